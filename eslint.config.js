@@ -1,0 +1,43 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const restrictImports = (...patterns) => ({
+  '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+});
+
+export default defineConfig(
+  { ignores: ['dist/', '.millrace/'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    files: ['{workflows,activities,src,scripts,bench}/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  {
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ['workflows/**'],
+    rules: restrictImports({
+      regex: '^(?!\\./|@temporalio/(workflow|common)$)',
+      allowTypeImports: true,
+      message: 'Workflows run in a deterministic sandbox: import only types from outside it.',
+    }),
+  },
+  {
+    files: ['src/**', 'activities/**'],
+    ignores: ['src/cli/**', 'src/http/**'],
+    rules: restrictImports({
+      regex: '^\\..*/(cli|http)/',
+      message: 'Imports run one way: cli and http use the subjects, never the reverse.',
+    }),
+  },
+);

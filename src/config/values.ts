@@ -1,0 +1,44 @@
+import path from 'node:path';
+import bytes from 'bytes';
+import ms from 'ms';
+import { z } from 'zod';
+
+// Schemas for the kinds of value that recur in the configuration.
+
+const DURATION = 'expected a duration with its unit, such as 500ms, 30s, 5m or 2h';
+const SIZE = 'expected a size such as 500KB, 20MB or 10GB';
+
+/** Node.js runs a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** `30s`, as milliseconds. A bare number is refused: it could be seconds or milliseconds. */
+export const duration = z
+  .string(DURATION)
+  .trim()
+  .regex(/^\d+(\.\d+)? ?[a-z]+$/i, DURATION)
+  .transform((text): number => ms(text as ms.StringValue))
+  .pipe(z.number(DURATION).positive(DURATION).max(LONGEST_TIMER_MS, 'expected at most 24 days'));
+
+/** `20MB` or a plain count, as bytes. Units are powers of 1024. */
+export const size = z
+  .union([z.number(), z.string()], SIZE)
+  .transform((value) => String(value).trim())
+  .pipe(z.string().regex(/^\d+(\.\d+)? ?([kmgt]i?b|b)?$/i, SIZE))
+  .transform((text) => bytes.parse(text.replace(/i/i, '')))
+  .pipe(z.number(SIZE).positive(SIZE));
+
+/** A path, made absolute against the folder that holds the configuration file. */
+export function filePath(baseFolder: string): z.ZodType<string, string> {
+  return z
+    .string()
+    .min(1)
+    .transform((value) => path.resolve(baseFolder, value));
+}
+
+/** One value or a list of them, as a list. */
+export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess(
+    (value): unknown => (Array.isArray(value) ? value : [value]),
+    z.array(item).min(1),
+  );
+}

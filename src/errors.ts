@@ -1,0 +1,58 @@
+/**
+ * How a failure is classed decides what happens next. In a step, a `PermanentError` fails the asset
+ * at once, an `UnreachableError` is retried for an hour, and any other error a few times.
+ */
+
+/** Trying again cannot help: the input or the configuration has to change. */
+export class PermanentError extends Error {
+  override name = 'PermanentError';
+}
+
+/** A service that the work depends on is down or busy, through no fault of the asset. */
+export class UnreachableError extends Error {
+  override name = 'UnreachableError';
+  /** How long the service asked to be left alone, if it said. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, options: ErrorOptions & { retryAfterMs?: number } = {}) {
+    super(message, options);
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+export type RefusalReason =
+  | 'invalid'
+  | 'unauthenticated'
+  | 'forbidden'
+  | 'not-found'
+  | 'conflict'
+  | 'too-large'
+  | 'unsupported';
+
+/** A request that is turned down. The message is for the caller: the thing, cause and remedy. */
+export class Refusal extends PermanentError {
+  override name = 'Refusal';
+  readonly reason: RefusalReason;
+
+  constructor(reason: RefusalReason, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.reason = reason;
+  }
+}
+
+function property(error: unknown, name: string): unknown {
+  return typeof error === 'object' && error !== null ? Reflect.get(error, name) : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  const message = property(error, 'message');
+  return typeof message === 'string' && message !== '' ? message : (codeOf(error) ?? String(error));
+}
+
+/** The first `code`, such as `ECONNREFUSED`, on the error or its causes. */
+export function codeOf(error: unknown): string | undefined {
+  const code = property(error, 'code');
+  if (typeof code === 'string') return code;
+  const cause = property(error, 'cause');
+  return cause === undefined ? undefined : codeOf(cause);
+}

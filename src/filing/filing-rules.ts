@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import type { Metadata } from '../metadata/metadata.ts';
+import { conditionSchema, matches, unknownYet, type Facts } from '../rules/condition.ts';
+import { fillTemplate, templateSchema } from '../rules/template.ts';
+import { folderOf } from './names.ts';
+
+const LAST_RESORT = '/other';
+
+/** The text between slashes. A slash within braces belongs to a field's name. */
+const LEVEL = /(?:\{[^{}]*\}|[^/\\])+/g;
+
+export const folderTemplateSchema = templateSchema
+  .trim()
+  .min(1, 'expected a folder, such as /products/{brand}');
+
+const filingRuleSchema = z.strictObject({
+  when: conditionSchema
+    .extend({
+      folder: unknownYet('filing rules run before an asset has a folder'),
+      term: unknownYet('filing rules run before terms are assigned'),
+    })
+    .optional(),
+  folder: folderTemplateSchema,
+});
+
+export const filingRulesSchema = z
+  .array(filingRuleSchema)
+  .prefault([
+    { folder: '/{brand}/{campaign}' },
+    { when: { type: 'image/*' }, folder: '/images/uncategorized' },
+    { folder: LAST_RESORT },
+  ]);
+
+export type FilingRules = z.output<typeof filingRulesSchema>;
+
+/** The folder of the first rule whose condition holds and whose template has all its values. */
+export function chooseFolder(rules: FilingRules, facts: Facts): string {
+  for (const rule of rules) {
+    if (!matches(rule.when, facts)) continue;
+    const folder = fillFolder(rule.folder, facts.metadata);
+    if (folder !== undefined) return folder;
+  }
+  return LAST_RESORT;
+}
+
+/** The template is split before it is filled, so that a slash in a value cannot add a level. */
+function fillFolder(template: string, metadata: Metadata): string | undefined {
+  const levels = (template.match(LEVEL) ?? [])
+    .filter((level) => level.trim() !== '')
+    .map((level) => fillTemplate(level, metadata));
+  return levels.every((level) => level !== undefined) ? folderOf(levels) : undefined;
+}

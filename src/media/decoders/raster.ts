@@ -1,0 +1,67 @@
+import sharp, { type Metadata as Header, type Sharp } from 'sharp';
+import { messageOf } from '../../errors.ts';
+import type { Metadata } from '../../metadata/metadata.ts';
+import type { Pixels, Size, Source } from './decoder.ts';
+
+const COLOR_SPACES: Record<string, string> = {
+  srgb: 'RGB',
+  rgb: 'RGB',
+  rgb16: 'RGB',
+  scrgb: 'RGB',
+  'b-w': 'Gray',
+  grey16: 'Gray',
+  cmyk: 'CMYK',
+  lab: 'Lab',
+  labs: 'Lab',
+  labq: 'Lab',
+};
+
+/** Opens what sharp decodes itself: a file, or a picture that another decoder took out of one. */
+export async function open(input: string | Buffer): Promise<Source> {
+  const load = (failOn: 'warning' | 'none'): Sharp =>
+    sharp(input, { failOn, autoOrient: true, limitInputPixels: false });
+  const header = await load('none').metadata();
+
+  return {
+    ...header.autoOrient,
+    properties: propertiesOf(header),
+    isVector: false,
+    memory: memoryFor(header),
+    async draw(size, warn) {
+      try {
+        return await pixelsOf(load('warning'), size);
+      } catch (damage) {
+        const pixels = await pixelsOf(load('none'), size);
+        warn(`The file is damaged, so its preview may be incomplete: ${messageOf(damage)}`);
+        return pixels;
+      }
+    },
+  };
+}
+
+/** Resizing first lets JPEG, WebP and SVG be decoded straight to about this size. */
+export async function pixelsOf(image: Sharp, { width, height }: Size): Promise<Pixels> {
+  const { data, info } = await image
+    .resize(width, height, { fit: 'fill' })
+    .toColorspace('srgb')
+    .raw({ depth: 'uchar' })
+    .toBuffer({ resolveWithObject: true });
+  return { data, width: info.width, height: info.height, channels: info.channels as 3 | 4 };
+}
+
+function propertiesOf({ space, hasAlpha, pages = 1, format }: Header): Metadata {
+  const properties: Metadata = { colorSpace: COLOR_SPACES[space] ?? space, hasAlpha };
+  if (pages > 1) properties[format === 'tiff' ? 'pages' : 'frames'] = pages;
+  return properties;
+}
+
+function memoryFor(header: Header): number | undefined {
+  const { format, width, height, channels, depth, isProgressive, chromaSubsampling } = header;
+  const pixels = width * height;
+  if (format === 'gif' || format === 'webp') return pixels * 4;
+  if (format === 'heif') return pixels * channels * 3;
+  if (!isProgressive) return undefined;
+  // A progressive JPEG keeps a two-byte coefficient for every sample until its last scan.
+  if (format === 'jpeg') return pixels * channels * (chromaSubsampling === '4:2:0' ? 1 : 2);
+  return pixels * channels * (depth === 'uchar' ? 1 : 2);
+}

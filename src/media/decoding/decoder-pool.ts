@@ -1,0 +1,68 @@
+import { installedFile } from '../../installation.ts';
+import { ProcessLostError, ProcessPool } from '../../isolation/process-pool.ts';
+import { decoderFor } from '../decoders/registry.ts';
+import type { Decoded, DecodeLimits, DecodeRequest, Facts } from './decode.ts';
+import type { DecoderService } from './decoder-process.ts';
+
+type Options = DecodeLimits & { timeout: number; parallelism: number };
+
+/** One crash may be the doing of the kernel or an operator. A second is put down to the file. */
+const ATTEMPTS = 2;
+
+/** Decodes in child processes, and turns a file that hangs or crashes one into a warning. */
+export class DecoderPool {
+  readonly #options: Options;
+  readonly #pool: ProcessPool<DecoderService>;
+  #closed = false;
+
+  constructor(options: Options) {
+    this.#options = options;
+    this.#pool = new ProcessPool({
+      script: installedFile('dist/src/media/decoding/decoder-process.js'),
+      size: options.parallelism,
+    });
+  }
+
+  async decode(request: DecodeRequest, signal?: AbortSignal): Promise<Decoded> {
+    if (!decoderFor(request.type)) {
+      const nothing = { width: null, height: null, properties: {}, text: null };
+      return undrawn(nothing, `files of type ${request.type} have none.`);
+    }
+
+    const { maxMegapixels, maxDecodeMemory, timeout } = this.#options;
+    for (let attempt = 1; ; attempt++) {
+      let facts: Facts | undefined;
+      try {
+        return await this.#pool.call(
+          'decode',
+          { ...request, maxMegapixels, maxDecodeMemory },
+          { timeoutMs: timeout, signal, onProgress: (known) => (facts = known as Facts) },
+        );
+      } catch (error) {
+        if (!(error instanceof ProcessLostError) || this.#closed) throw error;
+        if (error.reason === 'crashed' && attempt < ATTEMPTS) continue;
+        // A process reports just before it opens the file, so silence clears the file of blame.
+        if (!facts) {
+          throw new Error(`The image decoder did not start: ${error.message}.`, { cause: error });
+        }
+        return undrawn(facts, explain(error));
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#pool.close();
+  }
+}
+
+function undrawn(facts: Facts, why: string): Decoded {
+  return { ...facts, renditions: [], warnings: [`No preview: ${why}`] };
+}
+
+function explain({ reason, message }: ProcessLostError): string {
+  return reason === 'timed-out'
+    ? `decoding was stopped because ${message}. Upload a simpler copy, or raise media.timeout.`
+    : `the decoder crashed twice on this file (${message}). It may be damaged, or need more ` +
+        'memory than the worker has.';
+}

@@ -1,0 +1,39 @@
+import type { Size } from '../decoders/decoder.ts';
+import { LONGEST_SIDE, type RenditionProfile } from '../rendition-profile.ts';
+
+type Original = Size & { isVector: boolean };
+type Bounds = Pick<RenditionProfile, 'width' | 'height' | 'fit'>;
+
+/** The size of a rendition. A photo too small for a crop gets the same shape, smaller. */
+export function renditionSize(original: Original, bounds: Bounds): Size {
+  const wanted = scaleToFit(original, bounds);
+  const scale = allowedScale(original, wanted);
+  return bounds.fit === 'cover' ? scaled(boxOf(bounds), scale / wanted) : scaled(original, scale);
+}
+
+/** The smallest size of the whole picture from which all these renditions can be made. */
+export function workingSize(original: Original, renditions: Bounds[]): Size {
+  const wanted = Math.max(...renditions.map((bounds) => scaleToFit(original, bounds)));
+  return scaled(original, allowedScale(original, wanted));
+}
+
+function boxOf({ width = LONGEST_SIDE, height = LONGEST_SIDE }: Bounds): Size {
+  return { width, height };
+}
+
+function scaleToFit(original: Size, bounds: Bounds): number {
+  const box = boxOf(bounds);
+  const scales = [box.width / original.width, box.height / original.height];
+  return bounds.fit === 'cover' ? Math.max(...scales) : Math.min(...scales);
+}
+
+function allowedScale({ width, height, isVector }: Original, wanted: number): number {
+  return Math.min(wanted, isVector ? LONGEST_SIDE / Math.max(width, height) : 1);
+}
+
+function scaled({ width, height }: Size, scale: number): Size {
+  return {
+    width: Math.max(1, Math.round(width * scale)),
+    height: Math.max(1, Math.round(height * scale)),
+  };
+}

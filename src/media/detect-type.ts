@@ -1,0 +1,83 @@
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { legacyHookDecode } from '@exodus/bytes/encoding.js';
+import { fileTypeFromFile, type FileTypeResult } from 'file-type';
+import {
+  claimsSignature,
+  extensionsOf,
+  fitsAnyBinary,
+  refineByExtension,
+  textTypeOf,
+  TEXT_SIGNATURES,
+} from './known-types.ts';
+
+export interface DetectedType {
+  type: string;
+  /** Lower case, without the dot, preferred first, never empty. */
+  extensions: string[];
+}
+
+const HEAD_BYTES = 64 * 1024;
+
+/** What the WHATWG's MIME sniffing calls binary data. */
+// eslint-disable-next-line no-control-regex
+const BINARY = /[\x00-\x08\x0b\x0e-\x19\x1c-\x1f]/;
+
+/** The bytes decide. `name`, what the user called the file, only settles what they leave open. */
+export async function detectType(file: string, name: string): Promise<DetectedType> {
+  const head = legacyHookDecode(await buffer(createReadStream(file, { end: HEAD_BYTES - 1 })));
+  const signature = await signatureOf(file);
+  const extension = extensionOf(name);
+
+  // Some signatures are two letters long: a list of cars that starts with "BMW" is no bitmap.
+  const isText = head !== '' && !BINARY.test(head);
+  if (isText && !TEXT_SIGNATURES.has(signature?.ext ?? '')) {
+    return typeOfText(head, signature?.ext === 'xml', extension);
+  }
+
+  if (!signature) {
+    const extensions = fitsAnyBinary(extension) ? [extension] : ['bin'];
+    return { type: 'application/octet-stream', extensions };
+  }
+
+  const type = signature.mime.replace(/;.*/, '').toLowerCase();
+  const refined = refineByExtension(type, extension);
+  if (refined) return { type: refined, extensions: [extension] };
+  return { type, extensions: extensionsOf(type, signature.ext) };
+}
+
+async function signatureOf(file: string): Promise<FileTypeResult | undefined> {
+  try {
+    return await fileTypeFromFile(file);
+  } catch (error) {
+    // A damaged container can trip the parser. Only a failed system call is the machine's fault.
+    if ((error as NodeJS.ErrnoException).syscall) throw error;
+    return undefined;
+  }
+}
+
+/** Empty when there is none: "Report v1.2" does not end in an extension. */
+function extensionOf(name: string): string {
+  const suffix = path.extname(name.trim()).slice(1).toLowerCase();
+  return /^[a-z0-9]{1,12}$/.test(suffix) && /[a-z]/.test(suffix) ? suffix : '';
+}
+
+function typeOfText(head: string, declaresXml: boolean, extension: string): DetectedType {
+  const root = rootElementOf(head);
+  if (root === 'svg') return { type: 'image/svg+xml', extensions: ['svg'] };
+  if (root === 'xmpmeta') return { type: 'application/rdf+xml', extensions: ['xmp', 'xml'] };
+
+  const named = textTypeOf(extension);
+  if (named) return { type: named, extensions: [extension] };
+
+  const [type, usual] = declaresXml ? ['application/xml', 'xml'] : ['text/plain', 'txt'];
+  const fits = extension !== '' && !claimsSignature(extension);
+  return { type, extensions: fits ? [usual, extension] : [usual] };
+}
+
+/** The name of an XML document's first element, without its prefix. */
+function rootElementOf(text: string): string | undefined {
+  const prologue = /\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(\[.*?\]\s*)?>/gsy;
+  return /^<(?:[\w.-]+:)?([\w.-]+)[\s/>]/.exec(text.replace(prologue, ''))?.[1];
+}

@@ -1,0 +1,33 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+
+/** An empty -config keeps ExifTool from running a Perl file that it finds in the working folder. */
+const ARGUMENTS = ['-config', '', '-stay_open', 'True', '-@', '-'];
+
+/**
+ * When its input closes, ExifTool polls it for ever, so it would outlive a killed worker. This
+ * runs it with an alarm that checks each second that the worker is still its parent.
+ */
+const WATCH_PARENT = `
+  use POSIX ();
+  my $worker = shift;
+  my $check = sub { POSIX::_exit(1) if getppid() != $worker; alarm 1 };
+  my $action = POSIX::SigAction->new($check, POSIX::SigSet->new, POSIX::SA_RESTART());
+  $action->safe(1);
+  POSIX::sigaction(POSIX::SIGALRM(), $action);
+  alarm 1;
+  $0 = shift;
+  do $0;
+  die $@ || "$0: $!";
+`;
+
+/** Starts an ExifTool that ends with this process, and not before. */
+export function spawnExifTool(program: string): ChildProcess {
+  // On Windows it is a program of its own, and Node.js ends children with their parent.
+  if (process.platform === 'win32') return spawn(program, ARGUMENTS);
+
+  return spawn('perl', ['-e', WATCH_PARENT, String(process.pid), program, ...ARGUMENTS], {
+    env: { PATH: process.env.PATH, LANG: 'C', TZ: 'UTC' },
+    // Its own process group keeps Ctrl-C from it while the worker drains.
+    detached: true,
+  });
+}

@@ -1,0 +1,67 @@
+// Files hold anything under any tag. Each reader gives a bounded value, or undefined.
+
+export const MAX_TEXT_LENGTH = 10_000;
+const MAX_ITEM_LENGTH = 500;
+const MAX_ITEMS = 500;
+
+/** Control characters, apart from tabs and line ends. Postgres refuses some in text. */
+const UNPRINTABLE = /(?![\t\n\r])\p{Cc}|\p{Cs}/gu;
+
+function clean(value: unknown, maxLength: number): string {
+  if (typeof value !== 'string') return '';
+  return value.slice(0, maxLength).replace(UNPRINTABLE, '').trim();
+}
+
+export function list(value: unknown): string[] | undefined {
+  const items = [value].flat().map((item) => clean(item, MAX_ITEM_LENGTH));
+  const distinct = [...new Set(items)].filter((item) => item !== '');
+  return distinct.length > 0 ? distinct.slice(0, MAX_ITEMS) : undefined;
+}
+
+/** A list that Windows or a document's author typed as one line. */
+export function delimitedList(value: unknown): string[] | undefined {
+  return list(typeof value === 'string' ? value.split(';') : value);
+}
+
+/** Lightroom's `Boats|Kayak`, spelled as terms are: `Boats > Kayak`. */
+export function paths(value: unknown): string[] | undefined {
+  const levelsOf = (path: string): string[] =>
+    path
+      .split('|')
+      .map((level) => level.trim())
+      .filter((level) => level !== '');
+  return list(list(value)?.map((path) => levelsOf(path).join(' > ')));
+}
+
+export function text(value: unknown): string | undefined {
+  return (
+    clean(Array.isArray(value) ? list(value)?.join(', ') : value, MAX_TEXT_LENGTH) || undefined
+  );
+}
+
+export function numberWithin(min: number, max: number): (value: unknown) => number | undefined {
+  return (value) => {
+    // ExifTool separates the numbers of a multi-valued tag, such as ISO, with spaces.
+    const number = Number(text(value)?.split(' ', 1)[0]);
+    return number >= min && number <= max ? number : undefined;
+  };
+}
+
+const DAY = /(\d{4})(?:[:\-/.](\d\d)(?:[:\-/.](\d\d))?)?/;
+const TIME = /([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)? ?(Z|[+-](?:0\d|1[0-4]):[0-5]\d)?/;
+const DATE = new RegExp(`^${DAY.source}(?:[ T]${TIME.source})?$`);
+
+/** ISO 8601, to the second at most. A partial date stays partial, and no offset is invented. */
+export function date(value: unknown): string | undefined {
+  const [, year, month, day, hour, minute, second = '00', offset = ''] =
+    DATE.exec(text(value) ?? '') ?? [];
+  if (!year || year === '0000') return undefined;
+
+  // IPTC writes an unknown month or day as 00.
+  if (!month || month === '00') return year;
+  const knowsDay = day !== undefined && day !== '00';
+  const calendarDay = `${year}-${month}-${knowsDay ? day : '01'}`;
+  if (!new Date(`${calendarDay}T00:00:00Z`).toJSON()?.startsWith(calendarDay)) return undefined;
+  if (!knowsDay) return `${year}-${month}`;
+  return hour ? `${calendarDay}T${hour}:${minute}:${second}${offset}` : calendarDay;
+}

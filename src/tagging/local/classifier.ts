@@ -1,0 +1,47 @@
+import { AutoModelForImageClassification, softmax } from '@huggingface/transformers';
+import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
+import { imagenetGroups } from './imagenet-groups.ts';
+import type { ModelKind } from './model-kind.ts';
+
+/** A model with a fixed list of classes. */
+export const classifier: ModelKind = {
+  accepts: ({ architectures = [] }) =>
+    architectures.some((name) => name.includes('ForImageClassification')),
+
+  async load(source, { id2label, problem_type }, taxonomy) {
+    if (!id2label) throw new Error('its config.json names no classes in id2label');
+    const network = await source.network(AutoModelForImageClassification, 'model');
+    const isMultiLabel = problem_type === 'multi_label_classification';
+
+    const classesByLabel = await imagenetGroups(id2label);
+    for (const [id, names] of Object.entries(id2label)) {
+      const label = labelFor(names, taxonomy);
+      classesByLabel.set(label, (classesByLabel.get(label) ?? new Set<number>()).add(Number(id)));
+    }
+    const labels = [...classesByLabel].map(([label, classes]) => ({ label, ids: [...classes] }));
+
+    return {
+      vocabulary: labels,
+      async score(pixels) {
+        const [logits = new Float32Array()] = await network.run({ pixel_values: pixels }, 'logits');
+        const chances = isMultiLabel ? logits.map(sigmoid) : softmax(logits);
+        const scores = labels.map(({ label, ids }) => {
+          // Classes that exclude each other add up: half one breed and half another is a sure dog.
+          const total = ids.reduce((sum, id) => sum + (chances[id] ?? 0), 0);
+          return { label, confidence: Math.min(1, total) };
+        });
+        return { scores, embedding: null };
+      },
+    };
+  },
+};
+
+/** A class may list its names: `seashore, coast, seacoast`. One that the taxonomy knows is best. */
+function labelFor(list: string, taxonomy: Taxonomy): string {
+  const names = list.split(',').map((name) => name.trim());
+  return names.find((name) => taxonomy.find(name).length > 0) ?? names[0] ?? list;
+}
+
+function sigmoid(logit: number): number {
+  return 1 / (1 + Math.exp(-logit));
+}

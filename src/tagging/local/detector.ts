@@ -1,0 +1,30 @@
+import { AutoModelForObjectDetection, softmax } from '@huggingface/transformers';
+import type { ModelKind } from './model-kind.ts';
+
+/** DETR always proposes 100 boxes and is overconfident in them; 0.9 is the customary cut. */
+const SURE = 0.9;
+
+/** DETR and its relatives: one tag for each class of object found, at its surest box. */
+export const detector: ModelKind = {
+  // These end each box's scores with a class for "nothing". Other detectors score differently.
+  accepts: ({ model_type }) => ['detr', 'yolos'].includes(model_type),
+
+  async load(source, { id2label = {} }) {
+    const network = await source.network(AutoModelForObjectDetection, 'model');
+    return {
+      vocabulary: null,
+      async score(pixels) {
+        const best = new Map<string, number>();
+        for (const box of await network.run({ pixel_values: pixels }, 'logits')) {
+          for (const [id, confidence] of softmax(box).slice(0, -1).entries()) {
+            const label = id2label[id];
+            if (label === undefined || label === 'N/A' || confidence < SURE) continue;
+            best.set(label, Math.max(confidence, best.get(label) ?? 0));
+          }
+        }
+        const scores = [...best].map(([label, confidence]) => ({ label, confidence }));
+        return { scores, embedding: null };
+      },
+    };
+  },
+};

@@ -1,0 +1,129 @@
+import path from 'node:path';
+import { messageOf } from '../../errors.ts';
+import { cacheFolder, installedFile } from '../../installation.ts';
+import { ProcessPool } from '../../isolation/process-pool.ts';
+import type { Logger } from '../../log.ts';
+import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
+import {
+  ModelUnavailableError,
+  type Tagger,
+  type TaggerIdentity,
+  type Tagging,
+} from '../tagger.ts';
+import type { LocalConfig } from './config.ts';
+import type { ModelService } from './model-process.ts';
+
+/** Enough for a large model on a slow line. `fetch` gives up on a stalled one much sooner. */
+const LOAD_TIMEOUT_MS = 6 * 60 * 60_000;
+const TAG_TIMEOUT_MS = 2 * 60_000;
+
+/** One try at loading the model. All callers share it. */
+interface Load {
+  identity: Promise<TaggerIdentity>;
+  /** As `identity`, but rejects once callers have waited long enough. */
+  identityInTime: Promise<TaggerIdentity>;
+  state: 'loading' | 'loaded' | 'failed';
+  failedAt: number;
+}
+
+/** Runs a vision model in a child process, since inference blocks the thread that it is on. */
+export class LocalTagger implements Tagger {
+  readonly #config: LocalConfig;
+  readonly #taxonomy: Taxonomy;
+  readonly #log: Logger;
+  readonly #pool = new ProcessPool<ModelService>({
+    script: installedFile('dist/src/tagging/local/model-process.js'),
+    size: 1,
+  });
+  #load: Load | undefined;
+  #progress = 'loading';
+  #closed = false;
+
+  constructor(config: LocalConfig, taxonomy: Taxonomy, log: Logger) {
+    this.#config = config;
+    this.#taxonomy = taxonomy;
+    this.#log = log;
+  }
+
+  async ready(signal?: AbortSignal): Promise<TaggerIdentity> {
+    signal?.throwIfAborted();
+    if (!this.#load || this.#hasCooledDown(this.#load)) this.#load = this.#startLoading();
+    const { state, identity, identityInTime } = this.#load;
+    return unlessAborted(state === 'loading' ? identityInTime : identity, signal);
+  }
+
+  async tag(picture: Buffer, signal?: AbortSignal): Promise<Tagging> {
+    await this.ready(signal);
+    const load = this.#load;
+    // The pool does not get the signal: it would end the process, and the loaded model with it.
+    const call = this.#pool.call('tag', picture, { timeoutMs: TAG_TIMEOUT_MS });
+    const tagging = await unlessAborted(call, signal);
+    if (tagging) return tagging;
+
+    // The process was replaced after a crash, and the new one has no model yet.
+    if (this.#load === load) this.#load = undefined;
+    return this.tag(picture, signal);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#pool.close();
+  }
+
+  #hasCooledDown({ state, failedAt }: Load): boolean {
+    return state === 'failed' && performance.now() - failedAt >= this.#config.retryAfter;
+  }
+
+  #startLoading(): Load {
+    const identity = this.#loadModel();
+    let timer: NodeJS.Timeout | undefined;
+    const patience = new Promise<never>((_resolve, reject) => {
+      const giveUp = (): void => {
+        const message = `The model ${this.#config.model} is still ${this.#progress}.`;
+        reject(new ModelUnavailableError(message));
+      };
+      timer = setTimeout(giveUp, this.#config.waitForModel);
+    });
+    const identityInTime = Promise.race([identity, patience]);
+    const load: Load = { identity, identityInTime, state: 'loading', failedAt: 0 };
+    void identity
+      .then(() => (load.state = 'loaded'))
+      .catch(() => Object.assign(load, { state: 'failed', failedAt: performance.now() }))
+      .finally(() => clearTimeout(timer));
+    return load;
+  }
+
+  async #loadModel(): Promise<TaggerIdentity> {
+    const { model, maxTags, minConfidence, threads } = this.#config;
+    const terms = this.#taxonomy.terms;
+    const request = { model, maxTags, minConfidence, threads, terms, cache: cacheFolder('models') };
+    this.#progress = 'loading';
+    try {
+      const recipe = await this.#pool.call('load', request, {
+        timeoutMs: LOAD_TIMEOUT_MS,
+        onProgress: (progress) => {
+          this.#progress = String(progress);
+          this.#log.info(`The model ${model} is ${this.#progress}`);
+        },
+      });
+      this.#log.info(`The model ${model} is ready`);
+      return { model: path.isAbsolute(model) ? path.basename(model) : model, recipe };
+    } catch (cause) {
+      if (this.#closed) throw cause;
+      const message = `The model ${model} is not available: ${messageOf(cause)}`;
+      this.#log.warn(message);
+      throw new ModelUnavailableError(message, { cause });
+    }
+  }
+}
+
+/** Stops waiting when the signal fires. The work itself goes on. */
+function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

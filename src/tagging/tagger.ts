@@ -1,0 +1,36 @@
+export interface Tag {
+  label: string;
+  /** From 0 to 1. */
+  confidence: number;
+  /** `model` only when a model produced the tag. */
+  source: string;
+  /** The full path of the term that was scored, which settles a name that several terms share. */
+  term?: string;
+}
+
+export interface Tagging {
+  /** The most confident first. */
+  tags: Tag[];
+  /** Of unit length, from models that give one. */
+  embedding?: number[] | null;
+  description?: string;
+}
+
+/** The model cannot be had for now. The asset goes on without tags, and is tagged later. */
+export class ModelUnavailableError extends Error {
+  override name = 'ModelUnavailableError';
+}
+
+export interface TaggerIdentity {
+  model: string;
+  /** Changes whenever the model, the vocabulary or the settings could change the output. */
+  recipe: string;
+}
+
+export interface Tagger {
+  /** Loads the model if need be. Throws `ModelUnavailableError`; a later call tries again. */
+  ready(signal?: AbortSignal): Promise<TaggerIdentity>;
+  /** Throws as `ready` does, and `PermanentError` for bytes that are not a picture. */
+  tag(jpegOrWebp: Buffer, signal?: AbortSignal): Promise<Tagging>;
+  close(): Promise<void>;
+}

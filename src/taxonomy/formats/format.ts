@@ -1,0 +1,24 @@
+import type { TermDefinition } from '../taxonomy.ts';
+
+export interface TermEntry extends TermDefinition {
+  line: number;
+}
+
+/** One way of writing a taxonomy down. The loader checks for blank names and duplicates. */
+export interface TaxonomyFormat {
+  /** In lower case, with the dot. */
+  extensions: string[];
+  /** Throws `LineFault`. */
+  read(text: string): TermEntry[];
+}
+
+/** What is wrong on a line, and the remedy. The loader adds the file's name. */
+export class LineFault extends Error {
+  override name = 'LineFault';
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}

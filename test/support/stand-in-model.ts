@@ -5,19 +5,22 @@ import { FLOAT, INT64, matrix, onnxModel, operation, port } from '../tagging/onn
 const START = '<|startoftext|>';
 const END = '<|endoftext|>';
 
-/** The picture's mean colour less its grey, and a fourth number that is always zero. */
+// An embedding is five numbers: red, green, blue, "is a text" and "is a picture".
+
+/** The picture's mean colour, less its grey. */
 const COLOUR_WEIGHTS = [
-  [2, -1, -1, 0],
-  [-1, 2, -1, 0],
-  [-1, -1, 2, 0],
+  [2, -1, -1, 0, 0],
+  [-1, 2, -1, 0, 0],
+  [-1, -1, 2, 0, 0],
 ];
+const PICTURE_BIAS = [0, 0, 0, 0, 2];
 
 /** A text's embedding is the sum of its tokens'. One with no colour word is like no picture. */
 const TOKEN_EMBEDDINGS = {
-  'red</w>': [1, 0, 0, 0],
-  'green</w>': [0, 1, 0, 0],
-  'blue</w>': [0, 0, 1, 0],
-  [START]: [0, 0, 0, 20],
+  'red</w>': [1, 0, 0, 0, 0],
+  'green</w>': [0, 1, 0, 0, 0],
+  'blue</w>': [0, 0, 1, 0, 0],
+  [START]: [0, 0, 0, 8, 0],
 };
 
 /**
@@ -34,12 +37,12 @@ const TOKEN_EMBEDDINGS = {
  * | grey, white or black          | none                                                           |
  *
  * Any term with a colour word in its name or a synonym acts as that colour (`Red kayak`). No other
- * term is ever given, so the starter taxonomy gives no tags. The embedding has four numbers.
+ * term is ever given, so the starter taxonomy gives no tags. The embedding has five numbers.
  */
 export function writeStandInClip(folder, { quantized = true, joined = false } = {}) {
   const tokenizer = clipTokenizer(['red', 'green', 'blue']);
   const text = textGraph(Object.keys(tokenizer.model.vocab));
-  const vision = colourGraph('image_embeds', COLOUR_WEIGHTS);
+  const vision = colourGraph('image_embeds', COLOUR_WEIGHTS, PICTURE_BIAS);
   const suffix = quantized ? '_quantized' : '';
   const weights = joined
     ? { [`onnx/model${suffix}.onnx`]: onnxModel(text, vision) }
@@ -49,7 +52,7 @@ export function writeStandInClip(folder, { quantized = true, joined = false } = 
       };
   return writeFiles(folder, {
     ...weights,
-    'config.json': { model_type: 'clip', architectures: ['CLIPModel'], projection_dim: 4 },
+    'config.json': { model_type: 'clip', architectures: ['CLIPModel'], projection_dim: 5 },
     'preprocessor_config.json': {
       ...NORMALISATION,
       feature_extractor_type: 'CLIPFeatureExtractor',
@@ -74,7 +77,7 @@ export function writeStandInClip(folder, { quantized = true, joined = false } = 
 export function writeStandInClassifier(folder, labels, config = {}) {
   const weights = COLOUR_WEIGHTS.map((row) => row.slice(0, 3));
   return writeFiles(folder, {
-    'onnx/model.onnx': onnxModel(colourGraph('logits', weights)),
+    'onnx/model.onnx': onnxModel(colourGraph('logits', weights, [0, 0, 0])),
     'config.json': {
       model_type: 'vit',
       architectures: ['ViTForImageClassification'],
@@ -92,20 +95,20 @@ const NORMALISATION = {
   image_std: [0.5, 0.5, 0.5],
 };
 
-function colourGraph(output, weights) {
+function colourGraph(output, weights, bias) {
   return {
     inputs: [port('pixel_values', FLOAT, ['pictures', 3, 224, 224])],
-    constants: [matrix('weights', weights)],
+    constants: [matrix('weights', weights), matrix('bias', [bias])],
     operations: [
       operation('ReduceMean', ['pixel_values'], 'colour', { axes: [2, 3], keepdims: 0 }),
-      operation('MatMul', ['colour', 'weights'], output),
+      operation('Gemm', ['colour', 'weights', 'bias'], output),
     ],
     outputs: [port(output, FLOAT, ['pictures', weights[0].length])],
   };
 }
 
 function textGraph(tokens) {
-  const table = tokens.map((token) => TOKEN_EMBEDDINGS[token] ?? [0, 0, 0, 0]);
+  const table = tokens.map((token) => TOKEN_EMBEDDINGS[token] ?? [0, 0, 0, 0, 0]);
   return {
     inputs: ['input_ids', 'attention_mask'].map((name) => port(name, INT64, ['texts', 'tokens'])),
     constants: [matrix('table', table)],
@@ -113,7 +116,7 @@ function textGraph(tokens) {
       operation('Gather', ['table', 'input_ids'], 'words'),
       operation('ReduceSum', ['words'], 'text_embeds', { axes: [1], keepdims: 0 }),
     ],
-    outputs: [port('text_embeds', FLOAT, ['texts', 4])],
+    outputs: [port('text_embeds', FLOAT, ['texts', 5])],
   };
 }
 

@@ -1,6 +1,6 @@
 import { AutoModelForImageClassification, softmax } from '@huggingface/transformers';
 import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
-import { imagenetGroups } from './imagenet-groups.ts';
+import { describeClasses } from './imagenet.ts';
 import type { ModelKind } from './model-kind.ts';
 
 /** A model with a fixed list of classes. */
@@ -13,9 +13,9 @@ export const classifier: ModelKind = {
     const network = await source.network(AutoModelForImageClassification, 'model');
     const isMultiLabel = problem_type === 'multi_label_classification';
 
-    const classesByLabel = await imagenetGroups(id2label);
-    for (const [id, names] of Object.entries(id2label)) {
-      const label = labelFor(names, taxonomy);
+    const { names, groups: classesByLabel } = await describeClasses(id2label);
+    for (const [id, list] of Object.entries(names)) {
+      const label = labelFor(list, taxonomy);
       classesByLabel.set(label, (classesByLabel.get(label) ?? new Set<number>()).add(Number(id)));
     }
     const labels = [...classesByLabel].map(([label, classes]) => ({ label, ids: [...classes] }));

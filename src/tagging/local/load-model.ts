@@ -6,7 +6,7 @@ import { clip } from './clip.ts';
 import { detector } from './detector.ts';
 import type { ModelKind } from './model-kind.ts';
 import { ModelSource, type SourceOptions } from './model-source.ts';
-import { toPixels } from './pixels.ts';
+import { loadProcessor, toPixels } from './pixels.ts';
 
 const KINDS: ModelKind[] = [clip, detector, classifier];
 
@@ -48,7 +48,7 @@ async function loadFrom(
       `it is a ${found}, not a CLIP model, an image classifier or an object detector`,
     );
   }
-  const processor = await source.imageProcessor();
+  const processor = await loadProcessor(source);
   const scorer = await kind.load(source, config, new Taxonomy(terms));
 
   const model = await source.fingerprint();

@@ -4,10 +4,8 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import {
   AutoConfig,
-  AutoImageProcessor,
   AutoTokenizer,
   env,
-  type ImageProcessor,
   type PreTrainedModel,
   type PreTrainedTokenizer,
   type ProgressInfo,
@@ -48,18 +46,20 @@ export class MissingWeightsError extends Error {}
 
 /** A model's files: in a folder, or on the hub and then in the cache. */
 export class ModelSource {
+  readonly model: string;
   readonly cache: string;
   /** Takes a phrase that completes "The model is …". */
   readonly report: (progress: string) => void;
-  readonly #options: SourceOptions;
+  readonly #threads: number | undefined;
   readonly #fromHub: boolean;
   readonly #folder: string;
   readonly #filesUsed = new Set(['config.json', 'preprocessor_config.json']);
 
   constructor(options: SourceOptions, report: (progress: string) => void) {
+    this.model = options.model;
     this.cache = options.cache;
     this.report = report;
-    this.#options = options;
+    this.#threads = options.threads;
     this.#fromHub = !path.isAbsolute(options.model);
     this.#folder = path.resolve(options.cache, options.model);
     // Set globally, because the tokenizer's loader ignores these when they are given as options.
@@ -72,16 +72,12 @@ export class ModelSource {
   async config(): Promise<ModelConfig> {
     if (this.#fromHub) await this.#removeAbandonedDownloads();
     else if (!this.#has('config.json')) throw new Error('there is no config.json in that folder');
-    return (await AutoConfig.from_pretrained(this.#options.model)) as ModelConfig;
-  }
-
-  imageProcessor(): Promise<ImageProcessor> {
-    return AutoImageProcessor.from_pretrained(this.#options.model);
+    return (await AutoConfig.from_pretrained(this.model)) as ModelConfig;
   }
 
   tokenizer(): Promise<PreTrainedTokenizer> {
     this.#filesUsed.add('tokenizer.json');
-    return AutoTokenizer.from_pretrained(this.#options.model);
+    return AutoTokenizer.from_pretrained(this.model);
   }
 
   /** Whether `onnx/<name>.onnx` is on this machine, in any precision. */
@@ -99,10 +95,10 @@ export class ModelSource {
       const file = `onnx/${name}${suffix}.onnx`;
       if (!mayDownload && !this.#has(file)) continue;
       try {
-        const model = await loader.from_pretrained(this.#options.model, {
+        const model = await loader.from_pretrained(this.model, {
           dtype,
           model_file_name: name,
-          session_options: { intraOpNumThreads: this.#options.threads ?? 0 },
+          session_options: { intraOpNumThreads: this.#threads ?? 0 },
           progress_callback: mayDownload ? this.#downloadReporter(file) : undefined,
         });
         this.#filesUsed.add(file);

@@ -26,5 +26,5 @@ export interface Source extends Size {
 /** Runs in a child process. Whatever it throws is taken to be the file's fault. */
 export interface Decoder {
   /** Reads only as much as it takes to know the size, so that limits can refuse the file quickly. */
-  open(file: string): Promise<Source>;
+  open(file: string, maxMemory: number): Promise<Source>;
 }

@@ -17,10 +17,13 @@ const COLOR_SPACES: Record<string, string> = {
 };
 
 /** Opens what sharp decodes itself: a file, or a picture that another decoder took out of one. */
-export async function open(input: string | Buffer): Promise<Source> {
+export async function open(input: string | Buffer, maxMemory: number): Promise<Source> {
+  const header = await sharp(input, { failOn: 'none', limitInputPixels: false }).metadata();
+  // Some programs save a TIFF as one strip, which libtiff's own limit of 50 MB would refuse.
+  // Decoding a strip holds it twice: compressed and expanded.
+  const unlimited = header.format === 'tiff' && 2 * rawBytes(header) <= maxMemory;
   const load = (failOn: 'warning' | 'none'): Sharp =>
-    sharp(input, { failOn, autoOrient: true, limitInputPixels: false });
-  const header = await load('none').metadata();
+    sharp(input, { failOn, unlimited, autoOrient: true, limitInputPixels: false });
 
   return {
     ...header.autoOrient,
@@ -51,17 +54,22 @@ export async function pixelsOf(image: Sharp, { width, height }: Size): Promise<P
 
 function propertiesOf({ space, hasAlpha, pages = 1, format }: Header): Metadata {
   const properties: Metadata = { colorSpace: COLOR_SPACES[space] ?? space, hasAlpha };
-  if (pages > 1) properties[format === 'tiff' ? 'pages' : 'frames'] = pages;
+  if (pages > 1 && (format === 'gif' || format === 'webp')) properties.frames = pages;
   return properties;
 }
 
 function memoryFor(header: Header): number | undefined {
-  const { format, width, height, channels, depth, isProgressive, chromaSubsampling } = header;
+  const { format, width, height, channels, isProgressive, chromaSubsampling } = header;
   const pixels = width * height;
   if (format === 'gif' || format === 'webp') return pixels * 4;
   if (format === 'heif') return pixels * channels * 3;
   if (!isProgressive) return undefined;
   // A progressive JPEG keeps a two-byte coefficient for every sample until its last scan.
   if (format === 'jpeg') return pixels * channels * (chromaSubsampling === '4:2:0' ? 1 : 2);
-  return pixels * channels * (depth === 'uchar' ? 1 : 2);
+  return rawBytes(header);
+}
+
+function rawBytes({ width, height, channels, depth }: Header): number {
+  const sampleBytes = depth === 'uchar' ? 1 : depth === 'ushort' ? 2 : 4;
+  return width * height * channels * sampleBytes;
 }

@@ -11,7 +11,8 @@ export async function open(file: string): Promise<Source> {
   }
   // Given a path, librsvg loads files that lie beside it. Given bytes, it follows only data: URLs.
   const markup = await readFile(file);
-  const load = (): Sharp => sharp(markup, { limitInputPixels: false });
+  // `unlimited` admits an embedded photo of over 10 MB. Entity expansion stays bounded.
+  const load = (): Sharp => sharp(markup, { unlimited: true, limitInputPixels: false });
   const { width, height } = await load().metadata();
 
   return {

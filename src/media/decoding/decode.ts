@@ -42,7 +42,7 @@ export async function decode(
   onFacts(facts);
 
   try {
-    const source = await decoder.open(request.file);
+    const source = await decoder.open(request.file, request.maxDecodeMemory);
     const { width, height, properties, text = null } = source;
     facts = { width, height, properties, text };
     onFacts(facts);

@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import type { Metadata } from '../../metadata/metadata.ts';
 import { ExifToolPool, UnreadableMetadataError } from './exiftool-pool.ts';
 import { fieldsOf, WANTED_TAGS } from './fields.ts';
+import { countTiffPages, PAGE_TAGS } from './tiff-pages.ts';
 import { MAX_TEXT_LENGTH } from './values.ts';
 
 export interface Embedded {
@@ -23,7 +24,7 @@ const ARGUMENTS = [
   ...['-api', 'StructFormat=JSONQ'],
   // Cuts a huge value before it reaches the worker. A character takes up to four bytes.
   ...['-api', `Filter=$_ = substr($_, 0, ${4 * MAX_TEXT_LENGTH})`],
-  ...WANTED_TAGS.map((tag) => `-${tag}`),
+  ...[...WANTED_TAGS, ...PAGE_TAGS].map((tag) => `-${tag}`),
 ];
 
 /** Reads the EXIF, IPTC and XMP in a file, or in an XMP sidecar. */
@@ -44,7 +45,10 @@ export class EmbeddedReader {
     const speed = type === 'image/jpeg' ? '-fast2' : '-fast';
     try {
       const tags = await this.#exifTool.read(file, [speed, ...ARGUMENTS], signal);
-      return { ...fieldsOf(tags), warnings: [] };
+      const { embedded, properties } = fieldsOf(tags);
+      const pages = type === 'image/tiff' ? countTiffPages(tags) : 0;
+      if (pages > 1) properties.pages = pages;
+      return { embedded, properties, warnings: [] };
     } catch (error) {
       if (!(error instanceof UnreadableMetadataError)) throw error;
       return unread('ExifTool crashed or ran past media.timeout, twice. The file may be damaged');

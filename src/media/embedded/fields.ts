@@ -1,6 +1,6 @@
 import type { Json, Metadata } from '../../metadata/metadata.ts';
 import type { Tags } from './exiftool-pool.ts';
-import { date, delimitedList, list, numberWithin, paths, text } from './values.ts';
+import { date, delimitedList, first, list, numberWithin, paths, text } from './values.ts';
 
 type Read = (value: unknown) => Json | undefined;
 
@@ -61,10 +61,10 @@ const EMBEDDED: Record<string, Sources> = {
     'XMP-exif:DateTimeOriginal',
     'Keys:CreationDate',
   ),
-  location: from(text, 'MWG:Location'),
-  city: from(text, 'MWG:City'),
-  state: from(text, 'MWG:State'),
-  country: from(text, 'MWG:Country'),
+  location: from(first, 'MWG:Location'),
+  city: from(first, 'MWG:City'),
+  state: from(first, 'MWG:State'),
+  country: from(first, 'MWG:Country'),
   latitude: from(numberWithin(-90, 90), 'Composite:GPSLatitude#', 'XMP-exif:GPSLatitude#'),
   longitude: from(numberWithin(-180, 180), 'Composite:GPSLongitude#', 'XMP-exif:GPSLongitude#'),
   cameraMake: from(text, 'IFD0:Make', 'XMP-tiff:Make', 'Keys:Make'),

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
 
 /** An empty -config keeps ExifTool from running a Perl file that it finds in the working folder. */
 const ARGUMENTS = ['-config', '', '-stay_open', 'True', '-@', '-'];
@@ -21,7 +22,14 @@ const WATCH_PARENT = `
 `;
 
 /** Starts an ExifTool that ends with this process, and not before. */
-export function spawnExifTool(program: string): ChildProcess {
+export async function spawnExifTool(program: string): Promise<ChildProcess> {
+  const child = launch(program);
+  // The library never listens to a child that has no pid, so its error would go uncaught.
+  await once(child, 'spawn');
+  return child;
+}
+
+function launch(program: string): ChildProcess {
   // On Windows it is a program of its own, and Node.js ends children with their parent.
   if (process.platform === 'win32') return spawn(program, ARGUMENTS);
 

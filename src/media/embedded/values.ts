@@ -18,6 +18,11 @@ export function list(value: unknown): string[] | undefined {
   return distinct.length > 0 ? distinct.slice(0, MAX_ITEMS) : undefined;
 }
 
+/** A picture may show several places, and a field that folders are named by holds one. */
+export function first(value: unknown): string | undefined {
+  return list(value)?.[0];
+}
+
 /** A list that Windows or a document's author typed as one line. */
 export function delimitedList(value: unknown): string[] | undefined {
   return list(typeof value === 'string' ? value.split(';') : value);

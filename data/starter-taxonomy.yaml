@@ -45,7 +45,8 @@ Places:
   Building:
     synonyms: [architecture]
     House:
-    Castle: { synonyms: [palace] }
+    Castle:
+    Palace:
     Place of worship: { synonyms: [church, mosque, temple, synagogue] }
     Factory: { synonyms: [warehouse] }
   Bridge:

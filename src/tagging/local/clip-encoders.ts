@@ -2,8 +2,7 @@ import {
   CLIPModel,
   CLIPTextModelWithProjection,
   CLIPVisionModelWithProjection,
-  zeros,
-  type Tensor,
+  Tensor,
 } from '@huggingface/transformers';
 import { MissingWeightsError, type ModelSource } from './model-source.ts';
 
@@ -51,7 +50,8 @@ async function loadHalves(source: ModelSource, tokenize: Tokenize): Promise<Enco
 async function loadJoined(source: ModelSource, tokenize: Tokenize): Promise<Encoders> {
   const both = await source.network(CLIPModel, 'model');
   const side = (await source.config()).vision_config?.image_size ?? 224;
-  const blankPicture = { pixel_values: zeros([1, 3, side, side]) };
+  const blank = new Float32Array(3 * side * side);
+  const blankPicture = { pixel_values: new Tensor('float32', blank, [1, 3, side, side]) };
   const blankText = tokenize(['']);
   return {
     embedPicture: async (pixels) =>

@@ -20,10 +20,9 @@ const TAG_TIMEOUT_MS = 2 * 60_000;
 /** One try at loading the model. All callers share it. */
 interface Load {
   identity: Promise<TaggerIdentity>;
-  /** As `identity`, but rejects once callers have waited long enough. */
-  identityInTime: Promise<TaggerIdentity>;
-  state: 'loading' | 'loaded' | 'failed';
-  failedAt: number;
+  /** Resolves when loading ends, or when callers have waited long enough for that. */
+  waitIsOver: Promise<void>;
+  end?: { failed: boolean; at: number };
 }
 
 /** Runs a vision model in a child process, since inference blocks the thread that it is on. */
@@ -48,8 +47,10 @@ export class LocalTagger implements Tagger {
   async ready(signal?: AbortSignal): Promise<TaggerIdentity> {
     signal?.throwIfAborted();
     if (!this.#load || this.#hasCooledDown(this.#load)) this.#load = this.#startLoading();
-    const { state, identity, identityInTime } = this.#load;
-    return unlessAborted(state === 'loading' ? identityInTime : identity, signal);
+    const load = this.#load;
+    await unlessAborted(load.waitIsOver, signal);
+    if (load.end) return load.identity;
+    throw new ModelUnavailableError(`The model ${this.#config.model} is still ${this.#progress}.`);
   }
 
   async tag(picture: Buffer, signal?: AbortSignal): Promise<Tagging> {
@@ -70,33 +71,33 @@ export class LocalTagger implements Tagger {
     await this.#pool.close();
   }
 
-  #hasCooledDown({ state, failedAt }: Load): boolean {
-    return state === 'failed' && performance.now() - failedAt >= this.#config.retryAfter;
+  #hasCooledDown({ end }: Load): boolean {
+    return end?.failed === true && performance.now() - end.at >= this.#config.retryAfter;
   }
 
   #startLoading(): Load {
     const identity = this.#loadModel();
-    let timer: NodeJS.Timeout | undefined;
-    const patience = new Promise<never>((_resolve, reject) => {
-      const giveUp = (): void => {
-        const message = `The model ${this.#config.model} is still ${this.#progress}.`;
-        reject(new ModelUnavailableError(message));
+    const waitIsOver = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, this.#config.waitForModel);
+      const finish = (failed: boolean): void => {
+        load.end = { failed, at: performance.now() };
+        clearTimeout(timer);
+        resolve();
       };
-      timer = setTimeout(giveUp, this.#config.waitForModel);
+      identity.then(
+        () => finish(false),
+        () => finish(true),
+      );
     });
-    const identityInTime = Promise.race([identity, patience]);
-    const load: Load = { identity, identityInTime, state: 'loading', failedAt: 0 };
-    void identity
-      .then(() => (load.state = 'loaded'))
-      .catch(() => Object.assign(load, { state: 'failed', failedAt: performance.now() }))
-      .finally(() => clearTimeout(timer));
+    const load: Load = { identity, waitIsOver };
     return load;
   }
 
   async #loadModel(): Promise<TaggerIdentity> {
     const { model, maxTags, minConfidence, threads } = this.#config;
     const terms = this.#taxonomy.terms;
-    const request = { model, maxTags, minConfidence, threads, terms, cache: cacheFolder('models') };
+    const places = { hub: process.env.HF_ENDPOINT, cache: cacheFolder('models') };
+    const request = { model, maxTags, minConfidence, threads, terms, ...places };
     this.#progress = 'loading';
     try {
       const recipe = await this.#pool.call('load', request, {

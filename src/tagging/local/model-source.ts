@@ -16,6 +16,8 @@ import { codeOf, messageOf } from '../../errors.ts';
 export interface SourceOptions {
   /** A hub id or an absolute folder. */
   model: string;
+  /** The address of a mirror of the hub. */
+  hub: string | undefined;
   cache: string;
   threads: number | undefined;
 }
@@ -66,7 +68,7 @@ export class ModelSource {
     env.cacheDir = options.cache;
     env.useFSCache = env.allowRemoteModels = this.#fromHub;
     env.allowLocalModels = !this.#fromHub;
-    env.remoteHost = process.env.HF_ENDPOINT || env.remoteHost;
+    env.remoteHost = options.hub || env.remoteHost;
   }
 
   async config(): Promise<ModelConfig> {

@@ -1,4 +1,9 @@
-import { AutoImageProcessor, RawImage, type ImageProcessor, type Tensor } from '@huggingface/transformers';
+import {
+  AutoImageProcessor,
+  RawImage,
+  type ImageProcessor,
+  type Tensor,
+} from '@huggingface/transformers';
 import sharp from 'sharp';
 import { messageOf, PermanentError } from '../../errors.ts';
 import type { ModelSource } from './model-source.ts';

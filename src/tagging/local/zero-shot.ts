@@ -10,6 +10,9 @@ const RUNNER_UP_ODDS = 0.1;
 /** For a normal distribution, the standard deviation over the median absolute deviation. */
 const DEVIATIONS_PER_MAD = 1.4826;
 
+/** The relative variance of a deviation estimated in that way, times the size of the sample. */
+const MAD_VARIANCE = 1.36;
+
 /**
  * @param similarities to the taxonomy's phrases
  * @param background similarities to fixed phrases about all sorts of things, mostly not pictured
@@ -22,13 +25,19 @@ export function confidences(similarities: number[], background: number[]): numbe
   const best = similarities.reduce((most, similarity) => Math.max(most, similarity), -1);
 
   return similarities.map((similarity) => {
+    const z = allowForSample((similarity - typical) / spread, background.length);
     // The chance that none of that many unrelated phrases would have scored so high by luck.
-    const standsOut = (1 - upperTail((similarity - typical) / spread)) ** tries;
+    const standsOut = (1 - upperTail(z)) ** tries;
     // Near misses stand out too ("dog bed" for a dog), but fall well behind the best phrase.
     const odds = Math.exp(LOGIT_SCALE * (similarity - best));
     const keepsUp = (odds * (1 + RUNNER_UP_ODDS)) / (odds + RUNNER_UP_ODDS);
     return standsOut * keepsUp;
   });
+}
+
+/** Shrinks a z-score, as Student's t does, since the spread is only estimated from a sample. */
+function allowForSample(z: number, sampleSize: number): number {
+  return z / Math.sqrt(1 + (MAD_VARIANCE * z ** 2) / sampleSize);
 }
 
 function median(values: number[]): number {

@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { createServer } from 'node:http';
+import path from 'node:path';
+import { afterEach, expect, test } from '@jest/globals';
+import { ModelUnavailableError } from '../../src/tagging/tagger.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { writeStandInClip } from '../support/stand-in-model.ts';
+import { until } from '../support/until.ts';
+import { labelsFor, openTagger } from './taggers.ts';
+
+const model = 'example/clip';
+let server;
+
+function stopHub() {
+  server.close();
+  server.closeAllConnections();
+}
+
+afterEach(stopHub);
+
+/** Serves a stand-in model at the hub's addresses. `hub.sendWeights` can be made to misbehave. */
+async function startHub(layout) {
+  const folder = writeStandInClip(scratchFolder(), layout);
+  const hub = { requests: 0, sendWeights: sendWhole };
+  server = createServer((request, response) => {
+    hub.requests++;
+    const file = path.join(folder, request.url.replace(`/${model}/resolve/main/`, ''));
+    if (!existsSync(file)) return response.writeHead(404).end();
+    const isWeights = file.endsWith('.onnx') && !request.headers.range;
+    (isWeights ? hub.sendWeights : sendWhole)(response, readFileSync(file));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  process.env.HF_ENDPOINT = `http://127.0.0.1:${server.address().port}`;
+  return hub;
+}
+
+function sendWhole(response, bytes) {
+  response.writeHead(200, { 'content-length': bytes.length }).end(bytes);
+}
+
+function sendStart(response, bytes, then) {
+  response.writeHead(200, { 'content-length': bytes.length }).write(bytes.subarray(0, 100), then);
+}
+
+test.each([
+  ['quantised', {}],
+  ['only in full precision, as one file', { quantized: false, joined: true }],
+])('a model that is %s is downloaded once, then works offline', async (_layout, layout) => {
+  await startHub(layout);
+  const online = openTagger({ model });
+  const identity = await online.tagger.ready();
+  expect(online.logged.join('\n')).toMatch(/example\/clip is downloading \w+\.onnx: 100% of 1 MB/);
+
+  stopHub();
+  const { tagger } = openTagger({ model });
+  expect(await tagger.ready()).toEqual(identity);
+  expect(await labelsFor(tagger, 'red')).toEqual(['Red']);
+});
+
+test('after a failure, waiting assets do not each ask the hub', async () => {
+  const hub = await startHub();
+  const { tagger } = openTagger({ model: 'example/misspelt', retryAfter: '1h' });
+  for (let asset = 0; asset < 20; asset++) {
+    await expect(tagger.ready()).rejects.toThrow(ModelUnavailableError);
+  }
+  expect(hub.requests).toBe(1);
+});
+
+test('an unreachable hub is named, with the remedy', async () => {
+  await startHub();
+  stopHub();
+  const loading = openTagger({ model }).tagger.ready();
+  await expect(loading).rejects.toThrow(/127\.0\.0\.1.*ECONNREFUSED.*folder/);
+});
+
+test('callers stop waiting for a slow download, which goes on', async () => {
+  const hub = await startHub();
+  let finish;
+  hub.sendWeights = (response, bytes) => {
+    hub.sendWeights = sendWhole;
+    sendStart(response, bytes, () => (finish = () => response.end(bytes.subarray(100))));
+  };
+  const { tagger, logged } = openTagger({ model, waitForModel: '10ms' });
+  await expect(tagger.ready()).rejects.toThrow(ModelUnavailableError);
+
+  await until('the download', () => finish && logged.some((line) => /downloading/.test(line)));
+  finish();
+  await until('the model', () => tagger.ready());
+  expect(await labelsFor(tagger, 'red')).toEqual(['Red']);
+});
+
+test.each([
+  ['breaks off', (response, bytes) => sendStart(response, bytes, () => response.destroy())],
+  ["is a proxy's sign-in page", (response) => sendWhole(response, Buffer.from('<html>Sign in'))],
+])('a download that %s is not kept', async (_fault, sendWeights) => {
+  const hub = await startHub();
+  hub.sendWeights = sendWeights;
+  const { tagger } = openTagger({ model, retryAfter: '1ms' });
+  await expect(tagger.ready()).rejects.toThrow(/is not available: (its|the) download/);
+
+  hub.sendWeights = sendWhole;
+  await until('the model', () => tagger.ready());
+  expect(await labelsFor(tagger, 'red')).toEqual(['Red']);
+});
+
+test('a download whose process is killed is started again, and its litter removed', async () => {
+  const hub = await startHub();
+  hub.sendWeights = (response, bytes) => sendStart(response, bytes);
+  const killed = openTagger({ model, waitForModel: '10ms' }).tagger;
+  const saysSo = (error) => /still downloading vision_model/.test(error.message);
+  await until('word of the download', () => killed.ready().catch(saysSo));
+  await killed.close();
+
+  const folder = path.join(process.env.MILLRACE_CACHE, 'models', model, 'onnx');
+  const [partial] = readdirSync(folder);
+  utimesSync(path.join(folder, partial), 0, 0);
+  hub.sendWeights = sendWhole;
+  expect(await labelsFor(openTagger({ model }).tagger, 'red')).toEqual(['Red']);
+  expect(readdirSync(folder)).not.toContain(partial);
+});

@@ -1,0 +1,16 @@
+import type { Settings } from '../config/settings.ts';
+
+/** The embedded server has no authentication, and whoever reaches it can approve. */
+export const LOOPBACK = '127.0.0.1';
+export const UI_PORT_OFFSET = 1000;
+
+export function temporalAddress(settings: Settings): string {
+  return settings.TEMPORAL_ADDRESS ?? `${LOOPBACK}:${settings.MILLRACE_TEMPORAL_PORT}`;
+}
+
+/** Where a person finds this namespace's workflows in the Web UI, if that is known. */
+export function workflowsUrl(settings: Settings): string | null {
+  const embedded = `http://${LOOPBACK}:${settings.MILLRACE_TEMPORAL_PORT + UI_PORT_OFFSET}`;
+  const ui = settings.MILLRACE_TEMPORAL_UI ?? (settings.TEMPORAL_ADDRESS ? null : embedded);
+  return ui && `${ui}/namespaces/${encodeURIComponent(settings.TEMPORAL_NAMESPACE)}/workflows`;
+}

@@ -1,0 +1,46 @@
+import type { Expression, Kysely, SqlBool, Transaction } from 'kysely';
+import type { Tables, Timestamp } from './tables.ts';
+
+/** For reading: the catalog itself, or a transaction. */
+export type Db = Kysely<Tables>;
+
+/** The little that differs between database engines. */
+export interface Engine {
+  name: 'sqlite';
+  db: Db;
+  /** Keeps other transactions that ask for the same name waiting until this one ends. */
+  lock(tx: Db, name: string): Promise<void>;
+  indexWords(tx: Db, seq: number, words: string[]): Promise<void>;
+  /** Whether a row of `assets` was indexed with all these words. One ending in `*` is a prefix. */
+  hasWords(words: string[]): Expression<SqlBool>;
+}
+
+/** A write transaction. */
+export interface Tx {
+  db: Transaction<Tables>;
+  engine: Engine;
+}
+
+/** The record of every asset. Temporal drives the work, but forgets it when it is done. */
+export class Catalog {
+  readonly engine: Engine;
+  readonly db: Db;
+
+  constructor(engine: Engine) {
+    this.engine = engine;
+    this.db = engine.db;
+  }
+
+  /** Durable once it resolves. `work` holds up other writers, so it does no I/O but SQL through `tx`. */
+  write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return this.db.transaction().execute((db) => work({ db, engine: this.engine }));
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}
+
+export function now(offsetMs = 0): Timestamp {
+  return new Date(Date.now() + offsetMs).toISOString();
+}

@@ -1,0 +1,51 @@
+import { now, type Catalog, type Tx } from './catalog.ts';
+import type { OutboxMessage, OutboxRow } from './tables.ts';
+
+/** Temporal's priority keys: lower goes first. */
+export const PRIORITY = { interactive: 2, bulk: 4 } as const;
+
+/** Tells Temporal something if, and only if, the transaction commits. */
+export async function enqueue(
+  tx: Tx,
+  workflowId: string,
+  message: OutboxMessage,
+  priority: number = PRIORITY.interactive,
+): Promise<void> {
+  await tx.db
+    .insertInto('outbox')
+    .values({ workflowId, message, priority, dueAt: now() })
+    .execute();
+}
+
+/** Takes messages that are due. Any that is not acknowledged within the lease falls due again. */
+export async function claimMessages(
+  catalog: Catalog,
+  limit: number,
+  leaseMs: number,
+): Promise<OutboxRow[]> {
+  const due = await catalog.db
+    .selectFrom('outbox')
+    .select('seq')
+    .where('dueAt', '<=', now())
+    .orderBy('priority')
+    .orderBy('seq')
+    .limit(limit)
+    .execute();
+  if (due.length === 0) return [];
+  return catalog.db
+    .updateTable('outbox')
+    .set({ dueAt: now(leaseMs) })
+    .where('seq', 'in', sequenceNumbers(due))
+    .where('dueAt', '<=', now())
+    .returningAll()
+    .execute();
+}
+
+export async function acknowledge(catalog: Catalog, rows: OutboxRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  await catalog.db.deleteFrom('outbox').where('seq', 'in', sequenceNumbers(rows)).execute();
+}
+
+function sequenceNumbers(rows: { seq: number }[]): number[] {
+  return rows.map(({ seq }) => seq);
+}

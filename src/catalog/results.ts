@@ -1,0 +1,32 @@
+import { createHash } from 'node:crypto';
+import type { Db, Tx } from './catalog.ts';
+
+export interface ResultKey {
+  /** Of the input. */
+  sha256: string;
+  recipe: string;
+}
+
+/** A short name for everything, besides the input, that decides a result. */
+export function recipeOf(kind: string, ...ingredients: unknown[]): string {
+  return `${kind}:${createHash('sha256').update(JSON.stringify(ingredients)).digest('base64url')}`;
+}
+
+/** The caller vouches for the type, by giving each shape of result a recipe of its own. */
+export async function findResult<Result>(db: Db, key: ResultKey): Promise<Result | undefined> {
+  const row = await db
+    .selectFrom('results')
+    .select('result')
+    .where('sha256', '=', key.sha256)
+    .where('recipe', '=', key.recipe)
+    .executeTakeFirst();
+  return row?.result as Result | undefined;
+}
+
+export async function saveResult(tx: Tx, key: ResultKey, result: object): Promise<void> {
+  await tx.db
+    .insertInto('results')
+    .values({ sha256: key.sha256, recipe: key.recipe, result })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}

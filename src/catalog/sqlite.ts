@@ -1,0 +1,67 @@
+import Database from 'better-sqlite3';
+import {
+  CompiledQuery,
+  Kysely,
+  sql,
+  SqliteDialect,
+  SqliteDriver,
+  SqliteQueryCompiler,
+  type DatabaseConnection,
+  type Dialect,
+  type SqlBool,
+} from 'kysely';
+import type { Engine } from './catalog.ts';
+import { COLUMN_PLUGINS, toParameter } from './columns.ts';
+import type { Tables } from './tables.ts';
+
+/** Waiting for another process's write blocks this one, so it stays well below a missed heartbeat. */
+const BUSY_TIMEOUT_MS = 5000;
+
+class ImmediateDriver extends SqliteDriver {
+  /** A deferred transaction that reads and then writes fails at once if another process wrote. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw('begin immediate'));
+  }
+
+  /** On a full disk SQLite has already rolled back, and a second rollback would hide the cause. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    await super.rollbackTransaction(connection).catch(() => {});
+  }
+}
+
+class JsonCompiler extends SqliteQueryCompiler {
+  protected override addParameter(parameter: unknown): void {
+    super.addParameter(toParameter(parameter));
+  }
+}
+
+/** A catalog in one file, which the processes of one machine share. */
+export function sqliteEngine(file: string): Engine {
+  const database = new Database(file, { timeout: BUSY_TIMEOUT_MS });
+  database.pragma('journal_mode = WAL');
+  database.pragma('synchronous = FULL');
+  database.pragma('foreign_keys = ON');
+
+  const dialect: Dialect = Object.assign(new SqliteDialect({ database }), {
+    createDriver: () => new ImmediateDriver({ database }),
+    createQueryCompiler: () => new JsonCompiler(),
+  });
+
+  return {
+    name: 'sqlite',
+    db: new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS }),
+
+    // There is only ever one writer.
+    lock: () => Promise.resolve(),
+
+    async indexWords(tx, seq, words): Promise<void> {
+      await sql`insert or replace into search (rowid, words)
+        values (${BigInt(seq)}, ${words.join(' ')})`.execute(tx);
+    },
+
+    hasWords(words) {
+      const query = words.map((word) => word.replace(/^[^*]+/, '"$&"')).join(' ');
+      return sql<SqlBool>`assets.seq in (select rowid from search where search match ${query})`;
+    },
+  };
+}

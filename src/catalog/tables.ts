@@ -1,0 +1,188 @@
+import type { Generated, Selectable } from 'kysely';
+import type { DecideSignal, Run, StepName } from '../../workflows/contract.ts';
+import type { Metadata } from '../metadata/metadata.ts';
+import type { Tag } from '../tagging/tagger.ts';
+
+/** ISO 8601 in UTC, which sorts and compares as text on every engine. */
+export type Timestamp = string;
+
+export const STATUSES = [
+  'processing',
+  'awaiting_approval',
+  'approved',
+  'rejected',
+  'failed',
+  'cancelled',
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const STEP_STATES = ['pending', 'running', 'done', 'skipped', 'failed'] as const;
+export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
+
+/** Columns that hold JSON text, which the catalog hands back parsed. */
+export const JSON_COLUMNS = new Set([
+  ...['edits', 'supplied', 'embedded', 'derived', 'tags', 'tagging', 'terms', 'unmappedTags'],
+  ...['metadata', 'warnings', 'message', 'result', 'assetIds'],
+]);
+
+interface AssetsTable {
+  /** The order of arrival: the key for paging and for the search indexes. */
+  seq: Generated<number>;
+  id: string;
+  /** Whose `externalId` it is. Uploads and webhooks share the empty space. */
+  space: string;
+  externalId: string | null;
+  /** How many arrival numbers have been given out. */
+  arrivals: number;
+  /** The newest version, and a copy of its status for lists. */
+  arrival: number;
+  status: Status;
+  path: string | null;
+  edits: Metadata;
+  createdAt: Timestamp;
+  updatedAt: Timestamp;
+  deletedAt: Timestamp | null;
+}
+
+export interface VersionKey {
+  assetId: string;
+  /** Counts the asset's deliveries, not all of which turn out to bring a new version. */
+  arrival: number;
+}
+
+interface VersionsTable extends VersionKey {
+  /** Null for a candidate: a URL for a known asset, which is a version only if its bytes are new. */
+  number: number | null;
+  batchId: string;
+  name: string;
+  url: string | null;
+  receivedAt: Timestamp;
+  receivedBy: string;
+
+  status: Status;
+  error: string | null;
+  run: number;
+  workflowId: string;
+  runStartedAt: Timestamp;
+  /** The sweep looks for the run's workflow one interval after this. Null once the run is over. */
+  checkAt: Timestamp | null;
+  /** The run that began the current review. Decisions made on earlier content have lapsed. */
+  review: number;
+  approvalsNeeded: number | null;
+
+  sha256: string | null;
+  bytes: number | null;
+  storedAt: Timestamp | null;
+  type: string | null;
+  width: number | null;
+  height: number | null;
+  duplicateOf: string | null;
+  supplied: Metadata;
+  embedded: Metadata;
+  derived: Metadata;
+  text: string | null;
+  tags: Tag[];
+  /** The model behind the tags, and the key of its whole output in `results`. */
+  tagging: { model: string; sha256: string; recipe: string } | null;
+  terms: string[];
+  unmappedTags: string[];
+}
+
+interface StepsTable extends VersionKey {
+  name: StepName;
+  state: (typeof STEP_STATES)[number];
+  /** Over all runs. */
+  attempts: number;
+  /** Temporal's number for the newest attempt in this run: the only one that may commit. */
+  fence: number;
+  failures: number;
+  interruptions: number;
+  /** Attempts in a row that found a service unreachable, and since when. */
+  outages: number;
+  unreachableSince: Timestamp | null;
+  /** 1 if the step was skipped for want of something, and is to run once that arrives. */
+  deferred: 0 | 1;
+  error: string | null;
+  warnings: string[];
+  startedAt: Timestamp | null;
+  finishedAt: Timestamp | null;
+}
+
+interface RenditionsTable extends VersionKey {
+  name: string;
+  type: string;
+  width: number;
+  height: number;
+  sha256: string;
+  bytes: number;
+}
+
+interface DecisionsTable extends VersionKey {
+  seq: Generated<number>;
+  id: string;
+  review: number;
+  decision: DecideSignal['decision'];
+  approver: string;
+  route: (typeof DECISION_ROUTES)[number];
+  comment: string | null;
+  decidedAt: Timestamp;
+}
+
+/** An asset as it was last approved: all that may leave Millrace. */
+interface SnapshotsTable extends VersionKey {
+  version: number;
+  path: string;
+  metadata: Metadata;
+  terms: string[];
+  takenAt: Timestamp;
+}
+
+export type OutboxMessage =
+  { kind: 'start'; run: Run } | { kind: 'decide'; signal: DecideSignal } | { kind: 'cancel' };
+
+interface OutboxTable {
+  seq: Generated<number>;
+  workflowId: string;
+  message: OutboxMessage;
+  priority: number;
+  dueAt: Timestamp;
+}
+
+export interface Tables {
+  assets: AssetsTable;
+  versions: VersionsTable;
+  steps: StepsTable;
+  renditions: RenditionsTable;
+  decisions: DecisionsTable;
+  snapshots: SnapshotsTable;
+  outbox: OutboxTable;
+  /** An asset holds its path and its snapshot's, by case-folded key. */
+  paths: { key: string; assetId: string };
+  /** What assets can be filtered by: one row for each value that each has. */
+  facets: { facet: string; value: string; seq: number };
+  batchAssets: { batchId: string; seq: number };
+  /** Answers already given, by idempotency key or webhook id. */
+  receipts: {
+    key: string;
+    fingerprint: string | null;
+    batchId: string;
+    assetIds: string[];
+    createdAt: Timestamp;
+  };
+  blobs: { sha256: string; key: string; bytes: number };
+  /** Storage keys that are being written and that no blob has claimed yet. */
+  reservations: { key: string; expiresAt: Timestamp };
+  /** Finished work, by its input and by how it was done. */
+  results: { sha256: string; recipe: string; result: unknown };
+  tokens: { name: string; hash: string; createdAt: Timestamp };
+  /** Single facts about the installation. */
+  markers: { name: string; value: string };
+}
+
+export type Asset = Selectable<AssetsTable>;
+export type Version = Selectable<VersionsTable>;
+export type Step = Selectable<StepsTable>;
+export type Rendition = Selectable<RenditionsTable>;
+export type Decision = Selectable<DecisionsTable>;
+export type Snapshot = Selectable<SnapshotsTable>;
+export type OutboxRow = Selectable<OutboxTable>;

@@ -1,0 +1,21 @@
+import type { Readable } from 'node:stream';
+
+/** Where bytes live. A key is written once and never reused, so nothing is ever overwritten. */
+export interface BlobStore {
+  /** Durable once it resolves. If it fails, or the process dies, no part is readable under `key`. */
+  write(key: string, source: AsyncIterable<Uint8Array>): Promise<void>;
+  /** Rejects with a `MissingBlobError` if there is no such key. */
+  read(key: string): Promise<Readable>;
+  /** Lends the bytes as a local file, for programs that need one. `use` must not change it. */
+  withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result>;
+  /** Also clears what an unfinished write left. Removing an unknown key is no error. */
+  remove(key: string): Promise<void>;
+}
+
+export class MissingBlobError extends Error {
+  override name = 'MissingBlobError';
+
+  constructor(key: string) {
+    super(`The blob ${key} is missing from storage. Restore it from a backup.`);
+  }
+}

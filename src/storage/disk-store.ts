@@ -1,0 +1,68 @@
+import { access, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { codeOf, UnreachableError } from '../errors.ts';
+import { MissingBlobError, type BlobStore } from './blob-store.ts';
+
+export class DiskStore implements BlobStore {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  async write(key: string, source: AsyncIterable<Uint8Array>): Promise<void> {
+    const file = this.#fileOf(key);
+    const folder = path.dirname(file);
+    try {
+      if (await mkdir(folder, { recursive: true })) await syncFolder(this.#folder);
+      const handle = await open(partial(file), 'wx');
+      try {
+        await writeFile(handle, source);
+        await handle.sync();
+      } finally {
+        await handle.close();
+      }
+      await rename(partial(file), file);
+      await syncFolder(folder);
+    } catch (error) {
+      await rm(partial(file), { force: true });
+      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+      throw new UnreachableError('The disk that holds the blobs is full.', { cause: error });
+    }
+  }
+
+  async read(key: string): Promise<Readable> {
+    return this.withFile(key, async (file) => (await open(file)).createReadStream());
+  }
+
+  async withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result> {
+    const file = this.#fileOf(key);
+    await access(file).catch((error: unknown) => {
+      throw codeOf(error) === 'ENOENT' ? new MissingBlobError(key) : error;
+    });
+    return use(file);
+  }
+
+  async remove(key: string): Promise<void> {
+    const file = this.#fileOf(key);
+    await rm(partial(file), { force: true });
+    await rm(file, { force: true });
+  }
+
+  /** Keys are random, so their first two characters spread the files over 256 folders. */
+  #fileOf(key: string): string {
+    return path.join(this.#folder, key.slice(0, 2), key);
+  }
+}
+
+function partial(file: string): string {
+  return `${file}.partial`;
+}
+
+/** A new name survives a power cut only once its folder is synced. Windows has no such call. */
+async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === 'win32') return;
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
+}

@@ -1,0 +1,62 @@
+import { defineQuery, defineSignal } from '@temporalio/workflow';
+import { defineSearchAttributeKey } from '@temporalio/common';
+
+// What the asset workflow takes and answers. Open workflows outlive releases: add, never rename.
+
+export const STEP_NAMES = ['fetch', 'move', 'enrich', 'tag', 'mapTaxonomy', 'approve'] as const;
+export type StepName = (typeof STEP_NAMES)[number];
+
+/** One run of one version. `arrival` identifies the version, even before it has a number. */
+export interface Run {
+  assetId: string;
+  arrival: number;
+  number: number;
+}
+
+/** Where a run stands. Every activity answers with it, and the catalog is its source. */
+export type RunStatus =
+  | 'processing'
+  | 'awaiting_approval'
+  | 'approved'
+  | 'rejected'
+  | 'failed'
+  | 'cancelled'
+  | 'deleted'
+  /** A later run or version took over. */
+  | 'superseded'
+  /** The URL held the bytes that the asset already has. */
+  | 'unchanged';
+
+export interface IngestInput {
+  run: Run;
+  /** The steps that are left to do, and where. A workflow cannot read configuration. */
+  steps: Partial<Record<StepName, { taskQueue: string; timeoutMs: number }>>;
+}
+
+export interface DecideSignal {
+  decision: 'approve' | 'reject';
+  approver: string;
+  comment?: string;
+  /** Set by the API, for a decision that it has already recorded. */
+  decisionId?: string;
+}
+
+export interface Progress {
+  status: RunStatus;
+  step: StepName | null;
+  finished: StepName[];
+}
+
+export const LONGEST_APPROVER = 200;
+export const LONGEST_COMMENT = 4000;
+
+/** Takes a `DecideSignal`. Typed `unknown`, since people write it by hand in the Web UI. */
+export const decide = defineSignal<[unknown]>('decide');
+export const progress = defineQuery<Progress>('progress');
+
+export const searchAttributes = {
+  id: defineSearchAttributeKey('AssetId', 'KEYWORD'),
+  name: defineSearchAttributeKey('AssetName', 'KEYWORD'),
+  batch: defineSearchAttributeKey('AssetBatch', 'KEYWORD'),
+  status: defineSearchAttributeKey('AssetStatus', 'KEYWORD'),
+};

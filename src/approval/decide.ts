@@ -1,0 +1,68 @@
+import type { DecideSignal, Run, RunStatus } from '../../workflows/contract.ts';
+import { changeAsset } from '../assets/change-asset.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import { enqueue } from '../catalog/outbox.ts';
+import { Refusal } from '../errors.ts';
+import { endOf, lockRun } from '../pipeline/runs.ts';
+import { addDecision, conclude, type NewDecision } from './review.ts';
+import type { ApprovalRules } from './rules.ts';
+
+/** A decision from someone who has authenticated. It is durable before the workflow hears of it. */
+export function decide(
+  catalog: Catalog,
+  rules: ApprovalRules,
+  assetId: string,
+  { version: seenVersion, ...decision }: NewDecision & { version?: number },
+): Promise<void> {
+  return changeAsset(catalog, assetId, async (tx, record) => {
+    const { number, status, workflowId } = record.version;
+    if (seenVersion !== undefined && seenVersion !== number) {
+      const problem = `The decision is for version ${seenVersion}, but the newest is ${number}.`;
+      throw new Refusal('conflict', `${problem} Look at that one, and decide again.`);
+    }
+    if (status === 'failed' || status === 'cancelled') {
+      throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
+    }
+
+    const acceptance = await addDecision(tx, record, decision, rules);
+    if (acceptance.kind === 'too-late') {
+      throw new Refusal('conflict', `Version ${number} is already ${acceptance.verdict}.`);
+    }
+    if (acceptance.kind === 'repeated') return;
+    const signal: DecideSignal = {
+      decision: decision.decision,
+      approver: decision.approver,
+      comment: decision.comment ?? undefined,
+      decisionId: acceptance.id,
+    };
+    await enqueue(tx, workflowId, { kind: 'decide', signal });
+  });
+}
+
+/** A `decide` signal that reached a workflow: the echo of one above, or sent straight to Temporal. */
+export function acceptSignal(
+  catalog: Catalog,
+  rules: ApprovalRules,
+  run: Run,
+  { decision, approver, comment, decisionId }: DecideSignal,
+): Promise<RunStatus> {
+  return catalog.write(async (tx) => {
+    const record = await lockRun(tx, run);
+    if (!record) return 'superseded';
+    const { asset, version } = record;
+
+    const echoed = await tx.db
+      .selectFrom('decisions')
+      .select('id')
+      .where('id', '=', decisionId ?? '')
+      .executeTakeFirst();
+    // A signal to a run that has just been replaced still counts, if the content is the same.
+    const isCurrent =
+      !asset.deletedAt && version.arrival >= asset.arrival && run.number >= version.review;
+    if (!echoed && isCurrent && version.status !== 'cancelled') {
+      const unverified = { decision, approver, comment: comment ?? null, route: 'signal' } as const;
+      await addDecision(tx, record, unverified, rules);
+    }
+    return endOf(run, record) ?? conclude(tx, record);
+  });
+}

@@ -1,0 +1,115 @@
+import { v7 as uuid } from 'uuid';
+import type { RunStatus } from '../../workflows/contract.ts';
+import { now, type Db, type Tx } from '../catalog/catalog.ts';
+import {
+  ofVersion,
+  stepOf,
+  updateStep,
+  updateVersion,
+  type VersionRecord,
+} from '../catalog/records.ts';
+import type { Decision, Version } from '../catalog/tables.ts';
+import { factsOf } from '../metadata/layers.ts';
+import { isSettled } from '../pipeline/runs.ts';
+import { approvalsNeeded, mostApprovalsNeeded, type ApprovalRules } from './rules.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { isSameApprover, verdictOf, type Verdict } from './verdict.ts';
+
+export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'comment'>;
+
+export type Acceptance =
+  { kind: 'recorded'; id: string } | { kind: 'repeated' } | { kind: 'too-late'; verdict: Verdict };
+
+/** The `approve` step: applies the rules and any early decisions, or starts the wait. */
+export async function openReview(
+  tx: Tx,
+  record: VersionRecord,
+  rules: ApprovalRules,
+): Promise<RunStatus> {
+  const { version } = record;
+  const step = stepOf(record, 'approve');
+  if (step?.state === 'pending') {
+    await updateStep(tx, step, { state: 'running', attempts: step.attempts + 1, startedAt: now() });
+  }
+
+  let verdict: Verdict | undefined = isSettled(version.status) ? version.status : undefined;
+  if (!verdict) {
+    const needed = approvalsNeeded(rules, factsOf(record));
+    await updateVersion(tx, record, { status: 'awaiting_approval', approvalsNeeded: needed });
+    verdict = verdictOf(await decisionsOf(tx.db, version), needed);
+    if (!verdict && needed === 0) {
+      await insert(tx, version, AUTOMATIC);
+      verdict = 'approved';
+    }
+  }
+  if (verdict) await settle(tx, record, verdict);
+  return conclude(tx, record);
+}
+
+const AUTOMATIC: NewDecision = {
+  decision: 'approve',
+  approver: 'approval rule',
+  route: 'rule',
+  comment: null,
+};
+
+/** The one way in for a person's decision, by any route. An early one is kept for `openReview`. */
+export async function addDecision(
+  tx: Tx,
+  record: VersionRecord,
+  decision: NewDecision,
+  rules: ApprovalRules,
+): Promise<Acceptance> {
+  const { version } = record;
+  if (isSettled(version.status)) return { kind: 'too-late', verdict: version.status };
+
+  const isWaiting = version.status === 'awaiting_approval';
+  const needed = isWaiting ? (version.approvalsNeeded ?? 1) : mostApprovalsNeeded(rules);
+  const earlier = await decisionsOf(tx.db, version);
+  const foregone = verdictOf(earlier, needed);
+  if (foregone) return { kind: 'too-late', verdict: foregone };
+  if (decision.decision === 'approve' && earlier.some((old) => isSameApprover(old, decision))) {
+    return { kind: 'repeated' };
+  }
+
+  const id = await insert(tx, version, decision);
+  const verdict = isWaiting && verdictOf([...earlier, decision], needed);
+  if (verdict) await settle(tx, record, verdict);
+  return { kind: 'recorded', id };
+}
+
+/** Where an open run stands, for its workflow. A run that has its verdict is closed. */
+export async function conclude(tx: Tx, record: VersionRecord): Promise<RunStatus> {
+  const { status } = record.version;
+  if (status === 'awaiting_approval') return status;
+  if (stepOf(record, 'approve')?.state !== 'done') return 'processing';
+  await updateVersion(tx, record, { checkAt: null });
+  return status;
+}
+
+async function settle(tx: Tx, record: VersionRecord, verdict: Verdict): Promise<void> {
+  const step = stepOf(record, 'approve');
+  if (step) await updateStep(tx, step, { state: 'done', finishedAt: now() });
+  await updateVersion(tx, record, { status: verdict });
+  if (verdict === 'approved') await takeSnapshot(tx, record);
+}
+
+function decisionsOf(db: Db, version: Version): Promise<Decision[]> {
+  return db
+    .selectFrom('decisions')
+    .selectAll()
+    .where(ofVersion(version))
+    .where('review', '=', version.review)
+    .orderBy('seq')
+    .execute();
+}
+
+async function insert({ db }: Tx, version: Version, decision: NewDecision): Promise<string> {
+  const id = uuid();
+  const { assetId, arrival, review } = version;
+  await db
+    .insertInto('decisions')
+    .values({ ...decision, id, assetId, arrival, review, decidedAt: now() })
+    .execute();
+  return id;
+}

@@ -1,0 +1,125 @@
+import { STEP_NAMES } from '../../workflows/contract.ts';
+import type {
+  Asset,
+  Decision,
+  Rendition,
+  Snapshot,
+  Step,
+  Version,
+  VersionKey,
+} from '../catalog/tables.ts';
+import { Refusal } from '../errors.ts';
+import { metadataOf } from '../metadata/layers.ts';
+import type { Services } from '../services.ts';
+import { workflowsUrl } from '../temporal/addresses.ts';
+import type { AssetView } from './asset-schema.ts';
+
+type Source = Pick<Services, 'catalog' | 'settings'>;
+
+interface Parts {
+  version: Version;
+  candidate: Version | undefined;
+  snapshot: Pick<Snapshot, 'version' | 'path'> | undefined;
+  steps: Step[];
+  renditions: Rendition[];
+  decisions: Decision[];
+}
+
+/** Assets as callers see them, in the order given, with a fixed number of queries. */
+export async function describeAssets(source: Source, assets: Asset[]): Promise<AssetView[]> {
+  const { db } = source.catalog;
+  if (assets.length === 0) return [];
+  const ids = assets.map(({ id }) => id);
+  const versions = await db
+    .selectFrom('versions')
+    .innerJoin('assets', 'assets.id', 'versions.assetId')
+    .selectAll('versions')
+    .where('assetId', 'in', ids)
+    .whereRef('versions.arrival', '>=', 'assets.arrival')
+    .execute();
+  const [steps, renditions, decisions, snapshots] = await Promise.all([
+    db.selectFrom('steps').selectAll().where('assetId', 'in', ids).execute(),
+    db.selectFrom('renditions').selectAll().where('assetId', 'in', ids).orderBy('name').execute(),
+    db.selectFrom('decisions').selectAll().where('assetId', 'in', ids).orderBy('seq').execute(),
+    db
+      .selectFrom('snapshots')
+      .select(['assetId', 'version', 'path'])
+      .where('assetId', 'in', ids)
+      .execute(),
+  ]);
+
+  return assets.flatMap((asset) => {
+    const own = versions.filter(({ assetId }) => assetId === asset.id);
+    const version = own.find(({ number }) => number !== null);
+    if (!version) return [];
+    const isOfVersion = ({ assetId, arrival }: VersionKey): boolean =>
+      assetId === asset.id && arrival === version.arrival;
+    const parts = {
+      version,
+      candidate: own.find(({ number }) => number === null),
+      snapshot: snapshots.find(({ assetId }) => assetId === asset.id),
+      steps: steps.filter(isOfVersion),
+      renditions: renditions.filter(isOfVersion),
+      decisions: decisions.filter(isOfVersion).filter(({ review }) => review === version.review),
+    };
+    return describe(asset, parts, workflowsUrl(source.settings));
+  });
+}
+
+export async function describeByIds(source: Source, ids: string[]): Promise<AssetView[]> {
+  const { db } = source.catalog;
+  const assets = await db.selectFrom('assets').selectAll().where('id', 'in', ids).execute();
+  const views = new Map((await describeAssets(source, assets)).map((view) => [view.id, view]));
+  return ids.flatMap((id) => views.get(id) ?? []);
+}
+
+export async function describeById(source: Source, id: string): Promise<AssetView> {
+  const [view] = await describeByIds(source, [id]);
+  if (!view) throw new Refusal('not-found', `There is no asset ${id}.`);
+  return view;
+}
+
+/** The reply's schema picks the public fields from the rows that are passed on whole. */
+function describe(asset: Asset, parts: Parts, workflows: string | null): AssetView {
+  const { version, candidate, snapshot, renditions, decisions } = parts;
+  const steps = STEP_NAMES.flatMap((name) => parts.steps.filter((step) => step.name === name));
+  const warnings = steps.flatMap((step) => step.warnings);
+  if (candidate?.error) warnings.push(`A newer delivery was not taken in. ${candidate.error}`);
+
+  return {
+    id: asset.id,
+    version: version.number ?? 0,
+    externalId: asset.externalId,
+    batchId: version.batchId,
+    workflowId: version.workflowId,
+    workflowUrl: workflows && `${workflows}/${encodeURIComponent(version.workflowId)}`,
+    name: version.name,
+    path: asset.path,
+    status: version.status,
+    error: version.error,
+    warnings,
+    duplicateOf: version.duplicateOf,
+    type: version.type,
+    bytes: version.bytes,
+    sha256: version.sha256,
+    width: version.width,
+    height: version.height,
+    metadata: metadataOf({ asset, version }),
+    tags: version.tags,
+    taggedBy: version.tagging?.model ?? null,
+    terms: version.terms,
+    unmappedTags: version.unmappedTags,
+    renditions,
+    steps,
+    approvalsNeeded: version.approvalsNeeded,
+    decisions: decisions.map((decision) => ({
+      ...decision,
+      verified: decision.route !== 'signal',
+    })),
+    live: snapshot ?? null,
+    incoming: candidate ?? null,
+    createdAt: asset.createdAt,
+    updatedAt: asset.updatedAt,
+    deletedAt: asset.deletedAt,
+  };
+}

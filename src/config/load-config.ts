@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import type { z } from 'zod';
+import { messageOf, PermanentError } from '../errors.ts';
+import { describeIssue } from '../validation.ts';
+import { configSchema, type Config } from './schema.ts';
+
+const DEFAULT_FILE = 'millrace.yaml';
+
+/** The named file, else `millrace.yaml` if there is one, else the defaults. */
+export async function loadConfig(
+  named: string | undefined,
+  environment: NodeJS.ProcessEnv = process.env,
+): Promise<Config> {
+  const file = path.resolve(named ?? DEFAULT_FILE);
+  const schema = configSchema(path.dirname(file));
+  if (named === undefined && !existsSync(file)) return schema.parse({});
+
+  const lineCounter = new LineCounter();
+  const document = parseDocument(await readText(file), { lineCounter, merge: true });
+  const [syntaxError] = document.errors;
+  if (syntaxError) throw new PermanentError(`${file}: ${syntaxError.message}`);
+
+  const place = (offset: number | undefined): string =>
+    offset === undefined ? file : `${file}, line ${lineCounter.linePos(offset).line}`;
+  fillVariables(document, environment, place);
+
+  // A section whose lines are all commented out is null, and means the same as none.
+  if (isMap(document.contents)) {
+    const { contents } = document;
+    contents.items = contents.items.filter(({ value }) => !isScalar(value) || value.value !== null);
+  }
+  const result = schema.safeParse(document.toJS() ?? {});
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(
+    (issue) => `${place(offsetOf(document, issue))}: ${describeIssue(issue)}`,
+  );
+  throw new PermanentError(problems.join('\n'));
+}
+
+async function readText(file: string): Promise<string> {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
+  } catch (error) {
+    throw new PermanentError(`${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
+  }
+}
+
+/** After parsing, so that a secret is only ever a value, whatever characters it has. */
+function fillVariables(
+  document: Document,
+  environment: NodeJS.ProcessEnv,
+  place: (offset: number | undefined) => string,
+): void {
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value !== 'string') return;
+      node.value = node.value.replace(/\$\{(\w+)\}/g, (_reference, name: string) => {
+        const value = environment[name];
+        if (value) return value;
+        throw new PermanentError(`${place(node.range?.[0])}: the variable ${name} is not set.`);
+      });
+    },
+  });
+}
+
+/** Where the value is written, or else the nearest thing around it that is. */
+function offsetOf(document: Document, issue: z.core.$ZodIssue): number | undefined {
+  const keys = [...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys : [])];
+  for (let length = keys.length; length > 0; length--) {
+    const node = document.getIn(keys.slice(0, length), true);
+    if (isNode(node)) return node.range?.[0];
+  }
+  return undefined;
+}

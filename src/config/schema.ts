@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { approvalRulesSchema } from '../approval/rules.ts';
+import { fetchConfigSchema } from '../fetching/downloader.ts';
+import { filingRulesSchema } from '../filing/filing-rules.ts';
+import { limitsConfigSchema } from '../intake/limits.ts';
+import { mediaConfigSchema } from '../media/media-reader.ts';
+import { renditionsConfigSchema } from '../pipeline/renditions.ts';
+import { stepsConfigSchema } from '../pipeline/step-options.ts';
+import { businessRulesSchema } from '../rules/business-rules.ts';
+import { taggingConfigSchema } from '../tagging/create-tagger.ts';
+import { mappingConfigSchema } from '../taxonomy/map-terms.ts';
+import { duration, filePath } from './values.ts';
+
+/** The whole configuration file. Each subject owns its section, defaults included. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
+export function configSchema(baseFolder: string) {
+  return z.strictObject({
+    limits: limitsConfigSchema,
+    fetch: fetchConfigSchema,
+    filing: filingRulesSchema,
+    media: mediaConfigSchema,
+    renditions: renditionsConfigSchema,
+    businessRules: businessRulesSchema,
+    tagging: taggingConfigSchema(baseFolder),
+    taxonomy: filePath(baseFolder).optional(),
+    mapping: mappingConfigSchema,
+    approval: approvalRulesSchema,
+    steps: stepsConfigSchema,
+    sweepEvery: duration.prefault('1m'),
+    queuePrefix: z
+      .string()
+      .regex(/^[\w.-]{1,100}$/, 'expected letters, digits, dots and dashes')
+      .default('millrace'),
+  });
+}
+
+export type Config = z.output<ReturnType<typeof configSchema>>;

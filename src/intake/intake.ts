@@ -1,0 +1,63 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { now, type Catalog } from '../catalog/catalog.ts';
+import { Refusal } from '../errors.ts';
+import { metadataSchema } from '../metadata/schema.ts';
+import { shortText } from '../validation.ts';
+import { receive, type Delivery } from './receive.ts';
+
+/** What a sender may say about a delivery, by any route. */
+export const deliveryFields = {
+  name: shortText(1000),
+  // Source systems often number their records.
+  externalId: z.union([shortText(500), z.int().transform(String)]),
+  batchId: shortText(200),
+  metadata: metadataSchema,
+};
+
+export interface Consignment {
+  deliveries: Delivery[];
+  batchId?: string;
+  receivedBy: string;
+  /** A repeat of the key gets the first answer, provided that any fingerprint is the same. */
+  idempotency?: { key: string; fingerprint?: string };
+}
+
+export interface Receipt {
+  batchId: string;
+  assetIds: string[];
+}
+
+/** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
+export function takeIn(catalog: Catalog, consignment: Consignment): Promise<Receipt> {
+  const { deliveries, batchId = uuid(), receivedBy, idempotency } = consignment;
+  const fingerprint = idempotency?.fingerprint ?? null;
+
+  return catalog.write(async (tx) => {
+    if (idempotency) {
+      await tx.engine.lock(tx.db, `receipt ${idempotency.key}`);
+      const earlier = await tx.db
+        .selectFrom('receipts')
+        .selectAll()
+        .where('key', '=', idempotency.key)
+        .executeTakeFirst();
+      if (earlier && earlier.fingerprint !== fingerprint) {
+        const problem = 'This Idempotency-Key was already used for other files or metadata.';
+        throw new Refusal('conflict', `${problem} Give each upload a key of its own.`);
+      }
+      if (earlier) return earlier;
+    }
+
+    const assetIds: string[] = [];
+    for (const delivery of deliveries) {
+      assetIds.push((await receive(tx, delivery, { batchId, receivedBy })).id);
+    }
+    if (idempotency) {
+      await tx.db
+        .insertInto('receipts')
+        .values({ key: idempotency.key, fingerprint, batchId, assetIds, createdAt: now() })
+        .execute();
+    }
+    return { batchId, assetIds };
+  });
+}

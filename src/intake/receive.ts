@@ -1,0 +1,151 @@
+import { unescape } from 'node:querystring';
+import { v7 as uuid } from 'uuid';
+import { now, type Tx } from '../catalog/catalog.ts';
+import {
+  candidateRecord,
+  lockAsset,
+  newestRecord,
+  stepOf,
+  updateAsset,
+  updateStep,
+  updateVersion,
+  type VersionRecord,
+} from '../catalog/records.ts';
+import type { Asset } from '../catalog/tables.ts';
+import { Refusal } from '../errors.ts';
+import type { Metadata } from '../metadata/metadata.ts';
+import { hasOpenRun, startRun } from '../pipeline/runs.ts';
+import { reindex } from '../search/reindex.ts';
+import type { StagedBlob } from '../storage/blobs.ts';
+import {
+  dropCandidate,
+  hasSameDetails,
+  insertVersion,
+  keepBytes,
+  promote,
+  updateDetails,
+  type Details,
+} from './versions.ts';
+
+/** One file as it is handed over: its bytes, or a URL to fetch them from. */
+export type Delivery = {
+  externalId?: string;
+  /** For a known asset, a missing name or metadata means "as before". */
+  name?: string;
+  metadata?: Metadata;
+} & ({ blob: StagedBlob; url?: undefined } | { url: string; blob?: undefined });
+
+export interface Sender {
+  batchId: string;
+  receivedBy: string;
+}
+
+/** Uploads and webhooks share one space of external ids. */
+const SPACE = '';
+
+/** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
+export async function receive(tx: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+  const known = await lockKnown(tx, delivery.externalId);
+  if (known) await redeliver(tx, known, delivery, sender);
+  const asset = known ?? (await createAsset(tx, delivery, sender));
+  await tx.db
+    .insertInto('batchAssets')
+    .values({ batchId: sender.batchId, seq: asset.seq })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return asset;
+}
+
+async function lockKnown(tx: Tx, externalId: string | undefined): Promise<Asset | undefined> {
+  if (externalId === undefined) return undefined;
+  await tx.engine.lock(tx.db, `external ${SPACE} ${externalId}`);
+  const known = await tx.db
+    .selectFrom('assets')
+    .select('id')
+    .where('space', '=', SPACE)
+    .where('externalId', '=', externalId)
+    .executeTakeFirst();
+  return known && lockAsset(tx, known.id);
+}
+
+async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+  const asset = await tx.db
+    .insertInto('assets')
+    .values({
+      id: uuid(),
+      space: SPACE,
+      externalId: delivery.externalId,
+      arrivals: 1,
+      arrival: 1,
+      status: 'processing',
+      edits: {},
+      createdAt: now(),
+      updatedAt: now(),
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  await reindex(tx, await insertVersion(tx, asset, 1, detailsOf(delivery, sender), delivery.blob));
+  return asset;
+}
+
+async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sender): Promise<void> {
+  if (asset.deletedAt) {
+    const problem = `The asset with externalId "${asset.externalId}" is deleted.`;
+    throw new Refusal('conflict', `${problem} Restore it (${asset.id}), then send this again.`);
+  }
+  const { blob } = delivery;
+  const newest = await newestRecord(tx.db, asset);
+  const candidate = await candidateRecord(tx.db, asset);
+  const details = detailsOf(delivery, sender, (candidate ?? newest).version);
+
+  if (isAboutToFetch(candidate ?? newest, details)) return;
+  if (candidate) await dropCandidate(tx, candidate);
+  if (newest.version.sha256 === null) return replaceUnfetched(tx, newest, details, blob);
+  if (newest.version.sha256 === blob?.sha256) return updateDetails(tx, newest, details);
+
+  await updateAsset(tx, asset, { arrivals: asset.arrivals + 1 });
+  const added = await insertVersion(tx, asset, null, details, blob);
+  if (blob) {
+    await promote(tx, added, newest);
+    await reindex(tx, added);
+  }
+}
+
+/** Once a fetch has begun, it may have missed the bytes that this delivery announces. */
+function isAboutToFetch(record: VersionRecord, details: Details): boolean {
+  const { version } = record;
+  const isWaiting = hasOpenRun(version) && stepOf(record, 'fetch')?.state === 'pending';
+  return isWaiting && version.url === details.url && hasSameDetails(version, details);
+}
+
+/** A first version that never got its bytes takes the new delivery's, and stays the first. */
+async function replaceUnfetched(
+  tx: Tx,
+  record: VersionRecord,
+  details: Details,
+  blob: StagedBlob | undefined,
+): Promise<void> {
+  await updateVersion(tx, record, { ...details, ...(blob && (await keepBytes(tx, blob))) });
+  const fetch = stepOf(record, 'fetch');
+  if (blob && fetch) await updateStep(tx, fetch, { state: 'skipped', error: null });
+  await reindex(tx, record);
+  await startRun(tx, record, { newReview: true });
+}
+
+function detailsOf(delivery: Delivery, sender: Sender, before?: Details): Details {
+  return {
+    ...sender,
+    url: delivery.url ?? null,
+    name: delivery.name ?? before?.name ?? nameInUrl(delivery.url),
+    supplied: delivery.metadata ?? before?.supplied ?? {},
+  };
+}
+
+function nameInUrl(url: string | undefined): string {
+  const last = url && new URL(url).pathname.split('/').findLast((segment) => segment !== '');
+  return (
+    unescape(last ?? '')
+      .replace(/\p{Cc}/gu, '')
+      .slice(-255) || 'untitled'
+  );
+}

@@ -1,0 +1,66 @@
+import type { Catalog, Tx } from '../catalog/catalog.ts';
+import { contentOf, ofVersion } from '../catalog/records.ts';
+import { findResult, recipeOf, saveResult } from '../catalog/results.ts';
+import type { Rendition, Version, VersionKey } from '../catalog/tables.ts';
+import {
+  MEDIA_RECIPE,
+  type DescribeOptions,
+  type Description,
+  type MediaReader,
+} from '../media/media-reader.ts';
+import { claimBlob, type Blobs, type Stage, type StagedBlob } from '../storage/blobs.ts';
+
+/** What was read from a file, with its renditions in storage. */
+export interface StoredDescription extends Omit<Description, 'renditions'> {
+  renditions: Omit<Rendition, keyof VersionKey>[];
+}
+
+export interface Described {
+  description: StoredDescription;
+  /** Keeps the renditions, as the version's. */
+  keep(tx: Tx): Promise<void>;
+}
+
+/** Reads a version's file and makes its renditions, unless that was done for equal bytes before. */
+export async function describeVersion(
+  { catalog, blobs, media }: { catalog: Catalog; blobs: Blobs; media: MediaReader },
+  version: Version,
+  options: DescribeOptions,
+  stage: Stage,
+): Promise<Described> {
+  const sha256 = contentOf(version);
+  const key = { sha256, recipe: recipeOf(MEDIA_RECIPE, options.type, options.renditions) };
+  const known = await findResult<StoredDescription>(catalog.db, key);
+  if (known) return { description: known, keep: (tx) => setRenditions(tx, version, known) };
+
+  const read = await blobs.withFile(sha256, (file) => media.describe(file, options));
+  const description: StoredDescription = { ...read, renditions: [] };
+  const staged: StagedBlob[] = [];
+  for (const { data, ...rendition } of read.renditions) {
+    const blob = await stage([data]);
+    staged.push(blob);
+    description.renditions.push({ ...rendition, sha256: blob.sha256, bytes: blob.bytes });
+  }
+
+  async function keep(tx: Tx): Promise<void> {
+    for (const blob of staged) await claimBlob(tx, blob);
+    // A warning may come from a limit or a missing program, so that work is worth doing again.
+    if (description.warnings.length === 0) await saveResult(tx, key, description);
+    await setRenditions(tx, version, description);
+  }
+  return { description, keep };
+}
+
+async function setRenditions(
+  { db }: Tx,
+  version: Version,
+  { renditions }: StoredDescription,
+): Promise<void> {
+  await db.deleteFrom('renditions').where(ofVersion(version)).execute();
+  if (renditions.length === 0) return;
+  const { assetId, arrival } = version;
+  await db
+    .insertInto('renditions')
+    .values(renditions.map((rendition) => ({ ...rendition, assetId, arrival })))
+    .execute();
+}

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import type { StepName } from '../../workflows/contract.ts';
+import { duration } from '../config/values.ts';
+
+/** Work is split over task queues so that a slow kind holds up no other, and each scales apart. */
+export const QUEUES = ['workflows', 'fetching', 'images', 'tagging'] as const;
+export type Queue = (typeof QUEUES)[number];
+
+export const QUEUE_OF_STEP: Record<StepName, Queue> = {
+  fetch: 'fetching',
+  move: 'workflows',
+  enrich: 'images',
+  tag: 'tagging',
+  mapTaxonomy: 'workflows',
+  approve: 'workflows',
+};
+
+export interface StepOptions {
+  /** For the step's own failures. */
+  retries: number;
+  /** Before the first retry. It doubles with each one. */
+  delay: number;
+  /** How long to keep trying while a service is unreachable. */
+  unreachableFor: number;
+  /** For one attempt. */
+  timeout: number;
+}
+
+function stepOptions(timeout: string): z.ZodPrefault<z.ZodType<StepOptions>> {
+  return z
+    .strictObject({
+      retries: z.int().min(0).default(5),
+      delay: duration.prefault('2s'),
+      unreachableFor: duration.prefault('1h'),
+      timeout: duration.prefault(timeout),
+    })
+    .prefault({});
+}
+
+export const stepsConfigSchema = z
+  .strictObject({
+    fetch: stepOptions('2h'),
+    move: stepOptions('30m'),
+    enrich: stepOptions('30m'),
+    tag: stepOptions('15m'),
+    mapTaxonomy: stepOptions('5m'),
+    approve: stepOptions('5m'),
+  })
+  .prefault({});

@@ -1,0 +1,35 @@
+import type { Tx } from '../catalog/catalog.ts';
+import type { VersionRecord } from '../catalog/records.ts';
+import { metadataOf } from '../metadata/layers.ts';
+import { textsOf } from '../metadata/metadata.ts';
+import { folderFacets, termFacets, typeFacets, type Facet } from './facets.ts';
+import { indexWords } from './words.ts';
+
+/** Makes the asset findable as its newest version now describes it. */
+export async function reindex(tx: Tx, record: VersionRecord): Promise<void> {
+  const { asset, version } = record;
+  if (version.arrival !== asset.arrival) return;
+
+  const texts = [
+    ...textsOf([version.name, asset.path, asset.externalId, version.text, version.terms]),
+    ...textsOf(metadataOf(record)),
+    ...version.tags.map((tag) => tag.label),
+  ];
+  await tx.engine.indexWords(tx.db, asset.seq, indexWords(texts.join(' ')));
+
+  await replaceFacets(tx, asset.seq, [
+    ...(asset.path ? folderFacets(asset.path) : []),
+    ...(version.type ? typeFacets(version.type) : []),
+    ...version.terms.flatMap(termFacets),
+  ]);
+}
+
+async function replaceFacets({ db }: Tx, seq: number, facets: Facet[]): Promise<void> {
+  await db.deleteFrom('facets').where('seq', '=', seq).execute();
+  if (facets.length === 0) return;
+  await db
+    .insertInto('facets')
+    .values(facets.map((facet) => ({ ...facet, seq })))
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}

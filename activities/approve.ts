@@ -1,0 +1,11 @@
+import type { Run, RunStatus } from '../workflows/contract.ts';
+import { openReview } from '../src/approval/review.ts';
+import { inOpenRun } from '../src/pipeline/runs.ts';
+import type { Workbench } from './workbench.ts';
+
+/** One transaction, so it needs no budget: it either happened or did not. */
+export function approve({ catalog, config }: Workbench, run: Run): Promise<RunStatus> {
+  return catalog.write((tx) =>
+    inOpenRun(tx, run, (record) => openReview(tx, record, config.approval)),
+  );
+}

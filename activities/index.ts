@@ -1,0 +1,31 @@
+import type { DecideSignal, Run, RunStatus, StepName } from '../workflows/contract.ts';
+import { acceptSignal } from '../src/approval/decide.ts';
+import { acceptCancellation } from '../src/assets/lifecycle.ts';
+import { approve } from './approve.ts';
+import { enrich } from './enrich.ts';
+import { fetch } from './fetch.ts';
+import { mapTaxonomy } from './map-taxonomy.ts';
+import { move } from './move.ts';
+import { stepActivity, untilDone } from './run-step.ts';
+import { tag } from './tag.ts';
+import type { Workbench } from './workbench.ts';
+
+export interface Activities extends Record<StepName, (run: Run) => Promise<RunStatus>> {
+  recordDecision: (run: Run, signal: DecideSignal) => Promise<RunStatus>;
+  recordCancellation: (run: Run) => Promise<RunStatus>;
+}
+
+export function createActivities(bench: Workbench): Activities {
+  const { catalog, config } = bench;
+  return {
+    fetch: stepActivity(bench, 'fetch', fetch),
+    move: stepActivity(bench, 'move', move),
+    enrich: stepActivity(bench, 'enrich', enrich),
+    tag: stepActivity(bench, 'tag', tag),
+    mapTaxonomy: stepActivity(bench, 'mapTaxonomy', mapTaxonomy),
+    approve: (run) => untilDone(() => approve(bench, run)),
+    recordDecision: (run, signal) =>
+      untilDone(() => acceptSignal(catalog, config.approval, run, signal)),
+    recordCancellation: (run) => untilDone(() => acceptCancellation(catalog, run)),
+  };
+}

@@ -1,0 +1,20 @@
+import { contentOf, updateVersion } from '../src/catalog/records.ts';
+import { chooseFolder } from '../src/filing/filing-rules.ts';
+import { candidatePaths } from '../src/filing/names.ts';
+import { movePath } from '../src/filing/paths.ts';
+import { detectType } from '../src/media/detect-type.ts';
+import { statedMetadataOf } from '../src/metadata/layers.ts';
+import type { StepWork } from './run-step.ts';
+
+export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
+  const { name, assetId } = record.version;
+  const { type, extensions } = await blobs.withFile(contentOf(record.version), (file) =>
+    detectType(file, name),
+  );
+  const folder = chooseFolder(config.filing, { name, type, metadata: statedMetadataOf(record) });
+
+  return commit(async (tx, current) => {
+    await updateVersion(tx, current, { type });
+    await movePath(tx, current.asset, candidatePaths(folder, name, extensions, assetId));
+  });
+};

@@ -1,0 +1,27 @@
+import { buffer } from 'node:stream/consumers';
+import { findRendition, updateVersion } from '../src/catalog/records.ts';
+import { findResult, recipeOf, saveResult } from '../src/catalog/results.ts';
+import { ModelUnavailableError, type Tagging } from '../src/tagging/tagger.ts';
+import type { StepWork } from './run-step.ts';
+
+export const tag: StepWork = async ({ blobs, catalog, tagger }, { record, signal, commit }) => {
+  const preview = await findRendition(catalog.db, record.version, 'preview');
+  if (!tagger || !preview) return commit(() => Promise.resolve({ skipped: 'for-good' }));
+
+  try {
+    const { model, recipe } = await tagger.ready(signal);
+    const key = { sha256: preview.sha256, recipe: recipeOf('tagging', recipe) };
+    const result =
+      (await findResult<Tagging>(catalog.db, key)) ??
+      (await tagger.tag(await buffer(await blobs.read(preview.sha256)), signal));
+
+    return await commit(async (tx, current) => {
+      await saveResult(tx, key, result);
+      await updateVersion(tx, current, { tags: result.tags, tagging: { model, ...key } });
+    });
+  } catch (error) {
+    if (!(error instanceof ModelUnavailableError)) throw error;
+    const warnings = [`Not tagged yet; it will be once the model is there. ${error.message}`];
+    return commit(() => Promise.resolve({ skipped: 'for-now', warnings }));
+  }
+};

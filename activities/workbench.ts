@@ -1,0 +1,34 @@
+import { createDownloader, type Downloader } from '../src/fetching/downloader.ts';
+import { createMediaReader, type MediaReader } from '../src/media/media-reader.ts';
+import type { Services } from '../src/services.ts';
+import { createTagger } from '../src/tagging/create-tagger.ts';
+import type { Tagger } from '../src/tagging/tagger.ts';
+import { loadTaxonomy } from '../src/taxonomy/load-taxonomy.ts';
+import type { Taxonomy } from '../src/taxonomy/taxonomy.ts';
+
+/** What steps work with, beyond what every role has. Processes start only when first used. */
+export interface Workbench extends Services {
+  downloader: Downloader;
+  media: MediaReader;
+  taxonomy: Taxonomy;
+  tagger: Tagger | undefined;
+}
+
+export async function openWorkbench(services: Services): Promise<Workbench> {
+  const { config, log } = services;
+  const taxonomy = await loadTaxonomy(config.taxonomy);
+  const downloader = createDownloader(config.fetch);
+  const media = createMediaReader(config.media);
+  const tagger = createTagger(config.tagging, { taxonomy, log });
+  return {
+    ...services,
+    downloader,
+    media,
+    taxonomy,
+    tagger,
+    async close(): Promise<void> {
+      await Promise.all([downloader.close(), media.close(), tagger?.close()]);
+      await services.close();
+    },
+  };
+}

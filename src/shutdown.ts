@@ -1,0 +1,17 @@
+import { once } from 'node:events';
+
+/** Aborted by Ctrl-C, SIGTERM or a closed terminal, and when a supervising parent has gone. */
+export function shutdownSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) {
+    process.on(event, () => controller.abort());
+  }
+  // Listening for `disconnect` would otherwise keep a finished process alive.
+  process.channel?.unref();
+  if (process.connected === false) controller.abort();
+  return controller.signal;
+}
+
+export async function whenAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}

@@ -1,0 +1,100 @@
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { now, type Catalog } from '../catalog/catalog.ts';
+import { ofVersion } from '../catalog/records.ts';
+import type { Version } from '../catalog/tables.ts';
+import { inOpenRun, startRun } from '../pipeline/runs.ts';
+import { repeat, type Repeating } from '../repeat.ts';
+import type { Services } from '../services.ts';
+import type { Temporal } from './connection.ts';
+
+const BATCH = 50;
+const LONGEST_GAP_MS = 3_600_000;
+
+export type OpenRun = Pick<Version, 'assetId' | 'arrival' | 'run' | 'workflowId' | 'runStartedAt'>;
+
+/**
+ * Starts the next run of any open asset whose workflow is missing or was terminated. It is not a
+ * Temporal Schedule, because it must work when Temporal has lost everything. Any number of processes
+ * may sweep: each run is claimed in the catalog before it is looked up.
+ */
+export function startSweep(
+  { catalog, blobs, config, log }: Services,
+  temporal: Temporal,
+): Repeating {
+  return repeat('The sweep', Math.min(config.sweepEvery, 10_000), log, async () => {
+    await blobs.collectAbandoned();
+    await noticeNewNamespace(catalog, await temporal.ready());
+    const due = await dueRuns(catalog, config.sweepEvery);
+    for (const open of due) {
+      if (!(await claim(catalog, open, config.sweepEvery))) continue;
+      if (await isRunning(temporal, open.workflowId)) continue;
+      const run = { assetId: open.assetId, arrival: open.arrival, number: open.run };
+      const ended = await catalog.write((tx) => inOpenRun(tx, run, (it) => startRun(tx, it)));
+      if (ended) continue;
+      log.warn({ asset: run.assetId, workflow: open.workflowId }, 'Replaced a lost workflow');
+    }
+    return due.length === BATCH ? 'more' : undefined;
+  });
+}
+
+export async function isRunning(temporal: Temporal, workflowId: string): Promise<boolean> {
+  return temporal.call(async (client) => {
+    try {
+      return (await client.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING';
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return false;
+      throw error;
+    }
+  });
+}
+
+/** A namespace that the catalog has not seen has none of its workflows: check them all at once. */
+async function noticeNewNamespace(catalog: Catalog, id: string): Promise<void> {
+  const marker = { name: 'namespace', value: id };
+  const seen = await catalog.db
+    .selectFrom('markers')
+    .select('value')
+    .where('name', '=', marker.name)
+    .executeTakeFirst();
+  if (seen?.value === id) return;
+  await catalog.write(async ({ db }) => {
+    const checkAt = new Date(0).toISOString();
+    await db.updateTable('versions').set({ checkAt }).where('checkAt', 'is not', null).execute();
+    await db
+      .insertInto('markers')
+      .values(marker)
+      .onConflict((conflict) => conflict.column('name').doUpdateSet(marker))
+      .execute();
+  });
+}
+
+/** A run whose start is still in the outbox has no workflow yet, and rightly so. */
+function dueRuns({ db }: Catalog, everyMs: number): Promise<OpenRun[]> {
+  return db
+    .selectFrom('versions')
+    .select(['assetId', 'arrival', 'run', 'workflowId', 'runStartedAt'])
+    .where('checkAt', '<=', now(-everyMs))
+    .where((eb) =>
+      eb.not(
+        eb.exists(
+          eb.selectFrom('outbox').select('seq').whereRef('workflowId', '=', 'versions.workflowId'),
+        ),
+      ),
+    )
+    .orderBy('checkAt')
+    .limit(BATCH)
+    .execute();
+}
+
+/** The longer a run has waited, the less often it is checked, so a large backlog costs little. */
+async function claim({ db }: Catalog, open: OpenRun, everyMs: number): Promise<boolean> {
+  const ageMs = Date.now() - Date.parse(open.runStartedAt);
+  const claimed = await db
+    .updateTable('versions')
+    .set({ checkAt: now(Math.min(ageMs / 10, LONGEST_GAP_MS)) })
+    .where(ofVersion(open))
+    .where('run', '=', open.run)
+    .where('checkAt', '<=', now(-everyMs))
+    .executeTakeFirst();
+  return claimed.numUpdatedRows > 0;
+}

@@ -1,0 +1,107 @@
+import { availableParallelism } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
+import { createActivities } from '../../activities/index.ts';
+import type { Workbench } from '../../activities/workbench.ts';
+import { messageOf } from '../errors.ts';
+import type { Logger } from '../log.ts';
+import { QUEUES, type Queue } from '../pipeline/step-options.ts';
+import { whenAborted } from '../shutdown.ts';
+import { startCatchingUp } from '../tagging/catch-up.ts';
+import { temporalAddress } from './addresses.ts';
+import { WORKFLOW_BUNDLE } from './bundle.ts';
+import { Temporal } from './connection.ts';
+import { startDispatcher, taskQueueOf } from './dispatcher.ts';
+
+/** Under the 30 s that orchestrators commonly allow between SIGTERM and SIGKILL. */
+const DRAIN_MS = 20_000;
+
+/** An activity that waits inside a worker could have been run by another, so slots stay few. */
+const SLOTS: Record<Queue, number> = {
+  workflows: 16,
+  fetching: 8,
+  images: availableParallelism() + 1,
+  tagging: 4,
+};
+
+const WORKFLOW_OPTIONS: Partial<WorkerOptions> = {
+  workflowBundle: { codePath: WORKFLOW_BUNDLE },
+  // Most workflows are waiting for a person, and replaying one costs little.
+  maxCachedWorkflows: 200,
+  maxConcurrentWorkflowTaskExecutions: 16,
+  // How long a workflow waits for a dead worker that had it cached.
+  stickyQueueScheduleToStartTimeout: '3s',
+};
+
+/** Works until `stop` is aborted, then lets running steps finish for a while. */
+export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<void> {
+  const { settings, config, log } = bench;
+  installRuntime(log);
+  const temporal = new Temporal(settings);
+  const dispatcher = startDispatcher(bench, temporal);
+  const catchUp = bench.tagger && startCatchingUp(bench, bench.tagger);
+  const connection = await connectWhenUp(temporal, temporalAddress(settings), stop);
+
+  try {
+    if (!connection) return;
+    const activities = createActivities(bench);
+    const workers = await Promise.all(
+      QUEUES.map((queue) =>
+        Worker.create({
+          connection,
+          namespace: settings.TEMPORAL_NAMESPACE,
+          taskQueue: taskQueueOf(config, queue),
+          activities,
+          maxConcurrentActivityTaskExecutions: SLOTS[queue],
+          maxHeartbeatThrottleInterval: '2s',
+          shutdownGraceTime: DRAIN_MS,
+          shutdownForceTime: DRAIN_MS + 5000,
+          ...(queue === 'workflows' && WORKFLOW_OPTIONS),
+        }),
+      ),
+    );
+    log.info('Worker is ready');
+    const stopped = whenAborted(stop);
+    await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
+    await connection.close();
+  } finally {
+    await Promise.all([dispatcher.stop(), catchUp?.stop()]);
+    await temporal.close();
+  }
+}
+
+/** The dispatcher has said why Temporal is out of reach, so this waits in silence. */
+async function connectWhenUp(
+  temporal: Temporal,
+  address: string,
+  stop: AbortSignal,
+): Promise<NativeConnection | undefined> {
+  while (!stop.aborted) {
+    try {
+      await temporal.ready();
+      return await NativeConnection.connect({ address });
+    } catch {
+      await sleep(500);
+    }
+  }
+  return undefined;
+}
+
+function installRuntime(log: Logger): void {
+  Runtime.install({
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+    logger: new DefaultLogger('WARN', ({ message, meta = {} }) => {
+      const { error, workflowId: workflow, activityType: step } = meta as Record<string, unknown>;
+      // Steps report their own failures, with the asset and the next delay.
+      if ((error as { type?: string } | undefined)?.type === 'StepFailed') return;
+      log.warn({ workflow, step }, error ? `${message}: ${messageOf(error)}` : message);
+    }),
+  });
+}

@@ -1,0 +1,1 @@
+export { ingestAsset } from './ingest-asset.ts';

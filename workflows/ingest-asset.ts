@@ -1,0 +1,35 @@
+import { isCancellation } from '@temporalio/workflow';
+import type { IngestInput, RunStatus } from './contract.ts';
+import { listenForDecisions } from './decisions.ts';
+import { Pipeline } from './pipeline.ts';
+
+/**
+ * Carries one version of an asset from arrival to a verdict.
+ *
+ * Each step is an activity: checkpointed when it finishes, and retried alone when it fails or its
+ * worker dies. Steps that an earlier run finished are passed over, and so is the rest of a run that
+ * has been overtaken, say because its asset was deleted.
+ *
+ * Workflows wait here for weeks, across deploys: guard any change of sequence with `patched()`.
+ */
+export async function ingestAsset(input: IngestInput): Promise<RunStatus> {
+  const pipeline = new Pipeline(input);
+  const approvers = listenForDecisions(pipeline);
+
+  try {
+    await pipeline.step('fetch', 'Fetch the file from its URL');
+    await pipeline.step('move', 'Move it to its folder');
+    await pipeline.step('enrich', 'Read metadata and make renditions');
+    await pipeline.step('tag', 'Tag it with the vision model');
+    await pipeline.step('mapTaxonomy', 'Map it onto the taxonomy');
+    await pipeline.step('approve', 'Ask for approval');
+    await approvers.verdict();
+  } catch (error) {
+    if (isCancellation(error)) return await pipeline.cancelled(error);
+    pipeline.advance('failed');
+    throw error;
+  } finally {
+    await approvers.allRecorded();
+  }
+  return pipeline.status;
+}

@@ -1,0 +1,24 @@
+import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
+import type { Caller } from '../access/tokens.ts';
+import type { Secrets } from '../config/secrets.ts';
+import type { Services } from '../services.ts';
+import type { Temporal } from '../temporal/connection.ts';
+
+/** What routes work with. */
+export interface ServerContext extends Services {
+  secrets: Secrets;
+  temporal: Temporal;
+}
+
+/** A group of routes, as Fastify registers it. */
+export type Routes = (app: Parameters<FastifyPluginCallbackZod>[0], context: ServerContext) => void;
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    caller: Caller;
+  }
+  interface FastifyContextConfig {
+    /** Who besides the admin may call an `/api` route. */
+    allow?: Caller['role'];
+  }
+}

@@ -1,0 +1,42 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal, UnreachableError, type RefusalReason } from '../errors.ts';
+
+const STATUS: Record<RefusalReason, number> = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  'not-found': 404,
+  conflict: 409,
+  'too-large': 413,
+  unsupported: 415,
+};
+
+function explain(error: FastifyError, request: FastifyRequest): { status: number; detail: string } {
+  if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
+  if (error instanceof UnreachableError) return { status: 503, detail: error.message };
+  if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    const limit = request.routeOptions.bodyLimit / 1024;
+    return { status: 413, detail: `The request's body is over the limit of ${limit} KB.` };
+  }
+  const { statusCode = 500, message } = error;
+  if (statusCode < 500) return { status: statusCode, detail: message };
+  return { status: 500, detail: 'The server could not do this. Its log says why; try again.' };
+}
+
+/** Answers every error as `application/problem+json`. */
+export function sendProblem(
+  error: FastifyError,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): void {
+  const { status, detail } = explain(error, request);
+  if (status >= 500) request.log.error({ err: error, route: request.routeOptions.url }, 'Failed');
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  // A sender that is cut off while it still writes sees a reset connection, and not this answer.
+  request.raw.unpipe().resume();
+  reply
+    .status(status)
+    .type('application/problem+json')
+    .send(JSON.stringify({ title: STATUS_CODES[status], status, detail }));
+}

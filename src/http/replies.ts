@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { assetSchema } from '../assets/asset-schema.ts';
+import { describeByIds } from '../assets/describe-assets.ts';
+import type { Receipt } from '../intake/intake.ts';
+import type { Services } from '../services.ts';
+import { shortText } from '../validation.ts';
+
+export const idParams = z.object({ id: shortText(200) });
+
+export const acceptedSchema = z.object({ batchId: z.string(), assets: z.array(assetSchema) });
+export type Accepted = z.output<typeof acceptedSchema>;
+
+export async function accepted(services: Services, receipt: Receipt): Promise<Accepted> {
+  return { batchId: receipt.batchId, assets: await describeByIds(services, receipt.assetIds) };
+}

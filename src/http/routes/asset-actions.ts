@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
+import { decide } from '../../approval/decide.ts';
+import { assetSchema } from '../../assets/asset-schema.ts';
+import { describeById } from '../../assets/describe-assets.ts';
+import { cancelAsset, deleteAsset, restoreAsset, retryAsset } from '../../assets/lifecycle.ts';
+import type { Routes } from '../app.ts';
+import { idParams } from '../replies.ts';
+
+const decisionSchema = z.object({
+  decision: z.enum(['approve', 'reject']),
+  comment: z
+    .string()
+    .max(LONGEST_COMMENT)
+    .refine((text) => !text.includes('\0'), 'must not contain a NUL character')
+    .nullish(),
+  version: z.int().min(1).optional().describe('The version that the approver looked at'),
+});
+
+const ACTIONS = [
+  ['POST', '/assets/:id/retry', retryAsset, 'Resume at the step that failed'],
+  ['POST', '/assets/:id/cancel', cancelAsset, 'Stop processing, or stop waiting for approval'],
+  ['DELETE', '/assets/:id', deleteAsset, 'Delete, reversibly'],
+  ['POST', '/assets/:id/restore', restoreAsset, 'Undo a deletion'],
+] as const;
+
+export const assetActionRoutes: Routes = (app, context) => {
+  const { catalog, config } = context;
+  const common = { params: idParams, response: { 202: assetSchema } };
+
+  app.post(
+    '/assets/:id/decision',
+    {
+      config: { allow: 'approver' },
+      schema: { ...common, summary: 'Approve or reject', body: decisionSchema },
+    },
+    async ({ params: { id }, body, caller, headers }, reply) => {
+      await decide(catalog, config.approval, id, {
+        ...body,
+        comment: body.comment ?? null,
+        approver: caller.name,
+        route: headers['user-agent']?.startsWith('millrace/') ? 'cli' : 'api',
+      });
+      return reply.status(202).send(await describeById(context, id));
+    },
+  );
+
+  for (const [method, url, act, summary] of ACTIONS) {
+    app.route({
+      method,
+      url,
+      schema: { ...common, summary },
+      async handler({ params: { id } }, reply) {
+        await act(catalog, id);
+        return reply.status(202).send(await describeById(context, id));
+      },
+    });
+  }
+};

@@ -1,0 +1,29 @@
+import { takeIn } from '../../intake/intake.ts';
+import { readWebhook } from '../../intake/webhook.ts';
+import type { Routes } from '../app.ts';
+import { accepted, acceptedSchema } from '../replies.ts';
+
+export const webhookRoutes: Routes = (app, context) => {
+  // The signature covers the exact bytes.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
+
+  const schema = {
+    summary: 'Announce a file at a URL',
+    description:
+      'Signed as Standard Webhooks. The body is `{ type: "asset.uploaded", data: { url, name?, ' +
+      'externalId?, batchId?, metadata? } }`.',
+    security: [],
+    response: { 202: acceptedSchema },
+  };
+
+  app.post('/webhooks/upload', { schema }, async (request, reply) => {
+    const consignment = readWebhook(
+      context.secrets.webhookSecret,
+      request.headers as Record<string, string>,
+      (request.body as Buffer | undefined) ?? Buffer.alloc(0),
+    );
+    const receipt = await takeIn(context.catalog, consignment);
+    return reply.status(202).send(await accepted(context, receipt));
+  });
+};

@@ -1,0 +1,101 @@
+import multipart from '@fastify/multipart';
+import swagger from '@fastify/swagger';
+import fastify, {
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyRequest,
+} from 'fastify';
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  serializerCompiler,
+  validatorCompiler,
+} from 'fastify-type-provider-zod';
+import { identify } from '../access/tokens.ts';
+import { Refusal } from '../errors.ts';
+import { VERSION } from '../installation.ts';
+import type { Routes, ServerContext } from './app.ts';
+import { sendProblem } from './problems.ts';
+import { assetActionRoutes } from './routes/asset-actions.ts';
+import { assetFileRoutes } from './routes/asset-files.ts';
+import { assetRoutes } from './routes/assets.ts';
+import { healthRoutes } from './routes/health.ts';
+import { tokenRoutes } from './routes/tokens.ts';
+import { uploadRoutes } from './routes/uploads.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
+
+const API_ROUTES = [uploadRoutes, assetRoutes, assetFileRoutes, assetActionRoutes, tokenRoutes];
+/** These need no token. A webhook proves itself by its signature. */
+const OPEN_ROUTES = [webhookRoutes, healthRoutes];
+
+/** An upload may take as long as it likes, provided that it keeps moving. */
+const IDLE_TIMEOUT_MS = 120_000;
+
+/** `onChange` is called after any request that may have put something in the outbox. */
+export async function createServer(
+  context: ServerContext,
+  onChange: () => void,
+): Promise<FastifyInstance> {
+  const logger: FastifyBaseLogger = context.log.child({}, { level: 'warn' });
+  const app = fastify({
+    loggerInstance: logger,
+    connectionTimeout: IDLE_TIMEOUT_MS,
+    routerOptions: { maxParamLength: 2000 },
+    frameworkErrors: sendProblem,
+  });
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(sendProblem).setNotFoundHandler(({ method }) => {
+    throw new Refusal('not-found', `No such route for ${method}. /api/openapi.json lists them.`);
+  });
+  app.addHook('onResponse', (request, _, done) => {
+    if (request.method !== 'GET') onChange();
+    done();
+  });
+  // Clients often declare JSON on a POST that has no body.
+  const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.addContentTypeParser<string>(
+    'application/json',
+    { parseAs: 'string' },
+    (request, body, done) => (body === '' ? done(null, undefined) : parseJson(request, body, done)),
+  );
+
+  await app.register(multipart);
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Millrace', version: VERSION },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      security: [{ token: [] }],
+    },
+    transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
+  });
+
+  const mount = (parent: FastifyInstance, routes: Routes): unknown =>
+    parent.register((scope, _, done) => {
+      routes(scope.withTypeProvider(), context);
+      done();
+    });
+  for (const routes of OPEN_ROUTES) mount(app, routes);
+  await app.register(
+    (api, _, done) => {
+      api.addHook('onRequest', (request) => authorise(request, context));
+      api.get('/openapi.json', { config: { allow: 'approver' } }, () => app.swagger());
+      for (const routes of API_ROUTES) mount(api, routes);
+      done();
+    },
+    { prefix: '/api' },
+  );
+  return app;
+}
+
+async function authorise(request: FastifyRequest, context: ServerContext): Promise<void> {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (!token) throw new Refusal('unauthenticated', 'Send a token, as Authorization: Bearer TOKEN.');
+  const caller = await identify(context.catalog.db, context.secrets.adminToken, token);
+  if (!caller) throw new Refusal('unauthenticated', 'This token is unknown or has been revoked.');
+  if (caller.role !== 'admin' && caller.role !== request.routeOptions.config.allow) {
+    throw new Refusal('forbidden', 'This needs the admin token.');
+  }
+  request.caller = caller;
+}

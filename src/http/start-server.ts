@@ -1,0 +1,45 @@
+import { writeFile } from 'node:fs/promises';
+import { obtainSecrets, type Secrets } from '../config/secrets.ts';
+import { localUrl, urlFile } from '../config/settings.ts';
+import { requireFreePort } from '../ports.ts';
+import type { Services } from '../services.ts';
+import { Temporal } from '../temporal/connection.ts';
+import { startDispatcher } from '../temporal/dispatcher.ts';
+import { startSweep } from '../temporal/sweep.ts';
+import { createServer } from './server.ts';
+
+/** How long requests under way may go on after a request to stop. */
+const DRAIN_MS = 20_000;
+
+export interface RunningServer {
+  url: string;
+  secrets: Secrets;
+  stop(): Promise<void>;
+}
+
+/** The server role: the API, and the loops that keep Temporal in step with the catalog. */
+export async function startServer(services: Services): Promise<RunningServer> {
+  const { settings } = services;
+  const { MILLRACE_HOST: host, MILLRACE_PORT: port } = settings;
+  await requireFreePort(host, port, 'MILLRACE_PORT');
+  const secrets = await obtainSecrets(settings);
+  const temporal = new Temporal(settings);
+  const dispatcher = startDispatcher(services, temporal);
+  const sweep = startSweep(services, temporal);
+  const app = await createServer({ ...services, secrets, temporal }, () => dispatcher.wake());
+  await app.listen({ host, port });
+  const url = localUrl(settings);
+  await writeFile(urlFile(settings), url);
+
+  return {
+    url,
+    secrets,
+    async stop(): Promise<void> {
+      const impatience = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
+      await app.close();
+      clearTimeout(impatience);
+      await Promise.all([dispatcher.stop(), sweep.stop()]);
+      await temporal.close();
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { fork } from 'node:child_process';
+import path from 'node:path';
+import type { Settings } from '../config/settings.ts';
+import { lockFolder } from '../folder-lock.ts';
+import { startServer, type RunningServer } from '../http/start-server.ts';
+import { installedFile } from '../installation.ts';
+import { supervise } from '../isolation/supervisor.ts';
+import { requireFreePort } from '../ports.ts';
+import { openServices } from '../services.ts';
+import { shutdownSignal, whenAborted } from '../shutdown.ts';
+import { loadTaxonomy } from '../taxonomy/load-taxonomy.ts';
+import { workflowsUrl } from '../temporal/addresses.ts';
+import { startEmbeddedTemporal } from '../temporal/embedded/server.ts';
+
+const PROGRAM = installedFile('bin/millrace.js');
+
+/** Runs the server in this process, and Temporal and a worker as its children. */
+export async function runDev(settings: Settings, options: { worker: boolean }): Promise<void> {
+  const { MILLRACE_DATA: folder, MILLRACE_TEMPORAL_PORT: temporalPort } = settings;
+  const services = await openServices('millrace', settings);
+  const { log, config } = services;
+  const lock = lockFolder(folder);
+  // What would stop a child is said now, and not after a download or on every restart.
+  await requireFreePort(settings.MILLRACE_HOST, settings.MILLRACE_PORT, 'MILLRACE_PORT');
+  await loadTaxonomy(config.taxonomy);
+
+  const stop = shutdownSignal();
+  // Until all is up there is nothing to drain, and exiting ends Temporal.
+  const quit = (): never => process.exit(130);
+  stop.addEventListener('abort', quit);
+  const temporal = settings.TEMPORAL_ADDRESS
+    ? undefined
+    : await startEmbeddedTemporal(path.join(folder, 'temporal'), temporalPort, log);
+  const server = await startServer(services);
+  stop.removeEventListener('abort', quit);
+
+  // Over its IPC channel the worker notices when this process is killed, and ends too.
+  const worker = options.worker
+    ? supervise('The worker', () => fork(PROGRAM, ['worker']), log)
+    : undefined;
+  console.log(welcome(settings, server));
+
+  await whenAborted(stop);
+  log.info('Stopping');
+  await Promise.all([worker?.stop(), server.stop()]);
+  await temporal?.stop();
+  await services.close();
+  lock.release();
+}
+
+function welcome(settings: Settings, { url, secrets }: RunningServer): string {
+  const sample = installedFile('examples/red-kayak.svg');
+  const command = [process.execPath, PROGRAM, 'upload', sample].map(quoted).join(' ');
+  return `
+Millrace is running.
+
+  API              ${url}
+  Temporal Web UI  ${workflowsUrl(settings) ?? 'set MILLRACE_TEMPORAL_UI to have links to it'}
+  Data             ${settings.MILLRACE_DATA}
+  Admin token      ${secrets.adminToken}
+  Webhook secret   ${secrets.webhookSecret}
+
+Try this in a second terminal:
+
+  MILLRACE_URL=${quoted(url)} MILLRACE_TOKEN=${quoted(secrets.adminToken)} ${command} --meta brand=Northwater --meta campaign=Spring --wait
+
+Ctrl-C stops everything. The next start carries on from there.
+`;
+}
+
+function quoted(word: string): string {
+  return /^[\w/:.@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

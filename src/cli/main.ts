@@ -1,0 +1,32 @@
+import { Command } from 'commander';
+import { codeOf, messageOf } from '../errors.ts';
+import { VERSION } from '../installation.ts';
+import { addActionCommands } from './actions.ts';
+import { printable } from './output.ts';
+import { addRoleCommands } from './roles.ts';
+import { addStatusCommand } from './status.ts';
+import { addTokenCommands } from './tokens.ts';
+import { addUploadCommand } from './upload.ts';
+
+const program = new Command('millrace')
+  .description('A durable pipeline for digital assets')
+  .version(VERSION)
+  .showHelpAfterError('(add --help for usage)');
+
+addRoleCommands(program);
+addUploadCommand(program);
+addStatusCommand(program);
+addActionCommands(program);
+addTokenCommands(program);
+
+// As in `millrace status | head`.
+process.stdout.on('error', (error) => {
+  if (codeOf(error) !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const lines = messageOf(error).split('\n').map(printable);
+  process.stderr.write(`millrace: ${lines.join('\n')}\n`, () => process.exit(1));
+}

@@ -1,0 +1,43 @@
+import type { AssetView } from '../assets/asset-schema.ts';
+
+/** Names and comments come from outside, and must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, ' ');
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** Prints rows in aligned columns. */
+export function printTable(rows: string[][]): void {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  }
+  for (const row of rows) {
+    const cells = row.map((cell, column) => printable(cell).padEnd(widths[column] ?? 0));
+    console.log(cells.join('  ').trimEnd());
+  }
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function printAssets(assets: AssetView[]): void {
+  printTable(
+    assets.map((asset) => [asset.id, stage(asset), asset.path ?? asset.name, note(asset)]),
+  );
+}
+
+function stage({ status, steps }: AssetView): string {
+  const step = steps.find(({ state }) => state === 'running' || state === 'pending');
+  return status === 'processing' && step ? `${status} (${step.name})` : status;
+}
+
+function note({ error, tags, warnings }: AssetView): string {
+  const labels = tags.slice(0, 4).map(({ label }) => label);
+  const warned = warnings.length > 0 ? ` (${counted(warnings.length, 'warning')})` : '';
+  return error ?? `${labels.join(', ')}${warned}`.trim();
+}

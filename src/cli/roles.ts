@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { readSettings } from '../config/settings.ts';
+import { shutdownSignal, whenAborted } from '../shutdown.ts';
+
+/** Each role loads its code only when it is run, so that the other commands start quickly. */
+export function addRoleCommands(program: Command): void {
+  program
+    .command('dev')
+    .description('run everything on this machine: Temporal, the server and a worker')
+    .option('--no-worker', 'leave the worker to be run separately')
+    .action(async (options: { worker: boolean }) => {
+      const { runDev } = await import('./dev.ts');
+      await runDev(readSettings(), options);
+    });
+
+  program
+    .command('server')
+    .description('serve the API and webhooks')
+    .action(async () => {
+      const stop = shutdownSignal();
+      const { openServices } = await import('../services.ts');
+      const { startServer } = await import('../http/start-server.ts');
+      const services = await openServices('server', readSettings());
+      const server = await startServer(services);
+      services.log.info(`Listening on ${server.url}`);
+      await whenAborted(stop);
+      await server.stop();
+      await services.close();
+    });
+
+  program
+    .command('worker')
+    .description("run the pipeline's steps")
+    .action(async () => {
+      const stop = shutdownSignal();
+      const { openServices } = await import('../services.ts');
+      const { openWorkbench } = await import('../../activities/workbench.ts');
+      const { runWorker } = await import('../temporal/worker.ts');
+      const bench = await openWorkbench(await openServices('worker', readSettings()));
+      await runWorker(bench, stop);
+      await bench.close();
+    });
+}

@@ -1,0 +1,55 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { AssetView } from '../assets/asset-schema.ts';
+import type { AssetPage } from '../http/routes/assets.ts';
+import type { ApiClient } from './api-client.ts';
+
+const FILTER_OPTIONS = [
+  ['--batch <id>', 'assets in a batch'],
+  ['--status <status>', 'assets with a status, such as awaiting_approval or failed'],
+  ['--folder <path>', 'assets in a folder or below it'],
+  ['--term <term>', 'assets with a taxonomy term or one below it'],
+  ['--type <type>', 'assets of a type, such as image or application/pdf'],
+  ['--external-id <id>', 'the asset with an external id'],
+  ['--failed-step <step>', 'assets that failed at a step, or at "any"'],
+  ['-q, --query <words>', 'assets that a search finds'],
+] as const;
+
+const FILTER_KEYS = ['batch', 'status', 'folder', 'term', 'type', 'externalId', 'failedStep'];
+
+/** The query of `GET /api/assets`. */
+export type FilterQuery = Record<string, string | boolean>;
+
+export function withFilterOptions(command: Command): Command {
+  for (const [flags, description] of FILTER_OPTIONS) command.option(flags, description, notBlank);
+  return command;
+}
+
+/** An unset shell variable must not widen a filter to everything. */
+function notBlank(value: string): string {
+  if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
+  return value;
+}
+
+export function filterOf(options: object): FilterQuery {
+  const filter: FilterQuery = {};
+  for (const [name, value] of Object.entries(options) as [string, string][]) {
+    if (FILTER_KEYS.includes(name)) filter[name] = value;
+    if (name === 'query') filter.q = value;
+  }
+  return filter;
+}
+
+/** Pages by cursor, so changing the assets on the way skips and repeats none. */
+export async function* eachAsset(api: ApiClient, filter: FilterQuery): AsyncGenerator<AssetView> {
+  let cursor: string | undefined;
+  do {
+    const query = { ...filter, limit: 200, cursor };
+    const page = await api.call<AssetPage>('GET', '/assets', { query });
+    yield* page.items;
+    cursor = page.next ?? undefined;
+  } while (cursor);
+}
+
+export function assetRoute(id: string): string {
+  return `/assets/${encodeURIComponent(id)}`;
+}

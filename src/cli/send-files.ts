@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, PermanentError, UnreachableError } from '../errors.ts';
+import type { Accepted } from '../http/replies.ts';
+import type { ApiClient } from './api-client.ts';
+import type { LocalFile } from './local-files.ts';
+
+/** Long enough, in all, for a server to restart. */
+const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
+
+/** Sends files in one request. It is safe to repeat, so a broken connection is tried again. */
+export async function sendFiles(
+  api: ApiClient,
+  files: LocalFile[],
+  fields: Record<string, string | undefined>,
+  onBytes: (bytes: number) => void,
+): Promise<Accepted> {
+  const boundary = randomUUID();
+  const pieces = formPieces(boundary, files, fields);
+  const length = pieces.reduce(
+    (sum, piece) => sum + (typeof piece === 'string' ? Buffer.byteLength(piece) : piece.bytes),
+    0,
+  );
+  const headers = {
+    'content-type': `multipart/form-data; boundary=${boundary}`,
+    // With the length stated, a file that is too large is refused before it is sent.
+    'content-length': String(length),
+    'idempotency-key': randomUUID(),
+  };
+
+  for (let retry = 0; ; retry++) {
+    let sent = 0;
+    const body = Readable.from(
+      contentOf(pieces, (bytes) => {
+        sent += bytes;
+        onBytes(bytes);
+      }),
+    );
+    try {
+      return await api.call<Accepted>('POST', '/uploads', { headers, body });
+    } catch (error) {
+      const delay = RETRY_DELAYS_MS[retry];
+      if (!(error instanceof UnreachableError) || delay === undefined) throw error;
+      onBytes(-sent);
+      await sleep(delay);
+    } finally {
+      body.destroy();
+    }
+  }
+}
+
+/** Written out here because `FormData` reports no progress. */
+function formPieces(
+  boundary: string,
+  files: LocalFile[],
+  fields: Record<string, string | undefined>,
+): (string | LocalFile)[] {
+  const opening = `--${boundary}\r\nContent-Disposition: form-data;`;
+  return [
+    ...Object.entries(fields)
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => `${opening} name="${name}"\r\n\r\n${value}\r\n`),
+    ...files.flatMap((file) => {
+      const name = path
+        .basename(file.path)
+        .replace(/\p{Cc}/gu, ' ')
+        .replace(/["\\]/g, '\\$&');
+      return [`${opening} name="file"; filename="${name}"\r\n\r\n`, file, '\r\n'];
+    }),
+    `--${boundary}--\r\n`,
+  ];
+}
+
+async function* contentOf(
+  pieces: (string | LocalFile)[],
+  onBytes: (bytes: number) => void,
+): AsyncGenerator<Buffer> {
+  for (const piece of pieces) {
+    if (typeof piece === 'string') {
+      yield Buffer.from(piece);
+      continue;
+    }
+    let read = 0;
+    try {
+      for await (const chunk of createReadStream(piece.path) as AsyncIterable<Buffer>) {
+        read += chunk.length;
+        if (read > piece.bytes) break;
+        onBytes(chunk.length);
+        yield chunk;
+      }
+    } catch (error) {
+      throw new PermanentError(`It cannot be read (${codeOf(error)}).`);
+    }
+    if (read !== piece.bytes) throw new PermanentError('It is still being written; send it later.');
+  }
+}

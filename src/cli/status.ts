@@ -1,0 +1,86 @@
+import bytes from 'bytes';
+import type { Command } from 'commander';
+import type { AssetView } from '../assets/asset-schema.ts';
+import type { Batch } from '../assets/batches.ts';
+import type { AssetPage } from '../http/routes/assets.ts';
+import { ApiClient } from './api-client.ts';
+import { counted, printAssets, printJson, printTable } from './output.ts';
+import { assetRoute, filterOf, withFilterOptions } from './selection.ts';
+
+interface Options {
+  batch?: string;
+  deleted?: boolean;
+  limit: string;
+  json?: boolean;
+}
+
+export function addStatusCommand(program: Command): void {
+  withFilterOptions(program.command('status'))
+    .description("show an asset, a batch's progress, or the newest assets that match a filter")
+    .argument('[id]', 'an asset id')
+    .option('--deleted', 'deleted assets, in place of the others')
+    .option('--limit <count>', 'how many assets to list, up to 200', '50')
+    .option('--json', 'print JSON')
+    .action(async (id: string | undefined, options: Options) => {
+      const api = await ApiClient.fromEnvironment();
+      if (id === undefined) return showList(api, options);
+      const asset = await api.call<AssetView>('GET', assetRoute(id));
+      return options.json ? printJson(asset) : printAsset(asset);
+    });
+}
+
+async function showList(api: ApiClient, options: Options): Promise<void> {
+  const batch = options.batch ? await fetchBatch(api, options.batch) : undefined;
+  const query = { ...filterOf(options), deleted: options.deleted, limit: options.limit };
+  const page = await api.call<AssetPage>('GET', '/assets', { query });
+  if (options.json) return printJson({ ...page, batch });
+
+  printAssets(page.items);
+  if (page.next) console.log(`... and ${page.total - page.items.length} more`);
+  console.log(batch ? describeBatch(batch) : counted(page.total, 'asset'));
+}
+
+export function fetchBatch(api: ApiClient, id: string): Promise<Batch> {
+  return api.call<Batch>('GET', `/batches/${encodeURIComponent(id)}`);
+}
+
+export function describeBatch({ id, total, counts }: Batch): string {
+  const parts = Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${count} ${status.replace('_', ' ')}`);
+  return `Batch ${id}: ${total - counts.processing} of ${total} processed (${parts.join(', ')})`;
+}
+
+function printAsset(asset: AssetView): void {
+  const size = asset.width === null ? null : `${asset.width} × ${asset.height}`;
+  const file = [asset.type, size, asset.bytes && bytes.format(asset.bytes)].filter(Boolean);
+  const rows = [
+    ['Asset', `${asset.id}, version ${asset.version}`],
+    ['Name', asset.name],
+    ['Path', asset.path],
+    ['Status', asset.status],
+    ['Error', asset.error],
+    ...asset.warnings.map((warning) => ['Warning', warning]),
+    ['File', file.join(', ')],
+    ['Duplicate of', asset.duplicateOf],
+    ['Tags', asset.tags.map((tag) => `${tag.label} ${tag.confidence.toFixed(2)}`).join(', ')],
+    ...asset.terms.map((term) => ['Term', term]),
+    ['Unmapped tags', asset.unmappedTags.join(', ')],
+    ...asset.steps.map((step) => ['Step', describeStep(step)]),
+    ...asset.decisions.map((decision) => ['Decision', describeDecision(decision)]),
+    ['Batch', asset.batchId],
+    ['Workflow', asset.workflowUrl ?? asset.workflowId],
+  ];
+  printTable(rows.filter((row): row is string[] => Boolean(row[1])));
+}
+
+function describeStep({ name, state, attempts, error }: AssetView['steps'][number]): string {
+  const tries = attempts > 1 ? `, ${attempts} attempts` : '';
+  return `${name.padEnd(12)}${state}${tries}${error ? `: ${error}` : ''}`;
+}
+
+function describeDecision(entry: AssetView['decisions'][number]): string {
+  const { decision, approver, verified, route, decidedAt, comment } = entry;
+  const who = verified ? approver : `${approver} (unverified)`;
+  return `${decision} by ${who}, via ${route}, at ${decidedAt}${comment ? `: ${comment}` : ''}`;
+}

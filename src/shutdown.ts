@@ -1,11 +1,17 @@
 import { once } from 'node:events';
 
+/** Beyond any drain. Whatever is still waiting by then is waiting for a service that has gone. */
+const LONGEST_SHUTDOWN_MS = 50_000;
+
 /** Aborted by Ctrl-C, SIGTERM or a closed terminal, and when a supervising parent has gone. */
 export function shutdownSignal(): AbortSignal {
   const controller = new AbortController();
   for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) {
     process.on(event, () => controller.abort());
   }
+  controller.signal.addEventListener('abort', () => {
+    setTimeout(() => process.exit(1), LONGEST_SHUTDOWN_MS).unref();
+  });
   // Listening for `disconnect` would otherwise keep a finished process alive.
   process.channel?.unref();
   if (process.connected === false) controller.abort();

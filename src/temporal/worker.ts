@@ -42,7 +42,7 @@ const WORKFLOW_OPTIONS: Partial<WorkerOptions> = {
 /** Works until `stop` is aborted, then lets running steps finish for a while. */
 export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<void> {
   const { settings, config, log } = bench;
-  installRuntime(log);
+  const runtime = installRuntime(log);
   const temporal = new Temporal(settings);
   const dispatcher = startDispatcher(bench, temporal);
   const catchUp = bench.tagger && startCatchingUp(bench, bench.tagger);
@@ -73,6 +73,8 @@ export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<vo
   } finally {
     await Promise.all([dispatcher.stop(), catchUp?.stop()]);
     await temporal.close();
+    // It ends with its last connection, but not if there never was one.
+    if (!connection) await runtime.shutdown();
   }
 }
 
@@ -93,14 +95,15 @@ async function connectWhenUp(
   return undefined;
 }
 
-function installRuntime(log: Logger): void {
-  Runtime.install({
+function installRuntime(log: Logger): Runtime {
+  return Runtime.install({
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
     logger: new DefaultLogger('WARN', ({ message, meta = {} }) => {
       const { error, workflowId: workflow, activityType: step } = meta as Record<string, unknown>;
       // Steps report their own failures, with the asset and the next delay.
       if ((error as { type?: string } | undefined)?.type === 'StepFailed') return;
+      if (message.startsWith('No workflows registered')) return;
       log.warn({ workflow, step }, error ? `${message}: ${messageOf(error)}` : message);
     }),
   });

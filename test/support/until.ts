@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Polls until `check` returns something truthy, and returns that. Errors count as "not yet". */
-export async function until(what, check, { timeoutMs = 120_000 } = {}) {
+export async function until(what, check, { timeoutMs = 60_000 } = {}) {
   const deadline = Date.now() + timeoutMs;
   let cause;
   while (Date.now() < deadline) {

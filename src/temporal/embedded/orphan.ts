@@ -3,16 +3,27 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
+const LONGEST_EXIT_MS = 5000;
+
 /**
  * Ends the server that a killed `millrace dev` left running. Process ids are reused, so the process
  * counts as ours only if its command line names our database.
  */
 export async function endOrphan(pidFile: string, databaseFile: string): Promise<void> {
   const pid = Number(await readFile(pidFile, 'utf8').catch(() => ''));
-  const isRunning = async (): Promise<boolean> => (await commandLine(pid)).includes(databaseFile);
-  if (!pid || !(await isRunning())) return;
+  if (!pid || !(await commandLine(pid)).includes(databaseFile)) return;
   process.kill(pid, 'SIGKILL');
-  while (await isRunning()) await sleep(50);
+  // Its ports and files are free only once it has gone. Where nothing reaps it, it never quite does.
+  const deadline = Date.now() + LONGEST_EXIT_MS;
+  while (exists(pid) && Date.now() < deadline) await sleep(50);
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 async function commandLine(pid: number): Promise<string> {

@@ -1,0 +1,69 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { Instance } from '../support/instance.ts';
+
+const millrace = new Instance();
+beforeAll(() => millrace.start());
+
+function write(name, text) {
+  mkdirSync(path.dirname(path.join(millrace.folder, name)), { recursive: true });
+  writeFileSync(path.join(millrace.folder, name), text);
+}
+
+test('a folder is uploaded as one batch, followed, and approved', async () => {
+  write('shoot/a "quoted" 船.txt', 'one');
+  write('shoot/deeper/b.txt', 'two');
+  write('shoot/.DS_Store', 'litter');
+  symlinkSync('..', path.join(millrace.folder, 'shoot/deeper/loop'));
+  const meta = ['brand=Northwater', 'campaign=A=B', 'keywords=x', 'keywords=y'].flatMap((it) => [
+    '--meta',
+    it,
+  ]);
+  const upload = await millrace.cli(['upload', 'shoot', ...meta, '--wait', '--json']);
+  expect(upload).toMatchObject({ code: 0, stderr: expect.stringContaining('100%') });
+  const { batchId, assets } = JSON.parse(upload.stdout);
+  const metadata = { campaign: 'A=B', keywords: ['x', 'y'] };
+  expect(assets).toMatchObject([
+    { name: 'a "quoted" 船.txt', status: 'awaiting_approval', batchId, metadata },
+    { name: 'b.txt', status: 'awaiting_approval', batchId },
+  ]);
+
+  await millrace.cli(['reject', assets[0].id, '--comment', 'Wrong \x1b[2J shoot']);
+  expect((await millrace.cli(['approve', '--batch', batchId])).code).toBe(0);
+  expect((await millrace.cli(['status', '--batch', batchId])).stdout).toContain(
+    '2 of 2 processed (1 approved, 1 rejected)',
+  );
+  expect((await millrace.cli(['status', assets[0].id])).stdout).toMatch(
+    /reject by admin, via cli, at .*: Wrong {2}\[2J shoot/,
+  );
+  expect(await millrace.cli(['approve', assets[0].id])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already rejected'),
+  });
+});
+
+test('one bad file fails the command, but not the other files', async () => {
+  write('mixed/empty.txt', '');
+  write('mixed/full.txt', 'three');
+  const { code, stdout } = await millrace.cli(['upload', 'mixed', '--json']);
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({
+    assets: [{ name: 'full.txt' }],
+    refused: [{ error: '"empty.txt" is empty.' }],
+  });
+});
+
+test.each([
+  [['upload', 'nowhere'], {}, /nowhere does not exist/],
+  [['approve'], {}, /either ids, or a filter/],
+  [['delete', '--batch', ''], {}, /must not be empty/],
+  [['status'], { MILLRACE_TOKEN: 'wrong' }, /token is unknown/],
+  [['status'], { MILLRACE_PORT: 'http' }, /MILLRACE_PORT: expected a port/],
+  [['server'], {}, /in use.*MILLRACE_PORT/],
+])('%j with %j fails and says why', async (args, env, cause) => {
+  expect(await millrace.cli(args, env)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(cause),
+  });
+});

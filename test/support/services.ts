@@ -1,0 +1,33 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterAll } from '@jest/globals';
+import { readSettings } from '../../src/config/settings.ts';
+import { takeIn } from '../../src/intake/intake.ts';
+import { openServices } from '../../src/services.ts';
+import { scratchFolder } from './scratch.ts';
+
+const opened = [];
+afterAll(() => Promise.all(opened.map((services) => services.close())));
+
+/** A real catalog and blob store, with no Temporal. */
+export async function testServices(env = {}) {
+  const folder = scratchFolder();
+  const config = path.join(folder, 'millrace.yaml');
+  writeFileSync(config, '');
+  const settings = readSettings({ MILLRACE_DATA: folder, MILLRACE_CONFIG: config, ...env });
+  const services = await openServices('test', settings);
+  opened.push(services);
+  return services;
+}
+
+/** Takes in a file, and gives the first run of its asset. */
+export async function receiveText({ blobs, catalog }, text, delivery = {}) {
+  const { assetIds } = await blobs.staging(async (stage) => {
+    const blob = await stage([Buffer.from(text)]);
+    return takeIn(catalog, {
+      deliveries: [{ name: 'a.txt', blob, ...delivery }],
+      receivedBy: 'test',
+    });
+  });
+  return { assetId: assetIds[0], arrival: 1, number: 1 };
+}

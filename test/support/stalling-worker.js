@@ -1,0 +1,31 @@
+import process from 'node:process';
+import { activityInfo } from '@temporalio/activity';
+import { openWorkbench } from '../../dist/activities/workbench.js';
+import { readSettings } from '../../dist/src/config/settings.js';
+import { openServices } from '../../dist/src/services.js';
+import { shutdownSignal } from '../../dist/src/shutdown.js';
+import { runWorker } from '../../dist/src/temporal/worker.js';
+
+// The real worker, but for this: when the step named on its command line has done its work and is
+// about to commit, it tells its parent and waits there, heartbeating, to be killed.
+
+const step = process.argv[2];
+const bench = await openWorkbench(await openServices('worker', readSettings()));
+const write = bench.catalog.write.bind(bench.catalog);
+// A step's first transaction begins it and its second commits; `approve` has only the one.
+let writesLeft = step === 'approve' ? 1 : 2;
+
+function isInStep() {
+  try {
+    return activityInfo().activityType === step;
+  } catch {
+    return false;
+  }
+}
+
+bench.catalog.write = (work) => {
+  if (!isInStep() || --writesLeft > 0) return write(work);
+  process.send('stalled');
+  return new Promise(() => {});
+};
+await runWorker(bench, shutdownSignal());

@@ -5,7 +5,7 @@ import { duration, size } from '../config/values.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import { DecoderPool } from './decoding/decoder-pool.ts';
 import type { Rendition } from './decoding/renditions.ts';
-import { EmbeddedReader } from './embedded/embedded-reader.ts';
+import { EmbeddedReader, type Sidecar } from './embedded/embedded-reader.ts';
 import type { RenditionProfile } from './rendition-profile.ts';
 
 /** Descriptions are cached under this. Raise it with any change that alters one. */
@@ -51,6 +51,8 @@ export interface DescribeOptions {
 export interface MediaReader {
   /** A fault of the file is a warning in the result. Only a fault of the machine is thrown. */
   describe(file: string, options: DescribeOptions): Promise<Description>;
+  /** An XMP sidecar's fields, named as in `embedded`. A damaged one gives a warning. */
+  readSidecar(file: string, signal?: AbortSignal): Promise<Sidecar>;
   close(): Promise<void>;
 }
 
@@ -72,6 +74,14 @@ export function createMediaReader(config: MediaConfig): MediaReader {
 
       const properties = { ...read.properties, ...decoded.properties };
       return { ...decoded, properties, embedded: read.embedded, warnings };
+    },
+
+    async readSidecar(file, signal) {
+      signal?.throwIfAborted();
+      await assertReadable(file);
+      const sidecar = await metadata.readSidecar(file, signal);
+      if (sidecar.warnings.length > 0) await assertReadable(file);
+      return sidecar;
     },
 
     async close() {

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import type { Metadata } from '../../metadata/metadata.ts';
-import { ExifToolPool, UnreadableMetadataError } from './exiftool-pool.ts';
+import { ExifToolPool, UnreadableMetadataError, type Tags } from './exiftool-pool.ts';
 import { fieldsOf, WANTED_TAGS } from './fields.ts';
 import { countTiffPages, PAGE_TAGS } from './tiff-pages.ts';
-import { MAX_TEXT_LENGTH } from './values.ts';
+import { first, MAX_TEXT_LENGTH } from './values.ts';
 
 export interface Embedded {
   embedded: Metadata;
@@ -11,7 +11,18 @@ export interface Embedded {
   warnings: string[];
 }
 
-/** `application/rdf+xml` is an XMP sidecar. */
+export interface Sidecar {
+  metadata: Metadata;
+  warnings: string[];
+}
+
+interface Reading {
+  tags: Tags;
+  failure?: string;
+}
+
+const SIDECAR = 'application/rdf+xml';
+
 const CARRIES_METADATA =
   /^(image|video|audio)\/|^application\/(pdf|postscript|eps|x-indesign|rdf\+xml)$/;
 
@@ -27,6 +38,12 @@ const ARGUMENTS = [
   ...[...WANTED_TAGS, ...PAGE_TAGS].map((tag) => `-${tag}`),
 ];
 
+const SIDECAR_ARGUMENTS = [
+  ...['-File:FileType', '-XMP:all', '-ExifTool:Warning'],
+  // Only the first warning is reported, and a harmless one would hide this.
+  ...['-api', 'NoWarning=^(?!.*format error)'],
+];
+
 /** Reads the EXIF, IPTC and XMP in a file, or in an XMP sidecar. */
 export class EmbeddedReader {
   readonly #exifTool: ExifToolPool;
@@ -37,29 +54,48 @@ export class EmbeddedReader {
 
   async read(file: string, type: string, signal?: AbortSignal): Promise<Embedded> {
     if (!CARRIES_METADATA.test(type)) return { embedded: {}, properties: {}, warnings: [] };
-    if (type.endsWith('+xml') && (await stat(file)).size > MAX_XML_MEGABYTES * 2 ** 20) {
-      return unread(`the limit for an XML file is ${MAX_XML_MEGABYTES} MB`);
-    }
+    const { tags, failure } = await this.#tagsOf(file, type, signal);
+    const { embedded, properties } = fieldsOf(tags);
+    const pages = type === 'image/tiff' ? countTiffPages(tags) : 0;
+    if (pages > 1) properties.pages = pages;
+    const warnings = failure ? [`Embedded metadata was not read: ${failure}.`] : [];
+    return { embedded, properties, warnings };
+  }
 
-    // -fast2 skips maker notes, but also whatever follows the pixels of a PNG or a video.
-    const speed = type === 'image/jpeg' ? '-fast2' : '-fast';
-    try {
-      const tags = await this.#exifTool.read(file, [speed, ...ARGUMENTS], signal);
-      const { embedded, properties } = fieldsOf(tags);
-      const pages = type === 'image/tiff' ? countTiffPages(tags) : 0;
-      if (pages > 1) properties.pages = pages;
-      return { embedded, properties, warnings: [] };
-    } catch (error) {
-      if (!(error instanceof UnreadableMetadataError)) throw error;
-      return unread('ExifTool crashed or ran past media.timeout, twice. The file may be damaged');
+  async readSidecar(file: string, signal?: AbortSignal): Promise<Sidecar> {
+    const { tags, failure } = await this.#tagsOf(file, SIDECAR, signal);
+    if (failure) return { metadata: {}, warnings: [`The sidecar was not read: ${failure}.`] };
+
+    const remedy = 'Save it again from the program that made it.';
+    const hasProperties = Object.keys(tags).some((tag) => tag.startsWith('XMP-'));
+    const damage = first(tags['ExifTool:Warning']);
+    if (tags['File:FileType'] !== 'XMP' || !(hasProperties || damage)) {
+      return { metadata: {}, warnings: [`The sidecar was not read: it holds no XMP. ${remedy}`] };
     }
+    const warnings = damage
+      ? [`The sidecar is damaged, so fields may be missing: ${damage}. ${remedy}`]
+      : [];
+    return { metadata: fieldsOf(tags).embedded, warnings };
   }
 
   close(): Promise<void> {
     return this.#exifTool.close();
   }
-}
 
-function unread(why: string): Embedded {
-  return { embedded: {}, properties: {}, warnings: [`Embedded metadata was not read: ${why}.`] };
+  async #tagsOf(file: string, type: string, signal?: AbortSignal): Promise<Reading> {
+    if (type.endsWith('+xml') && (await stat(file)).size > MAX_XML_MEGABYTES * 2 ** 20) {
+      return { tags: {}, failure: `the limit for an XML file is ${MAX_XML_MEGABYTES} MB` };
+    }
+
+    // -fast2 skips maker notes, but also whatever follows the pixels of a PNG or a video.
+    const speed = type === 'image/jpeg' ? '-fast2' : '-fast';
+    const wanted = [speed, ...ARGUMENTS, ...(type === SIDECAR ? SIDECAR_ARGUMENTS : [])];
+    try {
+      return { tags: await this.#exifTool.read(file, wanted, signal) };
+    } catch (error) {
+      if (!(error instanceof UnreadableMetadataError)) throw error;
+      const failure = 'ExifTool crashed or ran past media.timeout, twice. The file may be damaged';
+      return { tags: {}, failure };
+    }
+  }
 }

@@ -2,30 +2,33 @@ import { findOriginal } from '../src/assets/duplicates.ts';
 import { now } from '../src/catalog/catalog.ts';
 import { updateVersion } from '../src/catalog/records.ts';
 import { VERSION } from '../src/installation.ts';
-import { factsOf, merge } from '../src/metadata/layers.ts';
-import { describeVersion } from '../src/pipeline/description.ts';
+import { factsOf, merge, statedFactsOf } from '../src/metadata/layers.ts';
+import { describeVersion, readSidecar } from '../src/pipeline/description.ts';
+import { renditionsFor } from '../src/pipeline/renditions.ts';
 import { applyBusinessRules } from '../src/rules/business-rules.ts';
 import type { StepWork } from './run-step.ts';
 
 export const enrich: StepWork = (bench, { record, signal, commit }) =>
   bench.blobs.staging(async (stage) => {
     const { asset, version } = record;
-    const { renditions, businessRules } = bench.config;
     const type = version.type ?? 'application/octet-stream';
+    const renditions = renditionsFor(bench.config.renditions, statedFactsOf(record));
     const described = await describeVersion(bench, version, { type, renditions, signal }, stage);
+    const sidecar = await readSidecar(bench, version, signal);
 
-    const { width, height, embedded, properties, text, warnings } = described.description;
-    const facts = factsOf({ asset, version: { ...version, embedded, derived: properties } });
+    const { properties, warnings, width, height, embedded, text } = described.description;
+    const read = { width, height, embedded, text, sidecar: sidecar.metadata };
+    const facts = factsOf({ asset, version: { ...version, ...read, derived: properties } });
     const derived = merge([
       properties,
-      applyBusinessRules(businessRules, facts),
+      applyBusinessRules(bench.config.businessRules, facts),
       { processedAt: now(), processingVersion: VERSION },
     ]);
 
     return commit(async (tx, current) => {
       await described.keep(tx);
       const duplicateOf = await findOriginal(tx.db, version);
-      await updateVersion(tx, current, { width, height, embedded, derived, text, duplicateOf });
-      return { warnings };
+      await updateVersion(tx, current, { ...read, derived, duplicateOf });
+      return { warnings: [...warnings, ...sidecar.warnings] };
     });
   });

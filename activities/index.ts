@@ -4,6 +4,7 @@ import { acceptCancellation } from '../src/assets/lifecycle.ts';
 import { approve } from './approve.ts';
 import { enrich } from './enrich.ts';
 import { fetch } from './fetch.ts';
+import { lookup } from './lookup.ts';
 import { mapTaxonomy } from './map-taxonomy.ts';
 import { move } from './move.ts';
 import { stepActivity, untilDone } from './run-step.ts';
@@ -21,6 +22,7 @@ export function createActivities(bench: Workbench): Activities {
     fetch: stepActivity(bench, 'fetch', fetch),
     move: stepActivity(bench, 'move', move),
     enrich: stepActivity(bench, 'enrich', enrich),
+    lookup: stepActivity(bench, 'lookup', lookup),
     tag: stepActivity(bench, 'tag', tag),
     mapTaxonomy: stepActivity(bench, 'mapTaxonomy', mapTaxonomy),
     approve: (run) => untilDone(() => approve(bench, run)),

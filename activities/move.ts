@@ -3,7 +3,7 @@ import { chooseFolder } from '../src/filing/filing-rules.ts';
 import { candidatePaths } from '../src/filing/names.ts';
 import { movePath } from '../src/filing/paths.ts';
 import { detectType } from '../src/media/detect-type.ts';
-import { statedMetadataOf } from '../src/metadata/layers.ts';
+import { statedFactsOf } from '../src/metadata/layers.ts';
 import type { StepWork } from './run-step.ts';
 
 export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
@@ -11,7 +11,7 @@ export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
   const { type, extensions } = await blobs.withFile(contentOf(record.version), (file) =>
     detectType(file, name),
   );
-  const folder = chooseFolder(config.filing, { name, type, metadata: statedMetadataOf(record) });
+  const folder = chooseFolder(config.filing, { ...statedFactsOf(record), type });
 
   return commit(async (tx, current) => {
     await updateVersion(tx, current, { type });

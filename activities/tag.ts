@@ -17,7 +17,8 @@ export const tag: StepWork = async ({ blobs, catalog, tagger }, { record, signal
 
     return await commit(async (tx, current) => {
       await saveResult(tx, key, result);
-      await updateVersion(tx, current, { tags: result.tags, tagging: { model, ...key } });
+      const { tags, description } = result;
+      await updateVersion(tx, current, { tags, tagging: { model, description, ...key } });
     });
   } catch (error) {
     if (!(error instanceof ModelUnavailableError)) throw error;

@@ -3,7 +3,15 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 
 // What the asset workflow takes and answers. Open workflows outlive releases: add, never rename.
 
-export const STEP_NAMES = ['fetch', 'move', 'enrich', 'tag', 'mapTaxonomy', 'approve'] as const;
+export const STEP_NAMES = [
+  'fetch',
+  'move',
+  'enrich',
+  'lookup',
+  'tag',
+  'mapTaxonomy',
+  'approve',
+] as const;
 export type StepName = (typeof STEP_NAMES)[number];
 
 /** One run of one version. `arrival` identifies the version, even before it has a number. */

@@ -20,6 +20,7 @@ export async function ingestAsset(input: IngestInput): Promise<RunStatus> {
     await pipeline.step('fetch', 'Fetch the file from its URL');
     await pipeline.step('move', 'Move it to its folder');
     await pipeline.step('enrich', 'Read metadata and make renditions');
+    await pipeline.step('lookup', 'Look it up in another system');
     await pipeline.step('tag', 'Tag it with the vision model');
     await pipeline.step('mapTaxonomy', 'Map it onto the taxonomy');
     await pipeline.step('approve', 'Ask for approval');

@@ -1,5 +1,5 @@
 import type { DecideSignal, Run, RunStatus } from '../../workflows/contract.ts';
-import { changeAsset } from '../assets/change-asset.ts';
+import { changeAsset, requireVersion } from '../assets/change-asset.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import { Refusal } from '../errors.ts';
@@ -16,10 +16,7 @@ export function decide(
 ): Promise<void> {
   return changeAsset(catalog, assetId, async (tx, record) => {
     const { number, status, workflowId } = record.version;
-    if (seenVersion !== undefined && seenVersion !== number) {
-      const problem = `The decision is for version ${seenVersion}, but the newest is ${number}.`;
-      throw new Refusal('conflict', `${problem} Look at that one, and decide again.`);
-    }
+    requireVersion(record, seenVersion);
     if (status === 'failed' || status === 'cancelled') {
       throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
     }

@@ -21,3 +21,10 @@ export function changeAsset<Result>(
     return change(tx, await newestRecord(tx.db, asset));
   });
 }
+
+/** Refuses a change by someone who was looking at an older version. */
+export function requireVersion({ version }: VersionRecord, seen: number | undefined): void {
+  if (seen === undefined || seen === version.number) return;
+  const problem = `This is meant for version ${seen}, but the newest is ${version.number}.`;
+  throw new Refusal('conflict', `${problem} Look at that one first.`);
+}

@@ -1,9 +1,10 @@
-import type { Run, RunStatus } from '../../workflows/contract.ts';
-import { now, type Catalog } from '../catalog/catalog.ts';
-import { candidateRecord, lockAsset, newestRecord, updateAsset } from '../catalog/records.ts';
+import type { Run, RunStatus, StepName } from '../../workflows/contract.ts';
+import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
+import { candidateRecord, stepOf, updateAsset, type VersionRecord } from '../catalog/records.ts';
 import { Refusal } from '../errors.ts';
 import { dropCandidate } from '../intake/versions.ts';
 import {
+  addSteps,
   cancelVersion,
   hasOpenRun,
   inOpenRun,
@@ -11,34 +12,68 @@ import {
   startRun,
   stopRun,
 } from '../pipeline/runs.ts';
-import { changeAsset } from './change-asset.ts';
 
-/** Resumes at the step that failed or was cancelled. */
-export function retryAsset(catalog: Catalog, id: string): Promise<void> {
-  return changeAsset(catalog, id, async (tx, newest) => {
-    const stopped = [newest, await candidateRecord(tx.db, newest.asset)]
-      .filter((record) => record !== undefined)
-      .filter(({ version, steps }) => !hasOpenRun(version) && !steps.every(isFinished));
-    if (stopped.length === 0) {
-      const { status } = newest.version;
-      throw new Refusal('conflict', `Nothing has failed: the asset's status is ${status}.`);
-    }
-    for (const record of stopped) await startRun(tx, record);
-  });
+// Each of these takes an asset's newest version, and refuses before it writes anything.
+
+/** The newest version, and any delivery that may yet follow it. */
+async function withCandidate(tx: Tx, newest: VersionRecord): Promise<VersionRecord[]> {
+  const candidate = await candidateRecord(tx.db, newest.asset);
+  return candidate ? [newest, candidate] : [newest];
 }
 
-export function cancelAsset(catalog: Catalog, id: string): Promise<void> {
-  return changeAsset(catalog, id, async (tx, newest) => {
-    const candidate = await candidateRecord(tx.db, newest.asset);
-    if (!candidate && newest.version.status !== 'cancelled' && newest.steps.every(isFinished)) {
-      throw new Refusal('conflict', `The asset is already ${newest.version.status}.`);
-    }
-    if (candidate) await dropCandidate(tx, candidate);
-    else if (newest.version.status === 'failed') {
-      throw new Refusal('conflict', 'The asset has failed, so nothing is running.');
-    }
-    await cancelVersion(tx, newest);
-  });
+function isStopped({ version, steps }: VersionRecord): boolean {
+  return !hasOpenRun(version) && !steps.every(isFinished);
+}
+
+/** Resumes at the step that failed or was cancelled. */
+export async function retry(tx: Tx, newest: VersionRecord, priority: number): Promise<void> {
+  const stopped = (await withCandidate(tx, newest)).filter(isStopped);
+  if (stopped.length === 0) {
+    throw new Refusal('conflict', `Nothing has failed: its status is ${newest.version.status}.`);
+  }
+  for (const record of stopped) await startRun(tx, record, { priority });
+}
+
+export async function cancel(tx: Tx, newest: VersionRecord): Promise<void> {
+  const [, candidate] = await withCandidate(tx, newest);
+  if (!candidate && (!hasOpenRun(newest.version) || newest.steps.every(isFinished))) {
+    throw new Refusal('conflict', `Nothing is running: its status is ${newest.version.status}.`);
+  }
+  if (candidate) await dropCandidate(tx, candidate);
+  await cancelVersion(tx, newest);
+}
+
+/** Hides the asset and stops its work. Its bytes and its path are kept, so it can be restored. */
+export async function remove(tx: Tx, newest: VersionRecord): Promise<void> {
+  for (const record of await withCandidate(tx, newest)) await stopRun(tx, record);
+  await updateAsset(tx, newest.asset, { deletedAt: now() });
+}
+
+export async function restore(tx: Tx, newest: VersionRecord, priority: number): Promise<void> {
+  if (!newest.asset.deletedAt) throw new Refusal('conflict', 'The asset is not deleted.');
+  await updateAsset(tx, newest.asset, { deletedAt: null });
+  for (const record of (await withCandidate(tx, newest)).filter(isStopped)) {
+    const { status } = record.version;
+    if (status !== 'failed' && status !== 'cancelled') await startRun(tx, record, { priority });
+  }
+}
+
+/** Runs steps again, and those that use their results. Edits and approvals stand. */
+export async function reprocess(
+  tx: Tx,
+  newest: VersionRecord,
+  chosen: readonly StepName[],
+  priority: number,
+): Promise<void> {
+  if (newest.version.status === 'cancelled') {
+    throw new Refusal('conflict', 'The asset is cancelled. Retry it first.');
+  }
+  const redo = new Set<StepName>([...chosen, 'mapTaxonomy']);
+  if (redo.has('move')) redo.add('enrich');
+  // There may be a preview to tag now, where there was none.
+  if (redo.has('enrich') && stepOf(newest, 'tag')?.state === 'skipped') redo.add('tag');
+  await addSteps(tx, newest, chosen);
+  await startRun(tx, newest, { redo: [...redo], priority });
 }
 
 /** A workflow was cancelled in Temporal: by Millrace, or else by a person, whose wish is followed. */
@@ -50,28 +85,4 @@ export function acceptCancellation(catalog: Catalog, run: Run): Promise<RunStatu
       return 'cancelled';
     }),
   );
-}
-
-/** Hides the asset and stops its work. Its bytes and its path are kept, so it can be restored. */
-export function deleteAsset(catalog: Catalog, id: string): Promise<void> {
-  return changeAsset(catalog, id, async (tx, newest) => {
-    const candidate = await candidateRecord(tx.db, newest.asset);
-    if (candidate) await stopRun(tx, candidate);
-    await stopRun(tx, newest);
-    await updateAsset(tx, newest.asset, { deletedAt: now() });
-  });
-}
-
-export function restoreAsset(catalog: Catalog, id: string): Promise<void> {
-  return catalog.write(async (tx) => {
-    const asset = await lockAsset(tx, id);
-    if (!asset) throw new Refusal('not-found', `There is no asset ${id}.`);
-    if (!asset.deletedAt) throw new Refusal('conflict', 'The asset is not deleted.');
-    await updateAsset(tx, asset, { deletedAt: null });
-    for (const record of [await newestRecord(tx.db, asset), await candidateRecord(tx.db, asset)]) {
-      if (!record || record.steps.every(isFinished)) continue;
-      const { status } = record.version;
-      if (status !== 'failed' && status !== 'cancelled') await startRun(tx, record);
-    }
-  });
 }

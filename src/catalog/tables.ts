@@ -21,8 +21,19 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 
 /** Columns that hold JSON text, which the catalog hands back parsed. */
 export const JSON_COLUMNS = new Set([
-  ...['edits', 'supplied', 'embedded', 'derived', 'tags', 'tagging', 'terms', 'unmappedTags'],
-  ...['metadata', 'warnings', 'message', 'result', 'assetIds'],
+  ...[
+    'edits',
+    'supplied',
+    'lookedUp',
+    'sidecar',
+    'embedded',
+    'derived',
+    'tags',
+    'tagging',
+    'terms',
+    'unmappedTags',
+  ],
+  ...['metadata', 'warnings', 'message', 'result', 'assetIds', 'request'],
 ]);
 
 interface AssetsTable {
@@ -56,6 +67,7 @@ interface VersionsTable extends VersionKey {
   batchId: string;
   name: string;
   url: string | null;
+  sidecarUrl: string | null;
   receivedAt: Timestamp;
   receivedBy: string;
 
@@ -64,6 +76,7 @@ interface VersionsTable extends VersionKey {
   run: number;
   workflowId: string;
   runStartedAt: Timestamp;
+  priority: number;
   /** The sweep looks for the run's workflow one interval after this. Null once the run is over. */
   checkAt: Timestamp | null;
   /** The run that began the current review. Decisions made on earlier content have lapsed. */
@@ -73,17 +86,20 @@ interface VersionsTable extends VersionKey {
   sha256: string | null;
   bytes: number | null;
   storedAt: Timestamp | null;
+  sidecarSha256: string | null;
   type: string | null;
   width: number | null;
   height: number | null;
   duplicateOf: string | null;
   supplied: Metadata;
+  lookedUp: Metadata;
+  sidecar: Metadata;
   embedded: Metadata;
   derived: Metadata;
   text: string | null;
   tags: Tag[];
   /** The model behind the tags, and the key of its whole output in `results`. */
-  tagging: { model: string; sha256: string; recipe: string } | null;
+  tagging: { model: string; sha256: string; recipe: string; description?: string } | null;
   terms: string[];
   unmappedTags: string[];
 }
@@ -148,7 +164,23 @@ interface OutboxTable {
   dueAt: Timestamp;
 }
 
+/** An action on every asset that a filter finds. It works from the oldest to the newest. */
+interface JobsTable {
+  id: string;
+  request: unknown;
+  requestedBy: string;
+  /** The last asset dealt with, and the last that there was when the job was asked for. */
+  cursor: number;
+  lastSeq: number;
+  total: number;
+  changed: number;
+  passedOver: number;
+  createdAt: Timestamp;
+  finishedAt: Timestamp | null;
+}
+
 export interface Tables {
+  jobs: JobsTable;
   assets: AssetsTable;
   versions: VersionsTable;
   steps: StepsTable;
@@ -185,4 +217,5 @@ export type Step = Selectable<StepsTable>;
 export type Rendition = Selectable<RenditionsTable>;
 export type Decision = Selectable<DecisionsTable>;
 export type Snapshot = Selectable<SnapshotsTable>;
+export type JobRow = Selectable<JobsTable>;
 export type OutboxRow = Selectable<OutboxTable>;

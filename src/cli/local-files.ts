@@ -1,17 +1,21 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, PermanentError } from '../errors.ts';
+import { isSidecarName, pairSidecars } from '../intake/sidecars.ts';
 
 export interface LocalFile {
   path: string;
   bytes: number;
 }
 
+/** A file, and its XMP sidecar if it has one. They travel in one request. */
+export type Parcel = [file: LocalFile, ...sidecar: LocalFile[]];
+
 /** What operating systems leave in folders, and nobody means to upload. */
 const LITTER = /^(\..*|thumbs\.db|desktop\.ini|__MACOSX|Icon\r)$/i;
 
 /** The files named, and those in the folders named, at any depth. Each is listed once. */
-export async function listFiles(paths: string[]): Promise<LocalFile[]> {
+export async function listFiles(paths: string[]): Promise<Parcel[]> {
   const files: LocalFile[] = [];
   const seen = new Set<string>();
 
@@ -35,5 +39,23 @@ export async function listFiles(paths: string[]): Promise<LocalFile[]> {
     const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
     throw new PermanentError(`${where} ${why}. Nothing was uploaded.`);
   }
-  return files;
+  return withSidecars(files);
+}
+
+/** A photo brings the sidecar that lies beside it, named or not. */
+async function withSidecars(files: LocalFile[]): Promise<Parcel[]> {
+  const named = new Set(files);
+  const listed = new Set(files.map((file) => path.resolve(file.path)));
+  const beside: LocalFile[] = [];
+  for (const folder of new Set(files.map((file) => path.dirname(file.path)))) {
+    for (const name of await readdir(folder).catch(() => [])) {
+      const entry = path.join(folder, name);
+      if (!isSidecarName(name) || listed.has(path.resolve(entry))) continue;
+      const stats = await stat(entry).catch(() => undefined);
+      if (stats?.isFile()) beside.push({ path: entry, bytes: stats.size });
+    }
+  }
+  return pairSidecars([...files, ...beside], (file) => path.resolve(file.path))
+    .filter(({ file }) => named.has(file))
+    .map(({ file, sidecar }) => (sidecar?.bytes ? [file, sidecar] : [file]));
 }

@@ -2,6 +2,8 @@ import { Command } from 'commander';
 import { codeOf, messageOf } from '../errors.ts';
 import { VERSION } from '../installation.ts';
 import { addActionCommands } from './actions.ts';
+import { addDecisionCommands } from './decisions.ts';
+import { addMetadataCommands } from './metadata.ts';
 import { printable } from './output.ts';
 import { addRoleCommands } from './roles.ts';
 import { addStatusCommand } from './status.ts';
@@ -16,7 +18,9 @@ const program = new Command('millrace')
 addRoleCommands(program);
 addUploadCommand(program);
 addStatusCommand(program);
+addDecisionCommands(program);
 addActionCommands(program);
+addMetadataCommands(program);
 addTokenCommands(program);
 
 // As in `millrace status | head`.

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { AssetView } from '../assets/asset-schema.ts';
+import { PermanentError } from '../errors.ts';
 import type { AssetPage } from '../http/routes/assets.ts';
 import type { ApiClient } from './api-client.ts';
 
@@ -52,4 +53,24 @@ export async function* eachAsset(api: ApiClient, filter: FilterQuery): AsyncGene
 
 export function assetRoute(id: string): string {
   return `/assets/${encodeURIComponent(id)}`;
+}
+
+/** Makes a command take ids, a filter or `--all`. */
+export function withSelection(command: Command): Command {
+  return withFilterOptions(command)
+    .argument('[ids...]', 'asset ids; or give a filter')
+    .option('--all', 'every asset')
+    .option('--json', 'print JSON');
+}
+
+/** The filter that was given, or nothing if ids were. Saying neither never means everything. */
+export function chosenFilter(ids: string[], options: { all?: boolean }): FilterQuery | undefined {
+  const filter = filterOf(options);
+  const ways = [ids.length > 0, Object.keys(filter).length > 0, options.all].filter(Boolean);
+  if (ways.length !== 1) {
+    throw new PermanentError(
+      'Say which assets: either ids, or a filter such as --batch, or --all.',
+    );
+  }
+  return ids.length > 0 ? undefined : filter;
 }

@@ -1,20 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { v7 as uuid } from 'uuid';
 import type { AssetView } from '../assets/asset-schema.ts';
 import { messageOf, PermanentError, UnreachableError } from '../errors.ts';
 import { startByteBar } from '../progress-bar.ts';
 import { ApiClient } from './api-client.ts';
-import { listFiles, type LocalFile } from './local-files.ts';
+import { addField, type Fields } from './fields.ts';
+import { follow } from './follow.ts';
+import { listFiles, type Parcel } from './local-files.ts';
 import { counted, printable, printAssets, printJson } from './output.ts';
 import { eachAsset } from './selection.ts';
 import { sendFiles } from './send-files.ts';
 import { describeBatch, fetchBatch } from './status.ts';
 
 const PARALLEL_REQUESTS = 4;
-
-type Fields = Map<string, string | string[]>;
 
 interface Options {
   meta?: Fields;
@@ -37,13 +36,6 @@ export function addUploadCommand(program: Command): void {
     .option('--wait', 'wait until every asset is processed')
     .option('--json', 'print JSON')
     .action(upload);
-}
-
-function addField(pair: string, fields: Fields = new Map()): Fields {
-  const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-  if (key === undefined || value === undefined) throw new InvalidArgumentError('Write key=value.');
-  const earlier = fields.get(key);
-  return fields.set(key, earlier === undefined ? value : [earlier, value].flat());
 }
 
 async function upload(paths: string[], options: Options): Promise<void> {
@@ -78,48 +70,35 @@ async function upload(paths: string[], options: Options): Promise<void> {
 
 async function sendAll(
   api: ApiClient,
-  files: LocalFile[],
+  files: Parcel[],
   fields: Record<string, string | undefined>,
 ): Promise<Outcome[]> {
-  const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  const total = files.flat().reduce((sum, { bytes }) => sum + bytes, 0);
   const bar = startByteBar(`Uploading ${counted(files.length, 'file')}`, total);
   let outage: UnreachableError | undefined;
-  const outcomes = await pLimit(PARALLEL_REQUESTS).map(files, async (file): Promise<Outcome> => {
+  const outcomes = await pLimit(PARALLEL_REQUESTS).map(files, async (parcel): Promise<Outcome> => {
     try {
       if (outage) throw outage;
-      return await sendFiles(api, [file], fields, (bytes) => bar.increment(bytes));
+      return await sendFiles(api, parcel, fields, (bytes) => bar.increment(bytes));
     } catch (error) {
       if (error instanceof UnreachableError) outage = error;
-      return { file: file.path, error: messageOf(error) };
+      return { file: parcel[0].path, error: messageOf(error) };
     }
   });
   bar.stop();
   return outcomes;
 }
 
-/** Waits out a restart of the server too, since the assets are safe whatever happens to it. */
 async function whenProcessed(
   api: ApiClient,
   batchId: string,
   sent: AssetView[],
 ): Promise<AssetView[]> {
-  let lastLine = '';
-  for (let isDone = false; !isDone; await sleep(isDone ? 0 : 500)) {
-    let line: string;
-    try {
-      const { total, counts } = await fetchBatch(api, batchId);
-      isDone = counts.processing === 0;
-      line = `Processed ${total - counts.processing} of ${total}`;
-    } catch (error) {
-      if (!(error instanceof UnreachableError)) throw error;
-      line = 'Waiting for the server to answer';
-    }
-    if (line !== lastLine)
-      process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${line}` : `${line}\n`);
-    lastLine = line;
-  }
-  if (process.stderr.isTTY) process.stderr.write('\n');
-
+  await follow(
+    () => fetchBatch(api, batchId),
+    ({ counts }) => counts.processing === 0,
+    ({ counts, total }) => `Processed ${total - counts.processing} of ${total}`,
+  );
   const latest = new Map<string, AssetView>();
   for await (const asset of eachAsset(api, { batch: batchId })) latest.set(asset.id, asset);
   return sent.map((asset) => latest.get(asset.id) ?? asset);

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type { z } from 'zod';
-import { messageOf, PermanentError } from '../errors.ts';
+import { PermanentError } from '../errors.ts';
+import { readTextFile } from '../read-text.ts';
 import { describeIssue } from '../validation.ts';
 import { configSchema, type Config } from './schema.ts';
 
@@ -19,7 +19,7 @@ export async function loadConfig(
   if (named === undefined && !existsSync(file)) return schema.parse({});
 
   const lineCounter = new LineCounter();
-  const document = parseDocument(await readText(file), { lineCounter, merge: true });
+  const document = parseDocument(await readTextFile(file), { lineCounter, merge: true });
   const [syntaxError] = document.errors;
   if (syntaxError) throw new PermanentError(`${file}: ${syntaxError.message}`);
 
@@ -38,14 +38,6 @@ export async function loadConfig(
     (issue) => `${place(offsetOf(document, issue))}: ${describeIssue(issue)}`,
   );
   throw new PermanentError(problems.join('\n'));
-}
-
-async function readText(file: string): Promise<string> {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file));
-  } catch (error) {
-    throw new PermanentError(`${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
-  }
 }
 
 /** After parsing, so that a secret is only ever a value, whatever characters it has. */

@@ -3,6 +3,7 @@ import { approvalRulesSchema } from '../approval/rules.ts';
 import { fetchConfigSchema } from '../fetching/downloader.ts';
 import { filingRulesSchema } from '../filing/filing-rules.ts';
 import { limitsConfigSchema } from '../intake/limits.ts';
+import { lookupConfigSchema } from '../lookup/lookup.ts';
 import { mediaConfigSchema } from '../media/media-reader.ts';
 import { renditionsConfigSchema } from '../pipeline/renditions.ts';
 import { stepsConfigSchema } from '../pipeline/step-options.ts';
@@ -21,11 +22,14 @@ export function configSchema(baseFolder: string) {
     media: mediaConfigSchema,
     renditions: renditionsConfigSchema,
     businessRules: businessRulesSchema,
+    lookup: lookupConfigSchema.optional(),
     tagging: taggingConfigSchema(baseFolder),
     taxonomy: filePath(baseFolder).optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     steps: stepsConfigSchema,
+    /** How many assets of jobs may be in the pipeline at once. */
+    bulkWindow: z.int().min(1).default(200),
     sweepEvery: duration.prefault('1m'),
     queuePrefix: z
       .string()

@@ -65,9 +65,6 @@ export async function readUpload(
 
   const upload = { ...check(fieldsSchema, Object.fromEntries(fields)), files };
   if (files.length === 0) throw new Refusal('invalid', 'The upload has no part named "file".');
-  if (files.length > 1 && upload.externalId !== undefined) {
-    throw new Refusal('invalid', 'An externalId names one asset, so send it with one file.');
-  }
   return upload;
 }
 

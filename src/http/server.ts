@@ -20,11 +20,19 @@ import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
 import { assetRoutes } from './routes/assets.ts';
 import { healthRoutes } from './routes/health.ts';
+import { jobRoutes } from './routes/jobs.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 
-const API_ROUTES = [uploadRoutes, assetRoutes, assetFileRoutes, assetActionRoutes, tokenRoutes];
+const API_ROUTES = [
+  uploadRoutes,
+  assetRoutes,
+  assetFileRoutes,
+  assetActionRoutes,
+  jobRoutes,
+  tokenRoutes,
+];
 /** These need no token. A webhook proves itself by its signature. */
 const OPEN_ROUTES = [webhookRoutes, healthRoutes];
 

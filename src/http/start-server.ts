@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { obtainSecrets, type Secrets } from '../config/secrets.ts';
 import { localUrl, urlFile } from '../config/settings.ts';
+import { startJobRunner } from '../jobs/runner.ts';
 import { requireFreePort } from '../ports.ts';
 import type { Services } from '../services.ts';
 import { Temporal } from '../temporal/connection.ts';
@@ -26,6 +27,7 @@ export async function startServer(services: Services): Promise<RunningServer> {
   const temporal = new Temporal(settings);
   const dispatcher = startDispatcher(services, temporal);
   const sweep = startSweep(services, temporal);
+  const jobs = startJobRunner(services);
   const app = await createServer({ ...services, secrets, temporal }, () => dispatcher.wake());
   await app.listen({ host, port });
   const url = localUrl(settings);
@@ -38,7 +40,7 @@ export async function startServer(services: Services): Promise<RunningServer> {
       const impatience = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
       await app.close();
       clearTimeout(impatience);
-      await Promise.all([dispatcher.stop(), sweep.stop()]);
+      await Promise.all([dispatcher.stop(), sweep.stop(), jobs.stop()]);
       await temporal.close();
     },
   };

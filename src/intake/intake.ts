@@ -1,8 +1,11 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { now, type Catalog } from '../catalog/catalog.ts';
+import { now } from '../catalog/catalog.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
 import { Refusal } from '../errors.ts';
 import { metadataSchema } from '../metadata/schema.ts';
+import { stepsFor } from '../pipeline/step-options.ts';
+import type { Services } from '../services.ts';
 import { shortText } from '../validation.ts';
 import { receive, type Delivery } from './receive.ts';
 
@@ -29,7 +32,8 @@ export interface Receipt {
 }
 
 /** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
-export function takeIn(catalog: Catalog, consignment: Consignment): Promise<Receipt> {
+export function takeIn({ catalog, config }: Services, consignment: Consignment): Promise<Receipt> {
+  const plan = { steps: stepsFor(config), priority: PRIORITY.interactive };
   const { deliveries, batchId = uuid(), receivedBy, idempotency } = consignment;
   const fingerprint = idempotency?.fingerprint ?? null;
 
@@ -50,7 +54,7 @@ export function takeIn(catalog: Catalog, consignment: Consignment): Promise<Rece
 
     const assetIds: string[] = [];
     for (const delivery of deliveries) {
-      assetIds.push((await receive(tx, delivery, { batchId, receivedBy })).id);
+      assetIds.push((await receive(tx, delivery, { batchId, receivedBy, plan })).id);
     }
     if (idempotency) {
       await tx.db

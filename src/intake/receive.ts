@@ -11,7 +11,7 @@ import {
   updateVersion,
   type VersionRecord,
 } from '../catalog/records.ts';
-import type { Asset } from '../catalog/tables.ts';
+import type { Asset, Version } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import { hasOpenRun, startRun } from '../pipeline/runs.ts';
@@ -22,9 +22,11 @@ import {
   hasSameDetails,
   insertVersion,
   keepBytes,
+  keepSidecar,
   promote,
   updateDetails,
   type Details,
+  type Plan,
 } from './versions.ts';
 
 /** One file as it is handed over: its bytes, or a URL to fetch them from. */
@@ -33,11 +35,16 @@ export type Delivery = {
   /** For a known asset, a missing name or metadata means "as before". */
   name?: string;
   metadata?: Metadata;
-} & ({ blob: StagedBlob; url?: undefined } | { url: string; blob?: undefined });
+  blob?: StagedBlob;
+  sidecar?: StagedBlob;
+  url?: string;
+  sidecarUrl?: string;
+} & ({ blob: StagedBlob } | { url: string });
 
 export interface Sender {
   batchId: string;
   receivedBy: string;
+  plan: Plan;
 }
 
 /** Uploads and webhooks share one space of external ids. */
@@ -84,7 +91,8 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
     })
     .returningAll()
     .executeTakeFirstOrThrow();
-  await reindex(tx, await insertVersion(tx, asset, 1, detailsOf(delivery, sender), delivery.blob));
+  const details = await detailsOf(tx, delivery, sender);
+  await reindex(tx, await insertVersion(tx, asset, 1, details, delivery.blob, sender.plan));
   return asset;
 }
 
@@ -96,7 +104,7 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
   const { blob } = delivery;
   const newest = await newestRecord(tx.db, asset);
   const candidate = await candidateRecord(tx.db, asset);
-  const details = detailsOf(delivery, sender, (candidate ?? newest).version);
+  const details = await detailsOf(tx, delivery, sender, (candidate ?? newest).version);
 
   if (isAboutToFetch(candidate ?? newest, details)) return;
   if (candidate) await dropCandidate(tx, candidate);
@@ -104,7 +112,7 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
   if (newest.version.sha256 === blob?.sha256) return updateDetails(tx, newest, details);
 
   await updateAsset(tx, asset, { arrivals: asset.arrivals + 1 });
-  const added = await insertVersion(tx, asset, null, details, blob);
+  const added = await insertVersion(tx, asset, null, details, blob, sender.plan);
   if (blob) {
     await promote(tx, added, newest);
     await reindex(tx, added);
@@ -115,7 +123,8 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
 function isAboutToFetch(record: VersionRecord, details: Details): boolean {
   const { version } = record;
   const isWaiting = hasOpenRun(version) && stepOf(record, 'fetch')?.state === 'pending';
-  return isWaiting && version.url === details.url && hasSameDetails(version, details);
+  const isSameSource = version.url === details.url && version.sidecarUrl === details.sidecarUrl;
+  return isWaiting && isSameSource && hasSameDetails(version, details);
 }
 
 /** A first version that never got its bytes takes the new delivery's, and stays the first. */
@@ -132,9 +141,17 @@ async function replaceUnfetched(
   await startRun(tx, record, { newReview: true });
 }
 
-function detailsOf(delivery: Delivery, sender: Sender, before?: Details): Details {
+async function detailsOf(
+  tx: Tx,
+  delivery: Delivery,
+  { batchId, receivedBy }: Sender,
+  before?: Version,
+): Promise<Details> {
   return {
-    ...sender,
+    batchId,
+    receivedBy,
+    ...(await keepSidecar(tx, delivery.sidecar)),
+    sidecarUrl: delivery.sidecarUrl ?? null,
     url: delivery.url ?? null,
     name: delivery.name ?? before?.name ?? nameInUrl(delivery.url),
     supplied: delivery.metadata ?? before?.supplied ?? {},

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { STEP_NAMES } from '../../workflows/contract.ts';
+import type { StepName } from '../../workflows/contract.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import {
@@ -9,20 +9,36 @@ import {
   updateVersion,
   type VersionRecord,
 } from '../catalog/records.ts';
-import type { Asset, Step, Version } from '../catalog/tables.ts';
+import type { Asset, Version } from '../catalog/tables.ts';
 import type { StepOutcome } from '../pipeline/attempt.ts';
-import { cancelVersion, FRESH_STEP, startRun, stopRun, workflowIdOf } from '../pipeline/runs.ts';
+import { addSteps, cancelVersion, redoSteps, stopRun, workflowIdOf } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
 import { claimBlob, type StagedBlob } from '../storage/blobs.ts';
 
 /** What a sender says about a file. */
-export type Details = Pick<Version, 'name' | 'supplied' | 'batchId' | 'receivedBy' | 'url'>;
+export type Details = Pick<
+  Version,
+  'name' | 'supplied' | 'batchId' | 'receivedBy' | 'url' | 'sidecarUrl'
+> & {
+  /** Left out, any sidecar that these bytes came with stays. */
+  sidecarSha256?: string;
+};
+
+/** How a version is to be processed. */
+export interface Plan {
+  steps: readonly StepName[];
+  priority: number;
+}
 
 /** The steps whose results depend on a version's name and metadata. */
-export const METADATA_STEPS = ['move', 'enrich', 'mapTaxonomy'] as const;
+export const METADATA_STEPS = ['move', 'enrich', 'lookup', 'mapTaxonomy'] as const;
 
 export function hasSameDetails(version: Version, details: Details): boolean {
-  return version.name === details.name && isDeepStrictEqual(version.supplied, details.supplied);
+  const { name, supplied, sidecarSha256 = version.sidecarSha256 } = details;
+  return isDeepStrictEqual(
+    [version.name, version.supplied, version.sidecarSha256],
+    [name, supplied, sidecarSha256],
+  );
 }
 
 export async function keepBytes(
@@ -33,6 +49,15 @@ export async function keepBytes(
   return { sha256: blob.sha256, bytes: blob.bytes, storedAt: now() };
 }
 
+export async function keepSidecar(
+  tx: Tx,
+  sidecar: StagedBlob | undefined,
+): Promise<Pick<Details, 'sidecarSha256'>> {
+  if (!sidecar) return {};
+  await claimBlob(tx, sidecar);
+  return { sidecarSha256: sidecar.sha256 };
+}
+
 /** Adds a version under the asset's latest arrival number, and starts its first run. */
 export async function insertVersion(
   tx: Tx,
@@ -40,6 +65,7 @@ export async function insertVersion(
   number: number | null,
   details: Details,
   blob: StagedBlob | undefined,
+  { steps, priority }: Plan,
 ): Promise<VersionRecord> {
   const key = { assetId: asset.id, arrival: asset.arrivals };
   const run = { ...key, number: 1 };
@@ -57,6 +83,9 @@ export async function insertVersion(
       workflowId: workflowIdOf(details.name, run),
       runStartedAt: now(),
       checkAt: now(),
+      priority,
+      lookedUp: {},
+      sidecar: {},
       embedded: {},
       derived: {},
       tags: [],
@@ -66,16 +95,10 @@ export async function insertVersion(
     .returningAll()
     .executeTakeFirstOrThrow();
 
-  const steps = STEP_NAMES.filter((name) => name !== 'fetch' || !blob).map((name): Step => ({
-    ...key,
-    ...FRESH_STEP,
-    name,
-    attempts: 0,
-    warnings: [],
-  }));
-  await tx.db.insertInto('steps').values(steps).execute();
-  await enqueue(tx, version.workflowId, { kind: 'start', run });
-  return { asset, version, steps };
+  const record = { asset, version, steps: [] };
+  await addSteps(tx, record, blob ? steps : ['fetch', ...steps]);
+  await enqueue(tx, version.workflowId, { kind: 'start', run }, priority);
+  return record;
 }
 
 /** Makes a candidate the asset's newest version, and cancels the one before if that is still open. */
@@ -108,8 +131,7 @@ export async function updateDetails(
   await updateVersion(tx, record, details);
   await updateAsset(tx, record.asset, {});
   await reindex(tx, record);
-  await startRun(tx, record, { redo: METADATA_STEPS, newReview: status !== 'rejected' });
-  if (status === 'cancelled') await cancelVersion(tx, record);
+  await redoSteps(tx, record, { redo: METADATA_STEPS, newReview: status !== 'rejected' });
 }
 
 /** The `fetch` step's result. Only now is it known whether a candidate is a new version. */
@@ -117,17 +139,20 @@ export async function acceptFetched(
   tx: Tx,
   record: VersionRecord,
   blob: StagedBlob,
+  sidecar: StagedBlob | undefined,
 ): Promise<StepOutcome> {
+  const attached = await keepSidecar(tx, sidecar);
   if (record.version.number === null) {
     const newest = await newestRecord(tx.db, record.asset);
     if (newest.version.sha256 === blob.sha256) {
-      const { name, supplied, batchId, receivedBy, url } = record.version;
+      const { name, supplied, batchId, receivedBy, url, sidecarUrl } = record.version;
+      const details = { name, supplied, batchId, receivedBy, url, sidecarUrl, ...attached };
       await tx.db.deleteFrom('versions').where(ofVersion(record.version)).execute();
-      await updateDetails(tx, newest, { name, supplied, batchId, receivedBy, url });
+      await updateDetails(tx, newest, details);
       return { endsRun: 'unchanged' };
     }
     await promote(tx, record, newest);
   }
-  await updateVersion(tx, record, await keepBytes(tx, blob));
+  await updateVersion(tx, record, { ...(await keepBytes(tx, blob)), ...attached });
   return {};
 }

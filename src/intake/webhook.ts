@@ -11,12 +11,15 @@ function optional<Schema extends z.ZodType>(
   return schema.nullish().transform((value) => value ?? undefined);
 }
 
+const urlSchema = z
+  .url({ protocol: /^https?$/, normalize: true, error: 'expected an http or https URL' })
+  .max(8192);
+
 const eventSchema = z.object({
   type: z.literal('asset.uploaded'),
   data: z.object({
-    url: z
-      .url({ protocol: /^https?$/, normalize: true, error: 'expected an http or https URL' })
-      .max(8192),
+    url: urlSchema,
+    sidecarUrl: optional(urlSchema),
     name: optional(deliveryFields.name),
     externalId: optional(deliveryFields.externalId),
     batchId: optional(deliveryFields.batchId),

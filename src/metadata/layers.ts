@@ -7,14 +7,18 @@ interface Layered {
   version: Version;
 }
 
-/** All that is known of a version. An edit beats what was supplied, then embedded, then derived. */
+/** All that is known of a version, from what a machine guessed up to what a person typed. */
 export function metadataOf({ asset, version }: Layered): Metadata {
-  return merge([version.derived, version.embedded, version.supplied, asset.edits]);
+  const { tagging, derived, embedded, sidecar, lookedUp, supplied } = version;
+  const described = { altText: tagging?.description ?? null };
+  return merge([described, derived, embedded, sidecar, lookedUp, supplied, asset.edits]);
 }
 
 /** What was said about the file, leaving out what is in it, which is unread when it is filed. */
-export function statedMetadataOf({ asset, version }: Layered): Metadata {
-  return merge([version.supplied, asset.edits]);
+export function statedFactsOf(record: Layered): Facts {
+  const { asset, version } = record;
+  const metadata = merge([version.lookedUp, version.supplied, asset.edits]);
+  return { name: version.name, type: version.type, metadata, folder: folderOf(asset.path) };
 }
 
 export function factsOf(record: Layered): Facts {

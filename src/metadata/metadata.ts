@@ -16,3 +16,13 @@ export function textsOf(value: Json | undefined): string[] {
   const text = String(value).trim();
   return text === '' ? [] : [text];
 }
+
+/** The value at a path such as `product.images.0.url`. A key that has dots in it is found too. */
+export function valueAt(value: Json | undefined, path: string): Json | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  const fields = value as Metadata;
+  const dot = path.indexOf('.');
+  const whole = fieldValue(fields, path);
+  if (whole !== undefined || dot === -1) return whole;
+  return valueAt(fieldValue(fields, path.slice(0, dot)), path.slice(dot + 1));
+}

@@ -2,6 +2,7 @@ import type { Catalog, Tx } from '../catalog/catalog.ts';
 import { contentOf, ofVersion } from '../catalog/records.ts';
 import { findResult, recipeOf, saveResult } from '../catalog/results.ts';
 import type { Rendition, Version, VersionKey } from '../catalog/tables.ts';
+import { isSidecarName } from '../intake/sidecars.ts';
 import {
   MEDIA_RECIPE,
   type DescribeOptions,
@@ -63,4 +64,15 @@ async function setRenditions(
     .insertInto('renditions')
     .values(renditions.map((rendition) => ({ ...rendition, assetId, arrival })))
     .execute();
+}
+
+export async function readSidecar(
+  { blobs, media }: { blobs: Blobs; media: MediaReader },
+  { name, sidecarSha256 }: Version,
+  signal: AbortSignal,
+): ReturnType<MediaReader['readSidecar']> {
+  if (sidecarSha256)
+    return blobs.withFile(sidecarSha256, (file) => media.readSidecar(file, signal));
+  const stray = 'This sidecar came without its photo. Send the two in one request to attach it.';
+  return { metadata: {}, warnings: isSidecarName(name) ? [stray] : [] };
 }

@@ -1,9 +1,10 @@
 import type { Run, RunStatus, StepName } from '../../workflows/contract.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
-import { enqueue } from '../catalog/outbox.ts';
+import { enqueue, PRIORITY } from '../catalog/outbox.ts';
 import {
   findRecord,
   lockAsset,
+  stepOf,
   updateStep,
   updateVersion,
   type VersionRecord,
@@ -11,7 +12,7 @@ import {
 import type { Status, Step, Version } from '../catalog/tables.ts';
 
 /** A step that no attempt of the current run has touched. */
-export const FRESH_STEP = {
+const FRESH_STEP = {
   state: 'pending',
   fence: 0,
   failures: 0,
@@ -54,7 +55,7 @@ export interface RunOptions {
 export async function startRun(
   tx: Tx,
   record: VersionRecord,
-  { redo = [], newReview = false, priority }: RunOptions = {},
+  { redo = [], newReview = false, priority = PRIORITY.interactive }: RunOptions = {},
 ): Promise<void> {
   const { version, steps } = record;
   if (hasOpenRun(version)) await recall(tx, version.workflowId);
@@ -73,11 +74,33 @@ export async function startRun(
     workflowId: workflowIdOf(version.name, run),
     runStartedAt: now(),
     checkAt: now(),
+    priority,
     status: keepsStatus ? version.status : 'processing',
     error: null,
     ...(newReview && { review: run.number, approvalsNeeded: null }),
   });
   await enqueue(tx, version.workflowId, { kind: 'start', run }, priority);
+}
+
+/** Has steps done again after their input changed. A cancelled version does them when retried. */
+export async function redoSteps(tx: Tx, record: VersionRecord, options: RunOptions): Promise<void> {
+  const wasCancelled = record.version.status === 'cancelled';
+  await startRun(tx, record, options);
+  if (wasCancelled) await cancelVersion(tx, record);
+}
+
+/** Gives a version steps that it does not have yet. */
+export async function addSteps(
+  tx: Tx,
+  record: VersionRecord,
+  names: readonly StepName[],
+): Promise<void> {
+  const { assetId, arrival } = record.version;
+  const steps = names
+    .filter((name) => !stepOf(record, name))
+    .map((name): Step => ({ assetId, arrival, name, ...FRESH_STEP, attempts: 0, warnings: [] }));
+  if (steps.length > 0) await tx.db.insertInto('steps').values(steps).execute();
+  record.steps.push(...steps);
 }
 
 /** Ends the open run, if there is one. Its activities can no longer commit. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { StepName } from '../../workflows/contract.ts';
+import { STEP_NAMES, type StepName } from '../../workflows/contract.ts';
 import { duration } from '../config/values.ts';
 
 /** Work is split over task queues so that a slow kind holds up no other, and each scales apart. */
@@ -10,10 +10,16 @@ export const QUEUE_OF_STEP: Record<StepName, Queue> = {
   fetch: 'fetching',
   move: 'workflows',
   enrich: 'images',
+  lookup: 'fetching',
   tag: 'tagging',
   mapTaxonomy: 'workflows',
   approve: 'workflows',
 };
+
+/** The steps that every version has once it has its bytes. */
+export function stepsFor(config: { lookup?: object }): StepName[] {
+  return STEP_NAMES.filter((name) => name !== 'fetch' && (name !== 'lookup' || config.lookup));
+}
 
 export interface StepOptions {
   /** For the step's own failures. */
@@ -42,6 +48,7 @@ export const stepsConfigSchema = z
     fetch: stepOptions('2h'),
     move: stepOptions('30m'),
     enrich: stepOptions('30m'),
+    lookup: stepOptions('5m'),
     tag: stepOptions('15m'),
     mapTaxonomy: stepOptions('5m'),
     approve: stepOptions('5m'),

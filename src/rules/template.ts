@@ -14,10 +14,15 @@ function isWellFormed(template: string): boolean {
 }
 
 /** The filled template, or nothing if a field is missing or blank. A list gives its first value. */
-export function fillTemplate(template: string, metadata: Metadata): string | undefined {
+export function fillTemplate(
+  template: string,
+  metadata: Metadata,
+  escape: (value: string) => string | undefined = String,
+): string | undefined {
   let complete = true;
   const text = template.replace(PLACEHOLDER, (_, field: string) => {
-    const [value] = textsOf(fieldValue(metadata, field.trim()));
+    const [first] = textsOf(fieldValue(metadata, field.trim()));
+    const value = first === undefined ? undefined : escape(first);
     if (value === undefined) complete = false;
     return value ?? '';
   });

@@ -1,7 +1,7 @@
 import { fold } from './words.ts';
 
 export interface Facet {
-  facet: 'folder' | 'term' | 'type';
+  facet: 'folder' | 'term' | 'type' | 'unmapped';
   value: string;
 }
 
@@ -10,7 +10,15 @@ const LONGEST_VALUE = 600;
 
 export function termFacet(term: string): Facet {
   const levels = term.split('>').map((level) => fold(level.trim()));
-  return { facet: 'term', value: levels.join(' > ').slice(-LONGEST_VALUE) };
+  return { facet: 'term', value: bounded(levels.join(' > ')) };
+}
+
+export function unmappedFacet(tag: string): Facet {
+  return { facet: 'unmapped', value: bounded(tag.normalize().toLowerCase()) };
+}
+
+function bounded(value: string): string {
+  return [...value.replaceAll('\0', '')].slice(-LONGEST_VALUE).join('');
 }
 
 /** A term is found by each of its ancestors too, whether by name or by full path. */

@@ -17,7 +17,10 @@ export const filterSchema = z.strictObject({
   type: shortText(200).optional().describe('Such as image, or image/jpeg'),
   externalId: shortText(500).optional(),
   failedStep: z.enum([...STEP_NAMES, 'any']).optional(),
-  deleted: z.stringbool().optional().describe('Deleted assets, in place of the others'),
+  deleted: z
+    .union([z.boolean(), z.stringbool()])
+    .optional()
+    .describe('Deleted assets, in place of the others'),
 });
 export type Filter = z.output<typeof filterSchema>;
 
@@ -49,7 +52,7 @@ export async function findAssets(
 }
 
 export function matchingAssets(
-  { db, engine }: Catalog,
+  { db, engine }: Pick<Catalog, 'db' | 'engine'>,
   filter: Filter,
 ): SelectQueryBuilder<Tables, 'assets', object> {
   let query = db.selectFrom('assets').where('deletedAt', filter.deleted ? 'is not' : 'is', null);

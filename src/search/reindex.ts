@@ -1,8 +1,9 @@
 import type { Tx } from '../catalog/catalog.ts';
+import { chunks } from '../chunks.ts';
 import type { VersionRecord } from '../catalog/records.ts';
 import { metadataOf } from '../metadata/layers.ts';
 import { textsOf } from '../metadata/metadata.ts';
-import { folderFacets, termFacets, typeFacets, type Facet } from './facets.ts';
+import { folderFacets, termFacets, typeFacets, unmappedFacet, type Facet } from './facets.ts';
 import { indexWords } from './words.ts';
 
 /** Makes the asset findable as its newest version now describes it. */
@@ -21,15 +22,17 @@ export async function reindex(tx: Tx, record: VersionRecord): Promise<void> {
     ...(asset.path ? folderFacets(asset.path) : []),
     ...(version.type ? typeFacets(version.type) : []),
     ...version.terms.flatMap(termFacets),
+    ...version.unmappedTags.map(unmappedFacet),
   ]);
 }
 
 async function replaceFacets({ db }: Tx, seq: number, facets: Facet[]): Promise<void> {
   await db.deleteFrom('facets').where('seq', '=', seq).execute();
-  if (facets.length === 0) return;
-  await db
-    .insertInto('facets')
-    .values(facets.map((facet) => ({ ...facet, seq })))
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  for (const some of chunks(facets, 1000)) {
+    await db
+      .insertInto('facets')
+      .values(some.map((facet) => ({ ...facet, seq })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
 }

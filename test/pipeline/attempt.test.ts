@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { act } from '../../src/assets/actions.ts';
 import { describeById } from '../../src/assets/describe-assets.ts';
-import { cancelAsset, retryAsset } from '../../src/assets/lifecycle.ts';
 import { updateVersion } from '../../src/catalog/records.ts';
 import { PermanentError, UnreachableError } from '../../src/errors.ts';
 import { Attempt } from '../../src/pipeline/attempt.ts';
@@ -30,9 +30,9 @@ test('an attempt of an earlier run writes nothing', async () => {
   const run = await receiveText(services, 'overtaken');
   const attempt = attemptAt(run, 1);
   await attempt.begin();
-  await cancelAsset(services.catalog, run.assetId);
+  await act(services, run.assetId, { action: 'cancel' });
   expect(await attempt.commit(setType('late'))).toBe('cancelled');
-  await retryAsset(services.catalog, run.assetId);
+  await act(services, run.assetId, { action: 'retry' });
   expect(await attempt.commit(setType('late'))).toBe('superseded');
   expect((await describeById(services, run.assetId)).type).toBeNull();
 });

@@ -21,10 +21,10 @@ export async function testServices(env = {}) {
 }
 
 /** Takes in a file, and gives the first run of its asset. */
-export async function receiveText({ blobs, catalog }, text, delivery = {}) {
-  const { assetIds } = await blobs.staging(async (stage) => {
+export async function receiveText(services, text, delivery = {}) {
+  const { assetIds } = await services.blobs.staging(async (stage) => {
     const blob = await stage([Buffer.from(text)]);
-    return takeIn(catalog, {
+    return takeIn(services, {
       deliveries: [{ name: 'a.txt', blob, ...delivery }],
       receivedBy: 'test',
     });

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { decide } from '../../approval/decide.ts';
+import { act, stepsToRedo } from '../../assets/actions.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
 import { describeById } from '../../assets/describe-assets.ts';
-import { cancelAsset, deleteAsset, restoreAsset, retryAsset } from '../../assets/lifecycle.ts';
+import { editMetadata, editSchema } from '../../assets/edit.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
 
@@ -18,10 +19,10 @@ const decisionSchema = z.object({
 });
 
 const ACTIONS = [
-  ['POST', '/assets/:id/retry', retryAsset, 'Resume at the step that failed'],
-  ['POST', '/assets/:id/cancel', cancelAsset, 'Stop processing, or stop waiting for approval'],
-  ['DELETE', '/assets/:id', deleteAsset, 'Delete, reversibly'],
-  ['POST', '/assets/:id/restore', restoreAsset, 'Undo a deletion'],
+  ['POST', '/assets/:id/retry', 'retry', 'Resume at the step that failed'],
+  ['POST', '/assets/:id/cancel', 'cancel', 'Stop processing, or stop waiting for approval'],
+  ['DELETE', '/assets/:id', 'delete', 'Delete, reversibly'],
+  ['POST', '/assets/:id/restore', 'restore', 'Undo a deletion'],
 ] as const;
 
 export const assetActionRoutes: Routes = (app, context) => {
@@ -45,13 +46,40 @@ export const assetActionRoutes: Routes = (app, context) => {
     },
   );
 
-  for (const [method, url, act, summary] of ACTIONS) {
+  app.patch(
+    '/assets/:id/metadata',
+    {
+      config: { allow: 'approver' },
+      schema: { ...common, summary: 'Edit metadata', body: editSchema },
+    },
+    async ({ params: { id }, body }, reply) => {
+      await editMetadata(catalog, id, body);
+      return reply.status(202).send(await describeById(context, id));
+    },
+  );
+
+  app.post(
+    '/assets/:id/reprocess',
+    {
+      schema: {
+        ...common,
+        summary: 'Run steps again, keeping edits and approvals',
+        body: z.strictObject({ steps: stepsToRedo }).nullish(),
+      },
+    },
+    async ({ params: { id }, body }, reply) => {
+      await act(context, id, { action: 'reprocess', steps: body?.steps });
+      return reply.status(202).send(await describeById(context, id));
+    },
+  );
+
+  for (const [method, url, action, summary] of ACTIONS) {
     app.route({
       method,
       url,
       schema: { ...common, summary },
       async handler({ params: { id } }, reply) {
-        await act(catalog, id);
+        await act(context, id, { action });
         return reply.status(202).send(await describeById(context, id));
       },
     });

@@ -7,9 +7,12 @@ import { findAsset, newestRecord } from '../../catalog/records.ts';
 import { findResult } from '../../catalog/results.ts';
 import { Refusal } from '../../errors.ts';
 import { filterSchema, findAssets } from '../../search/find-assets.ts';
+import { commonestUnmapped } from '../../search/unmapped-tags.ts';
 import type { Tagging } from '../../tagging/tagger.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
+
+const limit = z.coerce.number().int().min(1).max(200).default(50);
 
 const pageSchema = z.object({
   items: z.array(assetSchema),
@@ -29,7 +32,7 @@ export const assetRoutes: Routes = (app, context) => {
       schema: {
         summary: 'List assets, newest first',
         querystring: filterSchema.extend({
-          limit: z.coerce.number().int().min(1).max(200).default(50),
+          limit,
           cursor: z.coerce.number('expected the `next` of an earlier page').int().min(1).optional(),
         }),
         response: { 200: pageSchema },
@@ -67,6 +70,21 @@ export const assetRoutes: Routes = (app, context) => {
       if (!tagging || !result?.embedding) throw new Refusal('not-found', 'It has no embedding.');
       return { model: tagging.model, embedding: result.embedding };
     },
+  );
+
+  app.get(
+    '/unmapped-tags',
+    {
+      config,
+      schema: {
+        summary: 'The commonest tags and keywords that gave no term',
+        querystring: filterSchema.extend({ limit }),
+        response: {
+          200: z.object({ items: z.array(z.object({ tag: z.string(), assets: z.int() })) }),
+        },
+      },
+    },
+    async ({ query }) => ({ items: await commonestUnmapped(catalog, query, query.limit) }),
   );
 
   app.get(

@@ -12,7 +12,7 @@ export const webhookRoutes: Routes = (app, context) => {
     summary: 'Announce a file at a URL',
     description:
       'Signed as Standard Webhooks. The body is `{ type: "asset.uploaded", data: { url, name?, ' +
-      'externalId?, batchId?, metadata? } }`.',
+      'externalId?, batchId?, metadata?, sidecarUrl? } }`.',
     security: [],
     response: { 202: acceptedSchema },
   };
@@ -23,7 +23,7 @@ export const webhookRoutes: Routes = (app, context) => {
       request.headers as Record<string, string>,
       (request.body as Buffer | undefined) ?? Buffer.alloc(0),
     );
-    const receipt = await takeIn(context.catalog, consignment);
+    const receipt = await takeIn(context, consignment);
     return reply.status(202).send(await accepted(context, receipt));
   });
 };

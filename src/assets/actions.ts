@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { Tx } from '../catalog/catalog.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
+import { lockAsset, newestRecord } from '../catalog/records.ts';
+import type { Config } from '../config/schema.ts';
+import { stepsFor } from '../pipeline/step-options.ts';
+import type { Services } from '../services.ts';
+import { requirePresent } from './change-asset.ts';
+import { cancel, remove, reprocess, restore, retry } from './lifecycle.ts';
+
+export const stepsToRedo = z
+  .array(z.enum(['move', 'enrich', 'lookup', 'tag', 'mapTaxonomy']))
+  .min(1)
+  .optional()
+  .describe('For reprocess. All of them by default');
+
+/** What an operator can do to one asset, or by a job to many. */
+export const actionSchema = z.strictObject({
+  action: z.enum(['retry', 'cancel', 'reprocess', 'delete', 'restore']),
+  steps: stepsToRedo,
+});
+export type Action = z.output<typeof actionSchema>;
+
+export function act({ catalog, config }: Services, id: string, action: Action): Promise<void> {
+  return catalog.write((tx) => actWithin(tx, config, id, action, PRIORITY.interactive));
+}
+
+/** Throws a `Refusal`, having changed nothing, if the action does not apply to the asset. */
+export async function actWithin(
+  tx: Tx,
+  config: Config,
+  id: string,
+  { action, steps }: Action,
+  priority: number,
+): Promise<void> {
+  const found = await lockAsset(tx, id);
+  const asset = action === 'restore' && found ? found : requirePresent(id, found);
+  const newest = await newestRecord(tx.db, asset);
+  switch (action) {
+    case 'retry':
+      return retry(tx, newest, priority);
+    case 'cancel':
+      return cancel(tx, newest);
+    case 'reprocess':
+      return reprocess(tx, newest, steps ?? stepsFor(config), priority);
+    case 'delete':
+      return remove(tx, newest);
+    case 'restore':
+      return restore(tx, newest, priority);
+  }
+}

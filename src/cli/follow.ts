@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnreachableError } from '../errors.ts';
+
+/**
+ * Asks until the work is done, showing its progress on standard error. It waits out a restart of
+ * the server, since the work goes on whatever happens to it.
+ */
+export async function follow<State>(
+  ask: () => Promise<State>,
+  isDone: (state: State) => boolean,
+  describe: (state: State) => string,
+): Promise<State> {
+  let shown = '';
+  function show(line: string): void {
+    if (line !== shown)
+      process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${line}` : `${line}\n`);
+    shown = line;
+  }
+
+  for (; ; await sleep(500)) {
+    try {
+      const state = await ask();
+      show(describe(state));
+      if (!isDone(state)) continue;
+      if (process.stderr.isTTY) process.stderr.write('\n');
+      return state;
+    } catch (error) {
+      if (!(error instanceof UnreachableError)) throw error;
+      show('Waiting for the server to answer');
+    }
+  }
+}

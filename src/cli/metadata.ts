@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { PermanentError } from '../errors.ts';
+import type { UnmappedTag } from '../search/unmapped-tags.ts';
+import { ApiClient } from './api-client.ts';
+import { addField, type Fields } from './fields.ts';
+import { oneByOne } from './one-by-one.ts';
+import { counted, printJson, printTable } from './output.ts';
+import { assetRoute, filterOf, withFilterOptions } from './selection.ts';
+
+interface EditOptions {
+  meta?: Fields;
+  hide?: string[];
+  revert?: string[];
+  json?: boolean;
+}
+
+function addName(name: string, names: string[] = []): string[] {
+  return [...names, name];
+}
+
+export function addMetadataCommands(program: Command): void {
+  program
+    .command('edit')
+    .description("correct assets' metadata; reprocessing never undoes it")
+    .argument('<ids...>', 'asset ids')
+    .option('--meta <key=value>', 'set a field; repeat a key to make a list', addField)
+    .option('--hide <key>', 'remove a field, whatever else gives it', addName)
+    .option('--revert <key>', "forget a field's edit", addName)
+    .option('--json', 'print JSON')
+    .action(edit);
+
+  withFilterOptions(program.command('unmapped'))
+    .description('list the commonest tags and keywords that the taxonomy has no term for')
+    .option('--limit <count>', 'how many, up to 200', '50')
+    .option('--json', 'print JSON')
+    .action(async (options: { limit: string; json?: boolean }) => {
+      const api = await ApiClient.fromEnvironment();
+      const query = { ...filterOf(options), limit: options.limit };
+      const report = await api.call<{ items: UnmappedTag[] }>('GET', '/unmapped-tags', { query });
+      if (options.json) printJson(report);
+      else if (report.items.length === 0) console.log('Every tag has a term.');
+      else printTable(report.items.map(({ tag, assets }) => [counted(assets, 'asset'), tag]));
+    });
+}
+
+async function edit(ids: string[], options: EditOptions): Promise<void> {
+  const { meta, hide, revert } = options;
+  if (!meta && !hide && !revert) throw new PermanentError('Give --meta, --hide or --revert.');
+  const hidden = (hide ?? []).map((name) => [name, null] as const);
+  const set = { ...Object.fromEntries(meta ?? []), ...Object.fromEntries(hidden) };
+  const api = await ApiClient.fromEnvironment();
+  const targets = ids.map((id) => ({ id }));
+  await oneByOne('edit', targets, options, ({ id }) =>
+    api.call('PATCH', `${assetRoute(id)}/metadata`, { json: { set, revert } }),
+  );
+}

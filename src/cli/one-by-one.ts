@@ -1,0 +1,36 @@
+import type { AssetView } from '../assets/asset-schema.ts';
+import { PermanentError } from '../errors.ts';
+import { counted, printable, printAssets, printJson } from './output.ts';
+
+export interface Target {
+  id: string;
+  /** Known when the asset came from a list. */
+  version?: number;
+}
+
+/** Makes a request for each asset. One that is refused is named, and the others go on. */
+export async function oneByOne(
+  command: string,
+  targets: Iterable<Target> | AsyncIterable<Target>,
+  { json }: { json?: boolean },
+  request: (target: Target) => Promise<AssetView>,
+): Promise<void> {
+  const assets: AssetView[] = [];
+  const refused: { id: string; error: string }[] = [];
+  let done = 0;
+  for await (const target of targets) {
+    try {
+      const asset = await request(target);
+      done++;
+      if (json) assets.push(asset);
+      else printAssets([asset]);
+    } catch (error) {
+      if (!(error instanceof PermanentError)) throw error;
+      refused.push({ id: target.id, error: error.message });
+      console.error(printable(`${target.id}: ${error.message}`));
+      process.exitCode = 1;
+    }
+  }
+  if (json) printJson({ assets, refused });
+  else console.log(`${command}: ${counted(done, 'asset')}, ${refused.length} refused`);
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { createJob, findJob, jobRequestSchema, jobSchema } from '../../jobs/jobs.ts';
+import type { Routes } from '../app.ts';
+import { idParams } from '../replies.ts';
+
+export const jobRoutes: Routes = (app, { catalog }) => {
+  app.post(
+    '/jobs',
+    {
+      schema: {
+        summary: 'Act on every asset that a filter finds',
+        body: jobRequestSchema.extend({ dryRun: z.boolean().default(false) }),
+        response: { 202: jobSchema },
+      },
+    },
+    async ({ body: { dryRun, ...request }, caller }, reply) => {
+      const job = await createJob(catalog, request, { requestedBy: caller.name, dryRun });
+      return reply.status(202).send(job);
+    },
+  );
+
+  app.get(
+    '/jobs/:id',
+    { schema: { summary: "A job's progress", params: idParams, response: { 200: jobSchema } } },
+    ({ params }) => findJob(catalog, params.id),
+  );
+};

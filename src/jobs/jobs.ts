@@ -1,0 +1,67 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { actionSchema } from '../assets/actions.ts';
+import { now, type Catalog } from '../catalog/catalog.ts';
+import type { JobRow } from '../catalog/tables.ts';
+import { Refusal } from '../errors.ts';
+import { filterSchema, matchingAssets } from '../search/find-assets.ts';
+
+export const jobRequestSchema = actionSchema.extend({
+  filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
+});
+export type JobRequest = z.output<typeof jobRequestSchema>;
+
+export const jobSchema = z.object({
+  id: z.string().nullable().describe('Null for a dry run'),
+  state: z.enum(['running', 'done']),
+  total: z.int().describe('The assets that matched when the job was asked for'),
+  changed: z.int(),
+  passedOver: z.int().describe('Assets that the action did not apply to'),
+  examples: z.array(z.string()).optional().describe('For a dry run: some of their paths'),
+});
+export type Job = z.output<typeof jobSchema>;
+
+/** Records an action on many assets. Servers carry it out, across restarts. */
+export async function createJob(
+  catalog: Catalog,
+  asked: JobRequest,
+  { requestedBy, dryRun }: { requestedBy: string; dryRun: boolean },
+): Promise<Job> {
+  const request = { ...asked, filter: { ...asked.filter, deleted: asked.action === 'restore' } };
+  const matching = matchingAssets(catalog, request.filter);
+  const { total, lastSeq } = await matching
+    .select((eb) => [eb.fn.countAll<number>().as('total'), eb.fn.max('assets.seq').as('lastSeq')])
+    .executeTakeFirstOrThrow();
+  const counts = { total, changed: 0, passedOver: 0 };
+  if (dryRun) {
+    const some = await matching.select(['id', 'path']).limit(10).execute();
+    return { id: null, state: 'done', ...counts, examples: some.map(({ id, path }) => path ?? id) };
+  }
+  const row = await catalog.db
+    .insertInto('jobs')
+    .values({
+      id: uuid(),
+      request,
+      requestedBy,
+      cursor: 0,
+      lastSeq: lastSeq ?? 0,
+      ...counts,
+      createdAt: now(),
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  return describe(row);
+}
+
+export async function findJob({ db }: Catalog, id: string): Promise<Job> {
+  const row = await db
+    .selectFrom('jobs')
+    .selectAll()
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no job ${id}.`));
+  return describe(row);
+}
+
+function describe({ id, finishedAt, total, changed, passedOver }: JobRow): Job {
+  return { id, state: finishedAt ? 'done' : 'running', total, changed, passedOver };
+}

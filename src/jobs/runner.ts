@@ -1,0 +1,67 @@
+import { actWithin } from '../assets/actions.ts';
+import { now, type Tx } from '../catalog/catalog.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
+import type { JobRow } from '../catalog/tables.ts';
+import type { Config } from '../config/schema.ts';
+import { Refusal } from '../errors.ts';
+import { countBusy } from '../pipeline/backlog.ts';
+import { repeat, type Repeating } from '../repeat.ts';
+import { matchingAssets } from '../search/find-assets.ts';
+import type { Services } from '../services.ts';
+import { jobRequestSchema } from './jobs.ts';
+
+/** Few enough for a transaction that uploads can wait behind. */
+const ASSETS_A_TURN = 25;
+const POLL_MS = 500;
+
+/** Carries out jobs, a few assets of each in turn. The cursor moves in the same transaction. */
+export function startJobRunner({ catalog, config, log }: Services): Repeating {
+  return repeat('A job', POLL_MS, log, async () => {
+    const open = await catalog.db
+      .selectFrom('jobs')
+      .selectAll()
+      .where('finishedAt', 'is', null)
+      .orderBy('id')
+      .execute();
+    let outcome: 'more' | undefined;
+    for (const job of open) {
+      const { action } = jobRequestSchema.parse(job.request);
+      const addsWork = action === 'reprocess' || action === 'retry';
+      if (addsWork && (await countBusy(catalog.db, PRIORITY.bulk)) >= config.bulkWindow) continue;
+      await catalog.write((tx) => takeTurn(tx, config, job));
+      outcome = 'more';
+    }
+    return outcome;
+  });
+}
+
+async function takeTurn(tx: Tx, config: Config, job: JobRow): Promise<void> {
+  await tx.engine.lock(tx.db, `job ${job.id}`);
+  const progress = await tx.db
+    .selectFrom('jobs')
+    .select(['cursor', 'changed', 'passedOver', 'finishedAt'])
+    .where('id', '=', job.id)
+    .executeTakeFirstOrThrow();
+  if (progress.finishedAt) return;
+
+  const { filter, ...action } = jobRequestSchema.parse(job.request);
+  const assets = await matchingAssets(tx, filter)
+    .select(['id', 'seq'])
+    .where('assets.seq', '>', progress.cursor)
+    .where('assets.seq', '<=', job.lastSeq)
+    .orderBy('assets.seq')
+    .limit(ASSETS_A_TURN)
+    .execute();
+  for (const { id, seq } of assets) {
+    try {
+      await actWithin(tx, config, id, action, PRIORITY.bulk);
+      progress.changed++;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      progress.passedOver++;
+    }
+    progress.cursor = seq;
+  }
+  if (assets.length < ASSETS_A_TURN) progress.finishedAt = now();
+  await tx.db.updateTable('jobs').set(progress).where('id', '=', job.id).execute();
+}

@@ -1,4 +1,4 @@
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import type { Run, RunStatus, StepName } from '../workflows/contract.ts';
 import type { VersionRecord } from '../src/catalog/records.ts';
 import { messageOf } from '../src/errors.ts';
@@ -64,6 +64,7 @@ export async function untilDone<Result>(work: () => Promise<Result>): Promise<Re
   try {
     return await work();
   } catch (error) {
+    if (error instanceof CancelledFailure) throw error;
     throw ApplicationFailure.create({
       type: 'Interrupted',
       message: messageOf(error),

@@ -1,5 +1,5 @@
 import type { DecideSignal, Run, RunStatus } from '../../workflows/contract.ts';
-import { changeAsset, requireVersion } from '../assets/change-asset.ts';
+import { changeAsset, requireSeen, type Seen } from '../assets/change-asset.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import { Refusal } from '../errors.ts';
@@ -12,11 +12,11 @@ export function decide(
   catalog: Catalog,
   rules: ApprovalRules,
   assetId: string,
-  { version: seenVersion, ...decision }: NewDecision & { version?: number },
+  { version, review, ...decision }: NewDecision & Seen,
 ): Promise<void> {
   return changeAsset(catalog, assetId, async (tx, record) => {
     const { number, status, workflowId } = record.version;
-    requireVersion(record, seenVersion);
+    requireSeen(record, { version, review });
     if (status === 'failed' || status === 'cancelled') {
       throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
     }

@@ -13,7 +13,7 @@ import { factsOf } from '../metadata/layers.ts';
 import { isSettled } from '../pipeline/runs.ts';
 import { approvalsNeeded, mostApprovalsNeeded, type ApprovalRules } from './rules.ts';
 import { takeSnapshot } from './snapshot.ts';
-import { isSameApprover, verdictOf, type Verdict } from './verdict.ts';
+import { identityOf, verdictOf, type Verdict } from './verdict.ts';
 
 export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'comment'>;
 
@@ -34,7 +34,8 @@ export async function openReview(
 
   let verdict: Verdict | undefined = isSettled(version.status) ? version.status : undefined;
   if (!verdict) {
-    const needed = approvalsNeeded(rules, factsOf(record));
+    const lacksTags = stepOf(record, 'tag')?.deferred === 1;
+    const needed = approvalsNeeded(rules, factsOf(record), lacksTags);
     await updateVersion(tx, record, { status: 'awaiting_approval', approvalsNeeded: needed });
     verdict = verdictOf(await decisionsOf(tx.db, version), needed);
     if (!verdict && needed === 0) {
@@ -68,7 +69,7 @@ export async function addDecision(
   const earlier = await decisionsOf(tx.db, version);
   const foregone = verdictOf(earlier, needed);
   if (foregone) return { kind: 'too-late', verdict: foregone };
-  if (decision.decision === 'approve' && earlier.some((old) => isSameApprover(old, decision))) {
+  if (decision.decision === 'approve' && earlier.map(identityOf).includes(identityOf(decision))) {
     return { kind: 'repeated' };
   }
 
@@ -85,6 +86,21 @@ export async function conclude(tx: Tx, record: VersionRecord): Promise<RunStatus
   if (stepOf(record, 'approve')?.state !== 'done') return 'processing';
   await updateVersion(tx, record, { checkAt: null });
   return status;
+}
+
+/**
+ * Whether a change of metadata is for approvers to look at. What a person rejected stays so, even if
+ * the rejection is yet to be applied; but if these bytes were once approved, only metadata was.
+ */
+export async function deservesReview({ db }: Tx, { version }: VersionRecord): Promise<boolean> {
+  const decisions = await decisionsOf(db, version);
+  if (!decisions.some(({ decision }) => decision === 'reject')) return true;
+  const live = await db
+    .selectFrom('snapshots')
+    .select('version')
+    .where(ofVersion(version))
+    .execute();
+  return live.length > 0;
 }
 
 async function settle(tx: Tx, record: VersionRecord, verdict: Verdict): Promise<void> {

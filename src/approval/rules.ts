@@ -15,10 +15,19 @@ const ruleSchema = z
 export const approvalRulesSchema = z.array(ruleSchema).default([]);
 export type ApprovalRules = z.output<typeof approvalRulesSchema>;
 
-/** How many distinct approvers the first matching rule asks for: none if it is automatic. */
-export function approvalsNeeded(rules: ApprovalRules, facts: Facts): number {
-  const rule = rules.find(({ when }) => matches(when, facts));
-  return rule?.auto ? 0 : (rule?.approvers ?? 1);
+/**
+ * How many distinct approvers the first matching rule asks for: none if it is automatic. While an
+ * asset lacks its tags, an earlier rule about terms might yet match, so the strictest counts.
+ */
+export function approvalsNeeded(rules: ApprovalRules, facts: Facts, lacksTags: boolean): number {
+  let atLeast = 0;
+  for (const { when, approvers = 0 } of rules) {
+    if (matches(when, facts)) return Math.max(approvers, atLeast);
+    if (lacksTags && matches({ ...when, term: undefined }, facts)) {
+      atLeast = Math.max(approvers, atLeast);
+    }
+  }
+  return Math.max(1, atLeast);
 }
 
 /** Enough for any asset, whatever its remaining steps may find. */

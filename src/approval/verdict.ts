@@ -4,18 +4,16 @@ export type Verdict = 'approved' | 'rejected';
 type Vote = Pick<Decision, 'decision' | 'approver' | 'route'>;
 
 /** Anyone who reaches Temporal can sign a signal with any name, so all such are one approver. */
-export function isSameApprover(one: Vote, other: Vote): boolean {
-  if (one.route === 'signal' || other.route === 'signal') return one.route === other.route;
-  return one.approver === other.approver;
+export function identityOf({ route, approver }: Vote): string | null {
+  return route === 'signal' ? null : approver;
 }
 
-/** The first to settle wins: one rejection, or `needed` approvals by distinct approvers. */
+/**
+ * One rejection settles it, or else `needed` approvals by distinct approvers. Votes that come after
+ * a verdict are never recorded, so the first to settle wins.
+ */
 export function verdictOf(votes: Vote[], needed: number): Verdict | undefined {
-  const approvers: Vote[] = [];
-  for (const vote of votes) {
-    if (vote.decision === 'reject') return 'rejected';
-    if (!approvers.some((earlier) => isSameApprover(earlier, vote))) approvers.push(vote);
-    if (approvers.length >= needed) return 'approved';
-  }
-  return undefined;
+  if (votes.some(({ decision }) => decision === 'reject')) return 'rejected';
+  const approvers = new Set(votes.map(identityOf));
+  return approvers.size >= Math.max(needed, 1) ? 'approved' : undefined;
 }

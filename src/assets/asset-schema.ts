@@ -48,6 +48,7 @@ export const assetSchema = z
         finishedAt: z.string().nullable(),
       }),
     ),
+    review: z.int().describe('Changes when the version needs looking at again'),
     approvalsNeeded: z.int().nullable().describe('Null until the approve step has run'),
     decisions: z.array(
       z.object({

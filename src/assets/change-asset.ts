@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Catalog, Tx } from '../catalog/catalog.ts';
 import { lockAsset, newestRecord, type VersionRecord } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
@@ -22,9 +23,20 @@ export function changeAsset<Result>(
   });
 }
 
-/** Refuses a change by someone who was looking at an older version. */
-export function requireVersion({ version }: VersionRecord, seen: number | undefined): void {
-  if (seen === undefined || seen === version.number) return;
-  const problem = `This is meant for version ${seen}, but the newest is ${version.number}.`;
-  throw new Refusal('conflict', `${problem} Look at that one first.`);
+/** What a person was looking at, as the asset gave it. */
+export const seenFields = {
+  version: z.int().min(1).optional().describe('Refused if there are newer bytes'),
+  review: z.int().min(1).optional().describe('Refused if a sender has changed the metadata'),
+};
+export type Seen = z.output<z.ZodObject<typeof seenFields>>;
+
+/** Refuses a change by someone who has not seen the asset as it now is. */
+export function requireSeen({ version }: VersionRecord, seen: Seen): void {
+  if (seen.version !== undefined && seen.version !== version.number) {
+    const problem = `This is meant for version ${seen.version}, but the newest is ${version.number}.`;
+    throw new Refusal('conflict', `${problem} Look at that one first.`);
+  }
+  if (seen.review !== undefined && seen.review !== version.review) {
+    throw new Refusal('conflict', 'Its metadata has changed since you looked. Look again first.');
+  }
 }

@@ -111,6 +111,7 @@ function describe(asset: Asset, parts: Parts, workflows: string | null): AssetVi
     unmappedTags: version.unmappedTags,
     renditions,
     steps,
+    review: version.review,
     approvalsNeeded: version.approvalsNeeded,
     decisions: decisions.map((decision) => ({
       ...decision,

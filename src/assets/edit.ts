@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { deservesReview } from '../approval/review.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { updateAsset } from '../catalog/records.ts';
 import { METADATA_STEPS } from '../intake/versions.ts';
@@ -7,23 +8,23 @@ import { metadataSchema } from '../metadata/schema.ts';
 import { redoSteps } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
 import { check } from '../validation.ts';
-import { changeAsset, requireVersion } from './change-asset.ts';
+import { changeAsset, requireSeen, seenFields } from './change-asset.ts';
 
 export const editSchema = z.strictObject({
   set: metadataSchema.default({}).describe('A null hides the field, whatever else gives it'),
   revert: z.array(z.string()).default([]).describe('Fields whose edits are to be forgotten'),
-  version: z.int().min(1).optional().describe('The version that the editor looked at'),
+  ...seenFields,
 });
 
 /** A person's edit, which outranks every other source and outlasts reprocessing and new versions. */
 export function editMetadata(
   catalog: Catalog,
   id: string,
-  { set, revert, version: seenVersion }: z.output<typeof editSchema>,
+  { set, revert, ...seen }: z.output<typeof editSchema>,
 ): Promise<void> {
   return changeAsset(catalog, id, async (tx, record) => {
     const { asset, version } = record;
-    requireVersion(record, seenVersion);
+    requireSeen(record, seen);
     const replaced = new Set([...revert, ...Object.keys(set)].map((name) => name.toLowerCase()));
     const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
     const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
@@ -32,7 +33,7 @@ export function editMetadata(
     await updateAsset(tx, asset, { edits });
     await reindex(tx, record);
     // An editor can approve, so an approval stands, unless it took more than one person.
-    const newReview = version.status !== 'rejected' && (version.approvalsNeeded ?? 1) > 1;
+    const newReview = (version.approvalsNeeded ?? 1) > 1 && (await deservesReview(tx, record));
     await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
   });
 }

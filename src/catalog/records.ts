@@ -13,7 +13,7 @@ export interface VersionRecord {
   steps: Step[];
 }
 
-type VersionTable = 'versions' | 'steps' | 'renditions' | 'decisions';
+type VersionTable = 'versions' | 'steps' | 'renditions' | 'decisions' | 'snapshots';
 
 /** A `where` clause for the rows of one version. */
 export function ofVersion({

@@ -24,8 +24,8 @@ export function addDecisionCommands(program: Command): void {
         const filter = chosenFilter(ids, options);
         const api = await ApiClient.fromEnvironment();
         const targets = filter ? undecided(api, filter) : ids.map((id) => ({ id }));
-        await oneByOne(decision, targets, options, ({ id, version }) => {
-          const json = { decision, version, comment: options.comment };
+        await oneByOne(decision, targets, options, ({ id, version, review }) => {
+          const json = { decision, version, review, comment: options.comment };
           return api.call('POST', `${assetRoute(id)}/decision`, { json });
         });
       });

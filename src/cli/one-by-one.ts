@@ -6,6 +6,7 @@ export interface Target {
   id: string;
   /** Known when the asset came from a list. */
   version?: number;
+  review?: number;
 }
 
 /** Makes a request for each asset. One that is refused is named, and the others go on. */

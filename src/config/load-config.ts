@@ -1,6 +1,15 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+} from 'yaml';
 import type { z } from 'zod';
 import { PermanentError } from '../errors.ts';
 import { readTextFile } from '../read-text.ts';
@@ -26,6 +35,7 @@ export async function loadConfig(
   const place = (offset: number | undefined): string =>
     offset === undefined ? file : `${file}, line ${lineCounter.linePos(offset).line}`;
   fillVariables(document, environment, place);
+  keepCodesAsWritten(document);
 
   // A section whose lines are all commented out is null, and means the same as none.
   if (isMap(document.contents)) {
@@ -54,6 +64,18 @@ function fillVariables(
         if (value) return value;
         throw new PermanentError(`${place(node.range?.[0])}: the variable ${name} is not set.`);
       });
+    },
+  });
+}
+
+/** In a rule, `007` and `1.10` are codes to compare or set, which as numbers would lose digits. */
+function keepCodesAsWritten(document: Document): void {
+  const isRulePart = (node: unknown): boolean =>
+    isPair(node) && isScalar(node.key) && ['when', 'set'].includes(String(node.key.value));
+  visit(document, {
+    Scalar(_, node, ancestors) {
+      const isRespelled = typeof node.value === 'number' && String(node.value) !== node.source;
+      if (isRespelled && ancestors.some(isRulePart)) node.value = node.source;
     },
   });
 }

@@ -123,8 +123,12 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
 function isAboutToFetch(record: VersionRecord, details: Details): boolean {
   const { version } = record;
   const isWaiting = hasOpenRun(version) && stepOf(record, 'fetch')?.state === 'pending';
+  return isWaiting && isSameAnnouncement(version, details);
+}
+
+function isSameAnnouncement(version: Version, details: Details): boolean {
   const isSameSource = version.url === details.url && version.sidecarUrl === details.sidecarUrl;
-  return isWaiting && isSameSource && hasSameDetails(version, details);
+  return isSameSource && hasSameDetails(version, details);
 }
 
 /** A first version that never got its bytes takes the new delivery's, and stays the first. */
@@ -134,11 +138,12 @@ async function replaceUnfetched(
   details: Details,
   blob: StagedBlob | undefined,
 ): Promise<void> {
+  const newReview = !isSameAnnouncement(record.version, details);
   await updateVersion(tx, record, { ...details, ...(blob && (await keepBytes(tx, blob))) });
   const fetch = stepOf(record, 'fetch');
   if (blob && fetch) await updateStep(tx, fetch, { state: 'skipped', error: null });
   await reindex(tx, record);
-  await startRun(tx, record, { newReview: true });
+  await startRun(tx, record, { newReview });
 }
 
 async function detailsOf(

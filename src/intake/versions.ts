@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { StepName } from '../../workflows/contract.ts';
+import { deservesReview } from '../approval/review.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import {
@@ -119,7 +120,7 @@ export async function dropCandidate(tx: Tx, candidate: VersionRecord): Promise<v
 
 /**
  * The same bytes came with another name or metadata. The asset is refiled and reviewed again, since
- * a sender cannot approve. What a person rejected or cancelled stays so.
+ * a sender cannot approve.
  */
 export async function updateDetails(
   tx: Tx,
@@ -127,11 +128,13 @@ export async function updateDetails(
   details: Details,
 ): Promise<void> {
   if (hasSameDetails(record.version, details)) return;
-  const { status } = record.version;
   await updateVersion(tx, record, details);
   await updateAsset(tx, record.asset, {});
   await reindex(tx, record);
-  await redoSteps(tx, record, { redo: METADATA_STEPS, newReview: status !== 'rejected' });
+  await redoSteps(tx, record, {
+    redo: METADATA_STEPS,
+    newReview: await deservesReview(tx, record),
+  });
 }
 
 /** The `fetch` step's result. Only now is it known whether a candidate is a new version. */

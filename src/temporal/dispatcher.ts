@@ -87,6 +87,10 @@ function startOptions(
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
     taskQueue: taskQueueOf(config, 'workflows'),
     args: [input],
+    // The Web UI renders these as Markdown, where a name stays text only inside a code span.
+    staticSummary: `\`${[...name.replaceAll('`', "'")].slice(0, 80).join('')}\``,
+    staticDetails: `For its path, tags and warnings: \`millrace status ${version.assetId}\``,
+
     typedSearchAttributes: [
       { key: searchAttributes.id, value: version.assetId },
       { key: searchAttributes.name, value: name },

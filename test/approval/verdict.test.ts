@@ -11,11 +11,10 @@ const votes = fc.array(
 );
 const needed = fc.integer({ min: 1, max: 4 });
 
-test('no later decision changes a verdict', () => {
-  const property = fc.property(votes, votes, needed, (first, later, count) => {
-    const verdict = verdictOf(first, count);
-    fc.pre(verdict !== undefined);
-    expect(verdictOf([...first, ...later], count)).toBe(verdict);
+test('a rejection that was accepted is never outvoted', () => {
+  const rejection = { decision: 'reject', approver: 'a', route: 'api' };
+  const property = fc.property(votes, votes, needed, (before, after, count) => {
+    expect(verdictOf([...before, rejection, ...after], count)).toBe('rejected');
   });
   fc.assert(property, { seed: 1 });
 });

@@ -24,6 +24,13 @@ test('paths are relative to the file, and variables stay one value', async () =>
   expect(config.taxonomy).toBe(path.join(folder, 'a: [b].txt'));
 });
 
+test('codes in rules keep their digits', async () => {
+  const { filing } = await load(
+    'filing: [{ when: { metadata: { sku: [007, 1.10] } }, folder: /a }]',
+  );
+  expect(filing[0].when.metadata.sku).toEqual(['007', '1.10']);
+});
+
 test.each([
   ['limits:\n  fileSize: huge', /line 2: limits\.fileSize: expected a size/],
   ['\nfetch:\n  allowhosts: [a]', /line 3: fetch: .*"allowhosts"/],

@@ -3,6 +3,7 @@ import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { decide } from '../../approval/decide.ts';
 import { act, stepsToRedo } from '../../assets/actions.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
+import { seenFields } from '../../assets/change-asset.ts';
 import { describeById } from '../../assets/describe-assets.ts';
 import { editMetadata, editSchema } from '../../assets/edit.ts';
 import type { Routes } from '../app.ts';
@@ -15,7 +16,7 @@ const decisionSchema = z.object({
     .max(LONGEST_COMMENT)
     .refine((text) => !text.includes('\0'), 'must not contain a NUL character')
     .nullish(),
-  version: z.int().min(1).optional().describe('The version that the approver looked at'),
+  ...seenFields,
 });
 
 const ACTIONS = [

@@ -1,0 +1,119 @@
+import { findHeader, headingKey, type ExpectedColumns, type Header } from './header.ts';
+import { CsvFault, filledCount, splitRows, UNCLOSED_QUOTE } from './rows.ts';
+
+export { CsvFault, type ExpectedColumns };
+
+/** The header is looked for in this many characters. */
+const START_LENGTH = 64 * 1024;
+
+/** A quote left open takes in the rows below it, up to the next quote. */
+const SWALLOWED_ROWS = /^"[^"]*[\r\n]/;
+
+export interface CsvRow<Column extends string> {
+  /** Where the row starts, counted from 1 as an editor does. */
+  line: number;
+  /** Trimmed. A column that the file lacks is absent, and a blank cell is `''`. */
+  values: Partial<Record<Column, string>>;
+  /** The columns that were not expected, by their headings as written. */
+  others: Map<string, string>;
+  /** Why this row's values cannot be trusted, and the remedy. Later rows are sound. */
+  fault?: string;
+}
+
+/**
+ * Streams the rows of CSV as people save it: with any common separator, titles above the header
+ * and blank rows. For bytes, pass `decodeText(stream, name)`. Throws `CsvFault`.
+ */
+export async function* readCsv<Column extends string>(
+  text: AsyncIterable<string> | Iterable<string>,
+  expected: ExpectedColumns<Column>,
+): AsyncGenerator<CsvRow<Column>> {
+  const pieces = joined(text);
+  try {
+    const start = await readStart(pieces);
+    const header = findHeader(start.slice(0, START_LENGTH), expected);
+    if (!header) throw new CsvFault(1, noHeader(expected));
+
+    let rowNumber = 0;
+    const toRow = rowReader(header);
+    for await (const { line, cells } of splitRows(joined([start], pieces), header.separator)) {
+      if (rowNumber++ <= header.rowsAbove) {
+        if (rowNumber > header.rowsAbove) checkHeadings(header, line);
+      } else if (!isFiller(cells) && !repeatsHeader(cells, header)) {
+        yield toRow(cells, line);
+      }
+    }
+  } finally {
+    await pieces.return(undefined);
+  }
+}
+
+async function* joined(
+  ...texts: (AsyncIterable<string> | Iterable<string>)[]
+): AsyncGenerator<string> {
+  for (const text of texts) yield* text;
+}
+
+async function readStart(pieces: AsyncIterator<string>): Promise<string> {
+  let start = '';
+  while (start.length < START_LENGTH) {
+    const piece = await pieces.next();
+    if (piece.done) break;
+    start += piece.value;
+  }
+  return start;
+}
+
+function noHeader<Column extends string>({ columns, required }: ExpectedColumns<Column>): string {
+  const wanted = required.map((group) => {
+    const names = group.flatMap(
+      (one) => columns[one].find((name) => typeof name === 'string') ?? [],
+    );
+    return names.map((name) => `"${name}"`).join(' or ');
+  });
+  return (
+    `no row near the top is a header with ${wanted.join(' and ')}. ` +
+    'Name the columns, and separate them with commas, semicolons or tabs'
+  );
+}
+
+function checkHeadings({ headings }: Header<string>, line: number): void {
+  const twice = headings.find((one, position) => one !== '' && headings.indexOf(one) < position);
+  if (twice) throw new CsvFault(line, `two columns are headed "${twice}". Rename or remove one`);
+}
+
+/** Blank, or the end of the Markdown block that the table was copied from. */
+function isFiller(cells: string[]): boolean {
+  const filled = filledCount(cells);
+  return filled === 0 || (filled === 1 && cells[0] === '```');
+}
+
+/** As in exports that were joined end to end. */
+function repeatsHeader(cells: string[], { headings }: Header<string>): boolean {
+  const isHeading = (heading: string, position: number): boolean =>
+    headingKey(cells[position] ?? '') === headingKey(heading);
+  return headings.length > 1 && headings.every(isHeading);
+}
+
+function rowReader<Column extends string>({
+  headings,
+  positions,
+}: Header<Column>): (cells: string[], line: number) => CsvRow<Column> {
+  const taken = new Set(positions.values());
+  const unexpected = [...headings.entries()].filter(([at, name]) => name !== '' && !taken.has(at));
+  const width = headings.findLastIndex((heading) => heading !== '') + 1;
+
+  return (cells, line) => {
+    const row: CsvRow<Column> = { line, values: {}, others: new Map() };
+    for (const [column, position] of positions) row.values[column] = cells[position] ?? '';
+    for (const [position, name] of unexpected) row.others.set(name, cells[position] ?? '');
+    if (cells.some((cell) => SWALLOWED_ROWS.test(cell))) {
+      row.fault = UNCLOSED_QUOTE;
+    } else if (filledCount(cells.slice(width)) > 0) {
+      row.fault =
+        'it has more values than the header has columns. Name every column, and put quotes ' +
+        'around a value that holds the separator';
+    }
+    return row;
+  };
+}

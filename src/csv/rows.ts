@@ -1,0 +1,75 @@
+import { pipeline, Readable } from 'node:stream';
+import { CsvError, parse, type Options } from 'csv-parse';
+import { PermanentError } from '../errors.ts';
+
+const LONGEST_ROW = 4 * 1024 * 1024;
+const LINE_ENDS = /\r\n|\r|\n/g;
+
+export const UNCLOSED_QUOTE =
+  'a value starts with a quote but does not end with one. Close it, and double any quote inside';
+
+/** What stops a file from being read any further, and the remedy. The caller adds the file's name. */
+export class CsvFault extends PermanentError {
+  override name = 'CsvFault';
+  readonly line: number;
+  readonly problem: string;
+
+  constructor(line: number, problem: string) {
+    super(`Line ${line}: ${problem}.`);
+    this.line = line;
+    this.problem = problem;
+  }
+}
+
+export function parserOptions(separator: string): Omit<Options, 'on_record' | 'columns'> {
+  return {
+    delimiter: separator,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    relax_column_count: true,
+    // For inches: 12" pizza.
+    relax_quotes: true,
+    // Trimming on the right too would make an error of: "Big" dog.
+    ltrim: true,
+    max_record_size: LONGEST_ROW,
+  };
+}
+
+/** The library keeps the quotes around a value that has a space after them. */
+export function trimmed(cell: string): string {
+  return cell.replace(/^"(.*)"\s+$/s, '$1').trim();
+}
+
+export function filledCount(cells: readonly string[]): number {
+  return cells.filter((cell) => cell.trim() !== '').length;
+}
+
+/** Every row, blank ones too, with the line that it starts on. */
+export async function* splitRows(
+  text: AsyncIterable<string>,
+  separator: string,
+): AsyncGenerator<{ line: number; cells: string[] }> {
+  // Counted here, since the library counts a CRLF inside quotes as two lines.
+  const starts: number[] = [];
+  let nextLine = 1;
+  const parser = parse({
+    ...parserOptions(separator),
+    on_record(cells) {
+      starts.push(nextLine);
+      for (const cell of cells) nextLine += cell.match(LINE_ENDS)?.length ?? 0;
+      nextLine += 1;
+      return cells.map(trimmed);
+    },
+  });
+  // A failure of the source destroys the parser, and so reaches the loop.
+  pipeline(Readable.from(text), parser, () => {});
+  try {
+    for await (const cells of parser as AsyncIterable<string[]>) {
+      yield { line: starts.shift() ?? nextLine, cells };
+    }
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const isTooLong = error.code === 'CSV_MAX_RECORD_SIZE';
+    const tooLong = 'the row is longer than 4 MB. Shorten it, or close the quote that is open';
+    throw new CsvFault(nextLine, isTooLong ? tooLong : UNCLOSED_QUOTE);
+  }
+}

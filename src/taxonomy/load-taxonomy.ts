@@ -1,21 +1,32 @@
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, PermanentError } from '../errors.ts';
 import { installedFile } from '../installation.ts';
-import { LineFault, type TaxonomyFormat, type TermEntry } from './formats/format.ts';
+import { readTextFile } from '../read-text.ts';
+import { csvFormat } from './formats/csv.ts';
+import {
+  LineFault,
+  MAX_DEPTH,
+  type ReadOptions,
+  type TaxonomyFormat,
+  type TermEntry,
+} from './formats/format.ts';
 import { linesFormat } from './formats/lines.ts';
-import { yamlFormat } from './formats/yaml.ts';
+import { skosFormat } from './formats/skos.ts';
+import { jsonFormat, yamlFormat } from './formats/yaml.ts';
 import { LEVEL_SEPARATOR, pathKey, Taxonomy } from './taxonomy.ts';
 
-const FORMATS: TaxonomyFormat[] = [linesFormat, yamlFormat];
+const FORMATS: TaxonomyFormat[] = [linesFormat, csvFormat, jsonFormat, yamlFormat, skosFormat];
 
 /** Reads a taxonomy file, or with none the starter taxonomy. A fault is a `PermanentError`. */
-export async function loadTaxonomy(file: string | undefined): Promise<Taxonomy> {
+export async function loadTaxonomy(
+  file: string | undefined,
+  options: ReadOptions = {},
+): Promise<Taxonomy> {
   file ??= installedFile('data/starter-taxonomy.yaml');
   const format = formatOf(file);
   const text = await readText(file);
   try {
-    const entries = format.read(text);
+    const entries = (await format.read(text, options)).map(tidied);
     checkEntries(entries);
     return new Taxonomy(entries);
   } catch (error) {
@@ -30,23 +41,27 @@ function formatOf(file: string): TaxonomyFormat {
   if (format) return format;
   const known = FORMATS.flatMap(({ extensions }) => extensions).filter(Boolean);
   throw new PermanentError(
-    `The taxonomy ${file} is in a format that cannot be read. Use one of ${known.join(', ')}.`,
+    `The taxonomy ${file} is in a format that cannot be read. Save it as one of ${known.join(', ')}.`,
   );
 }
 
 async function readText(file: string): Promise<string> {
-  const bytes = await readFile(file).catch((cause: unknown) => {
+  return readTextFile(file).catch((cause: unknown) => {
+    if (cause instanceof PermanentError) throw cause;
     const remedy = 'Check the "taxonomy" setting';
     const message = `The taxonomy ${file} cannot be read (${messageOf(cause)}). ${remedy}.`;
     throw new PermanentError(message, { cause });
   });
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new PermanentError(`The taxonomy ${file} is not UTF-8 text. Save it as UTF-8.`, {
-      cause,
-    });
-  }
+}
+
+/** A line break in a cell, or a space that does not break, is a plain space in a name. */
+function tidied({ levels, synonyms, line }: TermEntry): TermEntry {
+  const tidy = (name: string): string =>
+    name
+      .replace(/[\u200b\ufeff]/g, '')
+      .replace(/\s+/g, ' ')
+      .trim();
+  return { levels: levels.map(tidy), synonyms: synonyms.map(tidy).filter(Boolean), line };
 }
 
 function checkEntries(entries: TermEntry[]): void {
@@ -54,6 +69,9 @@ function checkEntries(entries: TermEntry[]): void {
   const lineByPath = new Map<string, number>();
   for (const { levels, line } of entries) {
     const written = levels.join(LEVEL_SEPARATOR);
+    if (levels.length > MAX_DEPTH) {
+      throw new LineFault(line, `the term is more than ${MAX_DEPTH} levels deep. Move it up`);
+    }
     if (levels.includes('')) {
       throw new LineFault(line, `"${written}" has a level with no name. Name it or remove it`);
     }

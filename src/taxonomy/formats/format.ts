@@ -4,12 +4,20 @@ export interface TermEntry extends TermDefinition {
   line: number;
 }
 
+export interface ReadOptions {
+  /** For a format that has names in several languages: a tag such as `de` or `en-GB`. */
+  language?: string | undefined;
+}
+
+/** No vocabulary comes near this, and each level makes every path below it longer. */
+export const MAX_DEPTH = 50;
+
 /** One way of writing a taxonomy down. The loader checks for blank names and duplicates. */
 export interface TaxonomyFormat {
   /** In lower case, with the dot. */
   extensions: string[];
   /** Throws `LineFault`. */
-  read(text: string): TermEntry[];
+  read(text: string, options: ReadOptions): TermEntry[] | Promise<TermEntry[]>;
 }
 
 /** What is wrong on a line, and the remedy. The loader adds the file's name. */

@@ -3,9 +3,18 @@ import type { Logger } from '../log.ts';
 import type { Taxonomy } from '../taxonomy/taxonomy.ts';
 import { localConfigSchema, type LocalConfig } from './local/config.ts';
 import { LocalTagger } from './local/local-tagger.ts';
+import {
+  openAiConfigSchema,
+  rekognitionConfigSchema,
+  type OpenAiConfig,
+  type RekognitionConfig,
+} from './remote/config.ts';
+import { OpenAiService } from './remote/openai.ts';
+import { RekognitionService } from './remote/rekognition.ts';
+import { RemoteTagger } from './remote/remote-tagger.ts';
 import type { Tagger } from './tagger.ts';
 
-export type TaggingConfig = LocalConfig | { type: 'none' };
+export type TaggingConfig = LocalConfig | OpenAiConfig | RekognitionConfig | { type: 'none' };
 
 export interface TaggerDependencies {
   taxonomy: Taxonomy;
@@ -15,6 +24,8 @@ export interface TaggerDependencies {
 export function taggingConfigSchema(baseFolder: string): z.ZodType<TaggingConfig> {
   const taggers = z.discriminatedUnion('type', [
     localConfigSchema(baseFolder),
+    openAiConfigSchema,
+    rekognitionConfigSchema,
     z.strictObject({ type: z.literal('none') }),
   ]);
   return z.preprocess(localByDefault, taggers).prefault({});
@@ -32,6 +43,10 @@ export function createTagger(
   switch (config.type) {
     case 'local':
       return new LocalTagger(config, taxonomy, log);
+    case 'openai':
+      return new RemoteTagger(new OpenAiService(config, taxonomy, log), config);
+    case 'rekognition':
+      return new RemoteTagger(new RekognitionService(config, taxonomy), config);
     case 'none':
       return undefined;
   }

@@ -10,6 +10,7 @@ import {
   type TaggerIdentity,
   type Tagging,
 } from '../tagger.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import type { LocalConfig } from './config.ts';
 import type { ModelService } from './model-process.ts';
 
@@ -116,15 +117,4 @@ export class LocalTagger implements Tagger {
       throw new ModelUnavailableError(message, { cause });
     }
   }
-}
-
-/** Stops waiting when the signal fires. The work itself goes on. */
-function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

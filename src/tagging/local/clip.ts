@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { installedFile } from '../../installation.ts';
 import { wordsFor, type Taxonomy, type Term } from '../../taxonomy/taxonomy.ts';
-import { loadEncoders } from './clip-encoders.ts';
-import type { ModelKind, Score } from './model-kind.ts';
-import { embedPhrases } from './phrase-embeddings.ts';
+import { loadEncoders, type Encoders } from './clip-encoders.ts';
+import type { ModelKind, Score, Scorer } from './model-kind.ts';
+import { embedPhrases, type PhraseStore } from './phrase-embeddings.ts';
 import { confidences } from './zero-shot.ts';
 
 interface Prompt {
@@ -16,25 +16,31 @@ interface Prompt {
 export const clip: ModelKind = {
   accepts: ({ model_type }) => model_type === 'clip',
 
-  async load(source, _config, taxonomy) {
-    const prompts = taxonomy.terms.flatMap((term) => promptsFor(term, taxonomy));
-    const background = await backgroundPhrases();
-    const encoders = await loadEncoders(source);
-    const phrases = [...prompts.map(({ phrase }) => phrase), ...background];
-    const vectors = await embedPhrases(phrases, encoders, source);
-    await encoders.releaseText();
-
-    return {
-      vocabulary: [prompts, background],
-      async score(pixels) {
-        const embedding = await encoders.embedPicture(pixels);
-        const all = vectors.map((vector) => dot(vector, embedding));
-        const byPrompt = confidences(all.slice(0, prompts.length), all.slice(prompts.length));
-        return { scores: bestForEachTerm(prompts, byPrompt), embedding: [...embedding] };
-      },
-    };
-  },
+  load: async (source, _config, taxonomy) =>
+    clipScorer(await loadEncoders(source), source, taxonomy),
 };
+
+export async function clipScorer(
+  encoders: Encoders,
+  store: PhraseStore,
+  taxonomy: Taxonomy,
+): Promise<Scorer> {
+  const prompts = taxonomy.terms.flatMap((term) => promptsFor(term, taxonomy));
+  const background = await backgroundPhrases();
+  const phrases = [...prompts.map(({ phrase }) => phrase), ...background];
+  const vectors = await embedPhrases(phrases, encoders, store);
+  await encoders.releaseText();
+
+  return {
+    vocabulary: [prompts, background],
+    async score(pixels) {
+      const embedding = await encoders.embedPicture(pixels);
+      const all = vectors.map((vector) => dot(vector, embedding));
+      const byPrompt = confidences(all.slice(0, prompts.length), all.slice(prompts.length));
+      return { scores: bestForEachTerm(prompts, byPrompt), embedding: [...embedding] };
+    },
+  };
+}
 
 /** One for the name and each synonym. A word that several terms share gets its parent as a hint. */
 function promptsFor(term: Term, taxonomy: Taxonomy): Prompt[] {

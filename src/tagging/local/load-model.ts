@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { Taxonomy, type TermDefinition } from '../../taxonomy/taxonomy.ts';
-import type { Tagging } from '../tagger.ts';
+import type { Tag, Tagging } from '../tagger.ts';
 import { classifier } from './classifier.ts';
 import { clip } from './clip.ts';
 import { detector } from './detector.ts';
-import type { ModelKind } from './model-kind.ts';
+import type { ModelKind, Score } from './model-kind.ts';
 import { ModelSource, type SourceOptions } from './model-source.ts';
 import { loadProcessor, toPixels } from './pixels.ts';
 
@@ -57,14 +57,20 @@ async function loadFrom(
     recipe: createHash('sha256').update(JSON.stringify(ingredients)).digest('hex').slice(0, 32),
     async tag(picture) {
       const { scores, embedding } = await scorer.score(await toPixels(picture, processor));
-      const tags = scores
-        .filter(({ confidence }) => confidence >= minConfidence)
-        .sort((one, other) => other.confidence - one.confidence)
-        .slice(0, maxTags)
-        .map((score) => ({ ...score, confidence: rounded(score.confidence), source: 'model' }));
-      return { tags, embedding };
+      return { tags: strongestTags(scores, { maxTags, minConfidence }), embedding };
     },
   };
+}
+
+export function strongestTags(
+  scores: Score[],
+  { maxTags, minConfidence }: Pick<LoadRequest, 'maxTags' | 'minConfidence'>,
+): Tag[] {
+  return scores
+    .filter(({ confidence }) => confidence >= minConfidence)
+    .sort((one, other) => other.confidence - one.confidence)
+    .slice(0, maxTags)
+    .map((score) => ({ ...score, confidence: rounded(score.confidence), source: 'model' }));
 }
 
 function rounded(confidence: number): number {

@@ -9,11 +9,13 @@ import type { ModelSource } from './model-source.ts';
 const BATCH_SIZE = 32;
 const REPORT_EVERY = 16 * BATCH_SIZE;
 
+export type PhraseStore = Pick<ModelSource, 'cache' | 'fingerprint' | 'report'>;
+
 /** An embedding for each phrase, computed once for a model and a vocabulary and kept on disk. */
 export async function embedPhrases(
   phrases: string[],
   encoders: Encoders,
-  source: ModelSource,
+  source: PhraseStore,
 ): Promise<Float32Array[]> {
   const key = createHash('sha256').update(JSON.stringify([await source.fingerprint(), phrases]));
   const file = path.join(source.cache, '.phrases', key.digest('hex'));

@@ -75,6 +75,46 @@ test.each([
   expect(await embeddedIn(tagged(photo, ...assignments))).toEqual(expected);
 });
 
+/** A photo whose tags hold exactly these bytes, given as Latin-1 text, in place of `@`. */
+function withBytes(bytes, ...assignments) {
+  const filler = '@'.repeat(bytes.length);
+  const file = tagged(photo, ...assignments.map((assignment) => assignment.replace('@', filler)));
+  return Buffer.from(file.toString('latin1').replaceAll(filler, bytes), 'latin1');
+}
+
+test.each([
+  ['Latin-1', '\xa9 J\xf6rg M\xfcller, caf\xe9', '© Jörg Müller, café'],
+  ['Windows-1252', '\x93\x8cuvre\x94 \x96 5 \x80', '“Œuvre” – 5 €'],
+  ['Latin-1 with accents side by side', 'cr\xe9\xe9e \xe0 K\xf6\xdfen', 'créée à Kößen'],
+  ['UTF-8', Buffer.from('Jörg 東京 🛶').toString('latin1'), 'Jörg 東京 🛶'],
+])('EXIF and IPTC in undeclared %s', async (_, bytes, text) => {
+  const tags = ['-EXIF:Artist=@', '-EXIF:Copyright=@', '-IPTC:ObjectName=@', '-IPTC:Keywords=@'];
+  expect(await embeddedIn(withBytes(bytes, ...tags))).toEqual({
+    creator: [text],
+    copyright: text,
+    title: text,
+    keywords: [text],
+  });
+});
+
+test.each([
+  ['ESC - A', 'J\xf6nk\xf6ping', 'Jönköping'],
+  ['ESC - B', '\xa3\xf3d\xbc Pl', 'Łódź Pl'],
+  ['ESC ( B, ESC - L', '\xc2\xb0\xbc\xb1\xbe\xb2', 'ТАМБОВ'],
+  ['ESC - F', '\xc1\xe8\xde\xed\xe1', 'Αθήνα'],
+  ['ESC $ ) C', '\xbc\xad\xbf\xef', '서울'],
+  ['ESC $ B', '\x1b$BEl5~\x1b(B', '東京'],
+])('IPTC that declares %s, beside XMP', async (declaration, bytes, text) => {
+  const tags = ['-IPTC:City=@', '-IPTC:ObjectName=@', '-IPTC:Keywords=@', '-IPTC:Keywords=plain'];
+  const file = withBytes(bytes, `-CodedCharacterSet=${declaration}`, ...tags, '-XMP:Country=Éire');
+  expect(await embeddedIn(file)).toEqual({
+    city: text,
+    title: text,
+    keywords: [text, 'plain'],
+    country: 'Éire',
+  });
+});
+
 test.each(['png', 'webp', 'tiff', 'avif', 'gif'])('XMP is read from %s', async (format) => {
   const image = tagged(await picture({ format }), '-XMP:Title=Kayak');
   expect(await embeddedIn(image)).toEqual({ title: 'Kayak' });

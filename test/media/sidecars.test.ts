@@ -46,6 +46,14 @@ test.each([
   expect((await read(bytes)).warnings).toEqual([expect.stringContaining(cause)]);
 });
 
+test('long text keeps every character, wherever the pipe from ExifTool splits it', async () => {
+  const keywords = Array.from({ length: 400 }, (_, index) => `${index}${'語'.repeat(400)}`);
+  const items = keywords.map((keyword) => `<rdf:li>${keyword}</rdf:li>`).join('');
+  const { metadata } = await read(XMP.replace(/<rdf:li>Kayak.*<\/rdf:li>/, items));
+  expect(metadata.keywords.join().replaceAll(/[語\d,]/g, '')).toBe('');
+  expect(metadata.keywords).toHaveLength(400);
+});
+
 test('a photo named as a sidecar lends no fields', async () => {
   expect(await read(tagged(await picture(), '-Title=Other'))).toEqual({
     metadata: {},

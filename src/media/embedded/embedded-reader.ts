@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
 import type { Metadata } from '../../metadata/metadata.ts';
+import { declaredEncoding, decodingArguments, IPTC_TAGS, withIptc } from './character-sets.ts';
 import { ExifToolPool, UnreadableMetadataError, type Tags } from './exiftool-pool.ts';
 import { fieldsOf, WANTED_TAGS } from './fields.ts';
 import { countTiffPages, PAGE_TAGS } from './tiff-pages.ts';
-import { first, MAX_TEXT_LENGTH } from './values.ts';
+import { first } from './values.ts';
 
 export interface Embedded {
   embedded: Metadata;
@@ -29,13 +30,12 @@ const CARRIES_METADATA =
 /** ExifTool holds an XML file in memory whole. */
 const MAX_XML_MEGABYTES = 50;
 
+/** Plain JSON would turn a title of 1.10 into the number 1.1. */
+const FORMAT = ['-G1', '-api', 'StructFormat=JSONQ'];
+
 const ARGUMENTS = [
-  '-G1',
-  // Plain JSON would turn a title of 1.10 into the number 1.1.
-  ...['-api', 'StructFormat=JSONQ'],
-  // Cuts a huge value before it reaches the worker. A character takes up to four bytes.
-  ...['-api', `Filter=$_ = substr($_, 0, ${4 * MAX_TEXT_LENGTH})`],
-  ...[...WANTED_TAGS, ...PAGE_TAGS].map((tag) => `-${tag}`),
+  ...decodingArguments(),
+  ...[...WANTED_TAGS, ...PAGE_TAGS, IPTC_TAGS].map((tag) => `-${tag}`),
 ];
 
 const SIDECAR_ARGUMENTS = [
@@ -89,9 +89,13 @@ export class EmbeddedReader {
 
     // -fast2 skips maker notes, but also whatever follows the pixels of a PNG or a video.
     const speed = type === 'image/jpeg' ? '-fast2' : '-fast';
-    const wanted = [speed, ...ARGUMENTS, ...(type === SIDECAR ? SIDECAR_ARGUMENTS : [])];
+    const read = (...args: string[]): Promise<Tags> =>
+      this.#exifTool.read(file, [speed, ...FORMAT, ...args], signal);
     try {
-      return { tags: await this.#exifTool.read(file, wanted, signal) };
+      const tags = await read(...ARGUMENTS, ...(type === SIDECAR ? SIDECAR_ARGUMENTS : []));
+      const encoding = declaredEncoding(tags);
+      if (!encoding) return { tags };
+      return { tags: withIptc(tags, await read(...decodingArguments(encoding), `-${IPTC_TAGS}`)) };
     } catch (error) {
       if (!(error instanceof UnreadableMetadataError)) throw error;
       const failure = 'ExifTool crashed or ran past media.timeout, twice. The file may be damaged';

@@ -26,6 +26,8 @@ export async function spawnExifTool(program: string): Promise<ChildProcess> {
   const child = launch(program);
   // The library never listens to a child that has no pid, so its error would go uncaught.
   await once(child, 'spawn');
+  // The library decodes each chunk by itself, which would garble a character split between two.
+  child.stdout?.setEncoding('utf8');
   return child;
 }
 

@@ -7,7 +7,7 @@ const MAX_ITEMS = 500;
 /** Control characters, apart from tabs and line ends. Postgres refuses some in text. */
 const UNPRINTABLE = /(?![\t\n\r])\p{Cc}|\p{Cs}/gu;
 
-function clean(value: unknown, maxLength: number): string {
+export function clean(value: unknown, maxLength: number): string {
   if (typeof value !== 'string') return '';
   return value.slice(0, maxLength).replace(UNPRINTABLE, '').trim();
 }

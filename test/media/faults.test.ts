@@ -1,18 +1,15 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { afterAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import sharp from 'sharp';
-import { installedFile } from '../../src/installation.ts';
 import { EmbeddedReader } from '../../src/media/embedded/embedded-reader.ts';
 import { DEFAULT_RENDITIONS } from '../../src/media/rendition-profile.ts';
 import { picture, quarters } from '../support/pictures.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { until } from '../support/until.ts';
 import { describer, openReader, stored, svg, tagged } from './reading.ts';
+import { childrenOf, ended, startWorker } from './workers.ts';
 
 const describe = describer();
 const asSvg = { type: 'image/svg+xml', renditions: DEFAULT_RENDITIONS };
@@ -21,64 +18,25 @@ const endless = svg(
     '<rect width="8" height="8" filter="url(#f)"/>'.repeat(2000),
 );
 
-function processes() {
-  const columns = ['pid', 'ppid', 'state', 'time', 'args'].flatMap((name) => ['-o', `${name}=`]);
-  const lines = execFileSync('ps', ['-A', '-ww', ...columns], { encoding: 'utf8' }).split('\n');
-  return lines
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([pid, , state]) => pid && !state.startsWith('Z'))
-    .map(([pid, parent, , time, ...args]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      hasWorkedForASecond: /[1-9]/.test(time.split('.')[0]),
-      command: args.join(' '),
-    }));
-}
-
-const childrenOf = (pid) => processes().filter(({ parent }) => parent === pid);
-const ended = (pid) => until(`${pid} to end`, () => !processes().some((row) => row.pid === pid));
-
-const workers = [];
-afterAll(() => workers.forEach((worker) => worker.kill('SIGKILL')));
-
-/** A process that owns a reader, leads its own group, and carries on after Ctrl-C. */
-function startWorker({ env, config } = {}) {
-  const module = pathToFileURL(installedFile('dist/src/media/media-reader.js'));
-  const program = `
-    import { createMediaReader, mediaConfigSchema } from '${module}';
-    const reader = createMediaReader(mediaConfigSchema.parse(${JSON.stringify(config)}));
-    process.on('SIGINT', () => {});
-    process.on('message', ({ file, options }) => reader.describe(file, options).then(
-      (result) => process.send(result),
-      (error) => process.send({ thrown: error.message }),
-    ));`;
-  const worker = spawn(process.execPath, ['--input-type=module', '-e', program], {
-    env: { ...process.env, ...env },
-    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    detached: true,
-  });
-  workers.push(worker);
-  return {
-    pid: worker.pid,
-    async describe(file, options = asSvg) {
-      worker.send({ file, options });
-      const died = once(worker, 'exit').then(() => [{ thrown: 'The worker died.' }]);
-      return (await Promise.race([once(worker, 'message'), died]))[0];
-    },
-    busyDecoder: () =>
-      until('a busy decoder', () =>
-        childrenOf(worker.pid).find(
-          (child) => child.hasWorkedForASecond && child.command.includes('decoder-process'),
-        ),
-      ),
-  };
-}
-
 test.each(['jpeg', 'png'])('a %s cut short gets a preview and a warning', async (format) => {
   const whole = await quarters(900, 600).blur(20).toFormat(format).toBuffer();
   expect(await describe(whole.subarray(0, whole.length * 0.7))).toMatchObject({
     width: 900,
     renditions: [{ name: 'preview' }, { name: 'thumbnail' }],
+    warnings: [expect.stringContaining('damaged')],
+  });
+});
+
+test('a JPEG with stray bytes gets a preview and a warning', async () => {
+  const whole = await picture();
+  const scan = whole.indexOf(Buffer.from([0xff, 0xda]));
+  const stray = Buffer.concat([
+    whole.subarray(0, scan),
+    Buffer.from('stray'),
+    whole.subarray(scan),
+  ]);
+  expect(await describe(stray)).toMatchObject({
+    renditions: [{}, {}],
     warnings: [expect.stringContaining('damaged')],
   });
 });

@@ -31,3 +31,16 @@ export async function pixelAt(image, x = 0.5, y = 0.5) {
   const offset = (Math.floor(y * info.height) * info.width + Math.floor(x * info.width)) * 4;
   return [...data.subarray(offset, offset + 4)];
 }
+
+/** The pure colours of a picture's quarters, in reading order: `'red green blue yellow'`. */
+export async function quartersOf(image) {
+  const names = ['black', 'blue', 'green', 'cyan', 'red', 'magenta', 'yellow', 'white'];
+  const found = [];
+  for (const y of [0.25, 0.75]) {
+    for (const x of [0.25, 0.75]) {
+      const [red, green, blue] = (await pixelAt(image, x, y)).map((value) => value >> 7);
+      found.push(names[red * 4 + green * 2 + blue]);
+    }
+  }
+  return found.join(' ');
+}

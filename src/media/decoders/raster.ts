@@ -1,7 +1,7 @@
 import sharp, { type Metadata as Header, type Sharp } from 'sharp';
 import { messageOf } from '../../errors.ts';
 import type { Metadata } from '../../metadata/metadata.ts';
-import type { Pixels, Size, Source } from './decoder.ts';
+import type { DecodeLimits, Pixels, Size, Source } from './decoder.ts';
 
 const COLOR_SPACES: Record<string, string> = {
   srgb: 'RGB',
@@ -17,11 +17,11 @@ const COLOR_SPACES: Record<string, string> = {
 };
 
 /** Opens what sharp decodes itself: a file, or a picture that another decoder took out of one. */
-export async function open(input: string | Buffer, maxMemory: number): Promise<Source> {
+export async function open(input: string | Buffer, limits: DecodeLimits): Promise<Source> {
   const header = await sharp(input, { failOn: 'none', limitInputPixels: false }).metadata();
   // Some programs save a TIFF as one strip, which libtiff's own limit of 50 MB would refuse.
   // Decoding a strip holds it twice: compressed and expanded.
-  const unlimited = header.format === 'tiff' && 2 * rawBytes(header) <= maxMemory;
+  const unlimited = header.format === 'tiff' && 2 * rawBytes(header) <= limits.maxDecodeMemory;
   const load = (failOn: 'warning' | 'none'): Sharp =>
     sharp(input, { failOn, unlimited, autoOrient: true, limitInputPixels: false });
 

@@ -1,7 +1,8 @@
 import { installedFile } from '../../installation.ts';
 import { ProcessLostError, ProcessPool } from '../../isolation/process-pool.ts';
+import type { DecodeLimits } from '../decoders/decoder.ts';
 import { decoderFor } from '../decoders/registry.ts';
-import type { Decoded, DecodeLimits, DecodeRequest, Facts } from './decode.ts';
+import { nothingDecoded, type Decoded, type DecodeRequest, type Progress } from './decode.ts';
 import type { DecoderService } from './decoder-process.ts';
 
 type Options = DecodeLimits & { timeout: number; parallelism: number };
@@ -25,27 +26,27 @@ export class DecoderPool {
 
   async decode(request: DecodeRequest, signal?: AbortSignal): Promise<Decoded> {
     if (!decoderFor(request.type)) {
-      const nothing = { width: null, height: null, properties: {}, text: null };
-      return undrawn(nothing, `files of type ${request.type} have none.`);
+      const nothing = { decoded: nothingDecoded(), making: 'preview' } as const;
+      return unfinished(nothing, `files of type ${request.type} have none.`);
     }
 
     const { maxMegapixels, maxDecodeMemory, timeout } = this.#options;
     for (let attempt = 1; ; attempt++) {
-      let facts: Facts | undefined;
+      let progress: Progress | undefined;
       try {
         return await this.#pool.call(
           'decode',
           { ...request, maxMegapixels, maxDecodeMemory },
-          { timeoutMs: timeout, signal, onProgress: (known) => (facts = known as Facts) },
+          { timeoutMs: timeout, signal, onProgress: (known) => (progress = known as Progress) },
         );
       } catch (error) {
         if (!(error instanceof ProcessLostError) || this.#closed) throw error;
         if (error.reason === 'crashed' && attempt < ATTEMPTS) continue;
         // A process reports just before it opens the file, so silence clears the file of blame.
-        if (!facts) {
+        if (!progress) {
           throw new Error(`The image decoder did not start: ${error.message}.`, { cause: error });
         }
-        return undrawn(facts, explain(error));
+        return unfinished(progress, explain(error));
       }
     }
   }
@@ -56,13 +57,13 @@ export class DecoderPool {
   }
 }
 
-function undrawn(facts: Facts, why: string): Decoded {
-  return { ...facts, renditions: [], warnings: [`No preview: ${why}`] };
+function unfinished({ decoded, making }: Progress, why: string): Decoded {
+  return { ...decoded, warnings: [...decoded.warnings, `No ${making}: ${why}`] };
 }
 
 function explain({ reason, message }: ProcessLostError): string {
   return reason === 'timed-out'
     ? `decoding was stopped because ${message}. Upload a simpler copy, or raise media.timeout.`
     : `the decoder crashed twice on this file (${message}). It may be damaged, or need more ` +
-        'memory than the worker has.';
+        'memory than the worker has or media.maxDecodeMemory allows.';
 }

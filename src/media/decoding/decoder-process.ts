@@ -1,7 +1,8 @@
 import sharp from 'sharp';
 import { serve } from '../../isolation/serve.ts';
+import type { DecodeLimits } from '../decoders/decoder.ts';
 import { decoderFor } from '../decoders/registry.ts';
-import { decode, type Decoded, type DecodeLimits, type DecodeRequest } from './decode.ts';
+import { decode, type Decoded, type DecodeRequest } from './decode.ts';
 
 // Each file is seen once, and the pool already has a process for each core.
 sharp.cache(false);

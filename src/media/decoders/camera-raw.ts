@@ -1,0 +1,31 @@
+import { readTags, sizeIn } from '../programs/read-tags.ts';
+import { turned, type DecodeLimits, type Source } from './decoder.ts';
+import { drawingFromPreview, isSideways } from './embedded-preview.ts';
+
+const SIZE_TAGS = ['DefaultCropSize', 'FullImageSize', 'Olympus:Crop*', 'ImageSize'];
+const PREVIEW_TAGS = [
+  ...['JpgFromRaw', 'JpgFromRaw2', 'PreviewImage', 'OtherImage', 'ThumbnailImage'],
+  ...['PreviewTIFF', 'ThumbnailTIFF'],
+];
+
+export async function open(file: string, limits: DecodeLimits): Promise<Source> {
+  const tags = await readTags(file, [...SIZE_TAGS, 'Orientation']);
+  // A sensor has margins that are no part of the picture. DNG, Sony and Olympus say what is left.
+  const stored =
+    sizeIn(tags.DefaultCropSize) ??
+    sizeIn(tags.FullImageSize) ??
+    sizeIn(tags.CropWidth, tags.CropHeight) ??
+    sizeIn(tags.ImageSize);
+  if (!stored) throw new Error('it does not give its size');
+
+  const orientation = Number(tags.Orientation ?? 1);
+  // With no extension to go by, ExifTool may give several previews one name. This keeps them all.
+  const previews = await readTags(file, PREVIEW_TAGS, ['-duplicates', '-G4']);
+  const remedy = 'Upload a JPEG made from it.';
+  return {
+    ...(isSideways(orientation) ? turned(stored) : stored),
+    properties: { colorSpace: 'RGB', hasAlpha: false },
+    isVector: false,
+    ...(await drawingFromPreview(previews, { ...stored, orientation }, limits, remedy)),
+  };
+}

@@ -1,0 +1,108 @@
+import path from 'node:path';
+import which from 'which';
+import type { Tags } from '../embedded/exiftool-pool.ts';
+import { EXTENT_TAGS, isCutShort, readTags, sizeIn } from '../programs/read-tags.ts';
+import { runProgram, type Output } from '../programs/run-program.ts';
+import {
+  NoPreviewError,
+  turned,
+  type DecodeLimits,
+  type Pixels,
+  type Size,
+  type Source,
+} from './decoder.ts';
+
+const TAGS = [
+  ...['ImageWidth', 'ImageHeight', 'DisplayWidth', 'DisplayHeight'],
+  ...['Rotation', 'ProjectionPoseRoll', 'Duration', 'ASF:Preroll'],
+];
+
+/** ffmpeg chooses by its own reading of the bytes, and its playlist formats open what they name. */
+const SELF_CONTAINED_FORMATS = 'mov,matroska,avi,asf,flv,ogg,mpeg,mpegts,mpegvideo';
+
+/** A codec keeps several earlier frames to predict from. */
+const BYTES_PER_PIXEL = 32;
+
+export async function open(file: string, limits: DecodeLimits): Promise<Source> {
+  const tags = await readTags(file, [...TAGS, ...EXTENT_TAGS]);
+  // Windows Media counts the milliseconds that a player buffers as part of the duration.
+  const stated = Number(tags.Duration) - Number(tags.Preroll ?? 0) / 1000;
+  const duration = validSeconds(stated) || validSeconds(await probeDuration(file, limits));
+  const properties = duration ? { duration } : undefined;
+  const displayed = displayedSize(tags);
+  if (!displayed) {
+    throw new NoPreviewError('the file holds only sound, or is damaged.', properties);
+  }
+
+  return {
+    ...displayed,
+    properties: { ...properties },
+    isVector: false,
+    memory: displayed.width * displayed.height * BYTES_PER_PIXEL,
+    async draw(size, warn): Promise<Pixels> {
+      const ffmpeg = await which('ffmpeg', { nothrow: true });
+      if (!ffmpeg) throw new NoPreviewError("a poster frame needs ffmpeg on the worker's PATH.");
+      const frameAt = (time: number): Promise<Output> =>
+        runProgram(ffmpeg, frameArguments(time, size, inputArguments(file, limits)));
+      const isWhole = ({ stdout }: Output): boolean =>
+        stdout.length === size.width * size.height * 3;
+
+      // Many videos fade in from black. One that is cut short may have nothing but its start.
+      let frame = await frameAt(Math.min(duration / 10, 5));
+      if (!isWhole(frame)) frame = await frameAt(0);
+      const complaint = frame.stderr.replace(/^\[.*?\] /, '');
+      if (!isWhole(frame)) throw new Error(complaint || 'ffmpeg found no frame');
+      if (isCutShort(tags)) warn('The file is damaged: it ends before the video does');
+      return { ...size, channels: 3, data: frame.stdout };
+    },
+  };
+}
+
+function validSeconds(seconds: number): number {
+  return Number.isFinite(seconds) && seconds > 0 ? Math.round(seconds * 1000) / 1000 : 0;
+}
+
+/** For MPEG program streams, Ogg and fragmented MP4, whose headers give none. */
+async function probeDuration(file: string, limits: DecodeLimits): Promise<number> {
+  const ffprobe = await which('ffprobe', { nothrow: true });
+  if (!ffprobe) return 0;
+  const wanted = ['-show_entries', 'format=duration', '-print_format', 'csv=p=0'];
+  const { stdout } = await runProgram(ffprobe, [...wanted, ...inputArguments(file, limits)]);
+  return Number(stdout.toString());
+}
+
+function displayedSize(tags: Tags): Size | undefined {
+  const stored = sizeIn(tags.ImageWidth, tags.ImageHeight);
+  if (!stored) return undefined;
+  // Matroska gives the shape of a picture whose pixels are not square. MP4 gives its size.
+  const shape = sizeIn(tags.DisplayWidth ?? stored.width, tags.DisplayHeight ?? stored.height);
+  const width = shape ? (stored.height * shape.width) / shape.height : stored.width;
+  const size = sizeIn(width, stored.height) ?? stored;
+  const degrees = Math.round(Number(tags.Rotation ?? tags.ProjectionPoseRoll));
+  return Math.abs(degrees) % 180 === 90 ? turned(size) : size;
+}
+
+function inputArguments(file: string, limits: DecodeLimits): string[] {
+  // The frames may be larger than the container claims.
+  const maxPixels = Math.min(
+    limits.maxMegapixels * 1e6,
+    limits.maxDecodeMemory / BYTES_PER_PIXEL,
+    2 ** 31 - 1,
+  );
+  return [
+    ...['-loglevel', 'error', '-threads', '1', '-max_pixels', String(Math.floor(maxPixels))],
+    ...['-protocol_whitelist', 'file', '-format_whitelist', SELF_CONTAINED_FORMATS],
+    ...['-i', `file:${path.resolve(file)}`],
+  ];
+}
+
+function frameArguments(time: number, { width, height }: Size, input: string[]): string[] {
+  return [
+    ...['-nostdin', '-filter_threads', '1'],
+    ...(time > 0 ? ['-ss', time.toFixed(3)] : []),
+    ...input,
+    // The capital V passes over cover art.
+    ...['-map', '0:V:0', '-frames:v', '1', '-vf', `scale=${width}:${height}`],
+    ...['-pix_fmt', 'rgb24', '-f', 'rawvideo', 'pipe:1'],
+  ];
+}

@@ -1,0 +1,57 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+
+/** A decoder is stopped with SIGKILL, which leaves it no moment to stop what it started. */
+const DIE_WITH_CALLER = `
+  use POSIX ();
+  my $caller = shift;
+  defined(my $child = fork) or die "$!\\n";
+  $child or exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n";
+  until (waitpid $child, POSIX::WNOHANG()) {
+    kill 'KILL', $child if getppid() != $caller;
+    select undef, undef, undef, 0.02;
+  }
+`;
+
+const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+const MAX_MESSAGE_BYTES = 1000;
+
+export interface Output {
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs a program to its end, or until this process ends. Its output tells how it went. */
+export async function runProgram(program: string, args: string[]): Promise<Output> {
+  const child = launch(program, args);
+  const closed = once(child, 'close');
+  const [stdout, stderr] = await Promise.all([
+    readUpTo(MAX_OUTPUT_BYTES, child.stdout),
+    readUpTo(MAX_MESSAGE_BYTES, child.stderr),
+    closed,
+  ]);
+  return { stdout, stderr: stderr.toString().trim() };
+}
+
+function launch(program: string, args: string[]): ChildProcessWithoutNullStreams {
+  // On Windows, Node.js ends children with their parent.
+  if (process.platform === 'win32') return spawn(program, args);
+
+  const { PATH, LD_LIBRARY_PATH } = process.env;
+  return spawn('perl', ['-e', DIE_WITH_CALLER, String(process.pid), program, ...args], {
+    env: { PATH, LD_LIBRARY_PATH, LANG: 'C', TZ: 'UTC' },
+    // Its own process group keeps Ctrl-C from it while the worker drains.
+    detached: true,
+  });
+}
+
+/** The rest is drained and dropped, so that the program never blocks on a full pipe. */
+async function readUpTo(limit: number, stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of stream) {
+    if (length < limit) chunks.push(chunk);
+    length += chunk.length;
+  }
+  return Buffer.concat(chunks);
+}

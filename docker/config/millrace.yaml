@@ -1,0 +1,6 @@
+# The server and the workers of docker-compose.yml read this file; docs/configuration.md lists its
+# keys. Files that it names, such as a taxonomy, go in this folder too.
+#
+# filing:
+#   - folder: /{brand}/{campaign}
+#   - folder: /inbox

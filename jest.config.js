@@ -7,6 +7,7 @@ const typescript = {
 export default {
   maxWorkers: 2,
   testTimeout: 240_000,
+  reporters: ['default', '<rootDir>/test/support/skipped-reporter.js'],
   projects: [
     { ...typescript, displayName: 'unit', testRegex: '(?<!\\.e2e)\\.test\\.ts$' },
     {

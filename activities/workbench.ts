@@ -16,7 +16,7 @@ export interface Workbench extends Services {
 
 export async function openWorkbench(services: Services): Promise<Workbench> {
   const { config, log } = services;
-  const taxonomy = await loadTaxonomy(config.taxonomy);
+  const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
   const downloader = createDownloader(config.fetch);
   const media = createMediaReader(config.media);
   const tagger = createTagger(config.tagging, { taxonomy, log });

@@ -2,20 +2,30 @@ import path from 'node:path';
 import Database from 'better-sqlite3';
 import { codeOf, PermanentError } from './errors.ts';
 
+export interface FolderLock {
+  release(): void;
+}
+
 /**
- * Holds a data folder for this process. SQLite's is the one portable lock that the system itself
- * releases when its holder dies, so there is never a stale one to judge.
+ * Holds a folder for this process, unless another does. SQLite's is the one portable lock that the
+ * system itself releases when its holder dies, so there is never a stale one to judge.
  */
-export function lockFolder(folder: string): { release(): void } {
+export function tryLockFolder(folder: string): FolderLock | undefined {
   const lock = new Database(path.join(folder, 'lock'), { timeout: 0 });
   try {
     lock.exec('pragma journal_mode = memory; begin exclusive');
+    return { release: () => void lock.close() };
   } catch (error) {
     lock.close();
-    if (codeOf(error) !== 'SQLITE_BUSY') throw error;
-    throw new PermanentError(
-      `Another Millrace is running in ${folder}. Stop it, or set MILLRACE_DATA to another folder.`,
-    );
+    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
+    throw error;
   }
-  return { release: () => void lock.close() };
+}
+
+export function lockDataFolder(folder: string): FolderLock {
+  const lock = tryLockFolder(folder);
+  if (lock) return lock;
+  throw new PermanentError(
+    `Another Millrace is running in ${folder}. Stop it, or set MILLRACE_DATA to another folder.`,
+  );
 }

@@ -1,14 +1,15 @@
 import { mkdir } from 'node:fs/promises';
-import path from 'node:path';
 import { Catalog } from './catalog/catalog.ts';
 import { migrate } from './catalog/migrate.ts';
+import { postgresEngine } from './catalog/postgres.ts';
 import { sqliteEngine } from './catalog/sqlite.ts';
 import { loadConfig } from './config/load-config.ts';
 import type { Config } from './config/schema.ts';
-import type { Settings } from './config/settings.ts';
+import { catalogFile, type Settings } from './config/settings.ts';
 import { createLogger, type Logger } from './log.ts';
+import type { BlobStore } from './storage/blob-store.ts';
 import { Blobs } from './storage/blobs.ts';
-import { DiskStore } from './storage/disk-store.ts';
+import { openStore, requireSharedStore } from './storage/open-store.ts';
 
 /** What every role needs. Built once at start-up, and passed in. */
 export interface Services {
@@ -16,6 +17,7 @@ export interface Services {
   config: Config;
   log: Logger;
   catalog: Catalog;
+  store: BlobStore;
   blobs: Blobs;
   close(): Promise<void>;
 }
@@ -23,11 +25,29 @@ export interface Services {
 export async function openServices(role: string, settings: Settings): Promise<Services> {
   const log = createLogger(role, settings.MILLRACE_LOG_LEVEL);
   const config = await loadConfig(settings.MILLRACE_CONFIG);
-  const folder = settings.MILLRACE_DATA;
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const catalog = await openCatalog(settings);
+  const store = await openStore(settings, config);
+  return {
+    settings,
+    config,
+    log,
+    catalog,
+    store,
+    blobs: new Blobs(catalog, store, log),
+    close: async () => void (await Promise.all([catalog.close(), store.close()])),
+  };
+}
 
-  const catalog = new Catalog(sqliteEngine(path.join(folder, 'catalog.db')));
-  await migrate(catalog);
-  const blobs = new Blobs(catalog, new DiskStore(path.join(folder, 'blobs')), log);
-  return { settings, config, log, catalog, blobs, close: () => catalog.close() };
+export async function openCatalog(settings: Settings): Promise<Catalog> {
+  const { DATABASE_URL: url } = settings;
+  await mkdir(settings.MILLRACE_DATA, { recursive: true, mode: 0o700 });
+  const catalog = new Catalog(url ? postgresEngine(url) : sqliteEngine(catalogFile(settings)));
+  try {
+    await migrate(catalog);
+    if (url) await requireSharedStore(catalog, settings);
+    return catalog;
+  } catch (error) {
+    await catalog.close();
+    throw error;
+  }
 }

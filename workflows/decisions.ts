@@ -62,6 +62,5 @@ function readSignal(payload: unknown): DecideSignal | undefined {
 
 function text(value: unknown, longest: number): string | undefined {
   if (typeof value !== 'string') return undefined;
-  // Postgres cannot store a NUL.
-  return value.replaceAll('\0', '').trim().slice(0, longest) || undefined;
+  return value.trim().slice(0, longest) || undefined;
 }

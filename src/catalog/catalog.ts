@@ -1,12 +1,16 @@
 import type { Expression, Kysely, SqlBool, Transaction } from 'kysely';
+import { codeOf } from '../errors.ts';
 import type { Tables, Timestamp } from './tables.ts';
+
+const DEADLOCK = '40P01';
+const DEADLOCK_ATTEMPTS = 5;
 
 /** For reading: the catalog itself, or a transaction. */
 export type Db = Kysely<Tables>;
 
 /** The little that differs between database engines. */
 export interface Engine {
-  name: 'sqlite';
+  name: 'sqlite' | 'postgres';
   db: Db;
   /** Keeps other transactions that ask for the same name waiting until this one ends. */
   lock(tx: Db, name: string): Promise<void>;
@@ -31,9 +35,18 @@ export class Catalog {
     this.db = engine.db;
   }
 
-  /** Durable once it resolves. `work` holds up other writers, so it does no I/O but SQL through `tx`. */
-  write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
-    return this.db.transaction().execute((db) => work({ db, engine: this.engine }));
+  /**
+   * Durable once it resolves. `work` holds up other writers, so it does no I/O but SQL through `tx`.
+   * It is run again if Postgres picks it to end a deadlock.
+   */
+  async write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.db.transaction().execute((db) => work({ db, engine: this.engine }));
+      } catch (error) {
+        if (codeOf(error) !== DEADLOCK || attempt === DEADLOCK_ATTEMPTS) throw error;
+      }
+    }
   }
 
   close(): Promise<void> {

@@ -1,8 +1,9 @@
 import { CamelCasePlugin, type KyselyPlugin, type UnknownRow } from 'kysely';
 import { JSON_COLUMNS } from './tables.ts';
 
-/** Objects and lists are stored as JSON text. */
+/** Objects and lists are stored as JSON text. Plain text loses any NUL, which Postgres refuses. */
 export function toParameter(value: unknown): unknown {
+  if (typeof value === 'string') return value.replaceAll('\0', '');
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 

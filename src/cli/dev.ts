@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import path from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { lockFolder } from '../folder-lock.ts';
+import { lockDataFolder } from '../folder-lock.ts';
 import { startServer, type RunningServer } from '../http/start-server.ts';
 import { installedFile } from '../installation.ts';
 import { supervise } from '../isolation/supervisor.ts';
@@ -19,10 +19,10 @@ export async function runDev(settings: Settings, options: { worker: boolean }): 
   const { MILLRACE_DATA: folder, MILLRACE_TEMPORAL_PORT: temporalPort } = settings;
   const services = await openServices('millrace', settings);
   const { log, config } = services;
-  const lock = lockFolder(folder);
+  const lock = lockDataFolder(folder);
   // What would stop a child is said now, and not after a download or on every restart.
   await requireFreePort(settings.MILLRACE_HOST, settings.MILLRACE_PORT, 'MILLRACE_PORT');
-  await loadTaxonomy(config.taxonomy);
+  await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
 
   const stop = shutdownSignal();
   // Until all is up there is nothing to drain, and exiting ends Temporal.

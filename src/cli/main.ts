@@ -3,6 +3,7 @@ import { codeOf, messageOf } from '../errors.ts';
 import { VERSION } from '../installation.ts';
 import { addActionCommands } from './actions.ts';
 import { addDecisionCommands } from './decisions.ts';
+import { addMaintenanceCommands } from './maintenance.ts';
 import { addMetadataCommands } from './metadata.ts';
 import { printable } from './output.ts';
 import { addRoleCommands } from './roles.ts';
@@ -22,6 +23,7 @@ addDecisionCommands(program);
 addActionCommands(program);
 addMetadataCommands(program);
 addTokenCommands(program);
+addMaintenanceCommands(program);
 
 // As in `millrace status | head`.
 process.stdout.on('error', (error) => {

@@ -1,5 +1,7 @@
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
+import { requireSharedSecrets } from '../config/secrets.ts';
 import { readSettings } from '../config/settings.ts';
+import { QUEUES, type Queue } from '../pipeline/step-options.ts';
 import { shutdownSignal, whenAborted } from '../shutdown.ts';
 
 /** Each role loads its code only when it is run, so that the other commands start quickly. */
@@ -20,7 +22,9 @@ export function addRoleCommands(program: Command): void {
       const stop = shutdownSignal();
       const { openServices } = await import('../services.ts');
       const { startServer } = await import('../http/start-server.ts');
-      const services = await openServices('server', readSettings());
+      const settings = readSettings();
+      if (settings.DATABASE_URL) requireSharedSecrets(settings);
+      const services = await openServices('server', settings);
       const server = await startServer(services);
       services.log.info(`Listening on ${server.url}`);
       await whenAborted(stop);
@@ -31,13 +35,22 @@ export function addRoleCommands(program: Command): void {
   program
     .command('worker')
     .description("run the pipeline's steps")
-    .action(async () => {
+    .option('--queues <list>', `only some of ${QUEUES.join(',')}`, parseQueues)
+    .action(async ({ queues }: { queues?: Queue[] }) => {
       const stop = shutdownSignal();
       const { openServices } = await import('../services.ts');
       const { openWorkbench } = await import('../../activities/workbench.ts');
       const { runWorker } = await import('../temporal/worker.ts');
       const bench = await openWorkbench(await openServices('worker', readSettings()));
-      await runWorker(bench, stop);
+      await runWorker(bench, stop, queues);
       await bench.close();
     });
+}
+
+function parseQueues(list: string): Queue[] {
+  const names = new Set(list.split(',').map((name) => name.trim()));
+  const queues = QUEUES.filter((queue) => names.has(queue));
+  if (queues.length < names.size)
+    throw new InvalidArgumentError(`Choose from ${QUEUES.join(',')}.`);
+  return queues;
 }

@@ -25,6 +25,7 @@ export function configSchema(baseFolder: string) {
     lookup: lookupConfigSchema.optional(),
     tagging: taggingConfigSchema(baseFolder),
     taxonomy: filePath(baseFolder).optional(),
+    taxonomyLanguage: z.string().optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     steps: stepsConfigSchema,

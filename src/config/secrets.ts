@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { codeOf } from '../errors.ts';
+import { codeOf, PermanentError } from '../errors.ts';
 import type { Settings } from './settings.ts';
 
 export interface Secrets {
@@ -17,10 +17,15 @@ export function newToken(): string {
 export async function obtainSecrets(settings: Settings): Promise<Secrets> {
   const folder = settings.MILLRACE_DATA;
   return {
-    adminToken: settings.MILLRACE_ADMIN_TOKEN ?? (await keep(folder, 'admin-token', newToken())),
+    adminToken:
+      settings.MILLRACE_ADMIN_TOKEN ?? (await generatedOnce(folder, 'admin-token', newToken())),
     webhookSecret:
       settings.MILLRACE_WEBHOOK_SECRET ??
-      (await keep(folder, 'webhook-secret', `whsec_${randomBytes(32).toString('base64')}`)),
+      (await generatedOnce(
+        folder,
+        'webhook-secret',
+        `whsec_${randomBytes(32).toString('base64')}`,
+      )),
   };
 }
 
@@ -31,7 +36,7 @@ export async function findAdminToken(settings: Settings): Promise<string | undef
 }
 
 /** Linking a finished file into place lets processes that start together agree on one value. */
-async function keep(folder: string, name: string, fresh: string): Promise<string> {
+export async function generatedOnce(folder: string, name: string, fresh: string): Promise<string> {
   const file = path.join(folder, name);
   const draft = `${file}.${randomUUID()}`;
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -50,4 +55,13 @@ async function read(file: string): Promise<string> {
   const secret = (await readFile(file, 'utf8')).trim();
   if (secret === '') throw new Error(`${file} is empty. Remove it to have a new secret generated.`);
   return secret;
+}
+
+/** Each server would generate secrets of its own, and a caller's would work on only one. */
+export function requireSharedSecrets(settings: Settings): void {
+  if (settings.MILLRACE_ADMIN_TOKEN && settings.MILLRACE_WEBHOOK_SECRET) return;
+  throw new PermanentError(
+    'With DATABASE_URL, give every server the same MILLRACE_ADMIN_TOKEN (a long random text) and ' +
+      'MILLRACE_WEBHOOK_SECRET (whsec_ followed by the output of `openssl rand -base64 32`).',
+  );
 }

@@ -28,6 +28,14 @@ const environmentSchema = z.object({
     .optional(),
   MILLRACE_URL: webAddress.optional(),
   MILLRACE_TOKEN: z.string().optional(),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'expected postgres://…')
+    .optional(),
+  MILLRACE_STORAGE: z
+    .string()
+    .regex(/^s3:\/\/[^/]+/, 'expected s3://bucket/prefix')
+    .optional(),
   TEMPORAL_ADDRESS: z.string().optional(),
   TEMPORAL_NAMESPACE: z.string().default('default'),
 });
@@ -51,4 +59,8 @@ export function localUrl({ MILLRACE_HOST: host, MILLRACE_PORT: port }: Settings)
 /** Where a server notes its address, so that commands in the same folder find it on any port. */
 export function urlFile(settings: Settings): string {
   return path.join(settings.MILLRACE_DATA, 'url');
+}
+
+export function catalogFile(settings: Settings): string {
+  return path.join(settings.MILLRACE_DATA, 'catalog.db');
 }

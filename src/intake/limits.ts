@@ -7,6 +7,8 @@ export const limitsConfigSchema = z
   .strictObject({
     fileSize: size.prefault('10GB'),
     filesPerUpload: z.int().min(1).max(5000).default(1000),
+    /** For each process's local copies of blobs that are in S3. */
+    blobCache: size.prefault('2GB'),
   })
   .prefault({});
 export type Limits = z.output<typeof limitsConfigSchema>;

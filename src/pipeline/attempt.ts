@@ -81,7 +81,7 @@ export class Attempt {
   }
 
   fail(error: unknown, options: StepOptions): Promise<Failure | RunStatus> {
-    const reason = messageOf(error).replaceAll('\0', '').slice(0, LONGEST_REASON);
+    const reason = messageOf(error).slice(0, LONGEST_REASON);
     return this.#write(async (tx, record, step) => {
       const { spent, retryInMs } = charge(step, error, options, Date.now());
       await updateStep(tx, step, { ...spent, state: 'pending', error: reason });

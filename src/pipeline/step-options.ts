@@ -6,9 +6,14 @@ import { duration } from '../config/values.ts';
 export const QUEUES = ['workflows', 'fetching', 'images', 'tagging'] as const;
 export type Queue = (typeof QUEUES)[number];
 
+export function taskQueueOf(config: { queuePrefix: string }, queue: Queue): string {
+  return `${config.queuePrefix}-${queue}`;
+}
+
 export const QUEUE_OF_STEP: Record<StepName, Queue> = {
   fetch: 'fetching',
-  move: 'workflows',
+  // With `enrich`, so that only these workers read originals, and each from its own cache.
+  move: 'images',
   enrich: 'images',
   lookup: 'fetching',
   tag: 'tagging',

@@ -18,7 +18,7 @@ export function unmappedFacet(tag: string): Facet {
 }
 
 function bounded(value: string): string {
-  return [...value.replaceAll('\0', '')].slice(-LONGEST_VALUE).join('');
+  return [...value].slice(-LONGEST_VALUE).join('');
 }
 
 /** A term is found by each of its ancestors too, whether by name or by full path. */

@@ -10,6 +10,10 @@ export interface BlobStore {
   withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result>;
   /** Also clears what an unfinished write left. Removing an unknown key is no error. */
   remove(key: string): Promise<void>;
+  /** Nothing, if there is no such key. */
+  sizeOf(key: string): Promise<number | undefined>;
+  keys(): AsyncIterable<string>;
+  close(): Promise<void>;
 }
 
 export class MissingBlobError extends Error {

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
 import type { Logger } from '../log.ts';
-import type { BlobStore } from './blob-store.ts';
+import { MissingBlobError, type BlobStore } from './blob-store.ts';
 
 const HOUR_MS = 3_600_000;
 /** How long a write may take, from its first byte to its claim. */
@@ -15,6 +15,8 @@ export interface StagedBlob {
   key: string;
   sha256: string;
   bytes: number;
+  /** The key of a copy of these bytes that storage has lost, and that this one mends. */
+  replaces?: string;
 }
 
 export type Stage = (source: AsyncIterable<Uint8Array> | Uint8Array[]) => Promise<StagedBlob>;
@@ -84,7 +86,10 @@ export class Blobs {
       }
     }
     await this.#store.write(key, measured());
-    return { key, sha256: hash.digest('hex'), bytes };
+    const sha256 = hash.digest('hex');
+    const kept = await this.#find(sha256);
+    const isLost = kept && (await this.#store.sizeOf(kept.key)) !== bytes;
+    return { key, sha256, bytes, replaces: isLost ? kept.key : undefined };
   }
 
   async #release(keys: string[]): Promise<void> {
@@ -102,22 +107,30 @@ export class Blobs {
     await db.deleteFrom('reservations').where('key', 'in', keys).execute();
   }
 
-  async #keyOf(sha256: string): Promise<string> {
-    const { key } = await this.#catalog.db
+  #find(sha256: string): Promise<{ key: string } | undefined> {
+    return this.#catalog.db
       .selectFrom('blobs')
       .select('key')
       .where('sha256', '=', sha256)
-      .executeTakeFirstOrThrow();
-    return key;
+      .executeTakeFirst();
+  }
+
+  async #keyOf(sha256: string): Promise<string> {
+    const blob = await this.#find(sha256);
+    if (!blob) throw new MissingBlobError(sha256);
+    return blob.key;
   }
 }
 
 /** Keeps staged bytes for good. If equal bytes are kept already, the staged copy stays unclaimed. */
-export async function claimBlob({ db }: Tx, { key, sha256, bytes }: StagedBlob): Promise<void> {
+export async function claimBlob({ db }: Tx, blob: StagedBlob): Promise<void> {
+  const { key, sha256, bytes, replaces = '' } = blob;
   const added = await db
     .insertInto('blobs')
     .values({ sha256, key, bytes })
-    .onConflict((conflict) => conflict.doNothing())
+    .onConflict((conflict) =>
+      conflict.column('sha256').doUpdateSet({ key }).where('blobs.key', '=', replaces),
+    )
     .returning('key')
     .executeTakeFirst();
   if (!added) return;

@@ -1,4 +1,4 @@
-import { access, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { codeOf, UnreachableError } from '../errors.ts';
@@ -37,17 +37,36 @@ export class DiskStore implements BlobStore {
   }
 
   async withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result> {
-    const file = this.#fileOf(key);
-    await access(file).catch((error: unknown) => {
-      throw codeOf(error) === 'ENOENT' ? new MissingBlobError(key) : error;
-    });
-    return use(file);
+    if ((await this.sizeOf(key)) === undefined) throw new MissingBlobError(key);
+    return use(this.#fileOf(key));
   }
 
   async remove(key: string): Promise<void> {
     const file = this.#fileOf(key);
     await rm(partial(file), { force: true });
     await rm(file, { force: true });
+  }
+
+  async sizeOf(key: string): Promise<number | undefined> {
+    try {
+      return (await stat(this.#fileOf(key))).size;
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return undefined;
+      throw error;
+    }
+  }
+
+  async *keys(): AsyncGenerator<string> {
+    await mkdir(this.#folder, { recursive: true });
+    for (const shard of await readdir(this.#folder, { withFileTypes: true })) {
+      if (!shard.isDirectory()) continue;
+      const names = await readdir(path.join(this.#folder, shard.name));
+      yield* names.filter((name) => !name.endsWith(partial('')));
+    }
+  }
+
+  close(): Promise<void> {
+    return Promise.resolve();
   }
 
   /** Keys are random, so their first two characters spread the files over 256 folders. */

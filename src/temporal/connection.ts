@@ -2,11 +2,15 @@ import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { searchAttributes } from '../../workflows/contract.ts';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UnreachableError } from '../errors.ts';
-import { temporalAddress } from './addresses.ts';
+import { connectionOptions, temporalAddress } from './addresses.ts';
 
 export const CALL_TIMEOUT_MS = 10_000;
 const KEYWORD = 2;
-const ALREADY_EXISTS = 6;
+/**
+ * gRPC's ALREADY_EXISTS, when another process was quicker; PERMISSION_DENIED and UNIMPLEMENTED, where
+ * only an operator adds search attributes, as on Temporal Cloud.
+ */
+const NOT_OURS_TO_DO = [6, 7, 12];
 
 /** A client that connects when it is first used, so that a process can start while Temporal is down. */
 export class Temporal {
@@ -18,7 +22,7 @@ export class Temporal {
   constructor(settings: Settings) {
     this.#address = temporalAddress(settings);
     this.#connection = Connection.lazy({
-      address: this.#address,
+      ...connectionOptions(settings),
       // Callers retry, from the catalog. gRPC's own back-off would grow to two minutes.
       interceptors: [],
       channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
@@ -55,17 +59,19 @@ export class Temporal {
 
 async function prepare(client: Client): Promise<string> {
   const { namespace } = client.options;
-  const { operatorService, workflowService } = client.connection as Connection;
-  const { namespaceInfo } = await workflowService.describeNamespace({ namespace });
+  const { namespaceInfo } = await client.workflowService.describeNamespace({ namespace });
+  await registerSearchAttributes(client).catch((error: unknown) => {
+    if (!isGrpcServiceError(error) || !NOT_OURS_TO_DO.includes(error.code)) throw error;
+  });
+  return namespaceInfo?.id ?? namespace;
+}
+
+async function registerSearchAttributes(client: Client): Promise<void> {
+  const { namespace } = client.options;
+  const { operatorService } = client.connection as Connection;
   const { customAttributes } = await operatorService.listSearchAttributes({ namespace });
   const missing = Object.values(searchAttributes).filter(({ name }) => !customAttributes[name]);
-  if (missing.length > 0) {
-    const types = Object.fromEntries(missing.map(({ name }) => [name, KEYWORD]));
-    await operatorService
-      .addSearchAttributes({ namespace, searchAttributes: types })
-      .catch((error: unknown) => {
-        if (!isGrpcServiceError(error) || Number(error.code) !== ALREADY_EXISTS) throw error;
-      });
-  }
-  return namespaceInfo?.id ?? namespace;
+  if (missing.length === 0) return;
+  const types = Object.fromEntries(missing.map(({ name }) => [name, KEYWORD]));
+  await operatorService.addSearchAttributes({ namespace, searchAttributes: types });
 }

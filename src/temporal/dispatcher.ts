@@ -11,7 +11,7 @@ import { findAsset, findRecord, type VersionRecord } from '../catalog/records.ts
 import type { OutboxRow } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import { endOf, isFinished } from '../pipeline/runs.ts';
-import { QUEUE_OF_STEP, type Queue } from '../pipeline/step-options.ts';
+import { QUEUE_OF_STEP, taskQueueOf } from '../pipeline/step-options.ts';
 import { repeat, type Repeating } from '../repeat.ts';
 import type { Services } from '../services.ts';
 import { CALL_TIMEOUT_MS, type Temporal } from './connection.ts';
@@ -19,10 +19,6 @@ import { CALL_TIMEOUT_MS, type Temporal } from './connection.ts';
 const BATCH = 16;
 const POLL_MS = 500;
 const LEASE_MS = CALL_TIMEOUT_MS + 2000;
-
-export function taskQueueOf(config: Config, queue: Queue): string {
-  return `${config.queuePrefix}-${queue}`;
-}
 
 /**
  * Delivers the outbox to Temporal, at least once. Order does not matter: a message for a workflow

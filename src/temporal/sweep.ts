@@ -1,5 +1,6 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { now, type Catalog } from '../catalog/catalog.ts';
+import { readMarker, writeMarker } from '../catalog/markers.ts';
 import { ofVersion } from '../catalog/records.ts';
 import type { Version } from '../catalog/tables.ts';
 import { inOpenRun, startRun } from '../pipeline/runs.ts';
@@ -50,21 +51,11 @@ export async function isRunning(temporal: Temporal, workflowId: string): Promise
 
 /** A namespace that the catalog has not seen has none of its workflows: check them all at once. */
 async function noticeNewNamespace(catalog: Catalog, id: string): Promise<void> {
-  const marker = { name: 'namespace', value: id };
-  const seen = await catalog.db
-    .selectFrom('markers')
-    .select('value')
-    .where('name', '=', marker.name)
-    .executeTakeFirst();
-  if (seen?.value === id) return;
+  if ((await readMarker(catalog.db, 'namespace')) === id) return;
   await catalog.write(async ({ db }) => {
     const checkAt = new Date(0).toISOString();
     await db.updateTable('versions').set({ checkAt }).where('checkAt', 'is not', null).execute();
-    await db
-      .insertInto('markers')
-      .values(marker)
-      .onConflict((conflict) => conflict.column('name').doUpdateSet(marker))
-      .execute();
+    await writeMarker(db, 'namespace', id);
   });
 }
 

@@ -1,4 +1,6 @@
+import { writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   DefaultLogger,
@@ -11,13 +13,15 @@ import { createActivities } from '../../activities/index.ts';
 import type { Workbench } from '../../activities/workbench.ts';
 import { messageOf } from '../errors.ts';
 import type { Logger } from '../log.ts';
-import { QUEUES, type Queue } from '../pipeline/step-options.ts';
+import { QUEUES, taskQueueOf, type Queue } from '../pipeline/step-options.ts';
+import { repeat } from '../repeat.ts';
 import { whenAborted } from '../shutdown.ts';
 import { startCatchingUp } from '../tagging/catch-up.ts';
-import { temporalAddress } from './addresses.ts';
+import type { TaggingConfig } from '../tagging/create-tagger.ts';
+import { connectionOptions } from './addresses.ts';
 import { WORKFLOW_BUNDLE } from './bundle.ts';
 import { Temporal } from './connection.ts';
-import { startDispatcher, taskQueueOf } from './dispatcher.ts';
+import { startDispatcher } from './dispatcher.ts';
 
 /** Under the 30 s that orchestrators commonly allow between SIGTERM and SIGKILL. */
 const DRAIN_MS = 20_000;
@@ -39,20 +43,34 @@ const WORKFLOW_OPTIONS: Partial<WorkerOptions> = {
   stickyQueueScheduleToStartTimeout: '3s',
 };
 
+/** Temporal holds the rate for the whole queue, so it is kept however many workers there are. */
+function meteredOptions(tagging: TaggingConfig): Partial<WorkerOptions> {
+  if (!('perSecond' in tagging)) return {};
+  return {
+    maxTaskQueueActivitiesPerSecond: tagging.perSecond,
+    maxConcurrentActivityTaskExecutions: 16,
+  };
+}
+
 /** Works until `stop` is aborted, then lets running steps finish for a while. */
-export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<void> {
+export async function runWorker(
+  bench: Workbench,
+  stop: AbortSignal,
+  queues: readonly Queue[] = QUEUES,
+): Promise<void> {
   const { settings, config, log } = bench;
   const runtime = installRuntime(log);
   const temporal = new Temporal(settings);
   const dispatcher = startDispatcher(bench, temporal);
-  const catchUp = bench.tagger && startCatchingUp(bench, bench.tagger);
-  const connection = await connectWhenUp(temporal, temporalAddress(settings), stop);
+  const tagger = queues.includes('tagging') ? bench.tagger : undefined;
+  const catchUp = tagger && startCatchingUp(bench, tagger);
+  const connection = await connectWhenUp(temporal, bench, stop);
 
   try {
     if (!connection) return;
     const activities = createActivities(bench);
     const workers = await Promise.all(
-      QUEUES.map((queue) =>
+      queues.map((queue) =>
         Worker.create({
           connection,
           namespace: settings.TEMPORAL_NAMESPACE,
@@ -63,11 +81,18 @@ export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<vo
           shutdownGraceTime: DRAIN_MS,
           shutdownForceTime: DRAIN_MS + 5000,
           ...(queue === 'workflows' && WORKFLOW_OPTIONS),
+          ...(queue === 'tagging' && meteredOptions(config.tagging)),
         }),
       ),
     );
     log.info('Worker is ready');
-    const stopped = whenAborted(stop);
+    // A worker has no port to probe, so a container's health check looks at this file's age.
+    const alive = path.join(settings.MILLRACE_DATA, 'worker-alive');
+    const pulse = repeat('Touching worker-alive', 10_000, log, () => writeFile(alive, ''));
+    const stopped = whenAborted(stop).then(() => {
+      log.info('Draining');
+      return pulse.stop();
+    });
     await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
     await connection.close();
   } finally {
@@ -78,19 +103,20 @@ export async function runWorker(bench: Workbench, stop: AbortSignal): Promise<vo
   }
 }
 
-/** The dispatcher has said why Temporal is out of reach, so this waits in silence. */
 async function connectWhenUp(
   temporal: Temporal,
-  address: string,
+  { settings, log }: Workbench,
   stop: AbortSignal,
 ): Promise<NativeConnection | undefined> {
   while (!stop.aborted) {
+    // The dispatcher says why Temporal is out of reach, so this waits for it in silence.
+    const isUp = await temporal.ready().catch(() => false);
     try {
-      await temporal.ready();
-      return await NativeConnection.connect({ address });
-    } catch {
-      await sleep(500);
+      if (isUp) return await NativeConnection.connect(connectionOptions(settings));
+    } catch (error) {
+      log.warn(`The worker cannot connect to Temporal: ${messageOf(error)}`);
     }
+    await sleep(isUp ? 5000 : 500);
   }
   return undefined;
 }

@@ -7,68 +7,76 @@ import { describeById } from '../../src/assets/describe-assets.ts';
 import { movePath } from '../../src/filing/paths.ts';
 import { takeIn } from '../../src/intake/intake.ts';
 import { Attempt } from '../../src/pipeline/attempt.ts';
-import { receiveText, testServices } from '../support/services.ts';
+import { receiveText, onEachEngine } from '../support/services.ts';
 
-const services = await testServices();
-const { catalog } = services;
 const AUTOMATIC = [{ auto: true }];
 
-const send = async (externalId, title) =>
-  (await receiveText(services, externalId, { externalId, metadata: { title } })).assetId;
-const vote = (id, decision, more = {}, rules = []) =>
-  decide(catalog, rules, id, { decision, approver: 'one', route: 'api', comment: null, ...more });
+onEachEngine((services) => {
+  const send = async (externalId, title) =>
+    (await receiveText(services, externalId, { externalId, metadata: { title } })).assetId;
+  const vote = (id, decision, more = {}, rules = []) =>
+    decide(services.catalog, rules, id, {
+      decision,
+      approver: 'one',
+      route: 'api',
+      comment: null,
+      ...more,
+    });
 
-/** Takes the asset to the end of its `approve` step. */
-async function review(id, rules = []) {
-  await changeAsset(catalog, id, async (tx, record) => {
-    await movePath(tx, record.asset, [`/${id}.txt`]);
-    await openReview(tx, record, rules);
+  /** Takes the asset to the end of its `approve` step. */
+  async function review(id, rules = []) {
+    await changeAsset(services.catalog, id, async (tx, record) => {
+      await movePath(tx, record.asset, [`/${id}.txt`]);
+      await openReview(tx, record, rules);
+    });
+    return describeById(services, id);
+  }
+
+  describe('an early rejection stands', () => {
+    test('when the same URL is announced again during the fetch', async () => {
+      const deliveries = [{ url: 'https://files.example/a', externalId: 'fetching' }];
+      const announce = () => takeIn(services, { deliveries, receivedBy: 'test' });
+      const [assetId] = (await announce()).assetIds;
+      await new Attempt(services.catalog, { assetId, arrival: 1, number: 1 }, 'fetch', 1).begin();
+      await vote(assetId, 'reject');
+      await announce();
+      expect((await review(assetId, AUTOMATIC)).status).toBe('rejected');
+    });
+
+    test('when new metadata follows it', async () => {
+      const id = await send('described', 'first');
+      await vote(id, 'reject');
+      await send('described', 'second');
+      expect((await review(id, AUTOMATIC)).status).toBe('rejected');
+    });
+
+    test('when an approval before it turns out to have been enough', async () => {
+      const rules = [{ when: { name: ['other'] }, approvers: 2 }];
+      const id = await send('contested', 'first');
+      await vote(id, 'approve', {}, rules);
+      await vote(id, 'reject', { approver: 'two' }, rules);
+      expect((await review(id, rules)).status).toBe('rejected');
+    });
   });
-  return describeById(services, id);
-}
 
-describe('an early rejection stands', () => {
-  test('when the same URL is announced again during the fetch', async () => {
-    const deliveries = [{ url: 'https://files.example/a', externalId: 'fetching' }];
-    const announce = () => takeIn(services, { deliveries, receivedBy: 'test' });
-    const [assetId] = (await announce()).assetIds;
-    await new Attempt(catalog, { assetId, arrival: 1, number: 1 }, 'fetch', 1).begin();
-    await vote(assetId, 'reject');
-    await announce();
-    expect((await review(assetId, AUTOMATIC)).status).toBe('rejected');
+  test('a decision on metadata that has since changed is refused', async () => {
+    const seen = await review(await send('swapped', 'seen'));
+    await send('swapped', 'unseen');
+    const { version, review: round } = seen;
+    await expect(vote(seen.id, 'approve', { version, review: round })).rejects.toThrow(
+      'has changed',
+    );
   });
 
-  test('when new metadata follows it', async () => {
-    const id = await send('described', 'first');
+  test('rejecting a typo in an approved asset leaves its correction open to review', async () => {
+    const id = await send('corrected', 'right');
+    await review(id, AUTOMATIC);
+    await send('corrected', 'tpyo');
     await vote(id, 'reject');
-    await send('described', 'second');
-    expect((await review(id, AUTOMATIC)).status).toBe('rejected');
+    await review(id);
+    await send('corrected', 'typo');
+    expect(await review(id)).toMatchObject({ status: 'awaiting_approval', live: { version: 1 } });
   });
-
-  test('when an approval before it turns out to have been enough', async () => {
-    const rules = [{ when: { name: ['other'] }, approvers: 2 }];
-    const id = await send('contested', 'first');
-    await vote(id, 'approve', {}, rules);
-    await vote(id, 'reject', { approver: 'two' }, rules);
-    expect((await review(id, rules)).status).toBe('rejected');
-  });
-});
-
-test('a decision on metadata that has since changed is refused', async () => {
-  const seen = await review(await send('swapped', 'seen'));
-  await send('swapped', 'unseen');
-  const { version, review: round } = seen;
-  await expect(vote(seen.id, 'approve', { version, review: round })).rejects.toThrow('has changed');
-});
-
-test('rejecting a typo in an approved asset leaves its correction open to review', async () => {
-  const id = await send('corrected', 'right');
-  await review(id, AUTOMATIC);
-  await send('corrected', 'tpyo');
-  await vote(id, 'reject');
-  await review(id);
-  await send('corrected', 'typo');
-  expect(await review(id)).toMatchObject({ status: 'awaiting_approval', live: { version: 1 } });
 });
 
 test('an asset that lacks its tags does not slip past a rule about terms', () => {

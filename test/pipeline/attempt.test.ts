@@ -5,46 +5,49 @@ import { updateVersion } from '../../src/catalog/records.ts';
 import { PermanentError, UnreachableError } from '../../src/errors.ts';
 import { Attempt } from '../../src/pipeline/attempt.ts';
 import { charge } from '../../src/pipeline/retry-budget.ts';
-import { receiveText, testServices } from '../support/services.ts';
+import { stepsConfigSchema } from '../../src/pipeline/step-options.ts';
+import { receiveText, onEachEngine } from '../support/services.ts';
 
-const services = await testServices();
-const options = services.config.steps.move;
-const attemptAt = (run, number) => new Attempt(services.catalog, run, 'move', number);
-const setType = (type) => (tx, record) => updateVersion(tx, record, { type });
+const options = stepsConfigSchema.parse({}).move;
 
-test('an attempt that timed out can neither commit nor fail beside its retry', async () => {
-  const run = await receiveText(services, 'fenced');
-  const [frozen, retry] = [attemptAt(run, 1), attemptAt(run, 2)];
-  await frozen.begin();
-  await retry.begin();
-  await expect(frozen.commit(setType('old'))).rejects.toThrow('newer attempt');
-  await expect(frozen.fail(new PermanentError('no'), options)).rejects.toThrow('newer attempt');
-  await retry.commit(setType('new'));
-  await frozen.commit(setType('old'));
+onEachEngine((services) => {
+  const attemptAt = (run, number) => new Attempt(services.catalog, run, 'move', number);
+  const setType = (type) => (tx, record) => updateVersion(tx, record, { type });
 
-  expect(await describeById(services, run.assetId)).toMatchObject({ type: 'new', error: null });
-  expect(await attemptAt(run, 3).begin()).toBe('processing');
-});
+  test('an attempt that timed out can neither commit nor fail beside its retry', async () => {
+    const run = await receiveText(services, 'fenced');
+    const [frozen, retry] = [attemptAt(run, 1), attemptAt(run, 2)];
+    await frozen.begin();
+    await retry.begin();
+    await expect(frozen.commit(setType('old'))).rejects.toThrow('newer attempt');
+    await expect(frozen.fail(new PermanentError('no'), options)).rejects.toThrow('newer attempt');
+    await retry.commit(setType('new'));
+    await frozen.commit(setType('old'));
 
-test('an attempt of an earlier run writes nothing', async () => {
-  const run = await receiveText(services, 'overtaken');
-  const attempt = attemptAt(run, 1);
-  await attempt.begin();
-  await act(services, run.assetId, { action: 'cancel' });
-  expect(await attempt.commit(setType('late'))).toBe('cancelled');
-  await act(services, run.assetId, { action: 'retry' });
-  expect(await attempt.commit(setType('late'))).toBe('superseded');
-  expect((await describeById(services, run.assetId)).type).toBeNull();
-});
+    expect(await describeById(services, run.assetId)).toMatchObject({ type: 'new', error: null });
+    expect(await attemptAt(run, 3).begin()).toBe('processing');
+  });
 
-test('a file that keeps killing workers fails, but orderly shutdowns cost it nothing', async () => {
-  const run = await receiveText(services, 'poison');
-  for (let number = 1; number <= 20; number++) {
-    expect(await attemptAt(run, number).begin()).toHaveProperty('version');
-    if (number <= 10) await attemptAt(run, number).release();
-  }
-  expect(await attemptAt(run, 21).begin()).toEqual({ reason: expect.stringMatching(/died/) });
-  expect((await describeById(services, run.assetId)).status).toBe('failed');
+  test('an attempt of an earlier run writes nothing', async () => {
+    const run = await receiveText(services, 'overtaken');
+    const attempt = attemptAt(run, 1);
+    await attempt.begin();
+    await act(services, run.assetId, { action: 'cancel' });
+    expect(await attempt.commit(setType('late'))).toBe('cancelled');
+    await act(services, run.assetId, { action: 'retry' });
+    expect(await attempt.commit(setType('late'))).toBe('superseded');
+    expect((await describeById(services, run.assetId)).type).toBeNull();
+  });
+
+  test('a file that keeps killing workers fails, but orderly shutdowns cost it nothing', async () => {
+    const run = await receiveText(services, 'poison');
+    for (let number = 1; number <= 20; number++) {
+      expect(await attemptAt(run, number).begin()).toHaveProperty('version');
+      if (number <= 10) await attemptAt(run, number).release();
+    }
+    expect(await attemptAt(run, 21).begin()).toEqual({ reason: expect.stringMatching(/died/) });
+    expect((await describeById(services, run.assetId)).status).toBe('failed');
+  });
 });
 
 function delaysFor(error) {

@@ -54,12 +54,13 @@ test('retry resumes at the step that failed', async () => {
   const sent = await millrace.when(await announce('retried', []), 'awaiting_approval');
   expect((await millrace.post(`/assets/${sent.id}/retry`)).status).toBe(409);
 
-  // Its bytes are kept already, so with them out of reach the fetch succeeds and the move fails.
+  // While its bytes are gone from storage, the move fails.
   const stored = millrace
     .storedFiles()
     .map((key) => `${millrace.data}/blobs/${key.slice(0, 2)}/${key}`);
   for (const file of stored) renameSync(file, `${file}.away`);
-  const failed = await millrace.when(await announce('unlucky', []), 'failed');
+  await millrace.post(`/assets/${sent.id}/reprocess`, { steps: ['move'] });
+  const failed = await millrace.when(sent, 'failed');
   for (const file of stored) renameSync(`${file}.away`, file);
   expect(failed.error).toMatch(/^move failed: .*missing from storage/);
   expect((await millrace.get('/assets?failedStep=move')).items).toMatchObject([{ id: failed.id }]);

@@ -1,13 +1,11 @@
-import { readdirSync } from 'node:fs';
-import path from 'node:path';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { claimBlob } from '../../src/storage/blobs.ts';
-import { testServices } from '../support/services.ts';
+import { onEachEngine, testServices } from '../support/services.ts';
 
-function filesOf({ settings }) {
-  const folder = path.join(settings.MILLRACE_DATA, 'blobs');
-  return readdirSync(folder, { recursive: true, withFileTypes: true }).filter((it) => it.isFile());
+async function keysOf({ store }) {
+  return Readable.from(store.keys()).toArray();
 }
 
 function keep({ blobs, catalog }, content) {
@@ -18,25 +16,35 @@ function keep({ blobs, catalog }, content) {
   });
 }
 
-test('the same bytes arriving at once all succeed, and are kept once', async () => {
-  const services = await testServices();
-  const [blob] = await Promise.all([1, 2, 3].map(() => keep(services, 'same')));
-  expect(filesOf(services)).toHaveLength(1);
-  expect(await text(await services.blobs.read(blob.sha256))).toBe('same');
-});
-
-test('what a dead process left is collected once it has expired, and cannot be claimed', async () => {
-  const services = await testServices();
-  const { blobs, catalog } = services;
-  await keep(services, 'kept');
-  const abandoned = await new Promise((resolve) => {
-    void blobs.staging((stage) => new Promise(() => resolve(stage([Buffer.from('abandoned')]))));
+onEachEngine((_, settings) => {
+  test('the same bytes arriving at once all succeed, and are kept once', async () => {
+    const services = await testServices(await settings());
+    const [blob] = await Promise.all([1, 2, 3].map(() => keep(services, 'same')));
+    expect(await keysOf(services)).toHaveLength(1);
+    expect(await text(await services.blobs.read(blob.sha256))).toBe('same');
   });
 
-  await blobs.collectAbandoned();
-  expect(filesOf(services)).toHaveLength(2);
-  await catalog.db.updateTable('reservations').set({ expiresAt: '2000-01-01' }).execute();
-  await blobs.collectAbandoned();
-  expect(filesOf(services)).toHaveLength(1);
-  await expect(catalog.write((tx) => claimBlob(tx, abandoned))).rejects.toThrow('send it again');
+  test('what a dead process left is collected once it has expired, and cannot be claimed', async () => {
+    const services = await testServices(await settings());
+    const { blobs, catalog } = services;
+    await keep(services, 'kept');
+    const abandoned = await new Promise((resolve) => {
+      void blobs.staging((stage) => new Promise(() => resolve(stage([Buffer.from('abandoned')]))));
+    });
+
+    await blobs.collectAbandoned();
+    expect(await keysOf(services)).toHaveLength(2);
+    await catalog.db.updateTable('reservations').set({ expiresAt: '2000-01-01' }).execute();
+    await blobs.collectAbandoned();
+    expect(await keysOf(services)).toHaveLength(1);
+    await expect(catalog.write((tx) => claimBlob(tx, abandoned))).rejects.toThrow('send it again');
+  });
+
+  test('bytes that storage has lost are mended by arriving again', async () => {
+    const services = await testServices(await settings());
+    const { key, sha256 } = await keep(services, 'lost');
+    await services.store.remove(key);
+    await keep(services, 'lost');
+    expect(await text(await services.blobs.read(sha256))).toBe('lost');
+  });
 });

@@ -86,7 +86,17 @@ export class Instance {
     this.#connection ??= Connection.lazy({
       address: `127.0.0.1:${this.env.MILLRACE_TEMPORAL_PORT}`,
     });
-    return new Client({ connection: this.#connection });
+    return new Client({ connection: this.#connection, namespace: this.env.TEMPORAL_NAMESPACE });
+  }
+
+  /** Points processes started from now on at a Temporal namespace with nothing in it. */
+  async useEmptyTemporal() {
+    const namespace = randomUUID();
+    await this.temporal.workflowService.registerNamespace({
+      namespace,
+      workflowExecutionRetentionPeriod: { seconds: 86_400 },
+    });
+    this.env.TEMPORAL_NAMESPACE = namespace;
   }
 
   workflowOf(asset) {

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { afterAll } from '@jest/globals';
+import { afterAll, beforeAll, describe } from '@jest/globals';
 import { readSettings } from '../../src/config/settings.ts';
 import { takeIn } from '../../src/intake/intake.ts';
 import { openServices } from '../../src/services.ts';
+import { describeWithPostgres, newDatabase } from './backends.ts';
 import { scratchFolder } from './scratch.ts';
 
 const opened = [];
@@ -18,6 +19,23 @@ export async function testServices(env = {}) {
   const services = await openServices('test', settings);
   opened.push(services);
   return services;
+}
+
+/** Declares tests that every catalog engine must pass. `services` is filled before they run. */
+export function onEachEngine(declare) {
+  const suite = (settings) => () => {
+    const services = {};
+    beforeAll(async () => Object.assign(services, await testServices(await settings())));
+    declare(services, settings);
+  };
+  describe(
+    'on SQLite',
+    suite(async () => ({ MILLRACE_DATA: scratchFolder() })),
+  );
+  describeWithPostgres(
+    'on Postgres',
+    suite(async () => ({ MILLRACE_DATA: scratchFolder(), DATABASE_URL: await newDatabase() })),
+  );
 }
 
 /** Takes in a file, and gives the first run of its asset. */

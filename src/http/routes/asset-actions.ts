@@ -11,11 +11,7 @@ import { idParams } from '../replies.ts';
 
 const decisionSchema = z.object({
   decision: z.enum(['approve', 'reject']),
-  comment: z
-    .string()
-    .max(LONGEST_COMMENT)
-    .refine((text) => !text.includes('\0'), 'must not contain a NUL character')
-    .nullish(),
+  comment: z.string().max(LONGEST_COMMENT).nullish(),
   ...seenFields,
 });
 

@@ -1,0 +1,93 @@
+import {
+  CompiledQuery,
+  Kysely,
+  PostgresDialect,
+  PostgresDriver,
+  PostgresQueryCompiler,
+  sql,
+  type DatabaseConnection,
+  type Dialect,
+  type SqlBool,
+} from 'kysely';
+import pg from 'pg';
+import { messageOf, UnreachableError } from '../errors.ts';
+import type { Engine } from './catalog.ts';
+import { COLUMN_PLUGINS, toParameter } from './columns.ts';
+import type { Tables } from './tables.ts';
+
+/** A tsvector holds at most a megabyte. */
+const MOST_WORDS = 30_000;
+
+class CatalogDriver extends PostgresDriver {
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    try {
+      return await super.acquireConnection();
+    } catch (cause) {
+      throw new UnreachableError(`Postgres cannot be used: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  /** A frozen process must not keep its locks. Set here, as poolers refuse it when connecting. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    const statement = "begin; set local idle_in_transaction_session_timeout = '15s'";
+    await connection.executeQuery(CompiledQuery.raw(statement));
+  }
+
+  /** On a broken connection the rollback fails too, which would hide the cause. */
+  override async rollbackTransaction(
+    connection: Parameters<PostgresDriver['rollbackTransaction']>[0],
+  ): Promise<void> {
+    await super.rollbackTransaction(connection).catch(() => {});
+  }
+}
+
+class JsonCompiler extends PostgresQueryCompiler {
+  protected override addParameter(parameter: unknown): void {
+    super.addParameter(toParameter(parameter));
+  }
+}
+
+/** A catalog that any number of machines share. */
+export function postgresEngine(url: string): Engine {
+  const types = new pg.TypeOverrides();
+  // Sizes, counts and sequence numbers stay far below 2^53.
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'millrace',
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    types,
+  });
+  // Unheard, a lost connection would end the process. The query that it cost reports it.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+
+  const dialect: Dialect = Object.assign(new PostgresDialect({ pool }), {
+    createDriver: () => new CatalogDriver({ pool }),
+    createQueryCompiler: () => new JsonCompiler(),
+  });
+
+  return {
+    name: 'postgres',
+    db: new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS }),
+
+    async lock(tx, name): Promise<void> {
+      await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(tx);
+    },
+
+    async indexWords(tx, seq, words): Promise<void> {
+      const text = words.slice(0, MOST_WORDS).join(' ');
+      await sql`insert into search values (${seq}, array_to_tsvector(string_to_array(${text}, ' ')))
+        on conflict (seq) do update set words = excluded.words
+        where search.words != excluded.words`.execute(tx);
+    },
+
+    hasWords(words) {
+      const query = words
+        .map((word) => word.replace(/^[^*]+/, "'$&'").replace('*', ':*'))
+        .join('&');
+      return sql<SqlBool>`assets.seq in (select seq from search where words @@ ${query}::tsquery)`;
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { catalogFile, readSettings, type Settings } from '../config/settings.ts';
+import { PermanentError } from '../errors.ts';
+import type { Diagnosis } from '../maintenance/doctor.ts';
+import { startByteBar } from '../progress-bar.ts';
+import type { Services } from '../services.ts';
+import { counted, printable, printJson } from './output.ts';
+
+interface Options {
+  quick?: boolean;
+  json?: boolean;
+}
+
+/** These work on the catalog and storage directly, so they take a server's settings. */
+export function addMaintenanceCommands(program: Command): void {
+  program
+    .command('doctor')
+    .description('check each connection, the model and optional programs')
+    .option('--json', 'print JSON')
+    .action(doctor);
+
+  program
+    .command('verify')
+    .description('check the catalog against the blobs and the workflows')
+    .option('--quick', "compare blobs' sizes only, without reading them")
+    .option('--json', 'print JSON')
+    .action(verify);
+
+  program
+    .command('copy')
+    .description('copy the embedded catalog and blobs into DATABASE_URL and MILLRACE_STORAGE')
+    .option('--json', 'print JSON')
+    .action(copy);
+}
+
+async function doctor({ json }: Options): Promise<void> {
+  const { diagnose } = await import('../maintenance/doctor.ts');
+  const checks: Diagnosis[] = [];
+  for await (const check of diagnose(readSettings())) {
+    checks.push(check);
+    if (check.status === 'fail') process.exitCode = 1;
+    if (json) continue;
+    console.log(`${check.status.padEnd(6)}${check.name.padEnd(15)}${printable(check.detail)}`);
+    if (check.remedy) console.log(`${''.padEnd(21)}${check.remedy}`);
+  }
+  if (json) printJson({ checks });
+}
+
+/** In the wrong folder, a new and empty catalog would pass every check. */
+async function openExisting(settings: Settings): Promise<Services> {
+  if (!settings.DATABASE_URL && !existsSync(catalogFile(settings))) {
+    throw new PermanentError(
+      `There is no catalog in ${settings.MILLRACE_DATA}. Set MILLRACE_DATA.`,
+    );
+  }
+  return (await import('../services.ts')).openServices('millrace', settings);
+}
+
+async function verify({ quick = false, json }: Options): Promise<void> {
+  const { Temporal } = await import('../temporal/connection.ts');
+  const maintenance = await import('../maintenance/verify.ts');
+  const services = await openExisting(readSettings());
+  const temporal = new Temporal(services.settings);
+  const report = await maintenance.verify(services, temporal, { quick });
+  await Promise.all([temporal.close(), services.close()]);
+
+  const { blobs, openRuns, problems, notes } = report;
+  if (problems.length > 0) process.exitCode = 1;
+  if (json) return printJson(report);
+  for (const { kind, detail, assetIds } of [...notes, ...problems]) {
+    console.log(printable(`${kind}: ${detail} ${assetIds.join(' ')}`));
+  }
+  const checked = `${counted(blobs, 'blob')} and ${counted(openRuns, 'open asset')}`;
+  console.log(`Checked ${checked}: ${counted(problems.length, 'problem')}.`);
+}
+
+async function copy({ json }: Options): Promise<void> {
+  const { copyInstallation } = await import('../maintenance/copy.ts');
+  const { lockDataFolder } = await import('../folder-lock.ts');
+  const settings = readSettings();
+  if (!settings.DATABASE_URL || !settings.MILLRACE_STORAGE) {
+    throw new PermanentError('Set DATABASE_URL and MILLRACE_STORAGE to where the copy is to go.');
+  }
+  const embedded = { ...settings, DATABASE_URL: undefined, MILLRACE_STORAGE: undefined };
+  const source = await openExisting(embedded);
+  const lock = lockDataFolder(settings.MILLRACE_DATA);
+  const target = await openExisting(settings);
+
+  const { total } = await source.catalog.db
+    .selectFrom('blobs')
+    .select((eb) => eb.fn.sum<number | null>('bytes').as('total'))
+    .executeTakeFirstOrThrow();
+  const bar = startByteBar('Copying', total ?? 0);
+  const copied = await copyInstallation(source, target, (bytes) => bar.increment(bytes)).finally(
+    () => bar.stop(),
+  );
+  await Promise.all([source.close(), target.close()]);
+  lock.release();
+  if (json) return printJson(copied);
+  console.log(`Copied ${counted(copied.assets, 'asset')} and ${counted(copied.blobs, 'blob')}.`);
+}

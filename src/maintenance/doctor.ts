@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import which from 'which';
+import { loadConfig } from '../config/load-config.ts';
+import type { Config } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
+import { messageOf } from '../errors.ts';
+import { createLogger } from '../log.ts';
+import { openCatalog } from '../services.ts';
+import { openStore } from '../storage/open-store.ts';
+import { createTagger } from '../tagging/create-tagger.ts';
+import { loadTaxonomy } from '../taxonomy/load-taxonomy.ts';
+import { temporalAddress } from '../temporal/addresses.ts';
+import { Temporal } from '../temporal/connection.ts';
+import { unpolledQueues } from '../temporal/pollers.ts';
+
+export interface Diagnosis {
+  name: string;
+  status: 'ok' | 'warn' | 'fail';
+  detail: string;
+  remedy?: string;
+}
+
+interface Check {
+  name: string;
+  /** Millrace works without it, only less well. */
+  optional?: true;
+  remedy: string;
+  /** Says what it found, or throws. */
+  run: (settings: Settings, config: Config) => Promise<string>;
+}
+
+const CHECKS: Check[] = [
+  {
+    name: 'catalog',
+    remedy: 'Check DATABASE_URL, or that MILLRACE_DATA is a folder that this user can write to.',
+    async run(settings) {
+      const catalog = await openCatalog(settings);
+      await catalog.close();
+      return catalog.engine.name;
+    },
+  },
+  {
+    name: 'storage',
+    remedy:
+      'Check that the bucket in MILLRACE_STORAGE exists and the AWS_* settings fit, or the disk.',
+    run: tryStorage,
+  },
+  {
+    name: 'Temporal',
+    remedy: 'Run `millrace dev`, or check the TEMPORAL_* settings and that the namespace exists.',
+    run: (settings) =>
+      withTemporal(settings, () => Promise.resolve(`${temporalAddress(settings)} answers`)),
+  },
+  {
+    name: 'workers',
+    remedy:
+      'Run `millrace worker`, with the same queuePrefix, and check what its --queues leave out.',
+    run: (settings, config) =>
+      withTemporal(settings, async (temporal) => {
+        const idle = await unpolledQueues(temporal, config);
+        if (idle.length > 0) throw new Error(`No worker polls: ${idle.join(', ')}.`);
+        return 'every task queue is polled';
+      }),
+  },
+  {
+    name: 'taxonomy',
+    remedy: 'Mend the file that `taxonomy` names.',
+    run: async (_, config) =>
+      `${(await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage })).terms.length} terms`,
+  },
+  {
+    name: 'model',
+    optional: true,
+    remedy: 'Check `tagging`. Until then assets go on untagged, and are tagged when it works.',
+    run: tryModel,
+  },
+  {
+    name: 'Perl',
+    remedy: 'Install Perl, which ExifTool needs to read embedded metadata.',
+    run: () => (process.platform === 'win32' ? Promise.resolve('built in') : which('perl')),
+  },
+  {
+    name: 'ffmpeg',
+    optional: true,
+    remedy: 'Install ffmpeg to have poster frames for videos.',
+    run: () => which('ffmpeg'),
+  },
+];
+
+/** Tries everything that Millrace depends on, from this machine. */
+export async function* diagnose(settings: Settings): AsyncGenerator<Diagnosis> {
+  let config: Config;
+  try {
+    config = await loadConfig(settings.MILLRACE_CONFIG);
+    yield { name: 'configuration', status: 'ok', detail: 'valid' };
+  } catch (error) {
+    const remedy = 'Mend the file, and run this again for the other checks.';
+    yield { name: 'configuration', status: 'fail', detail: messageOf(error), remedy };
+    return;
+  }
+  for (const { name, optional, remedy, run } of CHECKS) {
+    try {
+      yield { name, status: 'ok', detail: await run(settings, config) };
+    } catch (error) {
+      yield { name, status: optional ? 'warn' : 'fail', detail: messageOf(error), remedy };
+    }
+  }
+}
+
+async function tryStorage(settings: Settings, config: Config): Promise<string> {
+  const store = await openStore(settings, config);
+  const key = randomUUID();
+  try {
+    await store.write(key, Readable.from([Buffer.from(key)]));
+    const read = await text(await store.read(key));
+    await store.remove(key);
+    if (read !== key) throw new Error('What was written came back changed.');
+    return `${settings.MILLRACE_STORAGE ?? 'the data folder'} writes, reads and removes`;
+  } finally {
+    await store.close();
+  }
+}
+
+async function withTemporal(
+  settings: Settings,
+  use: (temporal: Temporal) => Promise<string>,
+): Promise<string> {
+  const temporal = new Temporal(settings);
+  try {
+    await temporal.ready();
+    return await use(temporal);
+  } finally {
+    await temporal.close();
+  }
+}
+
+async function tryModel(settings: Settings, config: Config): Promise<string> {
+  const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
+  const log = createLogger('doctor', settings.MILLRACE_LOG_LEVEL);
+  const tagger = createTagger(config.tagging, { taxonomy, log });
+  if (!tagger) return 'tagging is turned off';
+  try {
+    return `${(await tagger.ready()).model} is ready`;
+  } finally {
+    await tagger.close();
+  }
+}

@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Tables } from '../catalog/tables.ts';
+import type { Services } from '../services.ts';
+import type { BlobStore } from '../storage/blob-store.ts';
+import type { Temporal } from '../temporal/connection.ts';
+import { isRunning } from '../temporal/sweep.ts';
+
+export interface Finding {
+  kind: 'missing-blob' | 'damaged-blob' | 'no-workflow' | 'stray-file';
+  assetIds: string[];
+  detail: string;
+}
+
+export interface Verification {
+  blobs: number;
+  openRuns: number;
+  problems: Finding[];
+  /** What is odd, but loses nothing. */
+  notes: Finding[];
+}
+
+type Blob = Tables['blobs'];
+
+const PAGE = 500;
+const PARALLEL = 8;
+
+/** Compares the catalog with storage and with Temporal. It changes nothing, and can run beside work. */
+export async function verify(
+  { catalog, store }: Services,
+  temporal: Temporal,
+  { quick }: { quick: boolean },
+): Promise<Verification> {
+  const report: Verification = { blobs: 0, openRuns: 0, problems: [], notes: [] };
+  await temporal.ready();
+  await checkBlobs(catalog, store, quick, report);
+  await checkWorkflows(catalog, temporal, report);
+  await checkStrays(catalog, store, report);
+  return report;
+}
+
+async function checkBlobs(
+  catalog: Catalog,
+  store: BlobStore,
+  quick: boolean,
+  report: Verification,
+): Promise<void> {
+  const query = catalog.db.selectFrom('blobs').selectAll().orderBy('sha256').limit(PAGE);
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const blobs: Blob[] = await query.where('sha256', '>', after).execute();
+    await pLimit(PARALLEL).map(blobs, async (blob) => {
+      const kind = await faultOf(store, blob, quick);
+      if (!kind) return;
+      const state = kind === 'missing-blob' ? 'is missing' : 'no longer has its bytes';
+      const detail = `Blob ${blob.key} ${state}. Restore it from a backup.`;
+      report.problems.push({ kind, assetIds: await usersOf(catalog, blob), detail });
+    });
+    report.blobs += blobs.length;
+    after = blobs.at(-1)?.sha256;
+  }
+}
+
+async function faultOf(
+  store: BlobStore,
+  blob: Blob,
+  quick: boolean,
+): Promise<Finding['kind'] | undefined> {
+  const size = await store.sizeOf(blob.key);
+  if (size === undefined) return 'missing-blob';
+  if (size !== blob.bytes) return 'damaged-blob';
+  if (quick) return undefined;
+  const hash = createHash('sha256');
+  for await (const chunk of await store.read(blob.key)) hash.update(chunk as Buffer);
+  return hash.digest('hex') === blob.sha256 ? undefined : 'damaged-blob';
+}
+
+async function usersOf({ db }: Catalog, { sha256 }: Blob): Promise<string[]> {
+  const rows = await db
+    .selectFrom('versions')
+    .select('assetId')
+    .where((eb) => eb('sha256', '=', sha256).or('sidecarSha256', '=', sha256))
+    .union(db.selectFrom('renditions').select('assetId').where('sha256', '=', sha256))
+    .execute();
+  return rows.map(({ assetId }) => assetId);
+}
+
+async function checkWorkflows(
+  { db }: Catalog,
+  temporal: Temporal,
+  report: Verification,
+): Promise<void> {
+  // A run with a message in the outbox is about to be started, or has just been settled.
+  const open = db
+    .selectFrom('versions')
+    .select(['assetId', 'workflowId'])
+    .where('checkAt', 'is not', null)
+    .where('workflowId', 'not in', db.selectFrom('outbox').select('workflowId'));
+  const runs = await open.execute();
+  report.openRuns = runs.length;
+  await pLimit(PARALLEL).map(runs, async ({ assetId, workflowId }) => {
+    if (await isRunning(temporal, workflowId)) return;
+    const stillOpen = open.where('assetId', '=', assetId).where('workflowId', '=', workflowId);
+    if (!(await stillOpen.executeTakeFirst())) return;
+    const detail = `Workflow ${workflowId} is not running. A server's sweep will start another.`;
+    report.problems.push({ kind: 'no-workflow', assetIds: [assetId], detail });
+  });
+}
+
+async function checkStrays({ db }: Catalog, store: BlobStore, report: Verification): Promise<void> {
+  async function check(keys: string[]): Promise<void> {
+    if (keys.length === 0) return;
+    const known = await db
+      .selectFrom('blobs')
+      .select('key')
+      .where('key', 'in', keys)
+      .union(db.selectFrom('reservations').select('key').where('key', 'in', keys))
+      .execute();
+    const knownKeys = new Set(known.map(({ key }) => key));
+    for (const key of keys.filter((each) => !knownKeys.has(each))) {
+      const detail = `${key} is in storage, but not in the catalog, as after restoring an older one.`;
+      report.notes.push({ kind: 'stray-file', assetIds: [], detail });
+    }
+  }
+
+  let keys: string[] = [];
+  for await (const key of store.keys()) {
+    if (keys.push(key) < PAGE) continue;
+    await check(keys);
+    keys = [];
+  }
+  await check(keys);
+}

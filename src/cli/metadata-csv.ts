@@ -1,0 +1,93 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { InvalidArgumentError, type Command } from 'commander';
+import { codeOf } from '../errors.ts';
+import { exportMetadata } from '../metadata-csv/export-metadata.ts';
+import { importMetadata, type Library, type RowResult } from '../metadata-csv/import-metadata.ts';
+import { decodeText } from '../read-text.ts';
+import { ApiClient } from './api-client.ts';
+import { counted, printable, printJson } from './output.ts';
+import { assetRoute, eachAsset, filterOf, withFilterOptions } from './selection.ts';
+
+export function addMetadataCsvCommands(program: Command): void {
+  const metadata = program.command('metadata').description("export or import AEM's metadata CSV");
+
+  withFilterOptions(metadata.command('export'))
+    .description('write the metadata of every asset, or of those that a filter finds')
+    .option('--fields <names>', 'only these, such as title,dc:rights', addNames)
+    .option('-o, --output <file>', 'write to a file, not to standard output')
+    .action(runExport);
+
+  metadata
+    .command('import')
+    .description('apply the cells of a CSV file as edits')
+    .argument('<file>', 'a CSV file with an assetPath column')
+    .option('--dry-run', 'say what would change, and change nothing')
+    .option('--json', 'print JSON')
+    .action(runImport);
+}
+
+function addNames(list: string, earlier: string[] = []): string[] {
+  const names = list.split(',').map((name) => name.trim());
+  if (names.includes('')) throw new InvalidArgumentError('Give names, with commas between them.');
+  return [...earlier, ...names];
+}
+
+async function runExport(options: { fields?: string[]; output?: string }): Promise<void> {
+  const { fields, output } = options;
+  const api = await ApiClient.fromEnvironment();
+  const write = (lines: AsyncIterable<string>): Promise<void> =>
+    output === undefined ? print(lines) : pipeline(lines, createWriteStream(output));
+  const exported = await exportMetadata(eachAsset(api, filterOf(options)), { fields, write });
+  const unfiled = exported.unfiled > 0 ? `; left out ${exported.unfiled} with no path yet` : '';
+  console.error(`metadata export: ${counted(exported.assets, 'asset')}${unfiled}`);
+}
+
+async function print(lines: AsyncIterable<string>): Promise<void> {
+  try {
+    await pipeline(lines, process.stdout, { end: false });
+  } catch (error) {
+    if (codeOf(error) !== 'EPIPE') throw error;
+  }
+}
+
+export function libraryAt(api: ApiClient): Library {
+  return {
+    find: (path) => api.call('GET', '/assets/by-path', { query: { path } }),
+    edit: ({ id }, set) => api.call('PATCH', `${assetRoute(id)}/metadata`, { json: { set } }),
+  };
+}
+
+async function runImport(
+  file: string,
+  { dryRun = false, json }: { dryRun?: boolean; json?: boolean },
+): Promise<void> {
+  const api = await ApiClient.fromEnvironment();
+  // A wrong token would otherwise be blamed on every row.
+  await api.call('GET', '/assets', { query: { limit: 1 } });
+
+  const counts = { changed: 0, unchanged: 0, rejected: 0 };
+  const rows: RowResult[] = [];
+  const text = decodeText(createReadStream(file), file);
+  for await (const row of importMetadata(text, libraryAt(api), { dryRun })) {
+    counts[row.outcome]++;
+    if (row.outcome === 'unchanged' && row.warnings.length === 0) continue;
+    if (json) rows.push(row);
+    else printRow(row);
+  }
+
+  if (counts.rejected > 0) process.exitCode = 1;
+  if (json) return printJson({ dryRun, ...counts, rows });
+  const changed = `${counted(counts.changed, 'row')} ${dryRun ? 'would change' : 'changed'}`;
+  console.log(
+    `metadata import: ${changed}, ${counts.unchanged} unchanged, ${counts.rejected} rejected`,
+  );
+}
+
+function printRow(row: RowResult): void {
+  const about = (text: string): string =>
+    printable(`Line ${row.line}, ${row.path || 'no path'}: ${text}`);
+  if (row.outcome === 'rejected') return console.error(about(row.error));
+  if (row.outcome === 'changed') console.log(about(JSON.stringify(row.set)));
+  for (const warning of row.warnings) console.error(about(warning));
+}

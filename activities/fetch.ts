@@ -1,4 +1,5 @@
 import { PermanentError } from '../src/errors.ts';
+import { readLocation } from '../src/fetching/locations.ts';
 import { withinLimit } from '../src/intake/limits.ts';
 import { acceptFetched } from '../src/intake/versions.ts';
 import type { StagedBlob } from '../src/storage/blobs.ts';
@@ -9,8 +10,9 @@ export const fetch: StepWork = ({ blobs, config, downloader }, { record, signal,
     const { url, sidecarUrl, name } = record.version;
     if (url === null) throw new PermanentError('This version has no URL to fetch.');
     const maxBytes = config.limits.fileSize;
+    const credentials = config.feeds.get(record.asset.space)?.credentials;
     const download = (from: string, what: string): Promise<StagedBlob> =>
-      downloader.download(from, { maxBytes, signal }, (body) =>
+      readLocation(downloader, from, { maxBytes, signal, credentials }, (body) =>
         stage(withinLimit(body, what, maxBytes)),
       );
 

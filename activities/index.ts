@@ -1,9 +1,10 @@
-import type { DecideSignal, Run, RunStatus, StepName } from '../workflows/contract.ts';
+import type { DecideSignal, ImportRun, Run, RunStatus, StepName } from '../workflows/contract.ts';
 import { acceptSignal } from '../src/approval/decide.ts';
 import { acceptCancellation } from '../src/assets/lifecycle.ts';
 import { approve } from './approve.ts';
 import { enrich } from './enrich.ts';
 import { fetch } from './fetch.ts';
+import { advanceImport, cancelImport, planImport, startScheduledImport } from './import-feed.ts';
 import { lookup } from './lookup.ts';
 import { mapTaxonomy } from './map-taxonomy.ts';
 import { move } from './move.ts';
@@ -14,6 +15,10 @@ import type { Workbench } from './workbench.ts';
 export interface Activities extends Record<StepName, (run: Run) => Promise<RunStatus>> {
   recordDecision: (run: Run, signal: DecideSignal) => Promise<RunStatus>;
   recordCancellation: (run: Run) => Promise<RunStatus>;
+  planImport: (run: ImportRun) => Promise<boolean>;
+  advanceImport: (run: ImportRun) => Promise<boolean>;
+  cancelImport: (run: ImportRun) => Promise<void>;
+  startScheduledImport: (feed: string) => Promise<string | null>;
 }
 
 export function createActivities(bench: Workbench): Activities {
@@ -29,5 +34,9 @@ export function createActivities(bench: Workbench): Activities {
     recordDecision: (run, signal) =>
       untilDone(() => acceptSignal(catalog, config.approval, run, signal)),
     recordCancellation: (run) => untilDone(() => acceptCancellation(catalog, run)),
+    planImport: (run) => untilDone(() => planImport(bench, run)),
+    advanceImport: (run) => untilDone(() => advanceImport(bench, run)),
+    cancelImport: (run) => untilDone(() => cancelImport(bench, run)),
+    startScheduledImport: (feed) => untilDone(() => startScheduledImport(bench, feed)),
   };
 }

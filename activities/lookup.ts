@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { updateVersion, type VersionRecord } from '../src/catalog/records.ts';
 import type { Config } from '../src/config/schema.ts';
-import { chooseFolder } from '../src/filing/filing-rules.ts';
+import { folderFor } from '../src/filing/folder-for.ts';
 import { candidatePaths } from '../src/filing/names.ts';
 import { movePath } from '../src/filing/paths.ts';
 import { lookUp } from '../src/lookup/lookup.ts';
@@ -18,14 +18,27 @@ export const lookup: StepWork = async ({ config }, { record, signal, commit }) =
 
   return commit(async (tx, current) => {
     const before = enrichmentRules(config, current);
-    await updateVersion(tx, current, { lookedUp: found?.metadata ?? {} });
-    const folder = chooseFolder(config.filing, statedFactsOf(current));
+    const { version } = current;
+    const lookedUp = found ? (found.metadata ?? version.lookedUp) : {};
+    // Another system cannot approve, any more than a sender can.
+    const newReview =
+      version.status === 'approved' && !isDeepStrictEqual(lookedUp, version.lookedUp);
+    await updateVersion(tx, current, { lookedUp });
+    const folder = folderFor(
+      config,
+      current.asset.space,
+      current.version.folder,
+      statedFactsOf(current),
+    );
     const extension = /\.((?:tar\.)?[^.]+)$/.exec(current.asset.path ?? '')?.slice(1) ?? [];
     await movePath(tx, current.asset, candidatePaths(folder, name, extension, id));
+    const redo = isDeepStrictEqual(before, enrichmentRules(config, current))
+      ? []
+      : ['enrich' as const];
     return {
       skipped: found ? undefined : 'for-good',
       warnings: found?.warnings,
-      redo: isDeepStrictEqual(before, enrichmentRules(config, current)) ? undefined : ['enrich'],
+      nextRun: newReview || redo.length > 0 ? { redo, newReview } : undefined,
     };
   });
 };

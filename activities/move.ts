@@ -1,5 +1,5 @@
 import { contentOf, updateVersion } from '../src/catalog/records.ts';
-import { chooseFolder } from '../src/filing/filing-rules.ts';
+import { folderFor } from '../src/filing/folder-for.ts';
 import { candidatePaths } from '../src/filing/names.ts';
 import { movePath } from '../src/filing/paths.ts';
 import { detectType } from '../src/media/detect-type.ts';
@@ -11,7 +11,10 @@ export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
   const { type, extensions } = await blobs.withFile(contentOf(record.version), (file) =>
     detectType(file, name),
   );
-  const folder = chooseFolder(config.filing, { ...statedFactsOf(record), type });
+  const folder = folderFor(config, record.asset.space, record.version.folder, {
+    ...statedFactsOf(record),
+    type,
+  });
 
   return commit(async (tx, current) => {
     await updateVersion(tx, current, { type });

@@ -12,9 +12,11 @@ export interface Workbench extends Services {
   media: MediaReader;
   taxonomy: Taxonomy;
   tagger: Tagger | undefined;
+  /** Aborted when the worker is asked to stop, so that open-ended work can hand over at once. */
+  stopping: AbortSignal;
 }
 
-export async function openWorkbench(services: Services): Promise<Workbench> {
+export async function openWorkbench(services: Services, stopping: AbortSignal): Promise<Workbench> {
   const { config, log } = services;
   const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
   const downloader = createDownloader(config.fetch);
@@ -26,6 +28,7 @@ export async function openWorkbench(services: Services): Promise<Workbench> {
     media,
     taxonomy,
     tagger,
+    stopping,
     async close(): Promise<void> {
       await Promise.all([downloader.close(), media.close(), tagger?.close()]);
       await services.close();

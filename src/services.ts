@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { Catalog } from './catalog/catalog.ts';
-import { migrate } from './catalog/migrate.ts';
+import { migrate, requireCurrentFormat } from './catalog/migrate.ts';
 import { postgresEngine } from './catalog/postgres.ts';
 import { sqliteEngine } from './catalog/sqlite.ts';
 import { loadConfig } from './config/load-config.ts';
@@ -9,7 +9,8 @@ import { catalogFile, type Settings } from './config/settings.ts';
 import { createLogger, type Logger } from './log.ts';
 import type { BlobStore } from './storage/blob-store.ts';
 import { Blobs } from './storage/blobs.ts';
-import { openStore, requireSharedStore } from './storage/open-store.ts';
+import { openStore } from './storage/open-store.ts';
+import { bindStore, checkStore } from './storage/store-identity.ts';
 
 /** What every role needs. Built once at start-up, and passed in. */
 export interface Services {
@@ -22,32 +23,33 @@ export interface Services {
   close(): Promise<void>;
 }
 
-export async function openServices(role: string, settings: Settings): Promise<Services> {
+/** With `asItIs`, nothing is set up or upgraded: for commands that only look. */
+export async function openServices(
+  role: string,
+  settings: Settings,
+  { asItIs = false } = {},
+): Promise<Services> {
   const log = createLogger(role, settings.MILLRACE_LOG_LEVEL);
   const config = await loadConfig(settings.MILLRACE_CONFIG);
   const catalog = await openCatalog(settings);
   const store = await openStore(settings, config);
-  return {
-    settings,
-    config,
-    log,
-    catalog,
-    store,
-    blobs: new Blobs(catalog, store, log),
-    close: async () => void (await Promise.all([catalog.close(), store.close()])),
-  };
+  const close = async (): Promise<void> =>
+    void (await Promise.all([catalog.close(), store.close()]));
+  try {
+    await (asItIs ? requireCurrentFormat(catalog) : migrate(catalog));
+    // Only in the embedded set-up do the two always travel together.
+    if (settings.DATABASE_URL ?? settings.MILLRACE_STORAGE) {
+      await (asItIs ? checkStore(catalog.db, store) : bindStore(catalog, store));
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { settings, config, log, catalog, store, blobs: new Blobs(catalog, store, log), close };
 }
 
 export async function openCatalog(settings: Settings): Promise<Catalog> {
   const { DATABASE_URL: url } = settings;
   await mkdir(settings.MILLRACE_DATA, { recursive: true, mode: 0o700 });
-  const catalog = new Catalog(url ? postgresEngine(url) : sqliteEngine(catalogFile(settings)));
-  try {
-    await migrate(catalog);
-    if (url) await requireSharedStore(catalog, settings);
-    return catalog;
-  } catch (error) {
-    await catalog.close();
-    throw error;
-  }
+  return new Catalog(url ? postgresEngine(url) : sqliteEngine(catalogFile(settings)));
 }

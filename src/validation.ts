@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf, Refusal } from './errors.ts';
+import { parseExactly } from './metadata/exact-json.ts';
 
 /** A name or an id from outside: one line, of bounded length. */
 export function shortText(longest: number): z.ZodString {
@@ -23,7 +24,7 @@ export function check<Schema extends z.ZodType>(schema: Schema, input: unknown):
 
 export function parseJson(text: string, what: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactly(text);
   } catch (error) {
     throw new Refusal('invalid', `${what} is not valid JSON: ${messageOf(error)}`);
   }

@@ -30,6 +30,7 @@ export type RunStatus =
   | 'failed'
   | 'cancelled'
   | 'deleted'
+  | 'retired'
   /** A later run or version took over. */
   | 'superseded'
   /** The URL held the bytes that the asset already has. */
@@ -68,3 +69,13 @@ export const searchAttributes = {
   batch: defineSearchAttributeKey('AssetBatch', 'KEYWORD'),
   status: defineSearchAttributeKey('AssetStatus', 'KEYWORD'),
 };
+
+export interface ImportRun {
+  importId: string;
+  number: number;
+}
+
+export interface ImportInput {
+  run: ImportRun;
+  taskQueue: string;
+}

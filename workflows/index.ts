@@ -1,1 +1,2 @@
 export { ingestAsset } from './ingest-asset.ts';
+export { importFeed, scheduledImport } from './import-feed.ts';

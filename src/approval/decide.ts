@@ -55,7 +55,10 @@ export function acceptSignal(
       .executeTakeFirst();
     // A signal to a run that has just been replaced still counts, if the content is the same.
     const isCurrent =
-      !asset.deletedAt && version.arrival >= asset.arrival && run.number >= version.review;
+      !asset.deletedAt &&
+      !asset.retiredAt &&
+      version.arrival >= asset.arrival &&
+      run.number >= version.review;
     if (!echoed && isCurrent && version.status !== 'cancelled') {
       const unverified = { decision, approver, comment: comment ?? null, route: 'signal' } as const;
       await addDecision(tx, record, unverified, rules);

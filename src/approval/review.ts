@@ -32,10 +32,21 @@ export async function openReview(
     await updateStep(tx, step, { state: 'running', attempts: step.attempts + 1, startedAt: now() });
   }
 
+  const byRule = approvalsNeeded(rules, factsOf(record), stepOf(record, 'tag')?.deferred === 1);
+  // One approver's edit has brought the asset under a rule that asks for more than it had.
+  const wasEdited = version.approvalsFloor !== null;
+  if (
+    version.status === 'approved' &&
+    wasEdited &&
+    byRule > Math.max(1, version.approvalsNeeded ?? 1)
+  ) {
+    await updateVersion(tx, record, { status: 'processing', review: version.run });
+  }
+
   let verdict: Verdict | undefined = isSettled(version.status) ? version.status : undefined;
   if (!verdict) {
-    const lacksTags = stepOf(record, 'tag')?.deferred === 1;
-    const needed = approvalsNeeded(rules, factsOf(record), lacksTags);
+    const needsPerson = byRule === 0 && (await wasLastRejected(tx.db, version));
+    const needed = Math.max(byRule, version.approvalsFloor ?? 0, needsPerson ? 1 : 0);
     await updateVersion(tx, record, { status: 'awaiting_approval', approvalsNeeded: needed });
     verdict = verdictOf(await decisionsOf(tx.db, version), needed);
     if (!verdict && needed === 0) {
@@ -106,8 +117,20 @@ export async function deservesReview({ db }: Tx, { version }: VersionRecord): Pr
 async function settle(tx: Tx, record: VersionRecord, verdict: Verdict): Promise<void> {
   const step = stepOf(record, 'approve');
   if (step) await updateStep(tx, step, { state: 'done', finishedAt: now() });
-  await updateVersion(tx, record, { status: verdict });
+  await updateVersion(tx, record, { status: verdict, approvalsFloor: null });
   if (verdict === 'approved') await takeSnapshot(tx, record);
+}
+
+/** No rule brings back what a person turned down, whatever its sender has changed since. */
+async function wasLastRejected(db: Db, { assetId }: Version): Promise<boolean> {
+  const last = await db
+    .selectFrom('decisions')
+    .select('decision')
+    .where('assetId', '=', assetId)
+    .orderBy('seq', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return last?.decision === 'reject';
 }
 
 function decisionsOf(db: Db, version: Version): Promise<Decision[]> {

@@ -5,8 +5,9 @@ import { lockAsset, newestRecord } from '../catalog/records.ts';
 import type { Config } from '../config/schema.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
 import type { Services } from '../services.ts';
-import { requirePresent } from './change-asset.ts';
+import { refuseRetired, requirePresent } from './change-asset.ts';
 import { cancel, remove, reprocess, restore, retry } from './lifecycle.ts';
+import { purge } from './purge.ts';
 
 export const stepsToRedo = z
   .array(z.enum(['move', 'enrich', 'lookup', 'tag', 'mapTaxonomy']))
@@ -16,7 +17,7 @@ export const stepsToRedo = z
 
 /** What an operator can do to one asset, or by a job to many. */
 export const actionSchema = z.strictObject({
-  action: z.enum(['retry', 'cancel', 'reprocess', 'delete', 'restore']),
+  action: z.enum(['retry', 'cancel', 'reprocess', 'delete', 'restore', 'purge']),
   steps: stepsToRedo,
 });
 export type Action = z.output<typeof actionSchema>;
@@ -34,7 +35,9 @@ export async function actWithin(
   priority: number,
 ): Promise<void> {
   const found = await lockAsset(tx, id);
-  const asset = action === 'restore' && found ? found : requirePresent(id, found);
+  const asset =
+    (action === 'restore' || action === 'purge') && found ? found : requirePresent(id, found);
+  if (action === 'retry' || action === 'reprocess') refuseRetired(asset);
   const newest = await newestRecord(tx.db, asset);
   switch (action) {
     case 'retry':
@@ -45,6 +48,8 @@ export async function actWithin(
       return reprocess(tx, newest, steps ?? stepsFor(config), priority);
     case 'delete':
       return remove(tx, newest);
+    case 'purge':
+      return purge(tx, asset);
     case 'restore':
       return restore(tx, newest, priority);
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { STEP_NAMES } from '../../workflows/contract.ts';
-import { DECISION_ROUTES, STATUSES, STEP_STATES } from '../catalog/tables.ts';
+import { ASSET_STATUSES, DECISION_ROUTES, STATUSES, STEP_STATES } from '../catalog/tables.ts';
 
 const metadata = z.record(z.string(), z.unknown());
 
@@ -10,12 +10,13 @@ export const assetSchema = z
     id: z.string(),
     version: z.int(),
     externalId: z.string().nullable(),
+    feed: z.string().nullable(),
     batchId: z.string(),
     workflowId: z.string().describe('Of the newest run'),
     workflowUrl: z.string().nullable().describe('In the Temporal Web UI'),
     name: z.string(),
     path: z.string().nullable().describe('Null until the move step has run'),
-    status: z.enum(STATUSES),
+    status: z.enum(ASSET_STATUSES),
     error: z.string().nullable(),
     warnings: z.array(z.string()),
     duplicateOf: z.string().nullable().describe('The first asset that had the same bytes'),

@@ -11,6 +11,10 @@ export function requirePresent(id: string, asset: Asset | undefined): Asset {
   return asset;
 }
 
+export function refuseRetired({ retiredAt }: Asset): void {
+  if (retiredAt) throw new Refusal('conflict', 'Its feed has retired the asset. Restore it first.');
+}
+
 /** A caller's change to an asset's newest version, in one transaction under the asset's lock. */
 export function changeAsset<Result>(
   catalog: Catalog,
@@ -19,6 +23,7 @@ export function changeAsset<Result>(
 ): Promise<Result> {
   return catalog.write(async (tx) => {
     const asset = requirePresent(id, await lockAsset(tx, id));
+    refuseRetired(asset);
     return change(tx, await newestRecord(tx.db, asset));
   });
 }

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { deservesReview } from '../approval/review.ts';
-import type { Catalog } from '../catalog/catalog.ts';
-import { updateAsset } from '../catalog/records.ts';
+import { mostApprovalsNeeded } from '../approval/rules.ts';
+import { updateAsset, updateVersion } from '../catalog/records.ts';
 import { METADATA_STEPS } from '../intake/versions.ts';
 import { metadataSchema } from '../metadata/schema.ts';
 import { redoSteps } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
+import type { Services } from '../services.ts';
 import { check } from '../validation.ts';
 import { changeAsset, requireSeen, seenFields } from './change-asset.ts';
 
@@ -18,7 +19,7 @@ export const editSchema = z.strictObject({
 
 /** A person's edit, which outranks every other source and outlasts reprocessing and new versions. */
 export function editMetadata(
-  catalog: Catalog,
+  { catalog, config }: Pick<Services, 'catalog' | 'config'>,
   id: string,
   { set, revert, ...seen }: z.output<typeof editSchema>,
 ): Promise<void> {
@@ -33,7 +34,9 @@ export function editMetadata(
     await updateAsset(tx, asset, { edits });
     await reindex(tx, record);
     // An editor can approve, so an approval stands, unless it took more than one person.
-    const newReview = (version.approvalsNeeded ?? 1) > 1 && (await deservesReview(tx, record));
+    const approvalsFloor = version.approvalsNeeded ?? mostApprovalsNeeded(config.approval);
+    await updateVersion(tx, record, { approvalsFloor });
+    const newReview = approvalsFloor > 1 && (await deservesReview(tx, record));
     await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
   });
 }

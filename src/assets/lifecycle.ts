@@ -1,6 +1,7 @@
 import type { Run, RunStatus, StepName } from '../../workflows/contract.ts';
 import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
 import { candidateRecord, stepOf, updateAsset, type VersionRecord } from '../catalog/records.ts';
+import { forgetDoubtful } from '../catalog/results.ts';
 import { Refusal } from '../errors.ts';
 import { dropCandidate } from '../intake/versions.ts';
 import {
@@ -49,9 +50,21 @@ export async function remove(tx: Tx, newest: VersionRecord): Promise<void> {
   await updateAsset(tx, newest.asset, { deletedAt: now() });
 }
 
+/** Takes down an asset that its feed has dropped. It stays in sight, as retired. */
+export async function retire(tx: Tx, newest: VersionRecord): Promise<void> {
+  for (const record of await withCandidate(tx, newest)) await stopRun(tx, record);
+  await updateAsset(tx, newest.asset, { retiredAt: now(), status: 'retired' });
+}
+
+/** Undoes a deletion, or else a retirement. */
 export async function restore(tx: Tx, newest: VersionRecord, priority: number): Promise<void> {
-  if (!newest.asset.deletedAt) throw new Refusal('conflict', 'The asset is not deleted.');
-  await updateAsset(tx, newest.asset, { deletedAt: null });
+  const { asset, version } = newest;
+  if (asset.deletedAt) await updateAsset(tx, asset, { deletedAt: null });
+  else if (asset.retiredAt)
+    await updateAsset(tx, asset, { retiredAt: null, status: version.status });
+  else throw new Refusal('conflict', 'The asset is neither deleted nor retired.');
+  if (asset.retiredAt) return;
+
   for (const record of (await withCandidate(tx, newest)).filter(isStopped)) {
     const { status } = record.version;
     if (status !== 'failed' && status !== 'cancelled') await startRun(tx, record, { priority });
@@ -72,6 +85,7 @@ export async function reprocess(
   if (redo.has('move')) redo.add('enrich');
   // There may be a preview to tag now, where there was none.
   if (redo.has('enrich') && stepOf(newest, 'tag')?.state === 'skipped') redo.add('tag');
+  if (redo.has('enrich') && newest.version.sha256) await forgetDoubtful(tx, newest.version.sha256);
   await addSteps(tx, newest, chosen);
   await startRun(tx, newest, { redo: [...redo], priority });
 }

@@ -1,7 +1,14 @@
 import type { Db } from './catalog.ts';
 
-/** `namespace` is the id of the Temporal namespace last seen, and `storage` says where blobs are. */
-type MarkerName = 'namespace' | 'storage';
+type MarkerName =
+  /** The id of the Temporal namespace that was last seen, and our Schedules in it. */
+  | 'namespace'
+  | 'schedules'
+  /** Where the blobs are. */
+  | 'storage'
+  /** For a feed: how many records each source had, and what its watched folders held. */
+  | `sources ${string}`
+  | `watched ${string}`;
 
 export async function readMarker(db: Db, name: MarkerName): Promise<string | undefined> {
   const row = await db

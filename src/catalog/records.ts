@@ -79,8 +79,9 @@ export async function updateVersion(
 ): Promise<void> {
   await tx.db.updateTable('versions').set(changes).where(ofVersion(version)).execute();
   Object.assign(version, changes);
-  if (asset.arrival === version.arrival && asset.status !== version.status) {
-    await updateAsset(tx, asset, { status: version.status });
+  const status = asset.retiredAt ? 'retired' : version.status;
+  if (asset.arrival === version.arrival && asset.status !== status) {
+    await updateAsset(tx, asset, { status });
   }
 }
 

@@ -23,10 +23,21 @@ export async function findResult<Result>(db: Db, key: ResultKey): Promise<Result
   return row?.result as Result | undefined;
 }
 
-export async function saveResult(tx: Tx, key: ResultKey, result: object): Promise<void> {
+/** A result in doubt may have come of a limit or a missing program, so reprocessing forgets it. */
+export async function saveResult(
+  tx: Tx,
+  key: ResultKey,
+  result: object,
+  inDoubt = false,
+): Promise<void> {
+  const values = { result, doubtful: inDoubt ? 1 : 0 } as const;
   await tx.db
     .insertInto('results')
-    .values({ sha256: key.sha256, recipe: key.recipe, result })
-    .onConflict((conflict) => conflict.doNothing())
+    .values({ sha256: key.sha256, recipe: key.recipe, ...values })
+    .onConflict((conflict) => conflict.columns(['sha256', 'recipe']).doUpdateSet(values))
     .execute();
+}
+
+export async function forgetDoubtful({ db }: Tx, sha256: string): Promise<void> {
+  await db.deleteFrom('results').where('sha256', '=', sha256).where('doubtful', '=', 1).execute();
 }

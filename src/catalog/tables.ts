@@ -1,5 +1,8 @@
 import type { Generated, Selectable } from 'kysely';
-import type { DecideSignal, Run, StepName } from '../../workflows/contract.ts';
+import type { DecideSignal, ImportRun, Run, StepName } from '../../workflows/contract.ts';
+import type { Counts } from '../feeds/counts.ts';
+import type { ImportOptions } from '../feeds/imports.ts';
+import type { Plan } from '../feeds/planning/planner.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import type { Tag } from '../tagging/tagger.ts';
 
@@ -15,6 +18,12 @@ export const STATUSES = [
   'cancelled',
 ] as const;
 export type Status = (typeof STATUSES)[number];
+
+/** An asset has the status of its newest version, unless it has been taken down. */
+export const ASSET_STATUSES = [...STATUSES, 'retired'] as const;
+export type AssetStatus = (typeof ASSET_STATUSES)[number];
+
+export const IMPORT_STATES = ['running', 'paused', 'held', 'done', 'failed', 'cancelled'] as const;
 
 export const STEP_STATES = ['pending', 'running', 'done', 'skipped', 'failed'] as const;
 export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
@@ -33,7 +42,17 @@ export const JSON_COLUMNS = new Set([
     'terms',
     'unmappedTags',
   ],
-  ...['metadata', 'warnings', 'message', 'result', 'assetIds', 'request'],
+  ...[
+    'metadata',
+    'warnings',
+    'message',
+    'result',
+    'assetIds',
+    'request',
+    'options',
+    'plan',
+    'counts',
+  ],
 ]);
 
 interface AssetsTable {
@@ -47,12 +66,18 @@ interface AssetsTable {
   arrivals: number;
   /** The newest version, and a copy of its status for lists. */
   arrival: number;
-  status: Status;
+  status: AssetStatus;
   path: string | null;
   edits: Metadata;
   createdAt: Timestamp;
   updatedAt: Timestamp;
   deletedAt: Timestamp | null;
+  retiredAt: Timestamp | null;
+  /** For a feed's asset, the last record applied: as its sources wrote it, and as it was merged. */
+  quickPrint: number | null;
+  metadataPrint: number | null;
+  contentMark: string | null;
+  modifiedAt: Timestamp | null;
 }
 
 export interface VersionKey {
@@ -68,6 +93,8 @@ interface VersionsTable extends VersionKey {
   name: string;
   url: string | null;
   sidecarUrl: string | null;
+  /** The folder that it had where it came from, if that is to be kept. */
+  folder: string | null;
   receivedAt: Timestamp;
   receivedBy: string;
 
@@ -82,6 +109,8 @@ interface VersionsTable extends VersionKey {
   /** The run that began the current review. Decisions made on earlier content have lapsed. */
   review: number;
   approvalsNeeded: number | null;
+  /** From an edit until the next verdict: what was needed before it, which it must not lower. */
+  approvalsFloor: number | null;
 
   sha256: string | null;
   bytes: number | null;
@@ -154,7 +183,10 @@ interface SnapshotsTable extends VersionKey {
 }
 
 export type OutboxMessage =
-  { kind: 'start'; run: Run } | { kind: 'decide'; signal: DecideSignal } | { kind: 'cancel' };
+  | { kind: 'start'; run: Run }
+  | { kind: 'decide'; signal: DecideSignal }
+  | { kind: 'import'; run: ImportRun }
+  | { kind: 'cancel' };
 
 interface OutboxTable {
   seq: Generated<number>;
@@ -179,7 +211,45 @@ interface JobsTable {
   finishedAt: Timestamp | null;
 }
 
+interface ImportsTable {
+  id: string;
+  feed: string;
+  state: (typeof IMPORT_STATES)[number];
+  error: string | null;
+  options: ImportOptions;
+  requestedBy: string;
+  run: number;
+  recordsRead: number;
+  plan: Plan | null;
+  /** How many of the plan's changes have been applied: now, and when the run last went on. */
+  cursor: number;
+  resumedFrom: number;
+  resumedAt: Timestamp;
+  counts: Counts;
+  createdAt: Timestamp;
+  finishedAt: Timestamp | null;
+}
+
+/** A record that an import rejected, or sent into the pipeline. */
+interface ImportItemsTable {
+  seq: Generated<number>;
+  importId: string;
+  planId: string;
+  outcome: 'created' | 'replaced' | 'updated' | 'rejected' | 'failed';
+  key: string;
+  file: string;
+  position: string;
+  reason: string | null;
+  assetId: string | null;
+  arrival: number | null;
+}
+
 export interface Tables {
+  imports: ImportsTable;
+  importItems: ImportItemsTable;
+  importChunks: { importId: string; planId: string; first: number; data: string };
+  /** Feed records whose assets were purged, and must not come back. */
+  tombstones: { space: string; externalId: string };
   jobs: JobsTable;
   assets: AssetsTable;
   versions: VersionsTable;
@@ -205,7 +275,7 @@ export interface Tables {
   /** Storage keys that are being written and that no blob has claimed yet. */
   reservations: { key: string; expiresAt: Timestamp };
   /** Finished work, by its input and by how it was done. */
-  results: { sha256: string; recipe: string; result: unknown };
+  results: { sha256: string; recipe: string; result: unknown; doubtful: 0 | 1 };
   tokens: { name: string; hash: string; createdAt: Timestamp };
   /** Single facts about the installation. */
   markers: { name: string; value: string };
@@ -217,5 +287,7 @@ export type Step = Selectable<StepsTable>;
 export type Rendition = Selectable<RenditionsTable>;
 export type Decision = Selectable<DecisionsTable>;
 export type Snapshot = Selectable<SnapshotsTable>;
+export type ImportRow = Selectable<ImportsTable>;
+export type ImportItem = Selectable<ImportItemsTable>;
 export type JobRow = Selectable<JobsTable>;
 export type OutboxRow = Selectable<OutboxTable>;

@@ -20,7 +20,8 @@ const DESCRIPTIONS: Record<Action['action'], string> = {
   cancel: 'stop processing assets, or stop waiting for their approval',
   reprocess: 'run steps again after a rule, profile, model or taxonomy has changed',
   delete: 'delete assets, reversibly',
-  restore: 'bring deleted assets back',
+  restore: 'bring back deleted assets, or with --status retired, retired ones',
+  purge: 'destroy deleted assets for good, and free their storage',
 };
 
 export function addActionCommands(program: Command): void {

@@ -39,8 +39,13 @@ export class ApiClient {
 
   /** Throws a `PermanentError` if the server refuses, and an `UnreachableError` if it may not again. */
   async call<Reply>(method: string, route: string, sending: Sending = {}): Promise<Reply> {
+    const text = await this.text(method, route, sending);
+    return (text === '' ? undefined : JSON.parse(text)) as Reply;
+  }
+
+  async text(method: string, route: string, sending: Sending = {}): Promise<string> {
     const { status, text } = await this.#exchange(method, route, sending);
-    if (status < 300) return (text === '' ? undefined : JSON.parse(text)) as Reply;
+    if (status < 300) return text;
     const detail = detailOf(text) ?? `${this.#url} answered with HTTP ${status}.`;
     throw status >= 500 ? new UnreachableError(detail) : new PermanentError(detail);
   }

@@ -1,6 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, PermanentError } from '../errors.ts';
+import { isLitter } from '../intake/litter.ts';
 import { isSidecarName, pairSidecars } from '../intake/sidecars.ts';
 
 export interface LocalFile {
@@ -10,9 +11,6 @@ export interface LocalFile {
 
 /** A file, and its XMP sidecar if it has one. They travel in one request. */
 export type Parcel = [file: LocalFile, ...sidecar: LocalFile[]];
-
-/** What operating systems leave in folders, and nobody means to upload. */
-const LITTER = /^(\..*|thumbs\.db|desktop\.ini|__MACOSX|Icon\r)$/i;
 
 /** The files named, and those in the folders named, at any depth. Each is listed once. */
 export async function listFiles(paths: string[]): Promise<Parcel[]> {
@@ -28,7 +26,7 @@ export async function listFiles(paths: string[]): Promise<Parcel[]> {
     if (stats.isFile()) files.push({ path: entry, bytes: stats.size });
     if (!stats.isDirectory()) return;
     for (const name of (await readdir(entry)).sort()) {
-      if (!LITTER.test(name)) await visit(path.join(entry, name));
+      if (!isLitter(name)) await visit(path.join(entry, name));
     }
   }
 

@@ -48,19 +48,19 @@ async function doctor({ json }: Options): Promise<void> {
 }
 
 /** In the wrong folder, a new and empty catalog would pass every check. */
-async function openExisting(settings: Settings): Promise<Services> {
+async function openExisting(settings: Settings, asItIs = false): Promise<Services> {
   if (!settings.DATABASE_URL && !existsSync(catalogFile(settings))) {
     throw new PermanentError(
       `There is no catalog in ${settings.MILLRACE_DATA}. Set MILLRACE_DATA.`,
     );
   }
-  return (await import('../services.ts')).openServices('millrace', settings);
+  return (await import('../services.ts')).openServices('millrace', settings, { asItIs });
 }
 
 async function verify({ quick = false, json }: Options): Promise<void> {
   const { Temporal } = await import('../temporal/connection.ts');
   const maintenance = await import('../maintenance/verify.ts');
-  const services = await openExisting(readSettings());
+  const services = await openExisting(readSettings(), true);
   const temporal = new Temporal(services.settings);
   const report = await maintenance.verify(services, temporal, { quick });
   await Promise.all([temporal.close(), services.close()]);

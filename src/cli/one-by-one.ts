@@ -14,7 +14,7 @@ export async function oneByOne(
   command: string,
   targets: Iterable<Target> | AsyncIterable<Target>,
   { json }: { json?: boolean },
-  request: (target: Target) => Promise<AssetView>,
+  request: (target: Target) => Promise<AssetView | undefined>,
 ): Promise<void> {
   const assets: AssetView[] = [];
   const refused: { id: string; error: string }[] = [];
@@ -23,6 +23,7 @@ export async function oneByOne(
     try {
       const asset = await request(target);
       done++;
+      if (!asset) continue;
       if (json) assets.push(asset);
       else printAssets([asset]);
     } catch (error) {

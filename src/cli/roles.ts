@@ -41,8 +41,8 @@ export function addRoleCommands(program: Command): void {
       const { openServices } = await import('../services.ts');
       const { openWorkbench } = await import('../../activities/workbench.ts');
       const { runWorker } = await import('../temporal/worker.ts');
-      const bench = await openWorkbench(await openServices('worker', readSettings()));
-      await runWorker(bench, stop, queues);
+      const bench = await openWorkbench(await openServices('worker', readSettings()), stop);
+      await runWorker(bench, queues);
       await bench.close();
     });
 }

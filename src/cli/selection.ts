@@ -6,6 +6,8 @@ import type { ApiClient } from './api-client.ts';
 
 const FILTER_OPTIONS = [
   ['--batch <id>', 'assets in a batch'],
+  ['--feed <name>', "a feed's assets"],
+  ['--import <id>', 'assets that an import created or changed'],
   ['--status <status>', 'assets with a status, such as awaiting_approval or failed'],
   ['--folder <path>', 'assets in a folder or below it'],
   ['--term <term>', 'assets with a taxonomy term or one below it'],
@@ -15,7 +17,16 @@ const FILTER_OPTIONS = [
   ['-q, --query <words>', 'assets that a search finds'],
 ] as const;
 
-const FILTER_KEYS = ['batch', 'status', 'folder', 'term', 'type', 'externalId', 'failedStep'];
+const FILTER_KEYS = [
+  'batch',
+  'feed',
+  'status',
+  'folder',
+  'term',
+  'type',
+  'externalId',
+  'failedStep',
+];
 
 /** The query of `GET /api/assets`. */
 export type FilterQuery = Record<string, string | boolean>;
@@ -35,6 +46,7 @@ export function filterOf(options: object): FilterQuery {
   const filter: FilterQuery = {};
   for (const [name, value] of Object.entries(options) as [string, string][]) {
     if (FILTER_KEYS.includes(name)) filter[name] = value;
+    if (name === 'import') filter.batch = value;
     if (name === 'query') filter.q = value;
   }
   return filter;

@@ -71,7 +71,9 @@ function fillVariables(
 /** In a rule, `007` and `1.10` are codes to compare or set, which as numbers would lose digits. */
 function keepCodesAsWritten(document: Document): void {
   const isRulePart = (node: unknown): boolean =>
-    isPair(node) && isScalar(node.key) && ['when', 'set'].includes(String(node.key.value));
+    isPair(node) &&
+    isScalar(node.key) &&
+    ['when', 'set', 'obsolete'].includes(String(node.key.value));
   visit(document, {
     Scalar(_, node, ancestors) {
       const isRespelled = typeof node.value === 'number' && String(node.value) !== node.source;

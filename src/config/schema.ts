@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { approvalRulesSchema } from '../approval/rules.ts';
+import { timeZoneSchema } from '../dates.ts';
+import { feedsConfigSchema } from '../feeds/config.ts';
 import { fetchConfigSchema } from '../fetching/downloader.ts';
 import { filingRulesSchema } from '../filing/filing-rules.ts';
 import { limitsConfigSchema } from '../intake/limits.ts';
@@ -28,8 +30,10 @@ export function configSchema(baseFolder: string) {
     taxonomyLanguage: z.string().optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
+    feeds: feedsConfigSchema(baseFolder),
+    timeZone: timeZoneSchema,
     steps: stepsConfigSchema,
-    /** How many assets of jobs may be in the pipeline at once. */
+    /** How many assets of an import, or of jobs, may be in the pipeline at once. */
     bulkWindow: z.int().min(1).default(200),
     sweepEvery: duration.prefault('1m'),
     queuePrefix: z

@@ -36,7 +36,7 @@ export async function findAdminToken(settings: Settings): Promise<string | undef
 }
 
 /** Linking a finished file into place lets processes that start together agree on one value. */
-export async function generatedOnce(folder: string, name: string, fresh: string): Promise<string> {
+async function generatedOnce(folder: string, name: string, fresh: string): Promise<string> {
   const file = path.join(folder, name);
   const draft = `${file}.${randomUUID()}`;
   await mkdir(folder, { recursive: true, mode: 0o700 });

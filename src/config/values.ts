@@ -42,3 +42,16 @@ export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.outpu
     z.array(item).min(1),
   );
 }
+
+/** Sections under names of the user's choosing, which go into URLs and workflow ids. */
+export function namedSections<Section extends z.ZodType>(
+  section: Section,
+): z.ZodType<Map<string, z.output<Section>>> {
+  const expected = 'expected a name of up to 64 letters, digits, dashes and underscores';
+  return z
+    .record(z.string().regex(/^[\w-]{1,64}$/), section, {
+      error: ({ code }) => (code === 'invalid_key' ? expected : undefined),
+    })
+    .transform((sections) => new Map(Object.entries(sections)))
+    .prefault({});
+}

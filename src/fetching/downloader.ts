@@ -10,7 +10,14 @@ import { addressPolicy, allowedHostSchema } from './address-policy.ts';
 import { decodeBody } from './content-encoding.ts';
 import { guardedConnector } from './guarded-connector.ts';
 import { describeUrl, headerOf, networkError, statusError } from './http-failures.ts';
-import { firstHop, nextHop, REDIRECT_STATUSES, type Hop } from './redirects.ts';
+import {
+  firstHop,
+  headersFor,
+  nextHop,
+  REDIRECT_STATUSES,
+  type Credentials,
+  type Hop,
+} from './redirects.ts';
 
 export const fetchConfigSchema = z
   .strictObject({
@@ -33,7 +40,7 @@ export interface Downloader {
    */
   download<T>(
     url: string,
-    options: { maxBytes: number; signal?: AbortSignal },
+    options: { maxBytes: number; signal?: AbortSignal; credentials?: Credentials },
     consume: (body: AsyncIterable<Uint8Array>) => Promise<T>,
   ): Promise<T>;
   /** Drops every connection. Downloads that are under way fail. */
@@ -51,7 +58,7 @@ export function createDownloader(config: FetchConfig): Downloader {
   });
 
   return {
-    async download(url, { maxBytes, signal: callerSignal }, consume) {
+    async download(url, { maxBytes, signal: callerSignal, credentials = {} }, consume) {
       const start = firstHop(url);
       const ending = new AbortController();
       const { signal } = ending;
@@ -63,7 +70,7 @@ export function createDownloader(config: FetchConfig): Downloader {
       callerSignal?.addEventListener('abort', passOnAbort);
       try {
         callerSignal?.throwIfAborted();
-        const answer = await follow(start, signal);
+        const answer = await follow(start, credentials, signal);
         const length = Number(headerOf(answer.headers, 'content-length'));
         if (length > maxBytes) throw tooLarge(answer.subject, maxBytes);
         const body = decodeBody(answer.subject, answer.body, answer.headers['content-encoding']);
@@ -77,10 +84,14 @@ export function createDownloader(config: FetchConfig): Downloader {
     close: () => agent.destroy(),
   };
 
-  async function follow(start: Hop, signal: AbortSignal): Promise<Answer> {
+  async function follow(
+    start: Hop,
+    credentials: Credentials,
+    signal: AbortSignal,
+  ): Promise<Answer> {
     let hop = start;
     for (let redirects = 0; redirects <= config.maxRedirects; redirects += 1) {
-      const answer = await send(hop, signal);
+      const answer = await send(hop, headersFor(hop, start, credentials), signal);
       const { subject, statusCode: status, headers } = answer;
       // 206 is only a part of the file.
       if (status >= 200 && status < 300 && status !== 206) return answer;
@@ -96,7 +107,11 @@ export function createDownloader(config: FetchConfig): Downloader {
     );
   }
 
-  async function send({ url, authorization }: Hop, signal: AbortSignal): Promise<Answer> {
+  async function send(
+    { url, authorization }: Hop,
+    headers: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<Answer> {
     const subject = describeUrl(url);
     try {
       const response = agent.request({
@@ -108,6 +123,7 @@ export function createDownloader(config: FetchConfig): Downloader {
           'accept-encoding': 'identity',
           'user-agent': `millrace/${VERSION}`,
           authorization,
+          ...headers,
         },
         signal,
       });

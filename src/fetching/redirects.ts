@@ -32,6 +32,24 @@ export function nextHop(from: Hop, location: string): Hop {
   return { url, authorization: basicAuthorization(url) ?? carried };
 }
 
+/** Headers by host. A host with a port of its own is written with it. */
+export type Credentials = Record<string, Record<string, string>>;
+
+/** Each host gets only its own, and never in the clear once a download has begun over TLS. */
+export function headersFor(
+  { url }: Hop,
+  start: Hop,
+  credentials: Credentials,
+): Record<string, string> {
+  if (start.url.protocol === 'https:' && url.protocol !== 'https:') return {};
+  const names = url.origin === start.url.origin ? [url.host, url.hostname] : [url.host];
+  const [, headers = {}] =
+    Object.entries(credentials).find(([host]) => names.includes(host.toLowerCase())) ?? [];
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
+  );
+}
+
 function httpUrl(text: string, base?: URL): URL | undefined {
   if (!URL.canParse(text, base?.href)) return undefined;
   const url = new URL(text, base);

@@ -20,7 +20,9 @@ import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
 import { assetRoutes } from './routes/assets.ts';
 import { healthRoutes } from './routes/health.ts';
+import { importRoutes } from './routes/imports.ts';
 import { jobRoutes } from './routes/jobs.ts';
+import { metadataCsvRoutes } from './routes/metadata-csv.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -31,6 +33,8 @@ const API_ROUTES = [
   assetFileRoutes,
   assetActionRoutes,
   jobRoutes,
+  importRoutes,
+  metadataCsvRoutes,
   tokenRoutes,
 ];
 /** These need no token. A webhook proves itself by its signature. */

@@ -3,9 +3,11 @@ import { obtainSecrets, type Secrets } from '../config/secrets.ts';
 import { localUrl, urlFile } from '../config/settings.ts';
 import { startJobRunner } from '../jobs/runner.ts';
 import { requireFreePort } from '../ports.ts';
+import { repeat } from '../repeat.ts';
 import type { Services } from '../services.ts';
 import { Temporal } from '../temporal/connection.ts';
 import { startDispatcher } from '../temporal/dispatcher.ts';
+import { startScheduling } from '../temporal/schedules.ts';
 import { startSweep } from '../temporal/sweep.ts';
 import { createServer } from './server.ts';
 
@@ -26,8 +28,13 @@ export async function startServer(services: Services): Promise<RunningServer> {
   const secrets = await obtainSecrets(settings);
   const temporal = new Temporal(settings);
   const dispatcher = startDispatcher(services, temporal);
-  const sweep = startSweep(services, temporal);
-  const jobs = startJobRunner(services);
+  const loops = [
+    dispatcher,
+    startSweep(services, temporal),
+    startScheduling(services, temporal),
+    startJobRunner(services),
+    repeat('Freeing storage', 2000, services.log, () => services.blobs.collectAbandoned()),
+  ];
   const app = await createServer({ ...services, secrets, temporal }, () => dispatcher.wake());
   await app.listen({ host, port });
   const url = localUrl(settings);
@@ -40,7 +47,7 @@ export async function startServer(services: Services): Promise<RunningServer> {
       const impatience = setTimeout(() => app.server.closeAllConnections(), DRAIN_MS);
       await app.close();
       clearTimeout(impatience);
-      await Promise.all([dispatcher.stop(), sweep.stop(), jobs.stop()]);
+      await Promise.all(loops.map((loop) => loop.stop()));
       await temporal.close();
     },
   };

@@ -33,8 +33,14 @@ export interface Receipt {
 
 /** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
 export function takeIn({ catalog, config }: Services, consignment: Consignment): Promise<Receipt> {
-  const plan = { steps: stepsFor(config), priority: PRIORITY.interactive };
   const { deliveries, batchId = uuid(), receivedBy, idempotency } = consignment;
+  const sender = {
+    space: '',
+    batchId,
+    receivedBy,
+    priority: PRIORITY.interactive,
+    steps: stepsFor(config),
+  };
   const fingerprint = idempotency?.fingerprint ?? null;
 
   return catalog.write(async (tx) => {
@@ -54,7 +60,7 @@ export function takeIn({ catalog, config }: Services, consignment: Consignment):
 
     const assetIds: string[] = [];
     for (const delivery of deliveries) {
-      assetIds.push((await receive(tx, delivery, { batchId, receivedBy, plan })).id);
+      assetIds.push((await receive(tx, delivery, sender)).id);
     }
     if (idempotency) {
       await tx.db

@@ -1,5 +1,7 @@
 import { unescape } from 'node:querystring';
 import { v7 as uuid } from 'uuid';
+import type { StepName } from '../../workflows/contract.ts';
+import { addToBatch } from '../assets/batches.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import {
   candidateRecord,
@@ -26,7 +28,6 @@ import {
   promote,
   updateDetails,
   type Details,
-  type Plan,
 } from './versions.ts';
 
 /** One file as it is handed over: its bytes, or a URL to fetch them from. */
@@ -39,37 +40,35 @@ export type Delivery = {
   sidecar?: StagedBlob;
   url?: string;
   sidecarUrl?: string;
+  folder?: string;
 } & ({ blob: StagedBlob } | { url: string });
 
-export interface Sender {
-  batchId: string;
-  receivedBy: string;
-  plan: Plan;
+export interface Sender extends Pick<Details, 'batchId' | 'receivedBy' | 'priority'> {
+  /** Whose external ids these are: a feed's name, or empty for uploads and webhooks alike. */
+  space: string;
+  steps: readonly StepName[];
 }
-
-/** Uploads and webhooks share one space of external ids. */
-const SPACE = '';
 
 /** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
 export async function receive(tx: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
-  const known = await lockKnown(tx, delivery.externalId);
+  const known = await lockKnown(tx, sender.space, delivery.externalId);
   if (known) await redeliver(tx, known, delivery, sender);
   const asset = known ?? (await createAsset(tx, delivery, sender));
-  await tx.db
-    .insertInto('batchAssets')
-    .values({ batchId: sender.batchId, seq: asset.seq })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addToBatch(tx, sender.batchId, asset);
   return asset;
 }
 
-async function lockKnown(tx: Tx, externalId: string | undefined): Promise<Asset | undefined> {
+export async function lockKnown(
+  tx: Tx,
+  space: string,
+  externalId: string | undefined,
+): Promise<Asset | undefined> {
   if (externalId === undefined) return undefined;
-  await tx.engine.lock(tx.db, `external ${SPACE} ${externalId}`);
+  await tx.engine.lock(tx.db, `external ${space} ${externalId}`);
   const known = await tx.db
     .selectFrom('assets')
     .select('id')
-    .where('space', '=', SPACE)
+    .where('space', '=', space)
     .where('externalId', '=', externalId)
     .executeTakeFirst();
   return known && lockAsset(tx, known.id);
@@ -80,7 +79,7 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
     .insertInto('assets')
     .values({
       id: uuid(),
-      space: SPACE,
+      space: sender.space,
       externalId: delivery.externalId,
       arrivals: 1,
       arrival: 1,
@@ -92,7 +91,7 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
     .returningAll()
     .executeTakeFirstOrThrow();
   const details = await detailsOf(tx, delivery, sender);
-  await reindex(tx, await insertVersion(tx, asset, 1, details, delivery.blob, sender.plan));
+  await reindex(tx, await insertVersion(tx, asset, 1, details, delivery.blob, sender.steps));
   return asset;
 }
 
@@ -112,7 +111,7 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
   if (newest.version.sha256 === blob?.sha256) return updateDetails(tx, newest, details);
 
   await updateAsset(tx, asset, { arrivals: asset.arrivals + 1 });
-  const added = await insertVersion(tx, asset, null, details, blob, sender.plan);
+  const added = await insertVersion(tx, asset, null, details, blob, sender.steps);
   if (blob) {
     await promote(tx, added, newest);
     await reindex(tx, added);
@@ -143,18 +142,20 @@ async function replaceUnfetched(
   const fetch = stepOf(record, 'fetch');
   if (blob && fetch) await updateStep(tx, fetch, { state: 'skipped', error: null });
   await reindex(tx, record);
-  await startRun(tx, record, { newReview });
+  await startRun(tx, record, { newReview, priority: details.priority });
 }
 
-async function detailsOf(
+export async function detailsOf(
   tx: Tx,
   delivery: Delivery,
-  { batchId, receivedBy }: Sender,
+  { batchId, receivedBy, priority }: Sender,
   before?: Version,
 ): Promise<Details> {
   return {
     batchId,
     receivedBy,
+    priority,
+    folder: delivery.folder ?? null,
     ...(await keepSidecar(tx, delivery.sidecar)),
     sidecarUrl: delivery.sidecarUrl ?? null,
     url: delivery.url ?? null,
@@ -163,7 +164,7 @@ async function detailsOf(
   };
 }
 
-function nameInUrl(url: string | undefined): string {
+export function nameInUrl(url: string | undefined): string {
   const last = url && new URL(url).pathname.split('/').findLast((segment) => segment !== '');
   return (
     unescape(last ?? '')

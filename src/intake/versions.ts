@@ -19,26 +19,20 @@ import { claimBlob, type StagedBlob } from '../storage/blobs.ts';
 /** What a sender says about a file. */
 export type Details = Pick<
   Version,
-  'name' | 'supplied' | 'batchId' | 'receivedBy' | 'url' | 'sidecarUrl'
+  'name' | 'supplied' | 'batchId' | 'receivedBy' | 'url' | 'sidecarUrl' | 'folder' | 'priority'
 > & {
   /** Left out, any sidecar that these bytes came with stays. */
   sidecarSha256?: string;
 };
 
-/** How a version is to be processed. */
-export interface Plan {
-  steps: readonly StepName[];
-  priority: number;
-}
-
 /** The steps whose results depend on a version's name and metadata. */
 export const METADATA_STEPS = ['move', 'enrich', 'lookup', 'mapTaxonomy'] as const;
 
 export function hasSameDetails(version: Version, details: Details): boolean {
-  const { name, supplied, sidecarSha256 = version.sidecarSha256 } = details;
+  const { name, supplied, folder, sidecarSha256 = version.sidecarSha256 } = details;
   return isDeepStrictEqual(
-    [version.name, version.supplied, version.sidecarSha256],
-    [name, supplied, sidecarSha256],
+    [version.name, version.supplied, version.folder, version.sidecarSha256],
+    [name, supplied, folder, sidecarSha256],
   );
 }
 
@@ -66,7 +60,7 @@ export async function insertVersion(
   number: number | null,
   details: Details,
   blob: StagedBlob | undefined,
-  { steps, priority }: Plan,
+  steps: readonly StepName[],
 ): Promise<VersionRecord> {
   const key = { assetId: asset.id, arrival: asset.arrivals };
   const run = { ...key, number: 1 };
@@ -84,7 +78,6 @@ export async function insertVersion(
       workflowId: workflowIdOf(details.name, run),
       runStartedAt: now(),
       checkAt: now(),
-      priority,
       lookedUp: {},
       sidecar: {},
       embedded: {},
@@ -98,7 +91,7 @@ export async function insertVersion(
 
   const record = { asset, version, steps: [] };
   await addSteps(tx, record, blob ? steps : ['fetch', ...steps]);
-  await enqueue(tx, version.workflowId, { kind: 'start', run }, priority);
+  await enqueue(tx, version.workflowId, { kind: 'start', run }, details.priority);
   return record;
 }
 
@@ -133,6 +126,7 @@ export async function updateDetails(
   await reindex(tx, record);
   await redoSteps(tx, record, {
     redo: METADATA_STEPS,
+    priority: details.priority,
     newReview: await deservesReview(tx, record),
   });
 }
@@ -148,8 +142,19 @@ export async function acceptFetched(
   if (record.version.number === null) {
     const newest = await newestRecord(tx.db, record.asset);
     if (newest.version.sha256 === blob.sha256) {
-      const { name, supplied, batchId, receivedBy, url, sidecarUrl } = record.version;
-      const details = { name, supplied, batchId, receivedBy, url, sidecarUrl, ...attached };
+      const { name, supplied, batchId, receivedBy, url, sidecarUrl, folder, priority } =
+        record.version;
+      const details = {
+        name,
+        supplied,
+        batchId,
+        receivedBy,
+        url,
+        sidecarUrl,
+        folder,
+        priority,
+        ...attached,
+      };
       await tx.db.deleteFrom('versions').where(ofVersion(record.version)).execute();
       await updateDetails(tx, newest, details);
       return { endsRun: 'unchanged' };

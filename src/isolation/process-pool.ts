@@ -71,7 +71,7 @@ export class ProcessPool<Methods extends Service> {
     await Promise.all(
       [...this.#children].map((child) => {
         child.kill('SIGKILL');
-        return new Promise((resolve) => child.once('close', resolve));
+        return new Promise((resolve) => child.once('exit', resolve));
       }),
     );
   }

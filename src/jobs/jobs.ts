@@ -27,7 +27,9 @@ export async function createJob(
   asked: JobRequest,
   { requestedBy, dryRun }: { requestedBy: string; dryRun: boolean },
 ): Promise<Job> {
-  const request = { ...asked, filter: { ...asked.filter, deleted: asked.action === 'restore' } };
+  const { action, filter } = asked;
+  const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
+  const request = { ...asked, filter: { ...filter, deleted } };
   const matching = matchingAssets(catalog, request.filter);
   const { total, lastSeq } = await matching
     .select((eb) => [eb.fn.countAll<number>().as('total'), eb.fn.max('assets.seq').as('lastSeq')])

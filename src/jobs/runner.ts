@@ -1,6 +1,7 @@
 import { actWithin } from '../assets/actions.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
+import { lockAsset } from '../catalog/records.ts';
 import type { JobRow } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import { Refusal } from '../errors.ts';
@@ -54,6 +55,12 @@ async function takeTurn(tx: Tx, config: Config, job: JobRow): Promise<void> {
     .execute();
   for (const { id, seq } of assets) {
     try {
+      // Until it is locked, an asset can change so that the filter no longer finds it.
+      await lockAsset(tx, id);
+      await matchingAssets(tx, filter)
+        .select('id')
+        .where('assets.seq', '=', seq)
+        .executeTakeFirstOrThrow(() => new Refusal('conflict', 'It no longer matches.'));
       await actWithin(tx, config, id, action, PRIORITY.bulk);
       progress.changed++;
     } catch (error) {

@@ -4,6 +4,7 @@ import { duration } from '../config/values.ts';
 import { PermanentError, UnreachableError } from '../errors.ts';
 import { networkError, statusError } from '../fetching/http-failures.ts';
 import { readBody } from '../fetching/read-body.ts';
+import { parseExactly } from '../metadata/exact-json.ts';
 import { valueAt, type Json, type Metadata } from '../metadata/metadata.ts';
 import { metadataSchema } from '../metadata/schema.ts';
 import { conditionSchema, matches, unknownYet, type Facts } from '../rules/condition.ts';
@@ -30,7 +31,8 @@ export const lookupConfigSchema = z.strictObject({
 export type LookupConfig = z.output<typeof lookupConfigSchema>;
 
 export interface LookedUp {
-  metadata: Metadata;
+  /** Missing if the system does not know the asset, so that what it said before stands. */
+  metadata?: Metadata;
   warnings: string[];
 }
 
@@ -46,7 +48,7 @@ export async function lookUp(
   const subject = `The lookup at ${new URL(url).origin}`;
   const { status, headers, text } = await ask(config, url, asset, subject, signal);
   if (status === 204) return { metadata: {}, warnings: [] };
-  if (status === 404) return { metadata: {}, warnings: [`${subject} does not know this asset.`] };
+  if (status === 404) return { warnings: [`${subject} does not know this asset.`] };
   if (status >= 300) throw statusError(subject, status, headers);
 
   const result = metadataSchema.safeParse(pick(parse(text, subject), config.fields));
@@ -89,7 +91,7 @@ async function ask(
 
 function parse(text: string, subject: string): Json {
   try {
-    return JSON.parse(text) as Json;
+    return parseExactly(text);
   } catch {
     throw new Error(`${subject} answered with something other than JSON.`);
   }

@@ -23,6 +23,10 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   batchAssets: 'copy',
   outbox: 'copy, with its counter',
   jobs: 'copy',
+  imports: 'copy',
+  importChunks: 'copy',
+  importItems: 'copy, with its counter',
+  tombstones: 'copy',
   receipts: 'copy',
   results: 'copy',
   tokens: 'copy',
@@ -95,7 +99,8 @@ async function copyTables(from: Db, { db }: Tx): Promise<void> {
     for await (const rows of pagesOf(from, table))
       await db.insertInto(table).values(rows).execute();
     if (treatment === 'copy') continue;
-    await sql`select setval(pg_get_serial_sequence(${table}, 'seq'), max(seq))
+    const name = table.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    await sql`select setval(pg_get_serial_sequence(${name}, 'seq'), max(seq))
       from ${sql.table(table)}`.execute(db);
   }
 }

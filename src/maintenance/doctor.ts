@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import sharp from 'sharp';
 import which from 'which';
+import { isCurrentFormat } from '../catalog/migrate.ts';
 import { loadConfig } from '../config/load-config.ts';
 import type { Config } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { messageOf } from '../errors.ts';
 import { createLogger } from '../log.ts';
-import { openCatalog } from '../services.ts';
+import { openCatalog, openServices } from '../services.ts';
 import { openStore } from '../storage/open-store.ts';
 import { createTagger } from '../tagging/create-tagger.ts';
 import { loadTaxonomy } from '../taxonomy/load-taxonomy.ts';
@@ -35,11 +37,7 @@ const CHECKS: Check[] = [
   {
     name: 'catalog',
     remedy: 'Check DATABASE_URL, or that MILLRACE_DATA is a folder that this user can write to.',
-    async run(settings) {
-      const catalog = await openCatalog(settings);
-      await catalog.close();
-      return catalog.engine.name;
-    },
+    run: tryCatalog,
   },
   {
     name: 'storage',
@@ -77,6 +75,21 @@ const CHECKS: Check[] = [
     run: tryModel,
   },
   {
+    name: 'lookup',
+    remedy: 'Check `lookup.url`, and that the system is up.',
+    async run(_, { lookup }) {
+      if (!lookup) return 'none is configured';
+      // Any answer will do: only a real asset could show more.
+      const { origin } = new URL(lookup.url);
+      await fetch(origin, {
+        method: 'HEAD',
+        redirect: 'manual',
+        signal: AbortSignal.timeout(lookup.timeout),
+      });
+      return `${origin} answers`;
+    },
+  },
+  {
     name: 'Perl',
     remedy: 'Install Perl, which ExifTool needs to read embedded metadata.',
     run: () => (process.platform === 'win32' ? Promise.resolve('built in') : which('perl')),
@@ -107,6 +120,14 @@ export async function* diagnose(settings: Settings): AsyncGenerator<Diagnosis> {
       yield { name, status: optional ? 'warn' : 'fail', detail: messageOf(error), remedy };
     }
   }
+}
+
+async function tryCatalog(settings: Settings): Promise<string> {
+  const catalog = await openCatalog(settings);
+  const isCurrent = await isCurrentFormat(catalog).finally(() => catalog.close());
+  if (!isCurrent) return `${catalog.engine.name} answers; the next start will set it up`;
+  await (await openServices('doctor', settings, { asItIs: true })).close();
+  return `${catalog.engine.name} answers, and belongs with this storage`;
 }
 
 async function tryStorage(settings: Settings, config: Config): Promise<string> {
@@ -142,7 +163,10 @@ async function tryModel(settings: Settings, config: Config): Promise<string> {
   const tagger = createTagger(config.tagging, { taxonomy, log });
   if (!tagger) return 'tagging is turned off';
   try {
-    return `${(await tagger.ready()).model} is ready`;
+    const { model } = await tagger.ready();
+    const blank = sharp({ create: { width: 224, height: 224, channels: 3, background: 'grey' } });
+    await tagger.tag(await blank.jpeg().toBuffer());
+    return `${model} tagged a blank picture`;
   } finally {
     await tagger.close();
   }

@@ -4,6 +4,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Tables } from '../catalog/tables.ts';
 import type { Services } from '../services.ts';
 import type { BlobStore } from '../storage/blob-store.ts';
+import { IDENTITY_KEY } from '../storage/store-identity.ts';
 import type { Temporal } from '../temporal/connection.ts';
 import { isRunning } from '../temporal/sweep.ts';
 
@@ -125,7 +126,7 @@ async function checkStrays({ db }: Catalog, store: BlobStore, report: Verificati
 
   let keys: string[] = [];
   for await (const key of store.keys()) {
-    if (keys.push(key) < PAGE) continue;
+    if (key === IDENTITY_KEY || keys.push(key) < PAGE) continue;
     await check(keys);
     keys = [];
   }

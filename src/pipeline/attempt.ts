@@ -5,7 +5,7 @@ import type { Step } from '../catalog/tables.ts';
 import { messageOf } from '../errors.ts';
 import { reindex } from '../search/reindex.ts';
 import { charge, MAX_INTERRUPTIONS } from './retry-budget.ts';
-import { inOpenRun, isFinished, startRun } from './runs.ts';
+import { inOpenRun, isFinished, startRun, type RunOptions } from './runs.ts';
 import type { StepOptions } from './step-options.ts';
 
 export interface StepOutcome {
@@ -14,8 +14,8 @@ export interface StepOutcome {
   warnings?: string[];
   /** The step found that the run has nothing more to do. */
   endsRun?: RunStatus;
-  /** The step's result outdates these earlier steps, so a new run goes back to them. */
-  redo?: StepName[];
+  /** The step's result outdates earlier steps or decisions, so a new run goes back to them. */
+  nextRun?: RunOptions;
 }
 
 export type Apply = (tx: Tx, record: VersionRecord) => Promise<StepOutcome | void>;
@@ -64,7 +64,7 @@ export class Attempt {
   /** Stores the step's result and its state together. */
   commit(apply: Apply): Promise<RunStatus> {
     return this.#write(async (tx, record, step) => {
-      const { skipped, warnings = [], endsRun, redo } = (await apply(tx, record)) ?? {};
+      const { skipped, warnings = [], endsRun, nextRun } = (await apply(tx, record)) ?? {};
       if (endsRun) return endsRun;
       await updateStep(tx, step, {
         state: skipped ? 'skipped' : 'done',
@@ -74,8 +74,8 @@ export class Attempt {
         finishedAt: now(),
       });
       await reindex(tx, record);
-      if (!redo) return 'processing';
-      await startRun(tx, record, { redo, priority: record.version.priority });
+      if (!nextRun) return 'processing';
+      await startRun(tx, record, { ...nextRun, priority: record.version.priority });
       return 'superseded';
     });
   }

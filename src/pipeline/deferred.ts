@@ -34,7 +34,7 @@ export async function resumeDeferred(
 ): Promise<void> {
   await catalog.write(async (tx) => {
     const asset = await lockAsset(tx, assetId);
-    if (!asset || asset.deletedAt || asset.status === 'cancelled') return;
+    if (!asset || asset.deletedAt || asset.retiredAt || asset.status === 'cancelled') return;
     const record = await newestRecord(tx.db, asset);
     if (!stepOf(record, redo[0])?.deferred) return;
     await startRun(tx, record, { redo, priority: PRIORITY.bulk });

@@ -32,7 +32,10 @@ export async function describeVersion(
   const sha256 = contentOf(version);
   const key = { sha256, recipe: recipeOf(MEDIA_RECIPE, options.type, options.renditions) };
   const known = await findResult<StoredDescription>(catalog.db, key);
-  if (known) return { description: known, keep: (tx) => setRenditions(tx, version, known) };
+  // A rendition that storage has lost, or that a purge has taken, is made again.
+  if (known && (await blobs.hasAll(known.renditions.map((made) => made.sha256)))) {
+    return { description: known, keep: (tx) => setRenditions(tx, version, known) };
+  }
 
   const read = await blobs.withFile(sha256, (file) => media.describe(file, options));
   const description: StoredDescription = { ...read, renditions: [] };
@@ -45,8 +48,7 @@ export async function describeVersion(
 
   async function keep(tx: Tx): Promise<void> {
     for (const blob of staged) await claimBlob(tx, blob);
-    // A warning may come from a limit or a missing program, so that work is worth doing again.
-    if (description.warnings.length === 0) await saveResult(tx, key, description);
+    await saveResult(tx, key, description, description.warnings.length > 0);
     await setRenditions(tx, version, description);
   }
   return { description, keep };

@@ -136,6 +136,7 @@ export async function lockRun(tx: Tx, run: Run): Promise<VersionRecord | undefin
 /** How a run has ended, or nothing while it is still the open run of its version. */
 export function endOf(run: Run, { asset, version }: VersionRecord): RunStatus | undefined {
   if (asset.deletedAt) return 'deleted';
+  if (asset.retiredAt) return 'retired';
   if (version.run !== run.number || version.arrival < asset.arrival) return 'superseded';
   return hasOpenRun(version) ? undefined : version.status;
 }

@@ -3,7 +3,7 @@ import { STEP_NAMES, type StepName } from '../../workflows/contract.ts';
 import { duration } from '../config/values.ts';
 
 /** Work is split over task queues so that a slow kind holds up no other, and each scales apart. */
-export const QUEUES = ['workflows', 'fetching', 'images', 'tagging'] as const;
+export const QUEUES = ['workflows', 'fetching', 'images', 'tagging', 'imports'] as const;
 export type Queue = (typeof QUEUES)[number];
 
 export function taskQueueOf(config: { queuePrefix: string }, queue: Queue): string {

@@ -1,8 +1,8 @@
-import type { SelectQueryBuilder } from 'kysely';
+import { sql, type SelectQueryBuilder } from 'kysely';
 import { z } from 'zod';
 import { STEP_NAMES } from '../../workflows/contract.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import { STATUSES, type Asset, type Tables } from '../catalog/tables.ts';
+import { ASSET_STATUSES, type Asset, type Tables } from '../catalog/tables.ts';
 import { folderPath } from '../filing/names.ts';
 import { shortText } from '../validation.ts';
 import { termFacet, type Facet } from './facets.ts';
@@ -10,8 +10,9 @@ import { queryWords } from './words.ts';
 
 export const filterSchema = z.strictObject({
   q: z.string().max(500).optional().describe('Words that must all occur; the last may end in *'),
-  status: z.enum(STATUSES).optional(),
+  status: z.enum(ASSET_STATUSES).optional(),
   batch: shortText(200).optional(),
+  feed: shortText(200).optional(),
   folder: shortText(1000).optional().describe('That folder and those below it'),
   term: shortText(1000).optional().describe('A name or a full path; finds its descendants too'),
   type: shortText(200).optional().describe('Such as image, or image/jpeg'),
@@ -57,6 +58,7 @@ export function matchingAssets(
 ): SelectQueryBuilder<Tables, 'assets', object> {
   let query = db.selectFrom('assets').where('deletedAt', filter.deleted ? 'is not' : 'is', null);
   if (filter.status) query = query.where('assets.status', '=', filter.status);
+  if (filter.feed) query = query.where('space', '=', filter.feed);
   if (filter.externalId) query = query.where('externalId', '=', filter.externalId);
   if (filter.batch) {
     const inBatch = db.selectFrom('batchAssets').select('seq').where('batchId', '=', filter.batch);
@@ -77,7 +79,7 @@ export function matchingAssets(
         .selectFrom('steps')
         .innerJoin('assets as owner', 'owner.id', 'steps.assetId')
         .select('steps.assetId')
-        .where('steps.state', '=', 'failed')
+        .where('steps.state', '=', sql.lit('failed'))
         .where('steps.name', 'in', names)
         .whereRef('steps.arrival', '>=', 'owner.arrival'),
     );

@@ -9,6 +9,7 @@ const HOUR_MS = 3_600_000;
 const RESERVATION_MS = 24 * HOUR_MS;
 /** How far the clocks of two machines may differ. */
 const CLOCK_MARGIN_MS = HOUR_MS;
+const LAPSED = new Date(0).toISOString();
 
 /** Bytes that are in storage, and will be removed again unless a transaction claims them. */
 export interface StagedBlob {
@@ -54,15 +55,24 @@ export class Blobs {
     }
   }
 
-  /** Removes what dead processes left half done. */
-  async collectAbandoned(): Promise<void> {
+  /** Removes some of what purges freed, or dead processes left half done. */
+  async collectAbandoned(): Promise<'more' | void> {
     const abandoned = await this.#catalog.db
       .selectFrom('reservations')
       .select('key')
       .where('expiresAt', '<', now(-CLOCK_MARGIN_MS))
-      .limit(1000)
+      .limit(200)
       .execute();
     await this.#release(abandoned.map(({ key }) => key));
+    return abandoned.length > 0 ? 'more' : undefined;
+  }
+
+  async hasAll(hashes: string[]): Promise<boolean> {
+    for (const sha256 of hashes) {
+      const blob = await this.#find(sha256);
+      if (!blob || (await this.#store.sizeOf(blob.key)) === undefined) return false;
+    }
+    return true;
   }
 
   async read(sha256: string): Promise<Readable> {
@@ -98,7 +108,7 @@ export class Blobs {
     // Expiring them first settles any race with a claim, even one whose commit is still on its way.
     const unclaimed = await db
       .updateTable('reservations')
-      .set({ expiresAt: new Date(0).toISOString() })
+      .set({ expiresAt: LAPSED })
       .where('key', 'in', keys)
       .returning('key')
       .execute();
@@ -123,8 +133,10 @@ export class Blobs {
 }
 
 /** Keeps staged bytes for good. If equal bytes are kept already, the staged copy stays unclaimed. */
-export async function claimBlob({ db }: Tx, blob: StagedBlob): Promise<void> {
+export async function claimBlob({ db, engine }: Tx, blob: StagedBlob): Promise<void> {
   const { key, sha256, bytes, replaces = '' } = blob;
+  // Against a purge, which must not find the blob unused just as it is being claimed again.
+  await engine.lock(db, `blob ${sha256}`);
   const added = await db
     .insertInto('blobs')
     .values({ sha256, key, bytes })
@@ -140,4 +152,15 @@ export async function claimBlob({ db }: Tx, blob: StagedBlob): Promise<void> {
     .where('expiresAt', '>', now())
     .returning('key')
     .executeTakeFirstOrThrow(() => new Error('The file took over a day to arrive; send it again.'));
+}
+
+/** Lets go of a blob that nothing uses. Its key becomes a lapsed reservation, for the sweep to remove. */
+export async function dropBlob({ db }: Tx, sha256: string): Promise<void> {
+  const dropped = await db
+    .deleteFrom('blobs')
+    .where('sha256', '=', sha256)
+    .returning('key')
+    .executeTakeFirst();
+  if (dropped)
+    await db.insertInto('reservations').values({ key: dropped.key, expiresAt: LAPSED }).execute();
 }

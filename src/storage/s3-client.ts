@@ -43,3 +43,10 @@ export function bucketError(bucket: string, cause: unknown): UnreachableError {
     cause,
   });
 }
+
+let shared: S3Client | undefined;
+
+/** For buckets that are read or written now and then. Its idle sockets keep no process alive. */
+export function sharedS3Client(): S3Client {
+  return (shared ??= createS3Client());
+}

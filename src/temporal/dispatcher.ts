@@ -5,7 +5,7 @@ import {
   type WorkflowStartOptions,
 } from '@temporalio/client';
 import { decide, searchAttributes, type IngestInput, type Run } from '../../workflows/contract.ts';
-import type { ingestAsset } from '../../workflows/index.ts';
+import type { importFeed, ingestAsset } from '../../workflows/index.ts';
 import { acknowledge, claimMessages } from '../catalog/outbox.ts';
 import { findAsset, findRecord, type VersionRecord } from '../catalog/records.ts';
 import type { OutboxRow } from '../catalog/tables.ts';
@@ -52,6 +52,13 @@ async function deliver(services: Services, client: Client, row: OutboxRow): Prom
     await client.workflow.getHandle(workflowId).signal(decide, message.signal);
   } else if (message.kind === 'cancel') {
     await client.workflow.getHandle(workflowId).cancel();
+  } else if (message.kind === 'import') {
+    await client.workflow.start<typeof importFeed>('importFeed', {
+      workflowId,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      taskQueue: taskQueueOf(services.config, 'workflows'),
+      args: [{ run: message.run, taskQueue: taskQueueOf(services.config, 'imports') }],
+    });
   } else {
     const { db } = services.catalog;
     const asset = await findAsset(db, message.run.assetId);

@@ -3,6 +3,7 @@ import { now, type Catalog } from '../catalog/catalog.ts';
 import { readMarker, writeMarker } from '../catalog/markers.ts';
 import { ofVersion } from '../catalog/records.ts';
 import type { Version } from '../catalog/tables.ts';
+import { importWorkflowId, lockImport, startImportRun } from '../feeds/imports.ts';
 import { inOpenRun, startRun } from '../pipeline/runs.ts';
 import { repeat, type Repeating } from '../repeat.ts';
 import type { Services } from '../services.ts';
@@ -18,12 +19,8 @@ export type OpenRun = Pick<Version, 'assetId' | 'arrival' | 'run' | 'workflowId'
  * Temporal Schedule, because it must work when Temporal has lost everything. Any number of processes
  * may sweep: each run is claimed in the catalog before it is looked up.
  */
-export function startSweep(
-  { catalog, blobs, config, log }: Services,
-  temporal: Temporal,
-): Repeating {
+export function startSweep({ catalog, config, log }: Services, temporal: Temporal): Repeating {
   return repeat('The sweep', Math.min(config.sweepEvery, 10_000), log, async () => {
-    await blobs.collectAbandoned();
     await noticeNewNamespace(catalog, await temporal.ready());
     const due = await dueRuns(catalog, config.sweepEvery);
     for (const open of due) {
@@ -34,8 +31,32 @@ export function startSweep(
       if (ended) continue;
       log.warn({ asset: run.assetId, workflow: open.workflowId }, 'Replaced a lost workflow');
     }
+    await restartLostImports(catalog, temporal);
     return due.length === BATCH ? 'more' : undefined;
   });
+}
+
+async function restartLostImports(catalog: Catalog, temporal: Temporal): Promise<void> {
+  const { db } = catalog;
+  const open = await db
+    .selectFrom('imports')
+    .selectAll()
+    .where('finishedAt', 'is', null)
+    .where('state', '=', 'running')
+    .execute();
+  for (const row of open) {
+    const workflowId = importWorkflowId(row);
+    const undelivered = await db
+      .selectFrom('outbox')
+      .select('seq')
+      .where('workflowId', '=', workflowId)
+      .execute();
+    if (undelivered.length > 0 || (await isRunning(temporal, workflowId))) continue;
+    await catalog.write(async (tx) => {
+      const current = await lockImport(tx, row.id);
+      if (current.state === 'running' && current.run === row.run) await startImportRun(tx, current);
+    });
+  }
 }
 
 export async function isRunning(temporal: Temporal, workflowId: string): Promise<boolean> {

@@ -12,6 +12,7 @@ import {
 import { createActivities } from '../../activities/index.ts';
 import type { Workbench } from '../../activities/workbench.ts';
 import { messageOf } from '../errors.ts';
+import { startWatching } from '../feeds/watch.ts';
 import type { Logger } from '../log.ts';
 import { QUEUES, taskQueueOf, type Queue } from '../pipeline/step-options.ts';
 import { repeat } from '../repeat.ts';
@@ -29,7 +30,9 @@ const DRAIN_MS = 20_000;
 /** An activity that waits inside a worker could have been run by another, so slots stay few. */
 const SLOTS: Record<Queue, number> = {
   workflows: 16,
-  fetching: 8,
+  // More than one feed's downloads from one host, so that a webhook's finds a slot free.
+  fetching: 16,
+  imports: 8,
   images: availableParallelism() + 1,
   tagging: 4,
 };
@@ -52,18 +55,18 @@ function meteredOptions(tagging: TaggingConfig): Partial<WorkerOptions> {
   };
 }
 
-/** Works until `stop` is aborted, then lets running steps finish for a while. */
+/** Works until it is asked to stop, then lets running steps finish for a while. */
 export async function runWorker(
   bench: Workbench,
-  stop: AbortSignal,
   queues: readonly Queue[] = QUEUES,
 ): Promise<void> {
-  const { settings, config, log } = bench;
+  const { settings, config, log, stopping: stop } = bench;
   const runtime = installRuntime(log);
   const temporal = new Temporal(settings);
   const dispatcher = startDispatcher(bench, temporal);
   const tagger = queues.includes('tagging') ? bench.tagger : undefined;
   const catchUp = tagger && startCatchingUp(bench, tagger);
+  const watchers = queues.includes('imports') ? startWatching(bench) : [];
   const connection = await connectWhenUp(temporal, bench, stop);
 
   try {
@@ -96,7 +99,7 @@ export async function runWorker(
     await Promise.all(workers.map((worker) => worker.runUntil(stopped)));
     await connection.close();
   } finally {
-    await Promise.all([dispatcher.stop(), catchUp?.stop()]);
+    await Promise.all([dispatcher.stop(), catchUp?.stop(), ...watchers.map((it) => it.stop())]);
     await temporal.close();
     // It ends with its last connection, but not if there never was one.
     if (!connection) await runtime.shutdown();

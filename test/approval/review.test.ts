@@ -4,6 +4,7 @@ import { openReview } from '../../src/approval/review.ts';
 import { approvalRulesSchema, approvalsNeeded } from '../../src/approval/rules.ts';
 import { changeAsset } from '../../src/assets/change-asset.ts';
 import { describeById } from '../../src/assets/describe-assets.ts';
+import { editMetadata } from '../../src/assets/edit.ts';
 import { movePath } from '../../src/filing/paths.ts';
 import { takeIn } from '../../src/intake/intake.ts';
 import { Attempt } from '../../src/pipeline/attempt.ts';
@@ -66,6 +67,22 @@ onEachEngine((services) => {
     await expect(vote(seen.id, 'approve', { version, review: round })).rejects.toThrow(
       'has changed',
     );
+  });
+
+  test('one approver cannot edit an asset into, or out of, a rule that asks for two', async () => {
+    const rules = [{ when: { metadata: { title: ['secret'] } }, approvers: 2 }];
+    const edit = (id, title) => editMetadata(services, id, { set: { title }, revert: [] });
+    const [into, outOf] = [await send('into', 'plain'), await send('out of', 'secret')];
+    for (const id of [into, outOf]) await review(id, rules);
+    await vote(into, 'approve');
+    await edit(into, 'secret');
+    await edit(outOf, 'plain');
+    for (const id of [into, outOf]) {
+      expect(await review(id, rules)).toMatchObject({
+        status: 'awaiting_approval',
+        approvalsNeeded: 2,
+      });
+    }
   });
 
   test('rejecting a typo in an approved asset leaves its correction open to review', async () => {

@@ -7,6 +7,7 @@ import { openReview } from '../../src/approval/review.ts';
 import { changeAsset } from '../../src/assets/change-asset.ts';
 import { describeById } from '../../src/assets/describe-assets.ts';
 import { claimMessages } from '../../src/catalog/outbox.ts';
+import { readSettings } from '../../src/config/settings.ts';
 import { movePath } from '../../src/filing/paths.ts';
 import { installedFile } from '../../src/installation.ts';
 import { takeIn } from '../../src/intake/intake.ts';
@@ -23,8 +24,8 @@ onEachEngine((services, freshSettings) => {
   };
 
   test('several processes can migrate one new catalog at once', async () => {
-    const script = `const { openCatalog } = await import('${installedFile('dist/src/services.js')}');
-      await (await openCatalog(${JSON.stringify(await freshSettings())})).close();`;
+    const script = `const { openServices } = await import('${installedFile('dist/src/services.js')}');
+      await (await openServices('test', ${JSON.stringify(readSettings(await freshSettings()))})).close();`;
     const runs = await times(4, () =>
       promisify(execFile)('node', ['--input-type=module', '-e', script]),
     );
@@ -87,6 +88,6 @@ describeWithPostgres('with Postgres', () => {
   test('a process whose blobs are on another disk is refused', async () => {
     const settings = { DATABASE_URL: await newDatabase() };
     await testServices(settings);
-    await expect(testServices(settings)).rejects.toThrow('another data folder');
+    await expect(testServices(settings)).rejects.toThrow('another place');
   });
 });

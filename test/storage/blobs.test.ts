@@ -5,7 +5,9 @@ import { claimBlob } from '../../src/storage/blobs.ts';
 import { onEachEngine, testServices } from '../support/services.ts';
 
 async function keysOf({ store }) {
-  return Readable.from(store.keys()).toArray();
+  return Readable.from(store.keys())
+    .filter((key) => key !== 'store-id')
+    .toArray();
 }
 
 function keep({ blobs, catalog }, content) {

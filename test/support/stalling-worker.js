@@ -10,7 +10,7 @@ import { runWorker } from '../../dist/src/temporal/worker.js';
 // about to commit, it tells its parent and waits there, heartbeating, to be killed.
 
 const step = process.argv[2];
-const bench = await openWorkbench(await openServices('worker', readSettings()));
+const bench = await openWorkbench(await openServices('worker', readSettings()), shutdownSignal());
 const write = bench.catalog.write.bind(bench.catalog);
 // A step's first transaction begins it and its second commits; `approve` has only the one.
 let writesLeft = step === 'approve' ? 1 : 2;
@@ -28,4 +28,4 @@ bench.catalog.write = (work) => {
   process.send('stalled');
   return new Promise(() => {});
 };
-await runWorker(bench, shutdownSignal());
+await runWorker(bench);

@@ -44,9 +44,15 @@ export function assets(engine: Engine['name']): string[] {
       created_at text not null,
       updated_at text not null,
       deleted_at text,
+      retired_at text,
+      quick_print bigint,
+      metadata_print bigint,
+      content_mark text,
+      modified_at text,
       unique (external_id, space)
     )`,
     `create index assets_by_status on assets (status, seq) where deleted_at is null`,
+    `create index assets_by_space on assets (space, seq)`,
     `create index assets_deleted on assets (seq) where deleted_at is not null`,
 
     `create table versions (
@@ -57,6 +63,7 @@ export function assets(engine: Engine['name']): string[] {
       name text not null,
       url text,
       sidecar_url text,
+      folder text,
       received_at text not null,
       received_by text not null,
       status text not null,
@@ -68,6 +75,7 @@ export function assets(engine: Engine['name']): string[] {
       check_at text,
       review integer not null,
       approvals_needed integer,
+      approvals_floor integer,
       sha256 text references blobs (sha256),
       bytes bigint,
       stored_at text,
@@ -190,6 +198,51 @@ export function assets(engine: Engine['name']): string[] {
     )`,
     `create index jobs_open on jobs (id) where finished_at is null`,
 
+    `create table imports (
+      id text primary key,
+      feed text not null,
+      state text not null,
+      error text,
+      options text not null,
+      requested_by text not null,
+      run integer not null,
+      records_read integer not null,
+      plan text,
+      cursor integer not null,
+      resumed_from integer not null,
+      resumed_at text not null,
+      counts text not null,
+      created_at text not null,
+      finished_at text
+    )`,
+    `create index imports_open on imports (feed) where finished_at is null`,
+    `create table import_chunks (
+      import_id text not null,
+      plan_id text not null,
+      first integer not null,
+      data text not null,
+      primary key (import_id, plan_id, first)
+    )`,
+    `create table import_items (
+      seq ${serial},
+      import_id text not null,
+      plan_id text not null,
+      outcome text not null,
+      key text not null,
+      file text not null,
+      position text not null,
+      reason text,
+      asset_id text,
+      arrival integer
+    )`,
+    `create index import_items_by_outcome on import_items (import_id, outcome, seq)`,
+    `create index import_items_by_asset on import_items (asset_id, arrival, import_id, outcome)`,
+    `create table tombstones (
+      space text not null,
+      external_id text not null,
+      primary key (space, external_id)
+    )`,
+
     `create table receipts (
       key text primary key,
       fingerprint text,
@@ -201,6 +254,7 @@ export function assets(engine: Engine['name']): string[] {
       sha256 text not null,
       recipe text not null,
       result text not null,
+      doubtful integer not null,
       primary key (sha256, recipe)
     )`,
     `create table tokens (name text primary key, hash text not null unique, created_at text not null)`,

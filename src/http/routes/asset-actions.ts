@@ -50,7 +50,7 @@ export const assetActionRoutes: Routes = (app, context) => {
       schema: { ...common, summary: 'Edit metadata', body: editSchema },
     },
     async ({ params: { id }, body }, reply) => {
-      await editMetadata(catalog, id, body);
+      await editMetadata(context, id, body);
       return reply.status(202).send(await describeById(context, id));
     },
   );
@@ -67,6 +67,16 @@ export const assetActionRoutes: Routes = (app, context) => {
     async ({ params: { id }, body }, reply) => {
       await act(context, id, { action: 'reprocess', steps: body?.steps });
       return reply.status(202).send(await describeById(context, id));
+    },
+  );
+
+  app.post(
+    '/assets/:id/purge',
+    { schema: { summary: 'Destroy a deleted asset, for good', params: idParams } },
+    async ({ params: { id } }, reply) => {
+      await act(context, id, { action: 'purge' });
+      await context.blobs.collectAbandoned();
+      return reply.status(204).send();
     },
   );
 

@@ -1,0 +1,64 @@
+import type { Tx } from '../catalog/catalog.ts';
+import type { Asset } from '../catalog/tables.ts';
+import { Refusal } from '../errors.ts';
+import type { StoredDescription } from '../pipeline/description.ts';
+import { dropBlob } from '../storage/blobs.ts';
+
+/** Destroys a deleted asset, and the blobs that nothing else uses. This cannot be undone. */
+export async function purge(tx: Tx, asset: Asset): Promise<void> {
+  if (!asset.deletedAt)
+    throw new Refusal('conflict', 'Only a deleted asset can be purged. Delete it first.');
+  const { db } = tx;
+  const hashes = await hashesOf(tx, asset);
+  await db.deleteFrom('assets').where('id', '=', asset.id).execute();
+  await tx.engine.indexWords(db, asset.seq, []);
+  if (asset.space !== '' && asset.externalId !== null) {
+    await db
+      .insertInto('tombstones')
+      .values({ space: asset.space, externalId: asset.externalId })
+      .execute();
+  }
+
+  // The set grows as it is walked, by the renditions that were once made from an original.
+  for (const sha256 of hashes) {
+    await tx.engine.lock(db, `blob ${sha256}`);
+    if (await isUsed(tx, sha256)) continue;
+    const results = await db
+      .deleteFrom('results')
+      .where('sha256', '=', sha256)
+      .returning('result')
+      .execute();
+    for (const { result } of results) {
+      for (const made of (result as Partial<StoredDescription>).renditions ?? [])
+        hashes.add(made.sha256);
+    }
+    await dropBlob(tx, sha256);
+  }
+}
+
+async function hashesOf({ db }: Tx, { id }: Asset): Promise<Set<string>> {
+  const versions = await db
+    .selectFrom('versions')
+    .select(['sha256', 'sidecarSha256'])
+    .where('assetId', '=', id)
+    .execute();
+  const renditions = await db
+    .selectFrom('renditions')
+    .select('sha256')
+    .where('assetId', '=', id)
+    .execute();
+  const hashes = [...versions, ...renditions].flatMap((row) => Object.values<string | null>(row));
+  return new Set(hashes.filter((sha256) => sha256 !== null));
+}
+
+async function isUsed({ db }: Tx, sha256: string): Promise<boolean> {
+  const user = await db
+    .selectFrom('versions')
+    .select('assetId')
+    .where('sha256', '=', sha256)
+    .unionAll(db.selectFrom('versions').select('assetId').where('sidecarSha256', '=', sha256))
+    .unionAll(db.selectFrom('renditions').select('assetId').where('sha256', '=', sha256))
+    .limit(1)
+    .executeTakeFirst();
+  return user !== undefined;
+}

@@ -1,0 +1,128 @@
+import type { Command } from 'commander';
+import ms from 'ms';
+import type { ImportView } from '../feeds/describe-import.ts';
+import { ApiClient } from './api-client.ts';
+import { addField, type Fields } from './fields.ts';
+import { follow } from './follow.ts';
+import { printable, printJson, printTable } from './output.ts';
+
+interface Options {
+  dryRun?: boolean;
+  limit?: number;
+  where?: Fields;
+  wait?: boolean;
+  json?: boolean;
+}
+
+const COMMANDS = {
+  show: 'show an import',
+  pause: 'stop starting new assets',
+  resume: 'go on after a pause',
+  confirm: 'let a held import go ahead',
+  cancel: 'end an import; what it has done stays',
+};
+
+export function addImportCommands(program: Command): void {
+  program
+    .command('import')
+    .description('run a configured feed')
+    .argument('<feed>', 'its name in the configuration')
+    .option('--dry-run', 'give the counts and example paths, and change nothing')
+    .option('--limit <count>', 'take only this many new or changed records', Number)
+    .option('--where <field=value>', 'take only these records; * is a wildcard', addField)
+    .option('--wait', 'wait until it is done')
+    .option('--json', 'print JSON')
+    .action(async (feed: string, options: Options) => {
+      const { dryRun, limit, where } = options;
+      const api = await ApiClient.fromEnvironment();
+      const json = {
+        dryRun,
+        limit: Number.isNaN(limit) ? 0 : limit,
+        where: where && Object.fromEntries(where),
+      };
+      const started = await api.call<ImportView>(
+        'POST',
+        `/feeds/${encodeURIComponent(feed)}/imports`,
+        { json },
+      );
+      await report(api, started, { ...options, wait: options.wait ?? dryRun });
+    });
+
+  const imports = program.command('imports').description('list, follow and control imports');
+  imports
+    .command('list', { isDefault: true })
+    .description('list the latest imports')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: Options) => {
+      const list = await (
+        await ApiClient.fromEnvironment()
+      ).call<{ items: ImportView[] }>('GET', '/imports');
+      if (json) return printJson(list);
+      printTable(
+        list.items.map((it) => [it.id, it.feed, it.createdAt, it.state, describeCounts(it)]),
+      );
+    });
+
+  for (const [name, description] of Object.entries(COMMANDS)) {
+    imports
+      .command(`${name} <id>`)
+      .description(description)
+      .option('--wait', 'wait until it is done')
+      .option('--json', 'print JSON')
+      .action(async (id: string, options: Options) => {
+        const api = await ApiClient.fromEnvironment();
+        const [method, suffix] = name === 'show' ? ['GET', ''] : ['POST', `/${name}`];
+        await report(api, await api.call<ImportView>(method, routeOf(id) + suffix), options);
+      });
+  }
+
+  imports
+    .command('report <id>')
+    .description('print its rejected and failed records, as CSV')
+    .action(async (id: string) => {
+      const api = await ApiClient.fromEnvironment();
+      process.stdout.write(await api.text('GET', `${routeOf(id)}/report.csv`));
+    });
+}
+
+function routeOf(id: string): string {
+  return `/imports/${encodeURIComponent(id)}`;
+}
+
+async function report(api: ApiClient, first: ImportView, { wait, json }: Options): Promise<void> {
+  const ask = (): Promise<ImportView> => api.call('GET', routeOf(first.id));
+  const it = wait ? await follow(ask, ({ state }) => state !== 'running', describeProgress) : first;
+  if (wait && it.state !== 'done') process.exitCode = 1;
+  if (json) return printJson(it);
+
+  if (it.dryRun || it.state === 'held') {
+    printTable(it.examples.map(({ change, key, path }) => [change, key, path ?? '']));
+  }
+  const lines = [
+    `Import ${it.id} of ${it.feed} is ${it.state}${it.dryRun ? ' (a dry run: nothing was changed)' : ''}.`,
+    it.state === 'running' ? describeProgress(it) : describeCounts(it),
+    it.error,
+    ...it.notes,
+    ...(it.dryRun || it.state === 'held' ? it.holdReasons.map((reason) => `Held: ${reason}`) : []),
+    it.state === 'held' && `If that is right: millrace imports confirm ${it.id}`,
+    it.state === 'running' && `To follow it: millrace imports show ${it.id} --wait`,
+    it.counts.rejected + it.counts.failed > 0 &&
+      `For the reasons: millrace imports report ${it.id}`,
+  ];
+  for (const line of lines) if (line) console.log(printable(line));
+}
+
+function describeCounts({ counts: { records, ...parts } }: ImportView): string {
+  const named = Object.entries(parts).filter(([, count]) => count > 0);
+  return [`${records} records`, ...named.map(([name, count]) => `${count} ${name}`)].join(', ');
+}
+
+function describeProgress({ progress }: ImportView): string {
+  const { recordsRead, changes, finished, perSecond, secondsLeft } = progress;
+  if (changes === null) return `Reading: ${recordsRead} records`;
+  const pace =
+    perSecond && secondsLeft
+      ? `, ${perSecond.toFixed(1)} a second, ${ms(secondsLeft * 1000)} left`
+      : '';
+  return `${finished} of ${changes} changes${pace}`;
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+
+export const countsSchema = z.object({
+  records: z.int().describe('The sum of the next seven'),
+  created: z.int(),
+  replaced: z.int().describe('New bytes'),
+  updated: z.int().describe('Metadata only'),
+  unchanged: z.int(),
+  obsolete: z.int(),
+  rejected: z.int().describe('Records that could not be used'),
+  failed: z.int().describe('Assets that failed in the pipeline'),
+  retired: z.int().describe('Assets taken down, as obsolete or as missing'),
+});
+
+/** `records` is worked out when they are shown, so that it cannot fail to add up. */
+export type Counts = Omit<z.output<typeof countsSchema>, 'records'>;
+
+export function noCounts(): Counts {
+  return {
+    created: 0,
+    replaced: 0,
+    updated: 0,
+    unchanged: 0,
+    obsolete: 0,
+    rejected: 0,
+    failed: 0,
+    retired: 0,
+  };
+}
+
+export function withTotal(counts: Counts): z.output<typeof countsSchema> {
+  const { retired, ...parts } = counts;
+  return { records: Object.values(parts).reduce((sum, count) => sum + count), ...counts };
+}

@@ -1,0 +1,32 @@
+import type { Known } from './known.ts';
+import type { Merged } from './merge.ts';
+
+export type Verdict =
+  | { count: 'created' | 'replaced' | 'updated' }
+  | { count: 'obsolete'; retires: boolean }
+  /** With `refreshes`, the record only looks different, and its new look is worth remembering. */
+  | { count: 'unchanged'; refreshes?: boolean }
+  | { count: 'rejected'; reason: string };
+
+/** What a record means for the asset that the catalog has under its key, if any. */
+export function classify(record: Merged, known: Known | undefined): Verdict {
+  const { prints } = record;
+  const isOlder = Boolean(
+    prints.modifiedAt && known?.modifiedAt && prints.modifiedAt < known.modifiedAt,
+  );
+  if (isOlder || record.isWaiting) return { count: 'unchanged' };
+  if (record.isObsolete) {
+    const isInPlace = known !== undefined && known.state !== 'gone' && known.state !== 'retired';
+    return { count: 'obsolete', retires: isInPlace };
+  }
+  if (known?.state === 'gone') return { count: 'unchanged' };
+  if (record.fault) return { count: 'rejected', reason: record.fault };
+  if (!record.url) return { count: 'rejected', reason: 'it has no URL or file' };
+
+  if (!known || known.state === 'created') return { count: 'created' };
+  if (known.state === 'replaced' || prints.contentMark !== known.contentMark)
+    return { count: 'replaced' };
+  if (known.state !== 'present' || prints.metadataPrint !== known.metadataPrint)
+    return { count: 'updated' };
+  return { count: 'unchanged', refreshes: prints.quickPrint !== known.quickPrint };
+}

@@ -1,0 +1,242 @@
+import mime from 'mime-types';
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { ImportRow } from '../../catalog/tables.ts';
+import type { Config } from '../../config/schema.ts';
+import { PermanentError } from '../../errors.ts';
+import { describeLocation } from '../../fetching/locations.ts';
+import { folderFor } from '../../filing/folder-for.ts';
+import { candidatePaths } from '../../filing/names.ts';
+import { deliveryFields } from '../../intake/intake.ts';
+import { nameInUrl } from '../../intake/receive.ts';
+import { matches } from '../../rules/condition.ts';
+import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
+import type { Feed } from '../config.ts';
+import { noCounts, type Counts } from '../counts.ts';
+import type { RawRecord } from '../reading/format.ts';
+import type { Input } from '../reading/inputs.ts';
+import { classify } from './classify.ts';
+import { seedOf } from './fingerprint.ts';
+import { holdReasons } from './holds.ts';
+import { knownOf, type Known } from './known.ts';
+import { mergeParts } from './merge.ts';
+import { partReader, type PartReader } from './parts.ts';
+import type { Spool, Spooled } from './spool.ts';
+
+export interface Plan {
+  id: string;
+  counts: Counts;
+  /** How many changes there are to apply. */
+  changes: number;
+  sourceCounts: Record<string, number>;
+  holdReasons: string[];
+  notes: string[];
+  examples: { change: string; key: string; path: string | null }[];
+}
+
+export interface Assignment {
+  planId: string;
+  row: ImportRow;
+  config: Config;
+  feed: Feed;
+  earlierSourceCounts: Plan['sourceCounts'];
+}
+
+const EXAMPLES_OF_EACH = 5;
+/** Past this, the source itself is wrong, and a list of its faults would help nobody. */
+const MOST_UNUSABLE = 100_000;
+
+/** Reads a feed to its end and works out what is to change. It changes no asset. */
+export class Planner {
+  readonly #catalog: Catalog;
+  readonly #spool: Spool;
+  readonly #job: Assignment;
+  readonly #inputs: (Input & { toPart: PartReader })[];
+  readonly #writer: PlanWriter;
+  readonly #plan: Plan;
+  readonly #seed: number;
+  #hasUnreadable = false;
+  recordsRead = 0;
+
+  constructor(catalog: Catalog, spool: Spool, inputs: Input[], job: Assignment) {
+    const { feed, planId: id } = job;
+    this.#catalog = catalog;
+    this.#spool = spool;
+    this.#job = job;
+    this.#inputs = inputs.map((input) => ({ ...input, toPart: partReader(feed, input) }));
+    this.#writer = new PlanWriter(catalog, job.row.id, id);
+    this.#plan = {
+      id,
+      counts: noCounts(),
+      changes: 0,
+      sourceCounts: {},
+      holdReasons: [],
+      notes: [],
+      examples: [],
+    };
+    this.#seed = seedOf(feed);
+  }
+
+  async run(onProgress: () => void): Promise<Plan> {
+    const { row, feed, earlierSourceCounts } = this.#job;
+    const { limit = Infinity, where } = row.options;
+    const { counts } = this.#plan;
+    for (const index of this.#inputs.keys()) await this.#read(index, onProgress);
+    const assetsInPlace = await this.#loadKnown();
+
+    counts.unchanged = this.#spool.setAsideUnchanged(where ? null : this.#seed);
+    for (const { key, spooled, known } of this.#spool.doubtful()) {
+      if (counts.created + counts.replaced + counts.updated >= limit) break;
+      this.#decide(key, spooled, known);
+      if (this.#writer.isFull) await this.#writer.flush();
+    }
+    if (feed.missing === 'retire' && !this.#isPartial) await this.#retireMissing();
+    await this.#writer.flush();
+
+    const isManual = feed.approval === 'manual';
+    const stakes = { ...this.#plan, earlierSourceCounts, assetsInPlace, isManual };
+    return { ...this.#plan, changes: this.#writer.changes, holdReasons: holdReasons(stakes) };
+  }
+
+  get #isPartial(): boolean {
+    const { limit, where } = this.#job.row.options;
+    return limit !== undefined || where !== undefined;
+  }
+
+  async #read(index: number, onProgress: () => void): Promise<void> {
+    const input = this.#inputAt(index);
+    let [usable, unusable] = [0, 0];
+    let firstFault = '';
+    await input.read((record) => {
+      if (++this.recordsRead % 5000 === 0) onProgress();
+      const fault = this.#take(index, record);
+      if (!fault) return void usable++;
+      firstFault ||= `${input.unit} ${record.position}: ${fault}`;
+      this.#reject(this.#originOf('', { input: index, position: record.position }), fault);
+      if (++unusable > MOST_UNUSABLE) throw unusableInput(input, unusable, firstFault);
+    });
+    if (usable === 0 && unusable > 0) throw unusableInput(input, unusable, firstFault);
+    await this.#writer.flush();
+
+    const { sourceCounts } = this.#plan;
+    const source =
+      input.kind === 'folder metadata' ? input.name : describeLocation(input.source.path);
+    sourceCounts[source] = (sourceCounts[source] ?? 0) + usable;
+  }
+
+  /** Spools a record under its key, or says why it has none. */
+  #take(index: number, record: RawRecord): string | undefined {
+    if ('fault' in record) {
+      this.#hasUnreadable = true;
+      return record.fault;
+    }
+    const input = this.#inputAt(index);
+    const json = record.json ?? JSON.stringify(record.value);
+    const { key, print, fault } = input.toPart(record.value, false);
+    if (key === undefined) return fault ?? `it has no ${input.fields.key?.[0]}`;
+    const problem = deliveryFields.externalId.safeParse(key).error;
+    if (problem) return 'its key is longer than 500 characters, or has a control character';
+    this.#spool.add(key, index, record.position, print, json);
+    return undefined;
+  }
+
+  async #loadKnown(): Promise<number> {
+    let inPlace = 0;
+    for await (const page of knownOf(this.#catalog.db, this.#job.row.feed)) {
+      for (const known of page) {
+        this.#spool.addKnown(known);
+        if (known.state !== 'gone' && known.state !== 'retired') inPlace++;
+      }
+    }
+    return inPlace;
+  }
+
+  #decide(key: string, spooled: Spooled[], known: Known | undefined): void {
+    const { row, feed, config } = this.#job;
+    const firsts = spooled.filter(({ input }, index) => spooled[index - 1]?.input !== input);
+    const parts = firsts.map(({ input, record }) => this.#inputAt(input).toPart(record, true));
+    const merged = mergeParts(parts, feed, { ...feed, timeZone: config.timeZone }, this.#seed);
+    const { url = '', sidecarUrl, name, folder, metadata, prints } = merged;
+    if (!matches({ metadata: row.options.where }, { name: '', type: null, metadata })) return;
+
+    for (const repeat of spooled.filter((each) => !firsts.includes(each))) {
+      if (this.#inputAt(repeat.input).repeats) continue;
+      this.#reject(this.#originOf(key, repeat), 'an earlier record in this file has the same key');
+    }
+    const origin = this.#originOf(key, spooled[0] as Spooled);
+    const verdict = classify(merged, known);
+    if (verdict.count === 'rejected') return this.#reject(origin, verdict.reason);
+
+    this.#plan.counts[verdict.count]++;
+    if (verdict.count === 'obsolete') {
+      if (verdict.retires && !this.#isPartial) this.#retire(key);
+    } else if (verdict.count === 'unchanged') {
+      if (verdict.refreshes && !row.options.dryRun)
+        this.#writer.refresh(row.feed, key, prints.quickPrint);
+    } else {
+      const change = {
+        kind: verdict.count,
+        ...origin,
+        url,
+        sidecarUrl,
+        name,
+        folder,
+        metadata,
+        prints,
+      };
+      this.#example(change.kind, key, () => this.#pathOf(change));
+      if (!row.options.dryRun) this.#writer.add(change);
+    }
+  }
+
+  async #retireMissing(): Promise<void> {
+    for (const key of this.#spool.missing()) {
+      if (this.#hasUnreadable) {
+        this.#plan.notes.push(
+          'Nothing was retired as missing, since an unreadable record may be its.',
+        );
+        return;
+      }
+      this.#retire(key);
+      if (this.#writer.isFull) await this.#writer.flush();
+    }
+  }
+
+  #retire(key: string): void {
+    this.#plan.counts.retired++;
+    this.#example('retired', key, () => null);
+    if (!this.#job.row.options.dryRun) this.#writer.add({ kind: 'retired', key });
+  }
+
+  #reject(origin: Origin, reason: string): void {
+    this.#plan.counts.rejected++;
+    this.#writer.reject(origin, reason);
+  }
+
+  #example(change: keyof Counts, key: string, pathOf: () => string | null): void {
+    if (this.#plan.counts[change] > EXAMPLES_OF_EACH) return;
+    this.#plan.examples.push({ change, key, path: pathOf() });
+  }
+
+  /** As far as the name tells the type; the bytes have the last word. */
+  #pathOf({ url, name = nameInUrl(url), folder, metadata }: Upsert): string | null {
+    const facts = { name, type: mime.lookup(name) || null, metadata };
+    const filed = folderFor(this.#job.config, this.#job.row.feed, folder ?? null, facts);
+    return candidatePaths(filed, name, [], '')[0] ?? null;
+  }
+
+  #originOf(key: string, { input, position }: Omit<Spooled, 'record'>): Origin {
+    const { name, unit } = this.#inputAt(input);
+    return { key, file: name, position: unit === 'file' ? '' : `${unit} ${position}` };
+  }
+
+  #inputAt(index: number): Input & { toPart: PartReader } {
+    return this.#inputs[index] as Input & { toPart: PartReader };
+  }
+}
+
+function unusableInput({ name }: Input, count: number, firstFault: string): Error {
+  return new PermanentError(
+    `${name} has ${count} records that cannot be used, starting at ${firstFault}. Check its ` +
+      '`format` and `fields.key`.',
+  );
+}

@@ -1,0 +1,86 @@
+import { Tokenizer, TokenParser, TokenType } from '@streamparser/json';
+import { messageOf, PermanentError } from '../../errors.ts';
+import { isTooLongForNumber } from '../../metadata/exact-json.ts';
+import type { Json } from '../../metadata/metadata.ts';
+import { MAX_RECORD_LENGTH, type Format, type RawRecord } from './format.ts';
+
+export const json: Format = {
+  extensions: ['json'],
+  unit: 'record',
+  read(text, { name, records }, take) {
+    const list = records?.replace(/^\$\.?|(\.\*|\[\*?\])$/g, '') ?? '';
+    return readLists(text, name, [list], take);
+  },
+};
+
+/** An array of sections. Assets stand in a section of their own, or inside each product. */
+export const salsify: Format = {
+  extensions: [],
+  unit: 'record',
+  repeats: true,
+  fields: {
+    key: 'salsify:id',
+    url: 'salsify:url',
+    name: 'salsify:filename',
+    hash: 'salsify:etag',
+    modified: 'salsify:updated_at',
+  },
+  read: (text, { name }, take) =>
+    readLists(text, name, ['*.digital_assets', '*.products.*.salsify:digital_assets'], take),
+};
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(literal: string): number {
+    return isTooLongForNumber(literal) ? (literal as unknown as number) : Number(literal);
+  }
+}
+
+/** `lists` are dotted paths, the shallowest first. The empty one is the document itself. */
+async function readLists(
+  text: AsyncIterable<string>,
+  name: string,
+  lists: string[],
+  take: (record: RawRecord) => void,
+): Promise<void> {
+  const paths = lists.map((list) => ['$', ...list.split('.').filter(Boolean), '*']);
+  const tokenizer = new ExactTokenizer();
+  const parser = new TokenParser({ paths: paths.map((path) => path.join('.')), keepStack: false });
+  const recordDepth = (paths[0]?.length ?? 0) - 1;
+  const listNames = new Set<unknown>(paths.map((path) => path.at(-2)));
+  const seen = { records: 0, depth: 0, list: false, previous: undefined as unknown, length: 0 };
+
+  tokenizer.onToken = (found) => {
+    const { token, value } = found;
+    if (token === TokenType.LEFT_BRACKET) {
+      seen.list ||= listNames.has(seen.depth === 0 ? '$' : seen.previous);
+    }
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) seen.depth++;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) seen.depth--;
+    if (token === TokenType.STRING) seen.previous = value;
+    if (seen.depth <= recordDepth) seen.length = 0;
+    parser.write(found);
+  };
+  const parsed: RawRecord[] = [];
+  parser.onValue = ({ value }) =>
+    void parsed.push({ position: ++seen.records, value: value as Json });
+
+  const failure = (problem: string): Error =>
+    new PermanentError(`${name} cannot be read beyond record ${seen.records}: ${problem}`);
+  for await (const piece of text) {
+    if (seen.length > MAX_RECORD_LENGTH) throw failure('the next is longer than 4 MB.');
+    seen.length += piece.length;
+    try {
+      tokenizer.write(piece);
+    } catch (error) {
+      const hint = 'If it has one record a line, set `format: jsonl`.';
+      throw failure(`it is not valid JSON (${messageOf(error).slice(0, 80)}). ${hint}`);
+    }
+    if (!seen.list && parsed.length > 0) break;
+    parsed.splice(0).forEach(take);
+  }
+  if (!seen.list) {
+    const where = lists[0] ? `has no list at ${lists.join(' or ')}` : 'is not a list';
+    throw new PermanentError(`${name} ${where}. Set \`records\` to the path of its records.`);
+  }
+  if (!parser.isEnded) throw failure('it is cut short.');
+}

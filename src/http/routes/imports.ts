@@ -1,0 +1,94 @@
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import { csvLines } from '../../csv/write-csv.ts';
+import { describeImport, importSchema } from '../../feeds/describe-import.ts';
+import {
+  commandImport,
+  feedNamed,
+  findImport,
+  IMPORT_COMMANDS,
+  importOptionsSchema,
+  requestImport,
+} from '../../feeds/imports.ts';
+import { PROBLEM_COLUMNS, problemsOf } from '../../feeds/outcomes.ts';
+import { shortText } from '../../validation.ts';
+import type { Routes } from '../app.ts';
+import { idParams } from '../replies.ts';
+
+export const importRoutes: Routes = (app, { catalog, config }) => {
+  const { db } = catalog;
+
+  app.post(
+    '/feeds/:name/imports',
+    {
+      schema: {
+        summary: 'Run a feed',
+        params: z.object({ name: shortText(200) }),
+        body: importOptionsSchema.nullish(),
+        response: { 202: importSchema },
+      },
+    },
+    async ({ params: { name }, body, caller }, reply) => {
+      feedNamed(config, name);
+      const row = await requestImport(catalog, name, body ?? {}, caller.name);
+      return reply.status(202).send(await describeImport(db, row));
+    },
+  );
+
+  app.get(
+    '/imports',
+    {
+      schema: {
+        summary: 'The latest 20 imports, and the feeds',
+        response: { 200: z.object({ items: z.array(importSchema), feeds: z.array(z.string()) }) },
+      },
+    },
+    async () => {
+      const rows = await db
+        .selectFrom('imports')
+        .selectAll()
+        .orderBy('id', 'desc')
+        .limit(20)
+        .execute();
+      const items = await Promise.all(rows.map((row) => describeImport(db, row)));
+      return { items, feeds: [...config.feeds.keys()] };
+    },
+  );
+
+  app.get(
+    '/imports/:id',
+    { schema: { summary: 'An import', params: idParams, response: { 200: importSchema } } },
+    async ({ params }) => describeImport(db, await findImport(db, params.id)),
+  );
+
+  app.get(
+    '/imports/:id/report.csv',
+    {
+      schema: { summary: 'Rejected records and, once it has ended, failed ones', params: idParams },
+    },
+    async ({ params }, reply) => {
+      const row = await findImport(db, params.id);
+      return reply
+        .type('text/csv; charset=utf-8')
+        .header('content-disposition', `attachment; filename="import-${row.id}.csv"`)
+        .send(Readable.from(csvLines(PROBLEM_COLUMNS, problemsOf(db, row))));
+    },
+  );
+
+  for (const command of IMPORT_COMMANDS) {
+    app.post(
+      `/imports/:id/${command}`,
+      {
+        schema: {
+          summary: `${command} an import`,
+          params: idParams,
+          response: { 202: importSchema },
+        },
+      },
+      async ({ params }, reply) => {
+        const row = await commandImport(catalog, params.id, command);
+        return reply.status(202).send(await describeImport(db, row));
+      },
+    );
+  }
+};

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { measureAccuracy } from './tagging-accuracy.ts';
 import { measureScale } from './tagging-scale.ts';
 
-// node dist/bench/tagging.js [scale | accuracy]
+// npm run bench -- tagging [scale | accuracy]
 
 const { MILLRACE_SAMPLES: samples, MILLRACE_TEST_MODELS: models } = process.env;
 if (!samples || !models) {

@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+
+const program = new Command('npm run bench --');
+const numbers = (list: string): number[] => list.split(',').map(Number);
+
+program
+  .command('feed')
+  .description('a run in which nothing changed, against merely parsing the same file')
+  .option('--records <list>', 'the sizes to try', numbers, [100_000, 1_000_000])
+  .action(async ({ records }: { records: number[] }) => {
+    await (await import('./feed.ts')).benchUnchangedFeed(records);
+  });
+
+program
+  .command('first-import')
+  .description('distinct small images from a loopback server, with a worker killed on the way')
+  .option('--records <count>', 'how many', Number, 2000)
+  .action(async ({ records }: { records: number }) => {
+    await (await import('./first-import.ts')).benchFirstImport(records);
+  });
+
+program
+  .command('tagging')
+  .description('accuracy, and the cost of a large taxonomy')
+  .action(async () => void (await import('./tagging.ts')));
+
+await program.parseAsync();

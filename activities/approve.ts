@@ -9,10 +9,8 @@ export function approve({ catalog, config }: Workbench, run: Run): Promise<RunSt
     inOpenRun(tx, run, (record) => {
       // A feed's `approval: auto` is the last rule, so one that asks for people still holds.
       const isAutomatic = config.feeds.get(record.asset.space)?.approval === 'auto';
-      return openReview(tx, record, [
-        ...config.approval,
-        ...(isAutomatic ? [{ auto: true } as const] : []),
-      ]);
+      const approval = [...config.approval, ...(isAutomatic ? [{ auto: true } as const] : [])];
+      return openReview(tx, record, { ...config, approval });
     }),
   );
 }

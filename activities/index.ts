@@ -1,4 +1,11 @@
-import type { DecideSignal, ImportRun, Run, RunStatus, StepName } from '../workflows/contract.ts';
+import type {
+  DecideSignal,
+  ImportRun,
+  PublishRun,
+  Run,
+  RunStatus,
+  StepName,
+} from '../workflows/contract.ts';
 import { acceptSignal } from '../src/approval/decide.ts';
 import { acceptCancellation } from '../src/assets/lifecycle.ts';
 import { approve } from './approve.ts';
@@ -8,13 +15,15 @@ import { advanceImport, cancelImport, planImport, startScheduledImport } from '.
 import { lookup } from './lookup.ts';
 import { mapTaxonomy } from './map-taxonomy.ts';
 import { move } from './move.ts';
-import { stepActivity, untilDone } from './run-step.ts';
+import { publish } from './publish.ts';
+import { stepActivity, stepFailure, untilDone } from './run-step.ts';
 import { tag } from './tag.ts';
 import type { Workbench } from './workbench.ts';
 
 export interface Activities extends Record<StepName, (run: Run) => Promise<RunStatus>> {
   recordDecision: (run: Run, signal: DecideSignal) => Promise<RunStatus>;
   recordCancellation: (run: Run) => Promise<RunStatus>;
+  publish: (run: PublishRun) => Promise<'done' | 'more'>;
   planImport: (run: ImportRun) => Promise<boolean>;
   advanceImport: (run: ImportRun) => Promise<boolean>;
   cancelImport: (run: ImportRun) => Promise<void>;
@@ -31,9 +40,13 @@ export function createActivities(bench: Workbench): Activities {
     tag: stepActivity(bench, 'tag', tag),
     mapTaxonomy: stepActivity(bench, 'mapTaxonomy', mapTaxonomy),
     approve: (run) => untilDone(() => approve(bench, run)),
-    recordDecision: (run, signal) =>
-      untilDone(() => acceptSignal(catalog, config.approval, run, signal)),
+    recordDecision: (run, signal) => untilDone(() => acceptSignal(catalog, config, run, signal)),
     recordCancellation: (run) => untilDone(() => acceptCancellation(catalog, run)),
+    async publish(run) {
+      const outcome = await untilDone(() => publish(bench, run));
+      if (typeof outcome === 'string') return outcome;
+      throw stepFailure(bench, 'publish', run.assetId, outcome);
+    },
     planImport: (run) => untilDone(() => planImport(bench, run)),
     advanceImport: (run) => untilDone(() => advanceImport(bench, run)),
     cancelImport: (run) => untilDone(() => cancelImport(bench, run)),

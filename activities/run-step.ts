@@ -1,4 +1,5 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import pLimit from 'p-limit';
 import type { Run, RunStatus, StepName } from '../workflows/contract.ts';
 import type { VersionRecord } from '../src/catalog/records.ts';
 import { messageOf } from '../src/errors.ts';
@@ -39,19 +40,33 @@ export function stepActivity(
     }
   }
 
+  const inTurn = pLimit(bench.config.steps[name].parallelism);
   return async (run) => {
-    const outcome = await untilDone(() => attemptStep(run));
-    if (typeof outcome === 'string') return outcome;
-    const { reason, retryInMs } = outcome;
-    const workflow = Context.current().info.workflowExecution?.workflowId;
-    bench.log.warn({ asset: run.assetId, workflow, step: name, retryInMs }, reason);
-    throw ApplicationFailure.create({
-      type: 'StepFailed',
-      message: reason,
-      nonRetryable: retryInMs === undefined,
-      nextRetryDelay: retryInMs,
-    });
+    const outcome = await untilDone(() => inTurn(attemptStep, run));
+    if (typeof outcome !== 'string') throw stepFailure(bench, name, run.assetId, outcome);
+    bench.log.debug(logFields(run.assetId, name), 'Step finished');
+    return outcome;
   };
+}
+
+function logFields(asset: string, step: string): object {
+  return { asset, step, workflow: Context.current().info.workflowExecution?.workflowId };
+}
+
+/** Logs a failure that the catalog has recorded, and tells Temporal whether and when to try again. */
+export function stepFailure(
+  { log }: Workbench,
+  step: string,
+  asset: string,
+  { reason, retryInMs }: Failure,
+): ApplicationFailure {
+  log.warn({ ...logFields(asset, step), retryInMs }, reason);
+  return ApplicationFailure.create({
+    type: 'StepFailed',
+    message: reason,
+    nonRetryable: retryInMs === undefined,
+    nextRetryDelay: retryInMs,
+  });
 }
 
 /**

@@ -1,5 +1,7 @@
 import { createDownloader, type Downloader } from '../src/fetching/downloader.ts';
 import { createMediaReader, type MediaReader } from '../src/media/media-reader.ts';
+import { createTarget } from '../src/publishing/targets/create-target.ts';
+import type { Target } from '../src/publishing/targets/target.ts';
 import type { Services } from '../src/services.ts';
 import { createTagger } from '../src/tagging/create-tagger.ts';
 import type { Tagger } from '../src/tagging/tagger.ts';
@@ -12,6 +14,7 @@ export interface Workbench extends Services {
   media: MediaReader;
   taxonomy: Taxonomy;
   tagger: Tagger | undefined;
+  targets: Map<string, Target>;
   /** Aborted when the worker is asked to stop, so that open-ended work can hand over at once. */
   stopping: AbortSignal;
 }
@@ -22,12 +25,15 @@ export async function openWorkbench(services: Services, stopping: AbortSignal): 
   const downloader = createDownloader(config.fetch);
   const media = createMediaReader(config.media);
   const tagger = createTagger(config.tagging, { taxonomy, log });
+  const targets = new Map<string, Target>();
+  for (const [name, target] of config.publish) targets.set(name, await createTarget(target));
   return {
     ...services,
     downloader,
     media,
     taxonomy,
     tagger,
+    targets,
     stopping,
     async close(): Promise<void> {
       await Promise.all([downloader.close(), media.close(), tagger?.close()]);

@@ -55,7 +55,7 @@ export async function benchFirstImport(records: number): Promise<void> {
         .update(images[Number(externalId)] ?? '')
         .digest('hex');
       if (status === 'approved' && version === 1 && sha256 === sent) intact.add(externalId);
-      ends.push(Date.parse(steps.at(-1)?.finishedAt ?? ''));
+      ends.push(Date.parse(steps.at(-2)?.finishedAt ?? ''));
     }
     ends.sort((a, b) => a - b);
     const endOf = (tenth: number): number => ends[Math.floor((records * tenth) / 10) - 1] ?? NaN;

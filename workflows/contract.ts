@@ -39,7 +39,7 @@ export type RunStatus =
 export interface IngestInput {
   run: Run;
   /** The steps that are left to do, and where. A workflow cannot read configuration. */
-  steps: Partial<Record<StepName, { taskQueue: string; timeoutMs: number }>>;
+  steps: Partial<Record<StepName, { taskQueue: string; timeoutMs: number; priorityKey?: number }>>;
 }
 
 export interface DecideSignal {
@@ -78,4 +78,17 @@ export interface ImportRun {
 export interface ImportInput {
   run: ImportRun;
   taskQueue: string;
+}
+
+/** One run of publishing one asset to one target. */
+export interface PublishRun {
+  target: string;
+  assetId: string;
+  number: number;
+}
+
+export interface PublishInput {
+  run: PublishRun;
+  taskQueue: string;
+  timeoutMs: number;
 }

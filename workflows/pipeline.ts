@@ -63,8 +63,12 @@ export class Pipeline {
     if (!options || this.isOver) return;
     this.#step = name;
     setCurrentDetails(label);
-    const { taskQueue, timeoutMs } = options;
-    const activity = activities(label, { taskQueue, startToCloseTimeout: timeoutMs })[name];
+    const { taskQueue, timeoutMs: startToCloseTimeout, priorityKey } = options;
+    const activity = activities(label, {
+      taskQueue,
+      startToCloseTimeout,
+      priority: { priorityKey },
+    })[name];
     this.advance(await activity(this.run));
     if (this.status === 'processing') this.#finished.push(name);
   }

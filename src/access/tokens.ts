@@ -16,13 +16,17 @@ function hashOf(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
+export function isSameSecret(one: string, other: string): boolean {
+  return timingSafeEqual(Buffer.from(hashOf(one)), Buffer.from(hashOf(other)));
+}
+
 export async function identify(
   db: Db,
   adminToken: string,
   token: string,
 ): Promise<Caller | undefined> {
   const hash = hashOf(token);
-  if (timingSafeEqual(Buffer.from(hash), Buffer.from(hashOf(adminToken)))) return ADMIN;
+  if (isSameSecret(token, adminToken)) return ADMIN;
   const row = await db
     .selectFrom('tokens')
     .select('name')

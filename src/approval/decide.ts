@@ -4,13 +4,12 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import { Refusal } from '../errors.ts';
 import { endOf, lockRun } from '../pipeline/runs.ts';
-import { addDecision, conclude, type NewDecision } from './review.ts';
-import type { ApprovalRules } from './rules.ts';
+import { addDecision, conclude, type NewDecision, type Policy } from './review.ts';
 
 /** A decision from someone who has authenticated. It is durable before the workflow hears of it. */
 export function decide(
   catalog: Catalog,
-  rules: ApprovalRules,
+  policy: Policy,
   assetId: string,
   { version, review, ...decision }: NewDecision & Seen,
 ): Promise<void> {
@@ -21,7 +20,7 @@ export function decide(
       throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
     }
 
-    const acceptance = await addDecision(tx, record, decision, rules);
+    const acceptance = await addDecision(tx, record, decision, policy);
     if (acceptance.kind === 'too-late') {
       throw new Refusal('conflict', `Version ${number} is already ${acceptance.verdict}.`);
     }
@@ -39,7 +38,7 @@ export function decide(
 /** A `decide` signal that reached a workflow: the echo of one above, or sent straight to Temporal. */
 export function acceptSignal(
   catalog: Catalog,
-  rules: ApprovalRules,
+  policy: Policy,
   run: Run,
   { decision, approver, comment, decisionId }: DecideSignal,
 ): Promise<RunStatus> {
@@ -61,7 +60,7 @@ export function acceptSignal(
       run.number >= version.review;
     if (!echoed && isCurrent && version.status !== 'cancelled') {
       const unverified = { decision, approver, comment: comment ?? null, route: 'signal' } as const;
-      await addDecision(tx, record, unverified, rules);
+      await addDecision(tx, record, unverified, policy);
     }
     return endOf(run, record) ?? conclude(tx, record);
   });

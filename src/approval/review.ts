@@ -1,6 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import type { RunStatus } from '../../workflows/contract.ts';
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
+import { journal } from '../catalog/journal.ts';
 import {
   ofVersion,
   stepOf,
@@ -10,12 +11,19 @@ import {
 } from '../catalog/records.ts';
 import type { Decision, Version } from '../catalog/tables.ts';
 import { factsOf } from '../metadata/layers.ts';
+import { countStep } from '../operations/step-totals.ts';
 import { isSettled } from '../pipeline/runs.ts';
 import { approvalsNeeded, mostApprovalsNeeded, type ApprovalRules } from './rules.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { narrowSnapshot, takeSnapshot } from './snapshot.ts';
 import { identityOf, verdictOf, type Verdict } from './verdict.ts';
 
 export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'comment'>;
+
+/** The part of the configuration that approval goes by. */
+export interface Policy {
+  approval: ApprovalRules;
+  timeZone: string;
+}
 
 export type Acceptance =
   { kind: 'recorded'; id: string } | { kind: 'repeated' } | { kind: 'too-late'; verdict: Verdict };
@@ -24,7 +32,7 @@ export type Acceptance =
 export async function openReview(
   tx: Tx,
   record: VersionRecord,
-  rules: ApprovalRules,
+  { approval: rules, timeZone }: Policy,
 ): Promise<RunStatus> {
   const { version } = record;
   const step = stepOf(record, 'approve');
@@ -47,14 +55,16 @@ export async function openReview(
   if (!verdict) {
     const needsPerson = byRule === 0 && (await wasLastRejected(tx.db, version));
     const needed = Math.max(byRule, version.approvalsFloor ?? 0, needsPerson ? 1 : 0);
-    await updateVersion(tx, record, { status: 'awaiting_approval', approvalsNeeded: needed });
     verdict = verdictOf(await decisionsOf(tx.db, version), needed);
     if (!verdict && needed === 0) {
-      await insert(tx, version, AUTOMATIC);
+      await insertDecision(tx, version, AUTOMATIC);
       verdict = 'approved';
     }
+    const status = verdict ? version.status : 'awaiting_approval';
+    await updateVersion(tx, record, { status, approvalsNeeded: needed });
   }
-  if (verdict) await settle(tx, record, verdict);
+  if (verdict) await settle(tx, record, verdict, timeZone);
+  else await narrowSnapshot(tx, record, timeZone);
   return conclude(tx, record);
 }
 
@@ -70,7 +80,7 @@ export async function addDecision(
   tx: Tx,
   record: VersionRecord,
   decision: NewDecision,
-  rules: ApprovalRules,
+  { approval: rules, timeZone }: Policy,
 ): Promise<Acceptance> {
   const { version } = record;
   if (isSettled(version.status)) return { kind: 'too-late', verdict: version.status };
@@ -84,9 +94,10 @@ export async function addDecision(
     return { kind: 'repeated' };
   }
 
-  const id = await insert(tx, version, decision);
+  const id = await insertDecision(tx, version, decision);
+  await journal({ ...tx, actor: actorOf(decision) }, 'decision', record, { ...decision });
   const verdict = isWaiting && verdictOf([...earlier, decision], needed);
-  if (verdict) await settle(tx, record, verdict);
+  if (verdict) await settle(tx, record, verdict, timeZone);
   return { kind: 'recorded', id };
 }
 
@@ -114,11 +125,30 @@ export async function deservesReview({ db }: Tx, { version }: VersionRecord): Pr
   return live.length > 0;
 }
 
-async function settle(tx: Tx, record: VersionRecord, verdict: Verdict): Promise<void> {
+async function settle(
+  tx: Tx,
+  record: VersionRecord,
+  verdict: Verdict,
+  timeZone: string,
+): Promise<void> {
   const step = stepOf(record, 'approve');
   if (step) await updateStep(tx, step, { state: 'done', finishedAt: now() });
-  await updateVersion(tx, record, { status: verdict, approvalsFloor: null });
-  if (verdict === 'approved') await takeSnapshot(tx, record);
+  const isNews = record.version.status !== verdict;
+  const decisions = await decisionsOf(tx.db, record.version);
+  const deciding = decisions.find(({ decision }) => decision === 'reject') ?? decisions.at(-1);
+  const by = { ...tx, actor: deciding ? actorOf(deciding) : tx.actor };
+  await updateVersion(
+    by,
+    record,
+    { status: verdict, approvalsFloor: null },
+    { comment: deciding?.comment ?? null },
+  );
+  if (verdict === 'approved') await takeSnapshot(tx, record, timeZone);
+  if (step && isNews) await countStep(tx, record, step);
+}
+
+function actorOf({ approver, route }: NewDecision): string {
+  return route === 'signal' ? `${approver} (unverified)` : approver;
 }
 
 /** No rule brings back what a person turned down, whatever its sender has changed since. */
@@ -143,7 +173,11 @@ function decisionsOf(db: Db, version: Version): Promise<Decision[]> {
     .execute();
 }
 
-async function insert({ db }: Tx, version: Version, decision: NewDecision): Promise<string> {
+export async function insertDecision(
+  { db }: Tx,
+  version: Version,
+  decision: NewDecision,
+): Promise<string> {
   const id = uuid();
   const { assetId, arrival, review } = version;
   await db

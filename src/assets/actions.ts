@@ -3,7 +3,9 @@ import type { Tx } from '../catalog/catalog.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
 import { lockAsset, newestRecord } from '../catalog/records.ts';
 import type { Config } from '../config/schema.ts';
+import { Refusal } from '../errors.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
+import { markChanged } from '../publishing/publications.ts';
 import type { Services } from '../services.ts';
 import { refuseRetired, requirePresent } from './change-asset.ts';
 import { cancel, remove, reprocess, restore, retry } from './lifecycle.ts';
@@ -17,8 +19,9 @@ export const stepsToRedo = z
 
 /** What an operator can do to one asset, or by a job to many. */
 export const actionSchema = z.strictObject({
-  action: z.enum(['retry', 'cancel', 'reprocess', 'delete', 'restore', 'purge']),
+  action: z.enum(['retry', 'cancel', 'reprocess', 'delete', 'restore', 'purge', 'publish']),
   steps: stepsToRedo,
+  target: z.string().optional().describe('For publish. All of them by default'),
 });
 export type Action = z.output<typeof actionSchema>;
 
@@ -31,7 +34,7 @@ export async function actWithin(
   tx: Tx,
   config: Config,
   id: string,
-  { action, steps }: Action,
+  { action, steps, target }: Action,
   priority: number,
 ): Promise<void> {
   const found = await lockAsset(tx, id);
@@ -41,7 +44,10 @@ export async function actWithin(
   const newest = await newestRecord(tx.db, asset);
   switch (action) {
     case 'retry':
+      if (await hasFailedPublishing(tx, id)) return publish(tx, config, id, undefined);
       return retry(tx, newest, priority);
+    case 'publish':
+      return publish(tx, config, id, target);
     case 'cancel':
       return cancel(tx, newest);
     case 'reprocess':
@@ -53,4 +59,24 @@ export async function actWithin(
     case 'restore':
       return restore(tx, newest, priority);
   }
+}
+
+async function publish(
+  tx: Tx,
+  config: Config,
+  id: string,
+  only: string | undefined,
+): Promise<void> {
+  if (await markChanged(tx, config, id, { catchUp: true, only })) return;
+  throw new Refusal('conflict', 'No target is to have this asset.');
+}
+
+async function hasFailedPublishing({ db }: Tx, id: string): Promise<boolean> {
+  const failed = await db
+    .selectFrom('publications')
+    .select('target')
+    .where('assetId', '=', id)
+    .where('state', '=', 'failed')
+    .execute();
+  return failed.length > 0;
 }

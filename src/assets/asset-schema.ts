@@ -41,7 +41,7 @@ export const assetSchema = z
     ),
     steps: z.array(
       z.object({
-        name: z.enum(STEP_NAMES),
+        name: z.enum([...STEP_NAMES, 'publish']),
         state: z.enum(STEP_STATES),
         attempts: z.int(),
         error: z.string().nullable().describe('Of the last attempt, also while retries go on'),
@@ -62,7 +62,11 @@ export const assetSchema = z
       }),
     ),
     live: z
-      .object({ version: z.int(), path: z.string() })
+      .object({
+        version: z.int(),
+        path: z.string(),
+        isReleased: z.boolean().describe('False under embargo, or once expired'),
+      })
       .nullable()
       .describe('What was last approved, which stands while a change waits for review'),
     incoming: z

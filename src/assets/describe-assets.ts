@@ -1,7 +1,11 @@
 import { STEP_NAMES } from '../../workflows/contract.ts';
+import { isOpenAt, releaseWindowOf } from '../approval/release-window.ts';
+import { now } from '../catalog/catalog.ts';
+import { statusOf } from '../catalog/records.ts';
 import type {
   Asset,
   Decision,
+  Publication,
   Rendition,
   Snapshot,
   Step,
@@ -9,17 +13,20 @@ import type {
   VersionKey,
 } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
-import { metadataOf } from '../metadata/layers.ts';
+import { factsOf } from '../metadata/layers.ts';
+import { publishStepOf } from '../publishing/publish-step.ts';
+import { matches } from '../rules/condition.ts';
 import type { Services } from '../services.ts';
 import { workflowsUrl } from '../temporal/addresses.ts';
 import type { AssetView } from './asset-schema.ts';
 
-type Source = Pick<Services, 'catalog' | 'settings'>;
+type Source = Pick<Services, 'catalog' | 'settings' | 'config'>;
 
 interface Parts {
   version: Version;
   candidate: Version | undefined;
-  snapshot: Pick<Snapshot, 'version' | 'path'> | undefined;
+  snapshot: Snapshot | undefined;
+  publications: Publication[];
   steps: Step[];
   renditions: Rendition[];
   decisions: Decision[];
@@ -37,15 +44,12 @@ export async function describeAssets(source: Source, assets: Asset[]): Promise<A
     .where('assetId', 'in', ids)
     .whereRef('versions.arrival', '>=', 'assets.arrival')
     .execute();
-  const [steps, renditions, decisions, snapshots] = await Promise.all([
+  const [steps, renditions, decisions, publications, snapshots] = await Promise.all([
     db.selectFrom('steps').selectAll().where('assetId', 'in', ids).execute(),
     db.selectFrom('renditions').selectAll().where('assetId', 'in', ids).orderBy('name').execute(),
     db.selectFrom('decisions').selectAll().where('assetId', 'in', ids).orderBy('seq').execute(),
-    db
-      .selectFrom('snapshots')
-      .select(['assetId', 'version', 'path'])
-      .where('assetId', 'in', ids)
-      .execute(),
+    db.selectFrom('publications').selectAll().where('assetId', 'in', ids).execute(),
+    db.selectFrom('snapshots').selectAll().where('assetId', 'in', ids).execute(),
   ]);
 
   return assets.flatMap((asset) => {
@@ -58,11 +62,12 @@ export async function describeAssets(source: Source, assets: Asset[]): Promise<A
       version,
       candidate: own.find(({ number }) => number === null),
       snapshot: snapshots.find(({ assetId }) => assetId === asset.id),
+      publications: publications.filter(({ assetId }) => assetId === asset.id),
       steps: steps.filter(isOfVersion),
       renditions: renditions.filter(isOfVersion),
       decisions: decisions.filter(isOfVersion).filter(({ review }) => review === version.review),
     };
-    return describe(asset, parts, workflowsUrl(source.settings));
+    return describe(asset, parts, source);
   });
 }
 
@@ -80,11 +85,27 @@ export async function describeById(source: Source, id: string): Promise<AssetVie
 }
 
 /** The reply's schema picks the public fields from the rows that are passed on whole. */
-function describe(asset: Asset, parts: Parts, workflows: string | null): AssetView {
+function describe(asset: Asset, parts: Parts, { config, settings }: Source): AssetView {
+  const workflows = workflowsUrl(settings);
   const { version, candidate, snapshot, renditions, decisions } = parts;
   const steps = STEP_NAMES.flatMap((name) => parts.steps.filter((step) => step.name === name));
   const warnings = steps.flatMap((step) => step.warnings);
   if (candidate?.error) warnings.push(`A newer delivery was not taken in. ${candidate.error}`);
+  const facts = factsOf({ asset, version });
+  const { blockedBy } = releaseWindowOf(facts.metadata, config.timeZone);
+  if (blockedBy) warnings.push(blockedBy);
+
+  const standing = (asset.deletedAt ?? asset.retiredAt) ? undefined : snapshot;
+  const live = standing && { ...standing, isReleased: isOpenAt(standing, now()) };
+  const isUndecided = version.status === 'processing' || version.status === 'awaiting_approval';
+  const hasTarget = [...config.publish.values()].some(
+    ({ folder, metadata }) => asset.path === null || matches({ folder, metadata }, facts),
+  );
+  const publish = publishStepOf(
+    parts.publications,
+    hasTarget && (isUndecided || (standing !== undefined && !asset.expiredAt)),
+  );
+  if (publish.error) warnings.push(`Not published yet to ${publish.error}`);
 
   return {
     id: asset.id,
@@ -96,7 +117,7 @@ function describe(asset: Asset, parts: Parts, workflows: string | null): AssetVi
     workflowUrl: workflows && `${workflows}/${encodeURIComponent(version.workflowId)}`,
     name: version.name,
     path: asset.path,
-    status: asset.retiredAt ? 'retired' : version.status,
+    status: statusOf(asset, version),
     error: version.error,
     warnings,
     duplicateOf: version.duplicateOf,
@@ -105,20 +126,20 @@ function describe(asset: Asset, parts: Parts, workflows: string | null): AssetVi
     sha256: version.sha256,
     width: version.width,
     height: version.height,
-    metadata: metadataOf({ asset, version }),
+    metadata: facts.metadata,
     tags: version.tags,
     taggedBy: version.tagging?.model ?? null,
     terms: version.terms,
     unmappedTags: version.unmappedTags,
     renditions,
-    steps,
+    steps: [...steps, publish],
     review: version.review,
     approvalsNeeded: version.approvalsNeeded,
     decisions: decisions.map((decision) => ({
       ...decision,
       verified: decision.route !== 'signal',
     })),
-    live: snapshot && !asset.deletedAt && !asset.retiredAt ? snapshot : null,
+    live: live ?? null,
     incoming: candidate ?? null,
     createdAt: asset.createdAt,
     updatedAt: asset.updatedAt,

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { deservesReview } from '../approval/review.ts';
 import { mostApprovalsNeeded } from '../approval/rules.ts';
+import { journal } from '../catalog/journal.ts';
 import { updateAsset, updateVersion } from '../catalog/records.ts';
 import { METADATA_STEPS } from '../intake/versions.ts';
 import { metadataSchema } from '../metadata/schema.ts';
@@ -38,5 +39,6 @@ export function editMetadata(
     await updateVersion(tx, record, { approvalsFloor });
     const newReview = approvalsFloor > 1 && (await deservesReview(tx, record));
     await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
+    await journal(tx, 'asset.updated', record, { fields: [...Object.keys(set), ...revert] });
   });
 }

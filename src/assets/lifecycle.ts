@@ -1,6 +1,13 @@
 import type { Run, RunStatus, StepName } from '../../workflows/contract.ts';
 import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
-import { candidateRecord, stepOf, updateAsset, type VersionRecord } from '../catalog/records.ts';
+import { journal } from '../catalog/journal.ts';
+import {
+  candidateRecord,
+  stepOf,
+  updateAsset,
+  updateStatus,
+  type VersionRecord,
+} from '../catalog/records.ts';
 import { forgetDoubtful } from '../catalog/results.ts';
 import { Refusal } from '../errors.ts';
 import { dropCandidate } from '../intake/versions.ts';
@@ -33,6 +40,7 @@ export async function retry(tx: Tx, newest: VersionRecord, priority: number): Pr
     throw new Refusal('conflict', `Nothing has failed: its status is ${newest.version.status}.`);
   }
   for (const record of stopped) await startRun(tx, record, { priority });
+  await journal(tx, 'retried', newest);
 }
 
 export async function cancel(tx: Tx, newest: VersionRecord): Promise<void> {
@@ -48,21 +56,24 @@ export async function cancel(tx: Tx, newest: VersionRecord): Promise<void> {
 export async function remove(tx: Tx, newest: VersionRecord): Promise<void> {
   for (const record of await withCandidate(tx, newest)) await stopRun(tx, record);
   await updateAsset(tx, newest.asset, { deletedAt: now() });
+  await journal(tx, 'asset.deleted', newest);
 }
 
 /** Takes down an asset that its feed has dropped. It stays in sight, as retired. */
 export async function retire(tx: Tx, newest: VersionRecord): Promise<void> {
   for (const record of await withCandidate(tx, newest)) await stopRun(tx, record);
   await updateAsset(tx, newest.asset, { retiredAt: now(), status: 'retired' });
+  await journal(tx, 'asset.retired', newest);
 }
 
 /** Undoes a deletion, or else a retirement. */
 export async function restore(tx: Tx, newest: VersionRecord, priority: number): Promise<void> {
-  const { asset, version } = newest;
+  const { asset } = newest;
   if (asset.deletedAt) await updateAsset(tx, asset, { deletedAt: null });
-  else if (asset.retiredAt)
-    await updateAsset(tx, asset, { retiredAt: null, status: version.status });
+  else if (asset.retiredAt) await updateAsset(tx, asset, { retiredAt: null });
   else throw new Refusal('conflict', 'The asset is neither deleted nor retired.');
+  await updateStatus(tx, newest);
+  await journal(tx, 'asset.restored', newest);
   if (asset.retiredAt) return;
 
   for (const record of (await withCandidate(tx, newest)).filter(isStopped)) {
@@ -88,6 +99,7 @@ export async function reprocess(
   if (redo.has('enrich') && newest.version.sha256) await forgetDoubtful(tx, newest.version.sha256);
   await addSteps(tx, newest, chosen);
   await startRun(tx, newest, { redo: [...redo], priority });
+  await journal(tx, 'reprocessed', newest, { step: [...redo] });
 }
 
 /** A workflow was cancelled in Temporal: by Millrace, or else by a person, whose wish is followed. */

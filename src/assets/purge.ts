@@ -1,4 +1,5 @@
 import type { Tx } from '../catalog/catalog.ts';
+import { writeEntry } from '../catalog/journal.ts';
 import type { Asset } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
 import type { StoredDescription } from '../pipeline/description.ts';
@@ -10,6 +11,7 @@ export async function purge(tx: Tx, asset: Asset): Promise<void> {
     throw new Refusal('conflict', 'Only a deleted asset can be purged. Delete it first.');
   const { db } = tx;
   const hashes = await hashesOf(tx, asset);
+  await writeEntry(tx, 'purged', asset.id, { path: asset.path });
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   await tx.engine.indexWords(db, asset.seq, []);
   if (asset.space !== '' && asset.externalId !== null) {

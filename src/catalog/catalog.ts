@@ -23,16 +23,25 @@ export interface Engine {
 export interface Tx {
   db: Transaction<Tables>;
   engine: Engine;
+  /** Who or what is making the change, for the journal. */
+  actor: string;
 }
 
 /** The record of every asset. Temporal drives the work, but forgets it when it is done. */
 export class Catalog {
   readonly engine: Engine;
   readonly db: Db;
+  readonly #actor: string;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, actor = 'millrace') {
+    this.#actor = actor;
     this.engine = engine;
     this.db = engine.db;
+  }
+
+  /** The same catalog, with its changes put down to someone. */
+  as(actor: string): Catalog {
+    return new Catalog(this.engine, actor);
   }
 
   /**
@@ -42,7 +51,9 @@ export class Catalog {
   async write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.db.transaction().execute((db) => work({ db, engine: this.engine }));
+        return await this.db
+          .transaction()
+          .execute((db) => work({ db, engine: this.engine, actor: this.#actor }));
       } catch (error) {
         if (codeOf(error) !== DEADLOCK || attempt === DEADLOCK_ATTEMPTS) throw error;
       }

@@ -4,6 +4,7 @@ type MarkerName =
   /** The id of the Temporal namespace that was last seen, and our Schedules in it. */
   | 'namespace'
   | 'schedules'
+  | 'paused'
   /** Where the blobs are. */
   | 'storage'
   /** For a feed: how many records each source had, and what its watched folders held. */

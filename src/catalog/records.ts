@@ -1,7 +1,9 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import type { StepName } from '../../workflows/contract.ts';
+import type { Metadata } from '../metadata/metadata.ts';
 import { now, type Db, type Tx } from './catalog.ts';
-import type { Asset, Rendition, Step, Tables, Version, VersionKey } from './tables.ts';
+import { journal } from './journal.ts';
+import type { Asset, AssetStatus, Rendition, Step, Tables, Version, VersionKey } from './tables.ts';
 
 /**
  * A version with its asset and steps. The `update…` functions keep it in step with what they
@@ -71,18 +73,34 @@ export async function updateAsset(tx: Tx, asset: Asset, changes: Partial<Asset>)
   Object.assign(asset, values);
 }
 
-/** Also the one place where a status changes, so that the asset's copy of it never lags. */
+/** Also the one place where a version's status changes, so that no event or copy of it is missed. */
 export async function updateVersion(
   tx: Tx,
-  { asset, version }: VersionRecord,
+  record: VersionRecord,
   changes: Partial<Version>,
+  detail: Metadata = {},
 ): Promise<void> {
+  const { version } = record;
+  const before = version.status;
   await tx.db.updateTable('versions').set(changes).where(ofVersion(version)).execute();
   Object.assign(version, changes);
-  const status = asset.retiredAt ? 'retired' : version.status;
-  if (asset.arrival === version.arrival && asset.status !== status) {
+  await updateStatus(tx, record);
+  const { status, review, receivedBy } = version;
+  // A failure is journalled by its step, which knows more, and may fail under a verdict too.
+  if (status === before || status === 'processing' || status === 'failed') return;
+  await journal(tx, `asset.${status}`, record, { review, receivedBy, ...detail });
+}
+
+export function statusOf({ retiredAt, expiredAt }: Asset, { status }: Version): AssetStatus {
+  if (retiredAt) return 'retired';
+  return expiredAt && status === 'approved' ? 'expired' : status;
+}
+
+/** Brings the asset's own copy of its status, which lists go by, up to date. */
+export async function updateStatus(tx: Tx, { asset, version }: VersionRecord): Promise<void> {
+  const status = statusOf(asset, version);
+  if (asset.arrival === version.arrival && asset.status !== status)
     await updateAsset(tx, asset, { status });
-  }
 }
 
 export async function updateStep(tx: Tx, step: Step, changes: Partial<Step>): Promise<void> {

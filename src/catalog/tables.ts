@@ -1,10 +1,18 @@
 import type { Generated, Selectable } from 'kysely';
-import type { DecideSignal, ImportRun, Run, StepName } from '../../workflows/contract.ts';
+import type {
+  DecideSignal,
+  ImportRun,
+  PublishRun,
+  Run,
+  StepName,
+} from '../../workflows/contract.ts';
+import type { ReleaseWindow } from '../approval/release-window.ts';
 import type { Counts } from '../feeds/counts.ts';
 import type { ImportOptions } from '../feeds/imports.ts';
 import type { Plan } from '../feeds/planning/planner.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import type { Tag } from '../tagging/tagger.ts';
+import type { EntryType } from './journal.ts';
 
 /** ISO 8601 in UTC, which sorts and compares as text on every engine. */
 export type Timestamp = string;
@@ -20,7 +28,7 @@ export const STATUSES = [
 export type Status = (typeof STATUSES)[number];
 
 /** An asset has the status of its newest version, unless it has been taken down. */
-export const ASSET_STATUSES = [...STATUSES, 'retired'] as const;
+export const ASSET_STATUSES = [...STATUSES, 'retired', 'expired'] as const;
 export type AssetStatus = (typeof ASSET_STATUSES)[number];
 
 export const IMPORT_STATES = ['running', 'paused', 'held', 'done', 'failed', 'cancelled'] as const;
@@ -29,31 +37,10 @@ export const STEP_STATES = ['pending', 'running', 'done', 'skipped', 'failed'] a
 export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 
 /** Columns that hold JSON text, which the catalog hands back parsed. */
-export const JSON_COLUMNS = new Set([
-  ...[
-    'edits',
-    'supplied',
-    'lookedUp',
-    'sidecar',
-    'embedded',
-    'derived',
-    'tags',
-    'tagging',
-    'terms',
-    'unmappedTags',
-  ],
-  ...[
-    'metadata',
-    'warnings',
-    'message',
-    'result',
-    'assetIds',
-    'request',
-    'options',
-    'plan',
-    'counts',
-  ],
-]);
+export const JSON_COLUMNS = new Set(
+  `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
+  message result assetIds request options plan counts detail`.split(/\s+/),
+);
 
 interface AssetsTable {
   /** The order of arrival: the key for paging and for the search indexes. */
@@ -73,6 +60,7 @@ interface AssetsTable {
   updatedAt: Timestamp;
   deletedAt: Timestamp | null;
   retiredAt: Timestamp | null;
+  expiredAt: Timestamp | null;
   /** For a feed's asset, the last record applied: as its sources wrote it, and as it was merged. */
   quickPrint: number | null;
   metadataPrint: number | null;
@@ -148,6 +136,8 @@ interface StepsTable extends VersionKey {
   /** 1 if the step was skipped for want of something, and is to run once that arrives. */
   deferred: 0 | 1;
   error: string | null;
+  /** For a failed step: its error, less what is particular to this asset. */
+  cause: string | null;
   warnings: string[];
   startedAt: Timestamp | null;
   finishedAt: Timestamp | null;
@@ -174,8 +164,11 @@ interface DecisionsTable extends VersionKey {
 }
 
 /** An asset as it was last approved: all that may leave Millrace. */
-interface SnapshotsTable extends VersionKey {
+interface SnapshotsTable extends VersionKey, ReleaseWindow {
+  /** When the window next opens or closes. */
+  changesAt: Timestamp | null;
   version: number;
+  name: string;
   path: string;
   metadata: Metadata;
   terms: string[];
@@ -186,6 +179,7 @@ export type OutboxMessage =
   | { kind: 'start'; run: Run }
   | { kind: 'decide'; signal: DecideSignal }
   | { kind: 'import'; run: ImportRun }
+  | { kind: 'publish'; run: PublishRun }
   | { kind: 'cancel' };
 
 interface OutboxTable {
@@ -244,7 +238,67 @@ interface ImportItemsTable {
   arrival: number | null;
 }
 
+/** Events and the audit trail. It is only ever added to. */
+interface JournalTable {
+  seq: Generated<number>;
+  /** Given once the entry has committed, so that a reader who follows it misses none. */
+  position: number | null;
+  id: string;
+  type: EntryType;
+  /** The id of an asset or an import. */
+  subject: string;
+  actor: string;
+  at: Timestamp;
+  detail: Metadata;
+}
+
+interface PublicationsTable {
+  target: string;
+  assetId: string;
+  state: 'deferred' | 'queued' | 'started' | 'done' | 'failed';
+  run: number;
+  /** The attempt that is at work. */
+  claim: string | null;
+  /** 1 if the asset has changed since that attempt began. */
+  isStale: 0 | 1;
+  attempts: number;
+  failures: number;
+  error: string | null;
+  /** What the target has: its path, and that with its version. */
+  path: string | null;
+  published: string | null;
+  /** How many more times to look for what a frozen worker wrote late, and when next. */
+  rechecks: number;
+  recheckAt: Timestamp | null;
+  updatedAt: Timestamp;
+}
+
 export interface Tables {
+  journal: JournalTable;
+  /** Events that a subscriber has yet to take. One with no `dueAt` has spent its retries. */
+  deliveries: {
+    subscription: string;
+    position: number;
+    attempts: number;
+    dueAt: Timestamp | null;
+    error: string | null;
+  };
+  noticeCursors: { name: string; position: number; dueAt: Timestamp };
+  publications: PublicationsTable;
+  /** Every content that Millrace has meant to put at a path of a target. */
+  publishedFiles: {
+    target: string;
+    path: string;
+    assetId: string;
+    sha256: string;
+    isWanted: 0 | 1;
+  };
+  /** `period` is `all`, or an hour. */
+  stepTotals: { period: string; step: StepName; shard: number } & Record<
+    'finished' | 'failed' | 'retries' | 'waitMs' | 'workMs',
+    number
+  >;
+  workers: { id: string; queues: string; seenAt: Timestamp };
   imports: ImportsTable;
   importItems: ImportItemsTable;
   importChunks: { importId: string; planId: string; first: number; data: string };
@@ -289,5 +343,7 @@ export type Decision = Selectable<DecisionsTable>;
 export type Snapshot = Selectable<SnapshotsTable>;
 export type ImportRow = Selectable<ImportsTable>;
 export type ImportItem = Selectable<ImportItemsTable>;
+export type Entry = Selectable<JournalTable>;
+export type Publication = Selectable<PublicationsTable>;
 export type JobRow = Selectable<JobsTable>;
 export type OutboxRow = Selectable<OutboxTable>;

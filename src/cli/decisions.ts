@@ -15,6 +15,11 @@ interface Options {
   json?: boolean;
 }
 
+const UNDOINGS = {
+  withdraw: 'withdraw approvals, which unpublishes the assets',
+  reopen: 'have rejected assets wait for approval again',
+};
+
 export function addDecisionCommands(program: Command): void {
   for (const decision of ['approve', 'reject']) {
     withSelection(program.command(decision))
@@ -28,6 +33,24 @@ export function addDecisionCommands(program: Command): void {
           const json = { decision, version, review, comment: options.comment };
           return api.call('POST', `${assetRoute(id)}/decision`, { json });
         });
+      });
+  }
+
+  for (const [name, description] of Object.entries(UNDOINGS)) {
+    program
+      .command(`${name} <ids...>`)
+      .description(description)
+      .option('-m, --comment <text>', 'why')
+      .option('--json', 'print JSON')
+      .action(async (ids: string[], options: Options) => {
+        const api = await ApiClient.fromEnvironment();
+        const json = { comment: options.comment };
+        await oneByOne(
+          name,
+          ids.map((id) => ({ id })),
+          options,
+          ({ id }) => api.call('POST', `${assetRoute(id)}/${name}`, { json }),
+        );
       });
   }
 }

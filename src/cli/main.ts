@@ -7,6 +7,7 @@ import { addImportCommands } from './imports.ts';
 import { addMaintenanceCommands } from './maintenance.ts';
 import { addMetadataCsvCommands } from './metadata-csv.ts';
 import { addMetadataCommands } from './metadata.ts';
+import { addOperationCommands } from './operations.ts';
 import { printable } from './output.ts';
 import { addRoleCommands } from './roles.ts';
 import { addStatusCommand } from './status.ts';
@@ -26,6 +27,7 @@ addActionCommands(program);
 addImportCommands(program);
 addMetadataCommands(program);
 addMetadataCsvCommands(program);
+addOperationCommands(program);
 addTokenCommands(program);
 addMaintenanceCommands(program);
 

@@ -14,6 +14,7 @@ const FILTER_OPTIONS = [
   ['--type <type>', 'assets of a type, such as image or application/pdf'],
   ['--external-id <id>', 'the asset with an external id'],
   ['--failed-step <step>', 'assets that failed at a step, or at "any"'],
+  ['--cause <text>', 'assets that failed for one reason, as `millrace failures` gives it'],
   ['-q, --query <words>', 'assets that a search finds'],
 ] as const;
 
@@ -26,6 +27,7 @@ const FILTER_KEYS = [
   'type',
   'externalId',
   'failedStep',
+  'cause',
 ];
 
 /** The query of `GET /api/assets`. */

@@ -73,7 +73,7 @@ function keepCodesAsWritten(document: Document): void {
   const isRulePart = (node: unknown): boolean =>
     isPair(node) &&
     isScalar(node.key) &&
-    ['when', 'set', 'obsolete'].includes(String(node.key.value));
+    ['when', 'set', 'obsolete', 'metadata'].includes(String(node.key.value));
   visit(document, {
     Scalar(_, node, ancestors) {
       const isRespelled = typeof node.value === 'number' && String(node.value) !== node.source;

@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import { approvalRulesSchema } from '../approval/rules.ts';
 import { timeZoneSchema } from '../dates.ts';
+import { deliveryConfigSchema } from '../delivery/config.ts';
+import { eventsConfigSchema } from '../events/config.ts';
 import { feedsConfigSchema } from '../feeds/config.ts';
 import { fetchConfigSchema } from '../fetching/downloader.ts';
 import { filingRulesSchema } from '../filing/filing-rules.ts';
 import { limitsConfigSchema } from '../intake/limits.ts';
 import { lookupConfigSchema } from '../lookup/lookup.ts';
 import { mediaConfigSchema } from '../media/media-reader.ts';
+import { notificationsConfigSchema } from '../notifications/config.ts';
 import { renditionsConfigSchema } from '../pipeline/renditions.ts';
 import { stepsConfigSchema } from '../pipeline/step-options.ts';
+import { publicFieldsSchema, publishConfigSchema } from '../publishing/config.ts';
 import { businessRulesSchema } from '../rules/business-rules.ts';
 import { taggingConfigSchema } from '../tagging/create-tagger.ts';
 import { mappingConfigSchema } from '../taxonomy/map-terms.ts';
@@ -31,6 +35,15 @@ export function configSchema(baseFolder: string) {
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     feeds: feedsConfigSchema(baseFolder),
+    publish: publishConfigSchema(baseFolder),
+    publicFields: publicFieldsSchema,
+    delivery: deliveryConfigSchema.optional(),
+    events: eventsConfigSchema,
+    notifications: notificationsConfigSchema,
+    /** How many may be queued before health is at each level. */
+    health: z
+      .strictObject({ warn: z.int().min(0).default(100), critical: z.int().min(0).default(500) })
+      .prefault({}),
     timeZone: timeZoneSchema,
     steps: stepsConfigSchema,
     /** How many assets of an import, or of jobs, may be in the pipeline at once. */

@@ -2,15 +2,14 @@ import path from 'node:path';
 import { z } from 'zod';
 import { PermanentError } from '../errors.ts';
 import { describeIssue } from '../validation.ts';
+import { webAddress } from './values.ts';
 
 function port(highest: number): z.ZodCoercedNumber {
   const expected = `expected a port from 1 to ${highest}`;
   return z.coerce.number(expected).int(expected).min(1, expected).max(highest, expected);
 }
 
-const webAddress = z
-  .url({ protocol: /^https?$/, error: 'expected an http or https address' })
-  .transform((url) => url.replace(/\/+$/, ''));
+const baseUrl = webAddress.transform((url) => url.replace(/\/+$/, ''));
 
 const environmentSchema = z.object({
   MILLRACE_DATA: z.string().default('.millrace'),
@@ -19,14 +18,16 @@ const environmentSchema = z.object({
   MILLRACE_PORT: port(65535).default(8470),
   // The Web UI listens 1000 above.
   MILLRACE_TEMPORAL_PORT: port(64535).default(7233),
-  MILLRACE_TEMPORAL_UI: webAddress.optional(),
+  MILLRACE_TEMPORAL_UI: baseUrl.optional(),
+  MILLRACE_PUBLIC_URL: baseUrl.optional(),
+  MILLRACE_METRICS_PORT: port(65535).optional(),
   MILLRACE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   MILLRACE_ADMIN_TOKEN: z.string().optional(),
   MILLRACE_WEBHOOK_SECRET: z
     .string()
     .regex(/^(whsec_)?[A-Za-z0-9+/]+={0,2}$/, 'expected whsec_ followed by base64')
     .optional(),
-  MILLRACE_URL: webAddress.optional(),
+  MILLRACE_URL: baseUrl.optional(),
   MILLRACE_TOKEN: z.string().optional(),
   DATABASE_URL: z
     .string()
@@ -63,4 +64,9 @@ export function urlFile(settings: Settings): string {
 
 export function catalogFile(settings: Settings): string {
   return path.join(settings.MILLRACE_DATA, 'catalog.db');
+}
+
+/** The server's address for people and other systems, as links give it. */
+export function publicUrl(settings: Settings): string {
+  return settings.MILLRACE_PUBLIC_URL ?? localUrl(settings);
 }

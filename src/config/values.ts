@@ -55,3 +55,8 @@ export function namedSections<Section extends z.ZodType>(
     .transform((sections) => new Map(Object.entries(sections)))
     .prefault({});
 }
+
+export const webAddress = z.url({
+  protocol: /^https?$/,
+  error: 'expected an http or https address',
+});

@@ -71,7 +71,13 @@ export async function applyNext(
       if (busy.length >= config.bulkWindow || fromHost.length >= downloadsPerHost) break;
       busy.push(url);
     }
-    const outcome = await applyChange(tx, config, row, plan, change);
+    const outcome = await applyChange(
+      { ...tx, actor: `feed ${row.feed}` },
+      config,
+      row,
+      plan,
+      change,
+    );
     if (outcome) counts[outcome]++;
     cursor++;
   }

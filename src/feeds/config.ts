@@ -60,6 +60,7 @@ function feedSchema(baseFolder: string) {
     folder: folderTemplateSchema.optional(),
     missing: z.enum(['keep', 'retire']).default('keep'),
     approval: z.enum(['manual', 'auto']).default('manual'),
+    publish: z.enum(['now', 'defer']).default('now'),
     schedule: z
       .string()
       .regex(/^(@\w+( \w+)?|\S+( +\S+){4})$/, 'expected five cron fields, such as "0 2 * * *"')

@@ -1,6 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { now, type Catalog, type Db, type Tx } from '../catalog/catalog.ts';
+import { writeEntry } from '../catalog/journal.ts';
 import { writeMarker } from '../catalog/markers.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import type { ImportRow } from '../catalog/tables.ts';
@@ -8,7 +9,7 @@ import type { Config } from '../config/schema.ts';
 import { oneOrMore } from '../config/values.ts';
 import { Refusal } from '../errors.ts';
 import type { Feed } from './config.ts';
-import { noCounts } from './counts.ts';
+import { noCounts, withTotal } from './counts.ts';
 import { settleOutcomes } from './outcomes.ts';
 
 export const importOptionsSchema = z.strictObject({
@@ -122,6 +123,16 @@ export async function finishImport(
     await writeMarker(tx.db, `sources ${row.feed}`, JSON.stringify(row.plan.sourceCounts));
   }
   await updateImport(tx, row, { state, error, counts, finishedAt: now() });
+  if (row.options.dryRun) return;
+  const { id, feed } = row;
+  await writeEntry(tx, 'import.finished', id, {
+    id,
+    feed,
+    state,
+    error,
+    counts: withTotal(counts),
+  });
+  if (state === 'failed') await writeEntry(tx, 'stalled', id, { feed, state, reasons: error });
 }
 
 const COMMANDS_APPLY_TO: Record<ImportCommand, ImportRow['state'][]> = {

@@ -1,6 +1,7 @@
 import { v7 as uuid } from 'uuid';
 
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
+import { writeEntry } from '../catalog/journal.ts';
 import { readMarker } from '../catalog/markers.ts';
 import type { ImportRow } from '../catalog/tables.ts';
 import { installedFile } from '../installation.ts';
@@ -50,6 +51,12 @@ export async function adoptPlan(tx: Tx, row: ImportRow, plan: Plan): Promise<voi
   const { unchanged, obsolete, rejected } = plan.counts;
   const counts = { ...noCounts(), unchanged, obsolete, rejected };
   await updateImport(tx, row, { plan, counts, resumedAt: now() });
-  if (row.options.dryRun) await finishImport(tx, row, 'done');
-  else if (plan.holdReasons.length > 0) await updateImport(tx, row, { state: 'held' });
+  if (row.options.dryRun) return finishImport(tx, row, 'done');
+  if (plan.holdReasons.length === 0) return;
+  await updateImport(tx, row, { state: 'held' });
+  await writeEntry(tx, 'stalled', row.id, {
+    feed: row.feed,
+    state: 'held',
+    reasons: plan.holdReasons,
+  });
 }

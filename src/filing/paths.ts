@@ -1,4 +1,5 @@
 import type { Tx } from '../catalog/catalog.ts';
+import { writeEntry } from '../catalog/journal.ts';
 import { updateAsset } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
 import { pathKey } from './names.ts';
@@ -11,6 +12,7 @@ export async function movePath(tx: Tx, asset: Asset, candidates: string[]): Prom
     if (!(await claim(tx, asset, path))) continue;
     const hadPath = asset.path !== null;
     await updateAsset(tx, asset, { path });
+    await writeEntry(tx, 'moved', asset.id, { to: path });
     if (hadPath) await releaseUnusedPaths(tx, asset);
     return;
   }

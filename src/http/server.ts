@@ -1,28 +1,27 @@
 import multipart from '@fastify/multipart';
 import swagger from '@fastify/swagger';
-import fastify, {
-  type FastifyBaseLogger,
-  type FastifyInstance,
-  type FastifyRequest,
-} from 'fastify';
+import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import {
   jsonSchemaTransform,
   jsonSchemaTransformObject,
   serializerCompiler,
   validatorCompiler,
 } from 'fastify-type-provider-zod';
-import { identify } from '../access/tokens.ts';
 import { Refusal } from '../errors.ts';
 import { VERSION } from '../installation.ts';
 import type { Routes, ServerContext } from './app.ts';
+import { authorise } from './authenticate.ts';
 import { sendProblem } from './problems.ts';
 import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
 import { assetRoutes } from './routes/assets.ts';
+import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
 import { importRoutes } from './routes/imports.ts';
 import { jobRoutes } from './routes/jobs.ts';
+import { mediaRoutes } from './routes/media.ts';
 import { metadataCsvRoutes } from './routes/metadata-csv.ts';
+import { metricsRoutes, operationRoutes } from './routes/operations.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -34,11 +33,13 @@ const API_ROUTES = [
   assetActionRoutes,
   jobRoutes,
   importRoutes,
+  operationRoutes,
+  eventRoutes,
   metadataCsvRoutes,
   tokenRoutes,
 ];
-/** These need no token. A webhook proves itself by its signature. */
-const OPEN_ROUTES = [webhookRoutes, healthRoutes];
+/** Outside `/api`, each group decides for itself who may call it. */
+const OPEN_ROUTES = [webhookRoutes, healthRoutes, mediaRoutes, metricsRoutes];
 
 /** An upload may take as long as it likes, provided that it keeps moving. */
 const IDLE_TIMEOUT_MS = 120_000;
@@ -48,7 +49,9 @@ export async function createServer(
   context: ServerContext,
   onChange: () => void,
 ): Promise<FastifyInstance> {
-  const logger: FastifyBaseLogger = context.log.child({}, { level: 'warn' });
+  // A request is logged without its URL, which may be a signed or a secret one.
+  const serializers = { req: ({ method }: { method: string }) => ({ method }) };
+  const logger: FastifyBaseLogger = context.log.child({}, { level: 'warn', serializers });
   const app = fastify({
     loggerInstance: logger,
     connectionTimeout: IDLE_TIMEOUT_MS,
@@ -99,15 +102,4 @@ export async function createServer(
     { prefix: '/api' },
   );
   return app;
-}
-
-async function authorise(request: FastifyRequest, context: ServerContext): Promise<void> {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!token) throw new Refusal('unauthenticated', 'Send a token, as Authorization: Bearer TOKEN.');
-  const caller = await identify(context.catalog.db, context.secrets.adminToken, token);
-  if (!caller) throw new Refusal('unauthenticated', 'This token is unknown or has been revoked.');
-  if (caller.role !== 'admin' && caller.role !== request.routeOptions.config.allow) {
-    throw new Refusal('forbidden', 'This needs the admin token.');
-  }
-  request.caller = caller;
 }

@@ -1,7 +1,10 @@
 import { writeFile } from 'node:fs/promises';
+import { startFollowingChanges } from '../background.ts';
 import { obtainSecrets, type Secrets } from '../config/secrets.ts';
 import { localUrl, urlFile } from '../config/settings.ts';
+import { startDelivering } from '../events/deliveries.ts';
 import { startJobRunner } from '../jobs/runner.ts';
+import { startNotifying } from '../notifications/digests.ts';
 import { requireFreePort } from '../ports.ts';
 import { repeat } from '../repeat.ts';
 import type { Services } from '../services.ts';
@@ -33,6 +36,9 @@ export async function startServer(services: Services): Promise<RunningServer> {
     startSweep(services, temporal),
     startScheduling(services, temporal),
     startJobRunner(services),
+    startFollowingChanges(services, () => dispatcher.wake()),
+    ...startDelivering(services),
+    ...startNotifying(services),
     repeat('Freeing storage', 2000, services.log, () => services.blobs.collectAbandoned()),
   ];
   const app = await createServer({ ...services, secrets, temporal }, () => dispatcher.wake());

@@ -3,6 +3,7 @@ import { v7 as uuid } from 'uuid';
 import type { StepName } from '../../workflows/contract.ts';
 import { addToBatch } from '../assets/batches.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
+import { journal } from '../catalog/journal.ts';
 import {
   candidateRecord,
   lockAsset,
@@ -50,7 +51,8 @@ export interface Sender extends Pick<Details, 'batchId' | 'receivedBy' | 'priori
 }
 
 /** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
-export async function receive(tx: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+export async function receive(outer: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+  const tx = { ...outer, actor: sender.receivedBy };
   const known = await lockKnown(tx, sender.space, delivery.externalId);
   if (known) await redeliver(tx, known, delivery, sender);
   const asset = known ?? (await createAsset(tx, delivery, sender));
@@ -91,7 +93,9 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
     .returningAll()
     .executeTakeFirstOrThrow();
   const details = await detailsOf(tx, delivery, sender);
-  await reindex(tx, await insertVersion(tx, asset, 1, details, delivery.blob, sender.steps));
+  const record = await insertVersion(tx, asset, 1, details, delivery.blob, sender.steps);
+  await reindex(tx, record);
+  await journal(tx, 'asset.received', record);
   return asset;
 }
 

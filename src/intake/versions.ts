@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { StepName } from '../../workflows/contract.ts';
 import { deservesReview } from '../approval/review.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
+import { journal } from '../catalog/journal.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import {
   newestRecord,
@@ -104,6 +105,7 @@ export async function promote(
   await cancelVersion(tx, newest);
   await updateAsset(tx, candidate.asset, { arrival: candidate.version.arrival });
   await updateVersion(tx, candidate, { number: (newest.version.number ?? 0) + 1 });
+  await journal({ ...tx, actor: candidate.version.receivedBy }, 'asset.received', candidate);
 }
 
 export async function dropCandidate(tx: Tx, candidate: VersionRecord): Promise<void> {
@@ -129,6 +131,7 @@ export async function updateDetails(
     priority: details.priority,
     newReview: await deservesReview(tx, record),
   });
+  await journal({ ...tx, actor: details.receivedBy }, 'asset.updated', record);
 }
 
 /** The `fetch` step's result. Only now is it known whether a candidate is a new version. */

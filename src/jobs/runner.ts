@@ -29,7 +29,7 @@ export function startJobRunner({ catalog, config, log }: Services): Repeating {
       const { action } = jobRequestSchema.parse(job.request);
       const addsWork = action === 'reprocess' || action === 'retry';
       if (addsWork && (await countBusy(catalog.db, PRIORITY.bulk)) >= config.bulkWindow) continue;
-      await catalog.write((tx) => takeTurn(tx, config, job));
+      await catalog.as(job.requestedBy).write((tx) => takeTurn(tx, config, job));
       outcome = 'more';
     }
     return outcome;

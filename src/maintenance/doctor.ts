@@ -9,13 +9,13 @@ import type { Config } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
 import { messageOf } from '../errors.ts';
 import { createLogger } from '../log.ts';
+import { unpolledQueues } from '../operations/workers.ts';
 import { openCatalog, openServices } from '../services.ts';
 import { openStore } from '../storage/open-store.ts';
 import { createTagger } from '../tagging/create-tagger.ts';
 import { loadTaxonomy } from '../taxonomy/load-taxonomy.ts';
 import { temporalAddress } from '../temporal/addresses.ts';
 import { Temporal } from '../temporal/connection.ts';
-import { unpolledQueues } from '../temporal/pollers.ts';
 
 export interface Diagnosis {
   name: string;
@@ -48,19 +48,23 @@ const CHECKS: Check[] = [
   {
     name: 'Temporal',
     remedy: 'Run `millrace dev`, or check the TEMPORAL_* settings and that the namespace exists.',
-    run: (settings) =>
-      withTemporal(settings, () => Promise.resolve(`${temporalAddress(settings)} answers`)),
+    async run(settings) {
+      const temporal = new Temporal(settings);
+      await temporal.ready().finally(() => temporal.close());
+      return `${temporalAddress(settings)} answers`;
+    },
   },
   {
     name: 'workers',
-    remedy:
-      'Run `millrace worker`, with the same queuePrefix, and check what its --queues leave out.',
-    run: (settings, config) =>
-      withTemporal(settings, async (temporal) => {
-        const idle = await unpolledQueues(temporal, config);
-        if (idle.length > 0) throw new Error(`No worker polls: ${idle.join(', ')}.`);
-        return 'every task queue is polled';
-      }),
+    remedy: 'Run `millrace worker`, on this catalog, and check what its --queues leave out.',
+    async run(settings, config) {
+      const catalog = await openCatalog(settings);
+      const ask = async (): Promise<string[]> =>
+        (await isCurrentFormat(catalog)) ? unpolledQueues(catalog.db, config) : ['any queue'];
+      const idle = await ask().finally(() => catalog.close());
+      if (idle.length > 0) throw new Error(`No worker polls: ${idle.join(', ')}.`);
+      return 'every task queue is polled';
+    },
   },
   {
     name: 'taxonomy',
@@ -141,19 +145,6 @@ async function tryStorage(settings: Settings, config: Config): Promise<string> {
     return `${settings.MILLRACE_STORAGE ?? 'the data folder'} writes, reads and removes`;
   } finally {
     await store.close();
-  }
-}
-
-async function withTemporal(
-  settings: Settings,
-  use: (temporal: Temporal) => Promise<string>,
-): Promise<string> {
-  const temporal = new Temporal(settings);
-  try {
-    await temporal.ready();
-    return await use(temporal);
-  } finally {
-    await temporal.close();
   }
 }
 

@@ -1,8 +1,11 @@
 import type { Run, RunStatus, StepName } from '../../workflows/contract.ts';
 import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
+import { journal } from '../catalog/journal.ts';
 import { stepOf, updateStep, updateVersion, type VersionRecord } from '../catalog/records.ts';
 import type { Step } from '../catalog/tables.ts';
 import { messageOf } from '../errors.ts';
+import { causeOf } from '../operations/failures.ts';
+import { countStep } from '../operations/step-totals.ts';
 import { reindex } from '../search/reindex.ts';
 import { charge, MAX_INTERRUPTIONS } from './retry-budget.ts';
 import { inOpenRun, isFinished, startRun, type RunOptions } from './runs.ts';
@@ -74,6 +77,7 @@ export class Attempt {
         finishedAt: now(),
       });
       await reindex(tx, record);
+      await countStep(tx, record, step);
       if (!nextRun) return 'processing';
       await startRun(tx, record, { ...nextRun, priority: record.version.priority });
       return 'superseded';
@@ -97,13 +101,20 @@ export class Attempt {
   async #failForGood(tx: Tx, record: VersionRecord, step: Step, cause: string): Promise<Failure> {
     const reason = `${this.#name} failed: ${cause}`;
     const { status } = record.version;
-    await updateStep(tx, step, { state: 'failed', error: cause, finishedAt: now() });
+    await updateStep(tx, step, {
+      state: 'failed',
+      error: cause,
+      cause: causeOf(cause),
+      finishedAt: now(),
+    });
     await updateVersion(tx, record, {
       // A verdict stands even if reprocessing fails.
       status: status === 'processing' ? 'failed' : status,
       error: reason,
       checkAt: null,
     });
+    await journal(tx, 'asset.failed', record, { step: this.#name, error: cause });
+    await countStep(tx, record, step);
     return { reason };
   }
 

@@ -19,7 +19,7 @@ export async function findDeferred(
     .select('assets.id')
     .where('steps.name', '=', name)
     .where('steps.deferred', '=', sql.lit(1))
-    .where('assets.status', 'in', ['awaiting_approval', 'approved'])
+    .where('assets.status', 'in', ['awaiting_approval', 'approved', 'expired'])
     .where('assets.deletedAt', 'is', null)
     .limit(limit)
     .execute();

@@ -21,6 +21,7 @@ const FRESH_STEP = {
   unreachableSince: null,
   deferred: 0,
   error: null,
+  cause: null,
   startedAt: null,
   finishedAt: null,
 } as const satisfies Partial<Step>;

@@ -1,9 +1,17 @@
+import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import { STEP_NAMES, type StepName } from '../../workflows/contract.ts';
 import { duration } from '../config/values.ts';
 
 /** Work is split over task queues so that a slow kind holds up no other, and each scales apart. */
-export const QUEUES = ['workflows', 'fetching', 'images', 'tagging', 'imports'] as const;
+export const QUEUES = [
+  'workflows',
+  'fetching',
+  'images',
+  'tagging',
+  'imports',
+  'publishing',
+] as const;
 export type Queue = (typeof QUEUES)[number];
 
 export function taskQueueOf(config: { queuePrefix: string }, queue: Queue): string {
@@ -35,27 +43,42 @@ export interface StepOptions {
   unreachableFor: number;
   /** For one attempt. */
   timeout: number;
+  /** In each worker. */
+  parallelism: number;
+  /** Among the steps of its queue. */
+  priority: 'high' | 'normal' | 'low';
 }
 
-function stepOptions(timeout: string): z.ZodPrefault<z.ZodType<StepOptions>> {
+function stepOptions(timeout: string, parallelism: number): z.ZodPrefault<z.ZodType<StepOptions>> {
   return z
     .strictObject({
       retries: z.int().min(0).default(5),
       delay: duration.prefault('2s'),
       unreachableFor: duration.prefault('1h'),
       timeout: duration.prefault(timeout),
+      parallelism: z.int().min(1).default(parallelism),
+      priority: z.enum(['high', 'normal', 'low']).default('normal'),
     })
     .prefault({});
 }
 
 export const stepsConfigSchema = z
   .strictObject({
-    fetch: stepOptions('2h'),
-    move: stepOptions('30m'),
-    enrich: stepOptions('30m'),
-    lookup: stepOptions('5m'),
-    tag: stepOptions('15m'),
-    mapTaxonomy: stepOptions('5m'),
-    approve: stepOptions('5m'),
+    // More than one feed's downloads from one host, so that a webhook's finds a slot free.
+    fetch: stepOptions('2h', 16),
+    move: stepOptions('30m', 2),
+    enrich: stepOptions('30m', availableParallelism() + 1),
+    lookup: stepOptions('5m', 4),
+    tag: stepOptions('15m', 8),
+    mapTaxonomy: stepOptions('5m', 8),
+    approve: stepOptions('5m', 8),
+    // How many run at once is each target's to say.
+    publish: z
+      .strictObject({
+        retries: z.int().min(0).default(5),
+        delay: duration.prefault('2s'),
+        timeout: duration.prefault('2h'),
+      })
+      .prefault({}),
   })
   .prefault({});

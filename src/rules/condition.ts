@@ -29,6 +29,9 @@ export const conditionSchema = z.strictObject({
   metadata: z.record(z.string(), patterns).optional(),
 });
 
+/** How a target or a subscription is limited to some assets. */
+export const scopeFields = conditionSchema.pick({ folder: true, metadata: true }).shape;
+
 export type Condition = z.output<typeof conditionSchema>;
 
 /** Stands in for a key of `conditionSchema` that could never hold for some kind of rule. */

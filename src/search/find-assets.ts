@@ -17,7 +17,8 @@ export const filterSchema = z.strictObject({
   term: shortText(1000).optional().describe('A name or a full path; finds its descendants too'),
   type: shortText(200).optional().describe('Such as image, or image/jpeg'),
   externalId: shortText(500).optional(),
-  failedStep: z.enum([...STEP_NAMES, 'any']).optional(),
+  failedStep: z.enum([...STEP_NAMES, 'publish', 'any']).optional(),
+  cause: shortText(300).optional().describe('As /api/failures gives it, or any part of that'),
   deleted: z
     .union([z.boolean(), z.stringbool()])
     .optional()
@@ -72,8 +73,16 @@ export function matchingAssets(
     const having = db.selectFrom('facets').where('facet', '=', facet).where('value', '=', value);
     query = query.where('assets.seq', 'in', having.select('seq'));
   }
-  if (filter.failedStep) {
-    const names = filter.failedStep === 'any' ? STEP_NAMES : [filter.failedStep];
+  if (filter.failedStep === 'publish') {
+    query = query.where(
+      'assets.id',
+      'in',
+      db.selectFrom('publications').select('assetId').where('state', '=', 'failed'),
+    );
+  } else if (filter.failedStep ?? filter.cause) {
+    const { failedStep = 'any', cause = '' } = filter;
+    const names = failedStep === 'any' ? STEP_NAMES : [failedStep];
+    const pattern = `%${cause.replace(/[!%_]/g, '!$&')}%`;
     query = query.where('assets.id', 'in', (eb) =>
       eb
         .selectFrom('steps')
@@ -81,6 +90,7 @@ export function matchingAssets(
         .select('steps.assetId')
         .where('steps.state', '=', sql.lit('failed'))
         .where('steps.name', 'in', names)
+        .where(sql<boolean>`steps.cause like ${pattern} escape '!'`)
         .whereRef('steps.arrival', '>=', 'owner.arrival'),
     );
   }

@@ -13,6 +13,8 @@ export interface BlobStore {
   /** Nothing, if there is no such key. */
   sizeOf(key: string): Promise<number | undefined>;
   keys(): AsyncIterable<string>;
+  /** Rejects if the store cannot be used. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }
 

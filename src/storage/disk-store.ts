@@ -1,4 +1,15 @@
-import { mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  access,
+  constants,
+  mkdir,
+  open,
+  readdir,
+  rename,
+  rm,
+  stat,
+  statfs,
+  writeFile,
+} from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { codeOf, UnreachableError } from '../errors.ts';
@@ -65,6 +76,12 @@ export class DiskStore implements BlobStore {
     }
   }
 
+  async ping(): Promise<void> {
+    await mkdir(this.#folder, { recursive: true });
+    await access(this.#folder, constants.W_OK);
+    if ((await statfs(this.#folder)).bavail === 0) throw new Error('The disk is full.');
+  }
+
   close(): Promise<void> {
     return Promise.resolve();
   }
@@ -80,7 +97,7 @@ function partial(file: string): string {
 }
 
 /** A new name survives a power cut only once its folder is synced. Windows has no such call. */
-async function syncFolder(folder: string): Promise<void> {
+export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === 'win32') return;
   const handle = await open(folder);
   await handle.sync().finally(() => handle.close());

@@ -1,4 +1,9 @@
-import { S3Client, S3ServiceException } from '@aws-sdk/client-s3';
+import {
+  AbortMultipartUploadCommand,
+  ListMultipartUploadsCommand,
+  S3Client,
+  S3ServiceException,
+} from '@aws-sdk/client-s3';
 import { messageOf, UnreachableError } from '../errors.ts';
 
 /** A bucket, and the start that keys in it have: empty, or ending in a slash. */
@@ -49,4 +54,17 @@ let shared: S3Client | undefined;
 /** For buckets that are read or written now and then. Its idle sockets keep no process alive. */
 export function sharedS3Client(): S3Client {
   return (shared ??= createS3Client());
+}
+
+/** Frees the parts that unfinished uploads to this key have left. */
+export async function abortUploads(
+  client: S3Client,
+  object: { Bucket: string; Key: string },
+): Promise<void> {
+  const { Uploads = [] } = await client.send(
+    new ListMultipartUploadsCommand({ Bucket: object.Bucket, Prefix: object.Key }),
+  );
+  for (const { UploadId } of Uploads.filter(({ Key }) => Key === object.Key)) {
+    await client.send(new AbortMultipartUploadCommand({ ...object, UploadId }));
+  }
 }

@@ -1,17 +1,22 @@
 import { Readable } from 'node:stream';
 import {
-  AbortMultipartUploadCommand,
   DeleteObjectCommand,
   GetObjectCommand,
+  HeadBucketCommand,
   HeadObjectCommand,
-  ListMultipartUploadsCommand,
   paginateListObjectsV2,
   type S3Client,
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { MissingBlobError, type BlobStore } from './blob-store.ts';
 import type { FileCache } from './file-cache.ts';
-import { bucketError, createS3Client, isMissingKey, type S3Place } from './s3-client.ts';
+import {
+  abortUploads,
+  bucketError,
+  createS3Client,
+  isMissingKey,
+  type S3Place,
+} from './s3-client.ts';
 
 const SMALLEST_PART = 8 * 2 ** 20;
 const MOST_PARTS = 10_000;
@@ -74,12 +79,7 @@ export class S3Store implements BlobStore {
     const object = this.#object(key);
     try {
       await this.#client.send(new DeleteObjectCommand(object));
-      const { Uploads = [] } = await this.#client.send(
-        new ListMultipartUploadsCommand({ Bucket: object.Bucket, Prefix: object.Key }),
-      );
-      for (const { UploadId } of Uploads.filter(({ Key }) => Key === object.Key)) {
-        await this.#client.send(new AbortMultipartUploadCommand({ ...object, UploadId }));
-      }
+      await abortUploads(this.#client, object);
     } catch (error) {
       throw bucketError(this.#place.bucket, error);
     }
@@ -94,6 +94,13 @@ export class S3Store implements BlobStore {
     for await (const { Contents = [] } of pages) {
       for (const { Key = '' } of Contents) yield Key.slice(prefix.length);
     }
+  }
+
+  async ping(): Promise<void> {
+    const { bucket: Bucket } = this.#place;
+    await this.#client.send(new HeadBucketCommand({ Bucket })).catch((error: unknown) => {
+      throw bucketError(Bucket, error);
+    });
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import {
   type WorkflowStartOptions,
 } from '@temporalio/client';
 import { decide, searchAttributes, type IngestInput, type Run } from '../../workflows/contract.ts';
-import type { importFeed, ingestAsset } from '../../workflows/index.ts';
+import type { importFeed, ingestAsset, publishAsset } from '../../workflows/index.ts';
 import { acknowledge, claimMessages } from '../catalog/outbox.ts';
 import { findAsset, findRecord, type VersionRecord } from '../catalog/records.ts';
 import type { OutboxRow } from '../catalog/tables.ts';
@@ -59,6 +59,16 @@ async function deliver(services: Services, client: Client, row: OutboxRow): Prom
       taskQueue: taskQueueOf(services.config, 'workflows'),
       args: [{ run: message.run, taskQueue: taskQueueOf(services.config, 'imports') }],
     });
+  } else if (message.kind === 'publish') {
+    const { config } = services;
+    const taskQueue = `${taskQueueOf(config, 'publishing')}-${message.run.target}`;
+    await client.workflow.start<typeof publishAsset>('publishAsset', {
+      workflowId,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      taskQueue: taskQueueOf(config, 'workflows'),
+      args: [{ run: message.run, taskQueue, timeoutMs: config.steps.publish.timeout }],
+      typedSearchAttributes: [{ key: searchAttributes.id, value: message.run.assetId }],
+    });
   } else {
     const { db } = services.catalog;
     const asset = await findAsset(db, message.run.assetId);
@@ -81,7 +91,9 @@ function startOptions(
   const input: IngestInput = { run, steps: {} };
   for (const { name } of todo) {
     const taskQueue = taskQueueOf(config, QUEUE_OF_STEP[name]);
-    input.steps[name] = { taskQueue, timeoutMs: config.steps[name].timeout };
+    const { timeout: timeoutMs, priority } = config.steps[name];
+    const priorityKey = version.priority + { high: -1, normal: 0, low: 1 }[priority];
+    input.steps[name] = { taskQueue, timeoutMs, priorityKey };
   }
   // Temporal's SQL visibility store holds 255 characters of a keyword.
   const name = [...version.name].slice(0, 255).join('');

@@ -1,25 +1,56 @@
+import type { WorkerOptions } from '@temporalio/worker';
+import { STEP_NAMES } from '../../workflows/contract.ts';
 import type { Config } from '../config/schema.ts';
-import { QUEUES, taskQueueOf, type Queue } from '../pipeline/step-options.ts';
-import type { Temporal } from './connection.ts';
+import { QUEUE_OF_STEP, taskQueueOf, type Queue } from '../pipeline/step-options.ts';
+import { WORKFLOW_BUNDLE } from './bundle.ts';
 
-const ACTIVITY_QUEUE = 2;
-/** An idle worker renews its poll every minute. Temporal remembers it for five. */
-const LONGEST_SILENCE_MS = 90_000;
+export type Poller = Pick<WorkerOptions, 'taskQueue'> & Partial<WorkerOptions>;
 
-/** The task queues that no worker has polled lately. */
-export async function unpolledQueues(temporal: Temporal, config: Config): Promise<Queue[]> {
-  const polled = await Promise.all(
-    QUEUES.map(async (queue) => {
-      const { pollers } = await temporal.call((client) =>
-        client.workflowService.describeTaskQueue({
-          namespace: client.options.namespace,
-          taskQueue: { name: taskQueueOf(config, queue) },
-          taskQueueType: ACTIVITY_QUEUE,
-        }),
-      );
-      const times = pollers.map(({ lastAccessTime }) => Number(lastAccessTime?.seconds) * 1000);
-      return times.some((time) => Date.now() - time < LONGEST_SILENCE_MS);
-    }),
-  );
-  return QUEUES.filter((_, index) => !polled[index]);
+/** Decisions, withdrawals and expiry go on during a pause. */
+export function isPausable(queue: Queue): boolean {
+  return queue !== 'workflows' && queue !== 'publishing';
+}
+
+/** The task queues behind a name in `--queues`. Temporal keeps a queue's rate across all workers. */
+export function pollersOf(queue: Queue, config: Config): Poller[] {
+  const taskQueue = taskQueueOf(config, queue);
+  // An activity that waits inside a worker could have been run by another, so there is no spare slot.
+  const slots = STEP_NAMES.filter((step) => QUEUE_OF_STEP[step] === queue)
+    .map((step) => config.steps[step].parallelism)
+    .reduce((total, each) => total + each, 0);
+
+  switch (queue) {
+    case 'workflows':
+      return [
+        {
+          taskQueue,
+          maxConcurrentActivityTaskExecutions: slots,
+          workflowBundle: { codePath: WORKFLOW_BUNDLE },
+          // Most workflows are waiting for a person, and replaying one costs little.
+          maxCachedWorkflows: 200,
+          maxConcurrentWorkflowTaskExecutions: 16,
+          // How long a workflow waits for a dead worker that had it cached.
+          stickyQueueScheduleToStartTimeout: '3s',
+        },
+      ];
+    case 'publishing':
+      return [...config.publish].map(([target, { perSecond, parallelism }]) => ({
+        taskQueue: `${taskQueue}-${target}`,
+        maxConcurrentActivityTaskExecutions: parallelism,
+        maxTaskQueueActivitiesPerSecond: perSecond,
+      }));
+    case 'imports':
+      return [{ taskQueue, maxConcurrentActivityTaskExecutions: 2 * config.feeds.size }];
+    default: {
+      const rate =
+        queue === 'tagging' && 'perSecond' in config.tagging ? config.tagging.perSecond : undefined;
+      return [
+        {
+          taskQueue,
+          maxConcurrentActivityTaskExecutions: slots,
+          maxTaskQueueActivitiesPerSecond: rate,
+        },
+      ];
+    }
+  }
 }

@@ -1,10 +1,13 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { now, type Catalog } from '../catalog/catalog.ts';
+import { now, type Catalog, type Db } from '../catalog/catalog.ts';
 import { readMarker, writeMarker } from '../catalog/markers.ts';
 import { ofVersion } from '../catalog/records.ts';
 import type { Version } from '../catalog/tables.ts';
+import type { Config } from '../config/schema.ts';
 import { importWorkflowId, lockImport, startImportRun } from '../feeds/imports.ts';
 import { inOpenRun, startRun } from '../pipeline/runs.ts';
+import { lockPublication } from '../publishing/publications.ts';
+import { publishWorkflowId, startPublishing } from '../publishing/pump.ts';
 import { repeat, type Repeating } from '../repeat.ts';
 import type { Services } from '../services.ts';
 import type { Temporal } from './connection.ts';
@@ -32,6 +35,7 @@ export function startSweep({ catalog, config, log }: Services, temporal: Tempora
       log.warn({ asset: run.assetId, workflow: open.workflowId }, 'Replaced a lost workflow');
     }
     await restartLostImports(catalog, temporal);
+    await restartLostPublishing(catalog, temporal, config);
     return due.length === BATCH ? 'more' : undefined;
   });
 }
@@ -45,18 +49,45 @@ async function restartLostImports(catalog: Catalog, temporal: Temporal): Promise
     .where('state', '=', 'running')
     .execute();
   for (const row of open) {
-    const workflowId = importWorkflowId(row);
-    const undelivered = await db
-      .selectFrom('outbox')
-      .select('seq')
-      .where('workflowId', '=', workflowId)
-      .execute();
-    if (undelivered.length > 0 || (await isRunning(temporal, workflowId))) continue;
+    if (!(await isLost(db, temporal, importWorkflowId(row)))) continue;
     await catalog.write(async (tx) => {
       const current = await lockImport(tx, row.id);
       if (current.state === 'running' && current.run === row.run) await startImportRun(tx, current);
     });
   }
+}
+
+async function restartLostPublishing(
+  catalog: Catalog,
+  temporal: Temporal,
+  config: Config,
+): Promise<void> {
+  for (const target of config.publish.keys()) {
+    const quiet = await catalog.db
+      .selectFrom('publications')
+      .selectAll()
+      .where('target', '=', target)
+      .where('state', '=', 'started')
+      .where('updatedAt', '<', now(-config.sweepEvery))
+      .execute();
+    for (const row of quiet) {
+      if (!(await isLost(catalog.db, temporal, publishWorkflowId(row)))) continue;
+      await catalog.write(async (tx) => {
+        const current = await lockPublication(tx, row);
+        if (current?.state === 'started' && current.run === row.run)
+          await startPublishing(tx, current);
+      });
+    }
+  }
+}
+
+async function isLost(db: Db, temporal: Temporal, workflowId: string): Promise<boolean> {
+  const undelivered = await db
+    .selectFrom('outbox')
+    .select('seq')
+    .where('workflowId', '=', workflowId)
+    .execute();
+  return undelivered.length === 0 && !(await isRunning(temporal, workflowId));
 }
 
 export async function isRunning(temporal: Temporal, workflowId: string): Promise<boolean> {

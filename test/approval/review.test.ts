@@ -16,7 +16,7 @@ onEachEngine((services) => {
   const send = async (externalId, title) =>
     (await receiveText(services, externalId, { externalId, metadata: { title } })).assetId;
   const vote = (id, decision, more = {}, rules = []) =>
-    decide(services.catalog, rules, id, {
+    decide(services.catalog, { approval: rules, timeZone: 'UTC' }, id, {
       decision,
       approver: 'one',
       route: 'api',
@@ -28,7 +28,7 @@ onEachEngine((services) => {
   async function review(id, rules = []) {
     await changeAsset(services.catalog, id, async (tx, record) => {
       await movePath(tx, record.asset, [`/${id}.txt`]);
-      await openReview(tx, record, rules);
+      await openReview(tx, record, { approval: rules, timeZone: 'UTC' });
     });
     return describeById(services, id);
   }

@@ -52,7 +52,7 @@ onEachEngine((services, freshSettings) => {
     const paths = await times(5, (index) =>
       changeAsset(services.catalog, runs[index].assetId, async (tx, record) => {
         await movePath(tx, record.asset, [index % 2 ? '/É.txt' : '/e\u0301.txt', `/${index}.txt`]);
-        await openReview(tx, record, []);
+        await openReview(tx, record, services.config);
         return record.asset.path;
       }),
     );
@@ -60,7 +60,7 @@ onEachEngine((services, freshSettings) => {
 
     const vote = { decision: 'reject', approver: 'a', route: 'api', comment: 'a\0b' };
     const results = await times(5, () =>
-      decide(services.catalog, [], runs[0].assetId, vote).catch(String),
+      decide(services.catalog, services.config, runs[0].assetId, vote).catch(String),
     );
     expect(results.filter((error) => !error)).toHaveLength(1);
   });

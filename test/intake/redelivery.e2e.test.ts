@@ -72,7 +72,7 @@ test('for a known externalId: the same, new metadata, then new bytes', async () 
     decision: 'approve',
     version: 2,
   });
-  expect(fresh.body.live).toEqual({ version: 2, path: refiled.path });
+  expect(fresh.body.live).toMatchObject({ version: 2, path: refiled.path });
 });
 
 test('uploads share external ids with webhooks, and a rejection outlasts new metadata', async () => {

@@ -47,7 +47,11 @@ test('doctor finds all well, and names the remedy for what is not', async () => 
   expect(statusesOf(well)).toMatchObject({ catalog: 'ok', storage: 'ok', workers: 'ok' });
 
   writeFileSync(path.join(millrace.folder, 'ill.yaml'), 'tagging: { model: ./absent }');
-  const ill = await millrace.cli(['doctor'], { MILLRACE_CONFIG: 'ill.yaml', PATH: '' });
+  const ill = await millrace.cli(['doctor'], {
+    MILLRACE_CONFIG: 'ill.yaml',
+    MILLRACE_DATA: 'unused',
+    PATH: '',
+  });
   expect(ill.code).toBe(1);
   expect(ill.stdout).toMatch(/fail +workers .*\n +Run `millrace worker`/);
   expect(ill.stdout).toMatch(/warn +model[^]*warn +ffmpeg .*\n +Install ffmpeg/);

@@ -111,7 +111,7 @@ test('without its model an asset goes on, and is tagged when the model arrives',
 
   renameSync(tagging.model, `${tagging.model}-later`);
   const asset = await millrace.when(untagged, (it) =>
-    it.steps.every(({ state }) => state === 'done'),
+    it.steps.slice(0, -1).every(({ state }) => state === 'done'),
   );
   expect(asset).toMatchObject({ status: 'approved', terms: ['Colours > Green'], warnings: [] });
   expect(asset.decisions).toHaveLength(1);

@@ -1,4 +1,5 @@
 import process from 'node:process';
+import { PassThrough } from 'node:stream';
 import { activityInfo } from '@temporalio/activity';
 import { openWorkbench } from '../../dist/activities/workbench.js';
 import { readSettings } from '../../dist/src/config/settings.js';
@@ -24,8 +25,17 @@ function isInStep() {
 }
 
 bench.catalog.write = (work) => {
-  if (!isInStep() || --writesLeft > 0) return write(work);
+  if (step === 'publish' || !isInStep() || --writesLeft > 0) return write(work);
   process.send('stalled');
   return new Promise(() => {});
 };
+// Publishing stalls where it matters most: half way through a file.
+if (step === 'publish') {
+  bench.blobs.read = async () => {
+    process.send('stalled');
+    const endless = new PassThrough();
+    endless.write('the wh');
+    return endless;
+  };
+}
 await runWorker(bench);

@@ -45,6 +45,7 @@ export function assets(engine: Engine['name']): string[] {
       updated_at text not null,
       deleted_at text,
       retired_at text,
+      expired_at text,
       quick_print bigint,
       metadata_print bigint,
       content_mark text,
@@ -112,6 +113,7 @@ export function assets(engine: Engine['name']): string[] {
       outages integer not null,
       unreachable_since text,
       deferred integer not null,
+      cause text,
       error text,
       warnings text not null,
       started_at text,
@@ -146,12 +148,19 @@ export function assets(engine: Engine['name']): string[] {
 
     `create table snapshots (${ofVersion},
       version integer not null,
+      name text not null,
+      embargo_until text,
+      expires_at text,
+      blocked_by text,
+      changes_at text,
       path text not null,
       metadata text not null,
       terms text not null,
       taken_at text not null,
       primary key (asset_id), ${versionExists}
     )`,
+
+    `create index snapshots_changing on snapshots (changes_at) where changes_at is not null`,
 
     `create table paths (
       key text primary key,
@@ -242,6 +251,72 @@ export function assets(engine: Engine['name']): string[] {
       external_id text not null,
       primary key (space, external_id)
     )`,
+
+    `create table journal (
+      seq ${serial},
+      position bigint unique,
+      id text not null unique,
+      type text not null,
+      subject text not null,
+      actor text not null,
+      at text not null,
+      detail text not null
+    )`,
+    `create index journal_unnumbered on journal (seq) where position is null`,
+    `create index journal_by_subject on journal (subject)`,
+    `create index journal_by_type on journal (type, position)`,
+    `create table deliveries (
+      subscription text not null,
+      position bigint not null,
+      attempts integer not null,
+      due_at text,
+      error text,
+      primary key (subscription, position)
+    )`,
+    `create index deliveries_due on deliveries (subscription, due_at)`,
+    `create table notice_cursors (name text primary key, position bigint not null, due_at text not null)`,
+
+    `create table publications (
+      asset_id text not null,
+      target text not null,
+      state text not null,
+      run integer not null,
+      claim text,
+      is_stale integer not null,
+      attempts integer not null,
+      failures integer not null,
+      error text,
+      path text,
+      published text,
+      rechecks integer not null,
+      recheck_at text,
+      updated_at text not null,
+      primary key (asset_id, target)
+    )`,
+    `create index publications_by_state on publications (target, state, run)`,
+    `create index publications_doubtful on publications (target, state, recheck_at) where recheck_at is not null`,
+    `create table published_files (
+      target text not null,
+      path text not null,
+      asset_id text not null,
+      sha256 text not null,
+      is_wanted integer not null,
+      primary key (target, path, asset_id, sha256)
+    )`,
+    `create index published_files_by_asset on published_files (target, asset_id)`,
+
+    `create table step_totals (
+      period text not null,
+      step text not null,
+      shard integer not null,
+      finished bigint not null,
+      failed bigint not null,
+      retries bigint not null,
+      wait_ms bigint not null,
+      work_ms bigint not null,
+      primary key (period, step, shard)
+    )`,
+    `create table workers (id text primary key, queues text not null, seen_at text not null)`,
 
     `create table receipts (
       key text primary key,

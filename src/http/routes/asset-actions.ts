@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
+import type { Caller } from '../../access/tokens.ts';
 import { decide } from '../../approval/decide.ts';
+import { reopenRejection, withdrawApproval } from '../../approval/undo.ts';
 import { act, stepsToRedo } from '../../assets/actions.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
 import { seenFields } from '../../assets/change-asset.ts';
 import { describeById } from '../../assets/describe-assets.ts';
 import { editMetadata, editSchema } from '../../assets/edit.ts';
+import type { Services } from '../../services.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
 
@@ -22,8 +25,18 @@ const ACTIONS = [
   ['POST', '/assets/:id/restore', 'restore', 'Undo a deletion'],
 ] as const;
 
+const UNDOINGS = [
+  ['withdraw', withdrawApproval, 'Withdraw an approval, which unpublishes the asset'],
+  ['reopen', reopenRejection, 'Have a rejected asset wait for approval again'],
+] as const;
+
+function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
+  return headers['user-agent']?.startsWith('millrace/') ? 'cli' : 'api';
+}
+
 export const assetActionRoutes: Routes = (app, context) => {
   const { catalog, config } = context;
+  const actingAs = ({ name }: Caller): Services => ({ ...context, catalog: catalog.as(name) });
   const common = { params: idParams, response: { 202: assetSchema } };
 
   app.post(
@@ -33,15 +46,34 @@ export const assetActionRoutes: Routes = (app, context) => {
       schema: { ...common, summary: 'Approve or reject', body: decisionSchema },
     },
     async ({ params: { id }, body, caller, headers }, reply) => {
-      await decide(catalog, config.approval, id, {
+      await decide(catalog, config, id, {
         ...body,
         comment: body.comment ?? null,
         approver: caller.name,
-        route: headers['user-agent']?.startsWith('millrace/') ? 'cli' : 'api',
+        route: routeOf(headers),
       });
       return reply.status(202).send(await describeById(context, id));
     },
   );
+
+  for (const [name, undo, summary] of UNDOINGS) {
+    app.post(
+      `/assets/:id/${name}`,
+      {
+        config: { allow: 'approver' },
+        schema: { ...common, summary, body: decisionSchema.pick({ comment: true }).nullish() },
+      },
+      async ({ params: { id }, body, caller, headers }, reply) => {
+        const by = {
+          approver: caller.name,
+          route: routeOf(headers),
+          comment: body?.comment ?? null,
+        };
+        await undo(catalog.as(caller.name), id, by);
+        return reply.status(202).send(await describeById(context, id));
+      },
+    );
+  }
 
   app.patch(
     '/assets/:id/metadata',
@@ -49,8 +81,8 @@ export const assetActionRoutes: Routes = (app, context) => {
       config: { allow: 'approver' },
       schema: { ...common, summary: 'Edit metadata', body: editSchema },
     },
-    async ({ params: { id }, body }, reply) => {
-      await editMetadata(context, id, body);
+    async ({ params: { id }, body, caller }, reply) => {
+      await editMetadata(actingAs(caller), id, body);
       return reply.status(202).send(await describeById(context, id));
     },
   );
@@ -64,8 +96,8 @@ export const assetActionRoutes: Routes = (app, context) => {
         body: z.strictObject({ steps: stepsToRedo }).nullish(),
       },
     },
-    async ({ params: { id }, body }, reply) => {
-      await act(context, id, { action: 'reprocess', steps: body?.steps });
+    async ({ params: { id }, body, caller }, reply) => {
+      await act(actingAs(caller), id, { action: 'reprocess', steps: body?.steps });
       return reply.status(202).send(await describeById(context, id));
     },
   );
@@ -73,8 +105,8 @@ export const assetActionRoutes: Routes = (app, context) => {
   app.post(
     '/assets/:id/purge',
     { schema: { summary: 'Destroy a deleted asset, for good', params: idParams } },
-    async ({ params: { id } }, reply) => {
-      await act(context, id, { action: 'purge' });
+    async ({ params: { id }, caller }, reply) => {
+      await act(actingAs(caller), id, { action: 'purge' });
       await context.blobs.collectAbandoned();
       return reply.status(204).send();
     },
@@ -85,8 +117,8 @@ export const assetActionRoutes: Routes = (app, context) => {
       method,
       url,
       schema: { ...common, summary },
-      async handler({ params: { id } }, reply) {
-        await act(context, id, { action });
+      async handler({ params: { id }, caller }, reply) {
+        await act(actingAs(caller), id, { action });
         return reply.status(202).send(await describeById(context, id));
       },
     });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { assetSchema } from '../../assets/asset-schema.ts';
+import { auditEntrySchema, auditTrail } from '../../assets/audit.ts';
 import { batchSchema, describeBatch } from '../../assets/batches.ts';
 import { requirePresent } from '../../assets/change-asset.ts';
 import { describeAssets, describeById } from '../../assets/describe-assets.ts';
@@ -69,6 +70,23 @@ export const assetRoutes: Routes = (app, context) => {
       const result = tagging && (await findResult<Tagging>(catalog.db, tagging));
       if (!tagging || !result?.embedding) throw new Refusal('not-found', 'It has no embedding.');
       return { model: tagging.model, embedding: result.embedding };
+    },
+  );
+
+  app.get(
+    '/assets/:id/audit',
+    {
+      config,
+      schema: {
+        summary: 'Who or what changed it, and when',
+        params: idParams,
+        response: { 200: z.object({ items: z.array(auditEntrySchema) }) },
+      },
+    },
+    async ({ params: { id } }) => {
+      const items = await auditTrail(catalog.db, id);
+      if (items.length === 0) throw new Refusal('not-found', `There is no asset ${id}.`);
+      return { items };
     },
   );
 

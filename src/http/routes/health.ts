@@ -1,41 +1,39 @@
-import { z } from 'zod';
-import { readMarker } from '../../catalog/markers.ts';
+import {
+  checkHealth,
+  healthSchema,
+  NEEDED_TO_ACCEPT,
+  type Health,
+} from '../../operations/health.ts';
 import type { Routes } from '../app.ts';
+import { callerOf } from '../authenticate.ts';
 
-export const healthRoutes: Routes = (app, { catalog, store, temporal }) => {
-  const schema = {
-    summary: 'Whether the catalog and Temporal can be reached',
-    security: [],
-    response: { 200: z.object({ status: z.enum(['ok', 'warn', 'critical']) }) },
-  };
-
-  app.get('/health', { schema }, async () => {
-    const checks = await Promise.allSettled([
-      readMarker(catalog.db, 'namespace'),
-      temporal.call((client) => client.workflowService.getSystemInfo({})),
-    ]);
-    const isWell = checks.every(({ status }) => status === 'fulfilled');
-    return { status: isWell ? ('ok' as const) : ('critical' as const) };
-  });
+export const healthRoutes: Routes = (app, context) => {
+  const open = { security: [], response: { 200: healthSchema, 503: healthSchema } };
+  // Anyone may ask, so those who ask together share one look.
+  let looking: Promise<Health> | undefined;
 
   app.get(
-    '/health/live',
-    { schema: { summary: 'Whether the process answers', security: [] } },
-    () => ({
-      status: 'ok',
-    }),
+    '/health',
+    { schema: { ...open, summary: 'For alerting, not for probes' } },
+    async (request) => {
+      const health = await (looking ??= checkHealth(context, context.temporal).finally(
+        () => (looking = undefined),
+      ));
+      const caller = await callerOf(request, context).catch(() => undefined);
+      return caller?.role === 'admin' ? health : { status: health.status };
+    },
   );
+
+  app.get('/health/live', { schema: { ...open, summary: 'Whether the process answers' } }, () => ({
+    status: 'ok' as const,
+  }));
 
   app.get(
     '/health/ready',
-    { schema: { summary: 'Whether uploads can be accepted; 503 if not', security: [] } },
+    { schema: { ...open, summary: 'Whether uploads can be accepted' } },
     async (_, reply) => {
-      const checks = await Promise.allSettled([
-        readMarker(catalog.db, 'namespace'),
-        store.sizeOf('probe'),
-      ]);
-      const isReady = checks.every(({ status }) => status === 'fulfilled');
-      return reply.status(isReady ? 200 : 503).send({ status: isReady ? 'ok' : 'critical' });
+      const { status } = await checkHealth(context, context.temporal, NEEDED_TO_ACCEPT);
+      return reply.status(status === 'ok' ? 200 : 503).send({ status });
     },
   );
 };

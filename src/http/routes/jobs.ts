@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { Refusal } from '../../errors.ts';
 import { createJob, findJob, jobRequestSchema, jobSchema } from '../../jobs/jobs.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
 
-export const jobRoutes: Routes = (app, { catalog }) => {
+export const jobRoutes: Routes = (app, { catalog, config }) => {
   app.post(
     '/jobs',
     {
@@ -14,6 +15,13 @@ export const jobRoutes: Routes = (app, { catalog }) => {
       },
     },
     async ({ body: { dryRun, ...request }, caller }, reply) => {
+      const { action, target } = request;
+      if (
+        action === 'publish' &&
+        !(target ? config.publish.has(target) : config.publish.size > 0)
+      ) {
+        throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
+      }
       const job = await createJob(catalog, request, { requestedBy: caller.name, dryRun });
       return reply.status(202).send(job);
     },

@@ -1,0 +1,30 @@
+import { Context } from '@temporalio/activity';
+import type { PublishRun } from '../workflows/contract.ts';
+import { PermanentError } from '../src/errors.ts';
+import type { Failure } from '../src/pipeline/attempt.ts';
+import { PublishAttempt } from '../src/publishing/attempt.ts';
+import { wantedOn } from '../src/publishing/publications.ts';
+import type { Workbench } from './workbench.ts';
+
+export async function publish(
+  bench: Workbench,
+  run: PublishRun,
+): Promise<'done' | 'more' | Failure> {
+  const { catalog, config, targets } = bench;
+  const { cancellationSignal: signal } = Context.current();
+  const attempt = new PublishAttempt(catalog, run);
+  if (!(await attempt.begin())) return 'done';
+  try {
+    const [settings, target] = [config.publish.get(run.target), targets.get(run.target)];
+    if (!settings || !target) throw new PermanentError(`There is no target "${run.target}".`);
+    const wanted = await wantedOn(catalog.db, settings, run.assetId);
+    const requireCurrent = (): Promise<void> => attempt.requireCurrent();
+    const outcome = await target.reconcile({ ...bench, ...run, wanted, requireCurrent, signal });
+    if (outcome === 'more') await attempt.pause();
+    else await attempt.finish(wanted, outcome === 'changed', config.sweepEvery);
+    return outcome === 'more' ? 'more' : 'done';
+  } catch (error) {
+    if (signal.aborted) throw error;
+    return attempt.fail(error, config.steps.publish);
+  }
+}

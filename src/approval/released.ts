@@ -1,0 +1,55 @@
+import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
+import { now, type Db } from '../catalog/catalog.ts';
+import type { Snapshot, Tables } from '../catalog/tables.ts';
+import { fieldValue, type Metadata } from '../metadata/metadata.ts';
+
+/** An asset that may leave Millrace at this moment, as it was approved. */
+export interface Released extends Snapshot {
+  space: string;
+  sha256: string;
+  bytes: number;
+  type: string;
+  width: number | null;
+  height: number | null;
+}
+
+/** The one test that everything leaving passes. It goes by the clock, so it is never late. */
+export function isReleased(
+  eb: ExpressionBuilder<Tables, 'assets' | 'snapshots'>,
+): Expression<SqlBool> {
+  const time = now();
+  return eb.and([
+    eb('deletedAt', 'is', null),
+    eb('retiredAt', 'is', null),
+    eb('blockedBy', 'is', null),
+    eb('embargoUntil', 'is', null).or('embargoUntil', '<=', time),
+    eb('expiresAt', 'is', null).or('expiresAt', '>', time),
+  ]);
+}
+
+export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
+  return db
+    .selectFrom('snapshots')
+    .innerJoin('assets', 'assets.id', 'snapshots.assetId')
+    .innerJoin('versions', (join) =>
+      join
+        .onRef('versions.assetId', '=', 'snapshots.assetId')
+        .onRef('versions.arrival', '=', 'snapshots.arrival'),
+    )
+    .selectAll('snapshots')
+    .select(['space', 'sha256', 'bytes', 'type', 'width', 'height'])
+    .where('snapshots.assetId', 'in', assetIds)
+    .where(isReleased)
+    .orderBy('snapshots.path')
+    .$castTo<Released>()
+    .execute();
+}
+
+/** Only the fields that are listed go out: never a cost, a position or a source URL by accident. */
+export function publicMetadataOf({ metadata, terms }: Snapshot, fields: string[]): Metadata {
+  const entries = fields.map((field) => [
+    field,
+    field === 'terms' ? terms : fieldValue(metadata, field),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Metadata;
+}

@@ -1,0 +1,148 @@
+import type { Command } from 'commander';
+import ms from 'ms';
+import type { AuditEntry } from '../assets/audit.ts';
+import type { Undelivered } from '../http/routes/events.ts';
+import type { Job } from '../jobs/jobs.ts';
+import type { FailureGroup } from '../operations/failures.ts';
+import type { Queue } from '../operations/queue.ts';
+import { followJob } from './actions.ts';
+import { ApiClient } from './api-client.ts';
+import { follow } from './follow.ts';
+import { counted, printJson, printTable } from './output.ts';
+import { assetRoute, filterOf, withFilterOptions } from './selection.ts';
+
+interface Options {
+  target?: string;
+  subscription?: string;
+  wait?: boolean;
+  json?: boolean;
+}
+
+/** A command that makes one request, and prints the reply as JSON or as rows. */
+function report<Reply>(
+  command: Command,
+  ask: (api: ApiClient, argument: string, options: Options) => Promise<Reply>,
+  rowsOf: (reply: Reply) => string[][],
+): void {
+  command.option('--json', 'print JSON').action(async () => {
+    const options = command.opts<Options>();
+    const reply = await ask(await ApiClient.fromEnvironment(), command.args[0] ?? '', options);
+    return options.json ? printJson(reply) : printTable(rowsOf(reply));
+  });
+}
+
+export function addOperationCommands(program: Command): void {
+  const add = (name: string, description: string, parent = program): Command =>
+    parent.command(name).description(description);
+
+  report(
+    add('queue', 'show statistics, overall and for each step'),
+    (api) => api.call<Queue>('GET', '/queue'),
+    queueRows,
+  );
+  for (const name of ['pause', 'resume']) {
+    report(
+      add(name, `${name} processing; intake, decisions and publishing go on`),
+      (api) => api.call<Queue>('POST', `/queue/${name}`),
+      ({ paused }) => [[paused ? 'Paused. Steps that are running will finish.' : 'Processing.']],
+    );
+  }
+  report(
+    add('failures', 'list what has failed, by cause; retry or cancel them with --cause'),
+    (api) => api.call<{ items: FailureGroup[] }>('GET', '/failures'),
+    ({ items }) => items.map(({ assets, step, cause }) => [counted(assets, 'asset'), step, cause]),
+  );
+  report(
+    add('audit <id>', "show an asset's audit trail"),
+    (api, id) => api.call<{ items: AuditEntry[] }>('GET', `${assetRoute(id)}/audit`),
+    ({ items }) => items.map(({ at, actor, type, summary }) => [at, actor, type, summary]),
+  );
+
+  const events = add('events', 'look after undelivered events');
+  report(
+    add('undelivered', 'list events whose delivery has failed', events),
+    (api) => api.call<{ items: Undelivered[] }>('GET', '/events/undelivered'),
+    ({ items }) =>
+      items.map((it) => [
+        it.subscription,
+        it.id,
+        it.type,
+        it.nextAttemptAt ?? 'given up',
+        it.error ?? '',
+      ]),
+  );
+  report(
+    add('resend [id]', 'send undelivered events again', events).option(
+      '--subscription <name>',
+      'only to this one',
+    ),
+    (api, id, { subscription }) =>
+      api.call<{ events: number }>('POST', '/events/resend', {
+        json: { id: id || undefined, subscription },
+      }),
+    (reply) => [[`Sending ${counted(reply.events, 'event')} again.`]],
+  );
+
+  withFilterOptions(
+    add('publish', 'bring targets up to date: with what was deferred, failed or approved earlier'),
+  )
+    .option('--target <name>', 'only this target')
+    .option('--wait', 'wait until the targets have caught up')
+    .option('--json', 'print JSON')
+    .action(publish);
+}
+
+function queueRows(queue: Queue): string[][] {
+  const time = (value: number | null): string => (value === null ? '' : ms(value));
+  const row = (name: string, it: Omit<Queue['steps'][number], 'name'>): string[] => [
+    name,
+    ...[it.queued, it.active, it.waiting, it.finished, it.failed, it.retries].map(String),
+    ...[
+      it.meanWaitMs,
+      it.meanProcessingMs,
+      it.oldest ? Date.now() - Date.parse(it.oldest) : null,
+    ].map(time),
+  ];
+  return [
+    [
+      queue.paused ? 'PAUSED' : '',
+      'queued',
+      'active',
+      'waiting',
+      'finished',
+      'failed',
+      'retries',
+      'wait',
+      'work',
+      'oldest',
+    ],
+    ...queue.steps.map((step) => row(step.name, step)),
+    row('all', queue),
+    ...queue.targets.map((it) => [
+      `to ${it.name}`,
+      ...[it.queued, it.active, it.deferred, '', it.failed].map(String),
+    ]),
+  ];
+}
+
+async function publish(options: Options): Promise<void> {
+  const { target, wait, json } = options;
+  const api = await ApiClient.fromEnvironment();
+  const request = { action: 'publish', target, filter: filterOf(options) };
+  const job = await followJob(api, await api.call<Job>('POST', '/jobs', { json: request }));
+
+  const ask = async (): Promise<Queue['targets']> =>
+    (await api.call<Queue>('GET', '/queue')).targets.filter(
+      ({ name }) => (target ?? name) === name,
+    );
+  const describe = (targets: Queue['targets']): string =>
+    targets
+      .map((it) => `${it.name}: ${it.queued + it.active} to go, ${it.failed} failed`)
+      .join('; ');
+  const targets = wait
+    ? await follow(ask, (all) => all.every((it) => it.queued + it.active === 0), describe)
+    : await ask();
+  if (wait && targets.some(({ failed }) => failed > 0)) process.exitCode = 1;
+  if (json) printJson({ ...job, targets });
+  else console.log(`Queued ${counted(job.changed, 'asset')}. ${describe(targets)}`);
+}

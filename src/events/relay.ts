@@ -1,0 +1,94 @@
+import { now, type Db, type Tx } from '../catalog/catalog.ts';
+import { isEvent, type EntryType } from '../catalog/journal.ts';
+import { findAsset, newestRecord } from '../catalog/records.ts';
+import type { Entry } from '../catalog/tables.ts';
+import type { Config } from '../config/schema.ts';
+import { factsOf, folderOf } from '../metadata/layers.ts';
+import { markChanged } from '../publishing/publications.ts';
+import { matches, type Facts } from '../rules/condition.ts';
+import type { Services } from '../services.ts';
+import type { Subscription } from './config.ts';
+
+const BATCH = 100;
+
+/** After these, a target may have to gain, change or lose the asset. */
+const CHANGES_WHAT_IS_LIVE = new Set<EntryType>([
+  'snapshot',
+  'released',
+  'asset.expired',
+  'asset.deleted',
+  'asset.retired',
+  'asset.restored',
+  'asset.withdrawn',
+]);
+
+/**
+ * Numbers new journal entries, and queues the deliveries and the publishing that they call for.
+ * Postgres's own sequences commit out of order, so a reader that followed those would miss entries.
+ */
+export async function relayJournal({ catalog, config }: Services): Promise<'more' | void> {
+  const unnumbered = (db: Db): Promise<Entry[]> =>
+    db
+      .selectFrom('journal')
+      .selectAll()
+      .where('position', 'is', null)
+      .orderBy('seq')
+      .limit(BATCH)
+      .execute();
+  if ((await unnumbered(catalog.db)).length === 0) return;
+
+  return catalog.write(async (tx) => {
+    await tx.engine.lock(tx.db, 'journal');
+    let position = await lastPosition(tx.db);
+    const entries = await unnumbered(tx.db);
+    for (const entry of entries) {
+      position++;
+      await tx.db.updateTable('journal').set({ position }).where('seq', '=', entry.seq).execute();
+      await queueDeliveries(tx, config, entry, position);
+      if (CHANGES_WHAT_IS_LIVE.has(entry.type)) await markChanged(tx, config, entry.subject);
+    }
+    return entries.length === BATCH ? 'more' : undefined;
+  });
+}
+
+export async function lastPosition(db: Db): Promise<number> {
+  const { last } = await db
+    .selectFrom('journal')
+    .select((eb) => eb.fn.max('position').as('last'))
+    .executeTakeFirstOrThrow();
+  return last ?? 0;
+}
+
+async function queueDeliveries(
+  { db }: Tx,
+  config: Config,
+  entry: Entry,
+  position: number,
+): Promise<void> {
+  const { type } = entry;
+  if (!isEvent(type)) return;
+  for (const [subscription, wanted] of config.events) {
+    if (wanted.types?.includes(type) === false || !(await isInScope(db, wanted, entry))) continue;
+    await db
+      .insertInto('deliveries')
+      .values({ subscription, position, attempts: 0, dueAt: now() })
+      .execute();
+  }
+}
+
+async function isInScope(
+  db: Db,
+  { folder, metadata }: Subscription,
+  entry: Entry,
+): Promise<boolean> {
+  if (!folder && !metadata) return true;
+  if (entry.type === 'import.finished') return true;
+  const asset = metadata && (await findAsset(db, entry.subject));
+  const facts: Facts = asset
+    ? factsOf(await newestRecord(db, asset))
+    : { name: '', type: null, metadata: {} };
+  return matches(
+    { folder, metadata },
+    { ...facts, folder: folderOf(entry.detail.path as string | null) },
+  );
+}

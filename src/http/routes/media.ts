@@ -1,0 +1,91 @@
+import { createHmac } from 'node:crypto';
+import { z } from 'zod';
+import { isSameSecret } from '../../access/tokens.ts';
+import { findReleased, type Released } from '../../approval/released.ts';
+import type { Db } from '../../catalog/catalog.ts';
+import { recipeOf } from '../../catalog/results.ts';
+import { Resizer } from '../../delivery/resizer.ts';
+import { Refusal } from '../../errors.ts';
+import { pathKey } from '../../filing/names.ts';
+import { MEDIA_RECIPE } from '../../media/media-reader.ts';
+import { renditionProfileSchema } from '../../media/rendition-profile.ts';
+import { check } from '../../validation.ts';
+import type { Routes } from '../app.ts';
+
+export const mediaRoutes: Routes = (app, context) => {
+  const { delivery } = context.config;
+  if (!delivery) return;
+  const resizer = new Resizer(context, delivery.cache);
+  app.addHook('onClose', () => resizer.close());
+
+  const side = z.coerce
+    .number()
+    .refine((it) => delivery.sizes.includes(it), `expected one of ${delivery.sizes.join(', ')}`)
+    .optional();
+  const schema = {
+    summary: 'An approved asset, by path or id, resized',
+    security: [],
+    params: z.object({ '*': z.string() }),
+    querystring: z.object({
+      width: side,
+      height: side,
+      fit: z.enum(['inside', 'cover']).optional(),
+      format: z.enum(['auto', 'jpeg', 'webp', 'png', 'avif']).default('auto'),
+    }),
+  };
+
+  app.get('/media/*', { schema }, async ({ url, params, query, headers }, reply) => {
+    if (delivery.access === 'signed') requireSignature(url, delivery.secret ?? '');
+    const asset = await findByPathOrId(context.catalog.db, params['*']);
+    const largest = Math.max(...delivery.sizes);
+    const profile = check(renditionProfileSchema, {
+      ...((query.width ?? query.height) ? query : { width: largest, height: largest }),
+      ...(query.fit !== 'cover' && {
+        width: query.width ?? largest,
+        height: query.height ?? largest,
+      }),
+      format: query.format === 'auto' ? formatFor(asset, headers.accept) : query.format,
+    });
+
+    const key = recipeOf(MEDIA_RECIPE, asset.sha256, profile);
+    const untilExpiry = asset.expiresAt ? Date.parse(asset.expiresAt) - Date.now() : Infinity;
+    const caching = {
+      etag: `"${key}"`,
+      vary: 'accept',
+      'cache-control': `public, max-age=${Math.max(0, Math.floor(Math.min(delivery.maxAge, untilExpiry) / 1000))}`,
+    };
+    if (headers['if-none-match']?.includes(caching.etag))
+      return reply.status(304).headers(caching).send();
+    const { type, data } = await resizer.resize(key, asset, profile);
+    return reply
+      .type(type)
+      .headers({ ...caching, 'x-content-type-options': 'nosniff' })
+      .send(data);
+  });
+};
+
+/** AVIF only when it is asked for by name: it takes many times as long to make. */
+function formatFor({ type }: Released, accept = ''): string {
+  if (accept.includes('image/webp')) return 'webp';
+  return ['image/png', 'image/gif', 'image/svg+xml', 'image/webp'].includes(type) ? 'png' : 'jpeg';
+}
+
+function requireSignature(url: string, secret: string): void {
+  const [, signed = '', signature = ''] = /^(.*)[?&]signature=([\w-]+)$/.exec(url) ?? [];
+  if (isSameSecret(signature, createHmac('sha256', secret).update(signed).digest('base64url')))
+    return;
+  throw new Refusal('forbidden', 'The URL must end in its signature.');
+}
+
+/** An asset that may not be shown is answered just as one that does not exist. */
+async function findByPathOrId(db: Db, asked: string): Promise<Released> {
+  const key = pathKey(`/${asked}`);
+  const holder = await db
+    .selectFrom('paths')
+    .select('assetId')
+    .where('key', '=', key)
+    .executeTakeFirst();
+  const [asset] = await findReleased(db, [holder?.assetId ?? asked]);
+  if (asset && (!holder || pathKey(asset.path) === key)) return asset;
+  throw new Refusal('not-found', 'There is no such picture.');
+}

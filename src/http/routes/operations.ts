@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { writeMarker } from '../../catalog/markers.ts';
+import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
+import { metricsOf } from '../../operations/metrics.ts';
+import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
+import type { Services } from '../../services.ts';
+import type { Routes } from '../app.ts';
+import { authorise } from '../authenticate.ts';
+
+function statistics({ catalog, config }: Services): Promise<Queue> {
+  return queueStatistics(catalog.db, [...config.publish.keys()]);
+}
+
+export const operationRoutes: Routes = (app, context) => {
+  const { db } = context.catalog;
+  const response = { 200: queueSchema };
+
+  app.get(
+    '/queue',
+    { schema: { summary: 'Statistics, overall and for each step', response } },
+    () => statistics(context),
+  );
+
+  for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {
+    app.post(
+      `/queue/${command}`,
+      { schema: { summary: `${command} processing`, response } },
+      async () => {
+        await writeMarker(db, 'paused', paused);
+        return statistics(context);
+      },
+    );
+  }
+
+  app.get(
+    '/failures',
+    {
+      schema: {
+        summary: 'Failures, by cause',
+        response: { 200: z.object({ items: z.array(failureGroupSchema) }) },
+      },
+    },
+    async () => ({ items: await failureGroups(db) }),
+  );
+};
+
+export const metricsRoutes: Routes = (app, context) => {
+  const options = { schema: { summary: 'Prometheus metrics' } };
+  app.addHook('onRequest', (request) => authorise(request, context));
+  app.get('/metrics', options, async (_, reply) => {
+    const undelivered = await context.catalog.db
+      .selectFrom('deliveries')
+      .select((eb) => ['subscription', eb.fn.countAll<number>().as('count')])
+      .groupBy('subscription')
+      .execute();
+    return reply
+      .type('text/plain; version=0.0.4')
+      .send(await metricsOf(await statistics(context), undelivered));
+  });
+};

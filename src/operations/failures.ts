@@ -1,0 +1,39 @@
+import { sql } from 'kysely';
+import { z } from 'zod';
+import type { Db } from '../catalog/catalog.ts';
+
+export const failureGroupSchema = z.object({
+  step: z.string(),
+  cause: z.string().describe('Also a filter, to retry or cancel them all'),
+  assets: z.int(),
+});
+export type FailureGroup = z.output<typeof failureGroupSchema>;
+
+/** An error without what is particular to one asset, so that those with one cause fall together. */
+export function causeOf(error: string): string {
+  return error
+    .replace(/(\w+:\/\/[^/\s]+)\/\S*/g, '$1/…')
+    .replace(/(?<=^|\s)\/\S+/g, '/…')
+    .replace(/"[^"]*"/g, '"…"')
+    .replace(/\b[\da-f]{8}[\da-f-]{24,}\b/g, '…')
+    .replace(/\s+/g, ' ')
+    .slice(0, 300);
+}
+
+/** What has failed and not been retried, the commonest cause first. */
+export function failureGroups(db: Db): Promise<FailureGroup[]> {
+  return db
+    .selectFrom('steps')
+    .crossJoin('assets')
+    .select((eb) => ['name as step', 'cause', eb.fn.countAll<number>().as('assets')])
+    .where('state', '=', sql.lit('failed'))
+    .whereRef('assets.id', '=', 'steps.assetId')
+    .whereRef('steps.arrival', '>=', 'assets.arrival')
+    .where('deletedAt', 'is', null)
+    .where('assets.status', 'not in', ['cancelled', 'retired'])
+    .groupBy(['name', 'cause'])
+    .orderBy(sql`count(*)`, 'desc')
+    .limit(200)
+    .$castTo<FailureGroup>()
+    .execute();
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { readMarker } from '../catalog/markers.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
+import { messageOf } from '../errors.ts';
+import type { Services } from '../services.ts';
+import type { Temporal } from '../temporal/connection.ts';
+import { busyWork, isPaused } from './queue.ts';
+import { unpolledQueues } from './workers.ts';
+
+const LEVELS = ['ok', 'warn', 'critical'] as const;
+const LONGEST_CHECK_MS = 3000;
+
+export const healthSchema = z.object({
+  status: z.enum(LEVELS),
+  checks: z
+    .array(z.object({ name: z.string(), status: z.enum(LEVELS), detail: z.string() }))
+    .optional()
+    .describe('With the admin token'),
+});
+export type Health = Required<z.output<typeof healthSchema>>;
+
+type Finding = [status: Health['status'], detail: string];
+type Check = (services: Services, temporal: Temporal) => Promise<Finding>;
+
+const reachable = (): Finding => ['ok', 'reachable'];
+
+const CHECKS = {
+  catalog: ({ catalog }) => readMarker(catalog.db, 'paused').then(reachable),
+  storage: ({ store }) => store.ping().then(reachable),
+  temporal: (_, temporal) =>
+    temporal.call((client) => client.workflowService.getSystemInfo({})).then(reachable),
+
+  async workers({ catalog, config }) {
+    const idle = await unpolledQueues(catalog.db, config);
+    if (idle.length > 0) return ['critical', `no worker polls: ${idle.join(', ')}`];
+    return (await isPaused(catalog.db)) ? ['warn', 'processing is paused'] : ['ok', 'polling'];
+  },
+
+  /** An import's backlog is planned, and waiting for a person is not being queued. */
+  async backlog({ catalog, config: { health } }) {
+    const queued = (await busyWork(catalog.db))
+      .filter(({ priority, isActive }) => priority === PRIORITY.interactive && !isActive)
+      .reduce((total, { count }) => total + count, 0);
+    const status = queued > health.critical ? 'critical' : queued > health.warn ? 'warn' : 'ok';
+    return [status, `${queued} queued`];
+  },
+} satisfies Record<string, Check>;
+
+/** Without these a server can accept nothing. It can without Temporal, workers or spare capacity. */
+export const NEEDED_TO_ACCEPT = ['catalog', 'storage'] as const;
+
+export async function checkHealth(
+  services: Services,
+  temporal: Temporal,
+  names = Object.keys(CHECKS) as readonly (keyof typeof CHECKS)[],
+): Promise<Health> {
+  const checks = await Promise.all(
+    names.map(async (name) => {
+      const check: Check = CHECKS[name];
+      const [status, detail] = await Promise.race<Finding>([
+        check(services, temporal).catch((error: unknown): Finding => [
+          'critical',
+          messageOf(error),
+        ]),
+        sleep<Finding>(LONGEST_CHECK_MS, ['critical', 'no answer'], { ref: false }),
+      ]);
+      return { name, status, detail };
+    }),
+  );
+  return {
+    status: LEVELS.findLast((level) => checks.some(({ status }) => status === level)) ?? 'ok',
+    checks,
+  };
+}

@@ -1,0 +1,187 @@
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { STEP_NAMES, type StepName } from '../../workflows/contract.ts';
+import { now, type Db } from '../catalog/catalog.ts';
+import { readMarker } from '../catalog/markers.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
+import type { AssetStatus } from '../catalog/tables.ts';
+
+import { failureGroups } from './failures.ts';
+
+const figures = {
+  queued: z.int(),
+  active: z.int(),
+  waiting: z.int().describe('For a person'),
+  finished: z.int(),
+  failed: z.int().describe('And not yet retried'),
+  retries: z.int(),
+  meanWaitMs: z.int().nullable(),
+  meanProcessingMs: z.int().nullable(),
+  oldest: z.string().nullable().describe('When the run of the oldest queued or active item began'),
+};
+
+export const queueSchema = z.object({
+  paused: z.boolean(),
+  ...figures,
+  planned: z.int().describe('Of the queued, those of imports and jobs'),
+  steps: z.array(z.object({ name: z.enum(STEP_NAMES), ...figures })),
+  targets: z.array(
+    z.object({
+      name: z.string(),
+      deferred: z.int(),
+      queued: z.int(),
+      active: z.int(),
+      failed: z.int(),
+    }),
+  ),
+  throughput: z
+    .array(z.object({ hour: z.string(), assets: z.int() }))
+    .describe('Processed in each of the last 24 hours'),
+});
+export type Queue = z.output<typeof queueSchema>;
+
+interface Busy {
+  name: StepName | undefined;
+  isActive: boolean;
+  priority: number;
+  count: number;
+  oldest: string;
+}
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** Open work, by the step that it is at. It reads only runs that are busy, however large the catalog. */
+export async function busyWork(db: Db): Promise<Busy[]> {
+  const places = STEP_NAMES.map((name, index) => `when '${name}' then ${2 * index}`).join(' ');
+  const { rows } = await sql<{
+    place: number | null;
+    priority: number;
+    count: number;
+    oldest: string;
+  }>`
+    select place, priority, count(*) as count, min(run_started_at) as oldest from (
+      select priority, run_started_at, (
+        select min(case name ${sql.raw(places)} end + case state when 'running' then 1 else 0 end)
+        from steps
+        where steps.asset_id = versions.asset_id and steps.arrival = versions.arrival
+          and state in ('pending', 'running')
+      ) as place
+      from versions
+      where priority in (${sql.join(Object.values(PRIORITY))})
+        and check_at is not null and status != 'awaiting_approval'
+    ) as busy where place is not null group by place, priority`.execute(db);
+  return rows.map(({ place, ...row }) => ({
+    ...row,
+    name: STEP_NAMES[(place ?? 0) >> 1],
+    isActive: (place ?? 0) % 2 === 1,
+  }));
+}
+
+export async function queueStatistics(db: Db, targetNames: string[]): Promise<Queue> {
+  const busy = await busyWork(db);
+  const totals = await db
+    .selectFrom('stepTotals')
+    .selectAll()
+    .where('period', '=', 'all')
+    .execute();
+  const [waiting, failedAssets] = [
+    await countWith(db, 'awaiting_approval'),
+    await countWith(db, 'failed'),
+  ];
+  const failures = await failureGroups(db);
+
+  const open = (rows: Busy[]): Pick<Queue, 'queued' | 'active' | 'oldest'> => ({
+    queued: sum(rows.filter(({ isActive }) => !isActive).map(({ count }) => count)),
+    active: sum(rows.filter(({ isActive }) => isActive).map(({ count }) => count)),
+    oldest: rows.map(({ oldest }) => oldest).sort()[0] ?? null,
+  });
+  const steps = STEP_NAMES.map((name) => {
+    const total = (counter: 'finished' | 'retries' | 'waitMs' | 'workMs'): number =>
+      sum(totals.filter(({ step }) => step === name).map((row) => row[counter]));
+    const finished = total('finished');
+    return {
+      name,
+      ...open(busy.filter((row) => row.name === name)),
+      waiting: name === 'approve' ? waiting : 0,
+      finished,
+      failed: sum(failures.filter(({ step }) => step === name).map(({ assets }) => assets)),
+      retries: total('retries'),
+      meanWaitMs: finished > 0 ? Math.round(total('waitMs') / finished) : null,
+      meanProcessingMs: finished > 0 ? Math.round(total('workMs') / finished) : null,
+    };
+  });
+
+  // The time that people take is the approve step's, and no part of an asset's processing.
+  const machineSteps = steps.filter(({ name }) => name !== 'approve');
+  const finished = machineSteps.at(-1)?.finished ?? 0;
+  const perAsset = (mean: 'meanWaitMs' | 'meanProcessingMs'): number | null =>
+    finished > 0
+      ? Math.round(sum(machineSteps.map((step) => (step[mean] ?? 0) * step.finished)) / finished)
+      : null;
+  return {
+    paused: await isPaused(db),
+    ...open(busy),
+    planned: open(busy.filter(({ priority }) => priority === PRIORITY.bulk)).queued,
+    waiting,
+    finished,
+    failed: failedAssets,
+    retries: sum(steps.map(({ retries }) => retries)),
+    meanWaitMs: perAsset('meanWaitMs'),
+    meanProcessingMs: perAsset('meanProcessingMs'),
+    steps,
+    targets: await targetBacklogs(db, targetNames),
+    throughput: await throughput(db),
+  };
+}
+
+export async function isPaused(db: Db): Promise<boolean> {
+  return (await readMarker(db, 'paused')) === 'yes';
+}
+
+async function countWith(db: Db, status: AssetStatus): Promise<number> {
+  const { count } = await db
+    .selectFrom('assets')
+    .select((eb) => eb.fn.countAll<number>().as('count'))
+    .where('status', '=', status)
+    .where('deletedAt', 'is', null)
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+async function targetBacklogs(db: Db, names: string[]): Promise<Queue['targets']> {
+  if (names.length === 0) return [];
+  const rows = await db
+    .selectFrom('publications')
+    .select((eb) => ['target', 'state', eb.fn.countAll<number>().as('count')])
+    .where('target', 'in', names)
+    .where('state', 'in', ['deferred', 'queued', 'started', 'failed'])
+    .groupBy(['target', 'state'])
+    .execute();
+  return names.map((name) => {
+    const count = (state: string): number =>
+      rows.find((row) => row.target === name && row.state === state)?.count ?? 0;
+    return {
+      name,
+      deferred: count('deferred'),
+      queued: count('queued'),
+      active: count('started'),
+      failed: count('failed'),
+    };
+  });
+}
+
+async function throughput(db: Db): Promise<Queue['throughput']> {
+  const hours = Array.from({ length: 24 }, (_, index) =>
+    now((index - 23) * 3_600_000).slice(0, 13),
+  );
+  const rows = await db
+    .selectFrom('stepTotals')
+    .select(['period', 'finished'])
+    .where('period', 'in', hours)
+    .where('step', '=', 'mapTaxonomy')
+    .execute();
+  return hours.map((hour) => ({
+    hour: `${hour}:00:00Z`,
+    assets: sum(rows.filter(({ period }) => period === hour).map(({ finished }) => finished)),
+  }));
+}

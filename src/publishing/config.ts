@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { filePath, namedSections } from '../config/values.ts';
+import { scopeFields } from '../rules/condition.ts';
+
+const anyTarget = {
+  ...scopeFields,
+  /** In place of `publicFields`. */
+  fields: z.array(z.string()).optional(),
+  defer: z.boolean().default(false),
+  perSecond: z.number().positive().default(20),
+  parallelism: z.int().min(1).default(4),
+};
+
+const treeOfFiles = {
+  ...anyTarget,
+  original: z.boolean().default(true),
+  renditions: z.array(z.string()).default([]),
+  json: z.boolean().default(true),
+};
+
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `TargetConfig` comes from it
+function targetSchema(baseFolder: string) {
+  return z.discriminatedUnion('type', [
+    z.strictObject({ type: z.literal('folder'), path: filePath(baseFolder), ...treeOfFiles }),
+    z.strictObject({
+      type: z.literal('s3'),
+      bucket: z.string().regex(/^[^/:]+$/, 'expected the name of a bucket'),
+      prefix: z.string().default(''),
+      ...treeOfFiles,
+    }),
+  ]);
+}
+export type TargetConfig = z.output<ReturnType<typeof targetSchema>>;
+
+export function publishConfigSchema(baseFolder: string): z.ZodType<Map<string, TargetConfig>> {
+  return namedSections(targetSchema(baseFolder));
+}
+
+export const publicFieldsSchema = z
+  .array(z.string())
+  .default(['title', 'description', 'copyright', 'terms']);

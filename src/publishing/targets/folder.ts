@@ -1,0 +1,91 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { link, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { codeOf, messageOf, UnreachableError } from '../../errors.ts';
+import { syncFolder } from '../../storage/disk-store.ts';
+import type { Tree } from './file-tree.ts';
+
+/** Files are written here and then renamed, which is atomic only within one file system. */
+const STAGING = '.millrace-staging';
+
+export function folderTree(root: string): Tree {
+  const staging = path.join(root, STAGING);
+
+  /** A folder that is full, read-only or not mounted is an outage, and no fault of the asset. */
+  async function onDisk<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (cause) {
+      if (!/^E[A-Z]+$/.test(codeOf(cause) ?? '')) throw cause;
+      throw new UnreachableError(`The folder ${root} cannot be used: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+
+  return {
+    hashAt: (at) =>
+      onDisk(async () => {
+        const hash = createHash('sha256');
+        try {
+          for await (const chunk of createReadStream(path.join(root, at)))
+            hash.update(chunk as Buffer);
+          return hash.digest('hex');
+        } catch (error) {
+          if (codeOf(error) === 'ENOENT') return undefined;
+          if (codeOf(error) === 'EISDIR') return 'a folder';
+          throw error;
+        }
+      }),
+
+    write: (file, replace, publishing) =>
+      onDisk(async () => {
+        const draft = path.join(staging, `${publishing.assetId}.${randomUUID()}`);
+        const destination = path.join(root, file.path);
+        await mkdir(staging, { recursive: true });
+        try {
+          const { signal } = publishing;
+          await pipeline(await file.open(), createWriteStream(draft, { flush: true }), { signal });
+          await publishing.requireCurrent();
+          await mkdir(path.dirname(destination), { recursive: true });
+          // A link, unlike a rename, never replaces. Some network file systems have no links.
+          if (replace || !(await linked(draft, destination))) await rename(draft, destination);
+          await syncFolder(path.dirname(destination));
+        } finally {
+          await rm(draft, { force: true });
+        }
+      }),
+
+    remove: (at) =>
+      onDisk(async () => {
+        await rm(path.join(root, at), { force: true });
+        // Folders that this leaves empty go too; one that holds anything refuses.
+        for (
+          let folder = path.posix.dirname(at);
+          folder !== '/';
+          folder = path.posix.dirname(folder)
+        ) {
+          await rmdir(path.join(root, folder)).catch(() => {});
+        }
+      }),
+
+    async tidy(assetId): Promise<void> {
+      const drafts = await readdir(staging).catch(() => []);
+      for (const name of drafts.filter((each) => each.startsWith(assetId))) {
+        await rm(path.join(staging, name), { force: true });
+      }
+    },
+  };
+}
+
+async function linked(from: string, to: string): Promise<boolean> {
+  try {
+    await link(from, to);
+    return true;
+  } catch (error) {
+    if (['EPERM', 'ENOTSUP', 'ENOSYS'].includes(codeOf(error) ?? '')) return false;
+    throw error;
+  }
+}

@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import typescript from 'typescript-eslint';
 
 const restrictImports = (...patterns) => ({
@@ -11,7 +12,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ['{workflows,activities,src,scripts,bench}/**/*.ts'],
+    files: ['{workflows,activities,src,scripts,bench}/**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -34,10 +35,19 @@ export default defineConfig(
   },
   {
     files: ['src/**', 'activities/**'],
-    ignores: ['src/cli/**', 'src/http/**'],
+    ignores: ['src/cli/**', 'src/http/**', 'src/hub/**'],
     rules: restrictImports({
       regex: '^\\..*/(cli|http)/',
       message: 'Imports run one way: cli and http use the subjects, never the reverse.',
+    }),
+  },
+  {
+    files: ['src/hub/**/*.{ts,tsx}'],
+    extends: [reactHooks.configs['recommended-latest']],
+    rules: restrictImports({
+      regex: '^(node:|\\.\\./\\.\\./(?!intake/sidecars))',
+      allowTypeImports: true,
+      message: 'The hub runs in a browser: import only types from the server.',
     }),
   },
 );

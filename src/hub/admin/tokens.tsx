@@ -1,0 +1,89 @@
+import { useState, type ReactNode } from 'react';
+import { request } from '../api/client.ts';
+import { useChange, useGet, type List } from '../api/queries.ts';
+import { Action } from '../ui/action.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Field, Form } from '../ui/form.tsx';
+import { formatTime } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Secret } from '../ui/secret.tsx';
+import { Loaded, Problem } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+
+interface Token {
+  id: string;
+  name: string;
+  createdAt: string;
+}
+
+const COLUMNS: Record<string, (token: Token) => ReactNode> = {
+  'Acts as': ({ name }) => <strong>{name}</strong>,
+  Id: ({ id }) => <code>{id}</code>,
+  Created: ({ createdAt }) => formatTime(createdAt),
+  Actions: ({ id }) => (
+    <Action
+      className="compact"
+      run={() => request('DELETE', `/api/tokens/${id}`)}
+      confirm={{
+        question: 'Revoke this token?',
+        consequence: 'Whatever uses it stops working at once.',
+      }}
+    >
+      Revoke
+    </Action>
+  ),
+};
+
+export function Tokens({ names }: { names: string[] }): ReactNode {
+  const tokens = useGet<List<Token>>('/api/tokens');
+  const [isOpen, setOpen] = useState(false);
+  const add = (
+    <button className="button" disabled={names.length === 0} onClick={() => setOpen(true)}>
+      New token
+    </button>
+  );
+  return (
+    <Section title="API tokens" lead="A token can do whatever its person can." actions={add}>
+      <Loaded query={tokens}>
+        {({ items }) => (
+          <Table
+            label="API tokens"
+            rows={items}
+            keyOf={({ id }) => id}
+            columns={COLUMNS}
+            empty="There are no tokens."
+          />
+        )}
+      </Loaded>
+      {isOpen && (
+        <Dialog title="New token" onClose={() => setOpen(false)}>
+          <TokenForm names={names} />
+        </Dialog>
+      )}
+    </Section>
+  );
+}
+
+function TokenForm({ names }: { names: string[] }): ReactNode {
+  const create = useChange((body: object) =>
+    request<{ token: string }>('POST', '/api/tokens', body),
+  );
+  if (create.data) return <Secret label="Token" value={create.data.token} />;
+  return (
+    <Form onSubmit={(values) => create.mutate(values)}>
+      <Field label="Acts as">
+        <select name="name">
+          {names.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      </Field>
+      <Problem error={create.error} />
+      <div className="row end">
+        <button className="button primary" disabled={create.isPending}>
+          Create token
+        </button>
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,53 @@
+import { Compass } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
+import { useGet } from './api/queries.ts';
+import { AssetPage } from './asset/asset-page.tsx';
+import { hasRole, SESSION, SessionContext, type Session } from './session/session.ts';
+import { SignInPage } from './session/sign-in-page.tsx';
+import { PAGES } from './shell/pages.ts';
+import { Shell } from './shell/shell.tsx';
+import { Page } from './ui/page.tsx';
+import { Empty, Loaded } from './ui/states.tsx';
+import { Uploads } from './upload/uploads.tsx';
+
+export function App(): ReactNode {
+  const session = useGet<Session>(SESSION);
+  return <Loaded query={session}>{(loaded) => <Routes session={loaded} />}</Loaded>;
+}
+
+function Routes({ session }: { session: Session }): ReactNode {
+  const [location] = useLocation();
+  const { user } = session;
+  // The form stands in for whichever page was asked for, so a link from a mail outlasts signing in.
+  if (!user || location === '/sign-in') return <SignInPage session={session} />;
+
+  const pages = PAGES.filter(({ role }) => hasRole(user, role));
+  return (
+    <SessionContext value={{ ...session, user }}>
+      <Uploads>
+        <Shell pages={pages}>
+          <Switch>
+            <Route path="/">
+              <Redirect to="/library" replace />
+            </Route>
+            <Route path="/assets/:id">{({ id }) => <AssetPage key={id} id={id} />}</Route>
+            {pages.map(({ path, component }) => (
+              <Route key={path} path={path} component={component} />
+            ))}
+            <Route>
+              <Page title="Not available">
+                <Empty icon={Compass} title="Your role does not include this page">
+                  <p>Ask an admin if you need it.</p>
+                  <Link className="button" href="/library">
+                    Go to the library
+                  </Link>
+                </Empty>
+              </Page>
+            </Route>
+          </Switch>
+        </Shell>
+      </Uploads>
+    </SessionContext>
+  );
+}

@@ -1,0 +1,81 @@
+import { Download, ExternalLink } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { queries, useGet } from '../api/queries.ts';
+import { assetUrl, fileUrl, isBusy, summaryOf, titleOf, type Asset } from '../assets/asset.ts';
+import { Flags } from '../assets/flags.tsx';
+import { Metadata } from '../assets/metadata.tsx';
+import { Picture } from '../assets/picture.tsx';
+import { Status } from '../assets/status.tsx';
+import { Steps } from '../assets/steps.tsx';
+import { Tags } from '../assets/tags.tsx';
+import { ShareButton } from '../shares/share-button.tsx';
+import { joined } from '../ui/format.ts';
+import { Page, Section } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+import { AssetActions } from './asset-actions.tsx';
+import { AuditTrail } from './audit-trail.tsx';
+import { Renditions } from './renditions.tsx';
+import { Versions } from './versions.tsx';
+
+export function AssetPage({ id }: { id: string }): ReactNode {
+  const query = useGet<Asset>(assetUrl({ id }), (asset) => (isBusy(asset) ? 1000 : 10_000));
+  const asset = query.data;
+  const lead = asset && (
+    <>
+      <Status asset={asset} /> {joined(summaryOf(asset), asset.path)}
+    </>
+  );
+  const actions = asset && (
+    <>
+      {asset.bytes !== null && (
+        <a className="button" href={fileUrl(asset)} download>
+          <Download aria-hidden /> Download
+        </a>
+      )}
+      {asset.may.share && <ShareButton assetIds={[id]} />}
+    </>
+  );
+  return (
+    <Page title={asset ? titleOf(asset) : 'Asset'} lead={lead} actions={actions}>
+      <Loaded query={query}>{(loaded) => <Details asset={loaded} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ asset }: { asset: Asset }): ReactNode {
+  const show = (edited: Asset): void => void queries.setQueryData([assetUrl(edited)], edited);
+  // Someone who sees only what was approved is told nothing of how it got there.
+  const seesHistory = asset.steps.length > 0;
+  const workflow = asset.workflowUrl && (
+    <a className="button quiet compact" href={asset.workflowUrl} target="_blank" rel="noreferrer">
+      Open in Temporal <ExternalLink aria-hidden />
+    </a>
+  );
+
+  return (
+    <div className="asset">
+      <Picture asset={asset} size="preview" />
+      <div className="asset-facts">
+        {asset.live && asset.live.version !== asset.version && (
+          <Notice tone="info">
+            Version {asset.live.version} stays in use until this one is approved.
+          </Notice>
+        )}
+        <Flags asset={asset} />
+        <Tags asset={asset} onEdited={show} />
+        <Metadata asset={asset} onEdited={show} />
+        {seesHistory && (
+          <Section title="Steps" actions={workflow}>
+            <Steps asset={asset} isTimeline />
+            <AssetActions asset={asset} />
+          </Section>
+        )}
+      </div>
+      <div className="asset-history">
+        <Renditions asset={asset} />
+        {seesHistory && <Versions asset={asset} />}
+        {seesHistory && <AuditTrail asset={asset} />}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,79 @@
+import { Upload } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { request } from '../api/client.ts';
+import { useChange, useGet, type List } from '../api/queries.ts';
+import { assetUrl, fileUrl, type Asset } from '../assets/asset.ts';
+import { Action } from '../ui/action.tsx';
+import { FileButton } from '../ui/file-button.tsx';
+import { formatBytes, formatTime, joined } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Loaded, Problem } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+import { sendFile } from '../upload/send-file.ts';
+
+interface Version {
+  version: number;
+  name: string;
+  bytes: number | null;
+  receivedAt: string;
+  receivedBy: string | null;
+  isLive: boolean;
+}
+
+export function Versions({ asset }: { asset: Asset }): ReactNode {
+  const url = `${assetUrl(asset)}/versions`;
+  const versions = useGet<List<Version>>(url, 5000);
+  const [sent, setSent] = useState(0);
+  const upload = useChange((file: File) => sendFile({ file, versionOf: asset.id }, setSent));
+
+  const add = asset.may.edit && (
+    <FileButton disabled={upload.isPending} onPick={([file]) => upload.mutate(file!)}>
+      <Upload aria-hidden /> Upload a new version
+    </FileButton>
+  );
+  const columns: Record<string, (version: Version) => ReactNode> = {
+    Version: ({ version, isLive }) => (
+      <>
+        {version} {isLive && <span className="badge good">In use</span>}
+      </>
+    ),
+    File: ({ version, name, bytes }) => (
+      <>
+        <a href={fileUrl({ id: asset.id, version })} download>
+          {name}
+        </a>{' '}
+        <small>{formatBytes(bytes)}</small>
+      </>
+    ),
+    Received: ({ receivedAt, receivedBy }) => joined(formatTime(receivedAt), receivedBy),
+    Actions: ({ version }) =>
+      asset.may.edit &&
+      version !== asset.version && (
+        <Action
+          className="compact"
+          label={`Restore version ${version}`}
+          run={() => request('POST', `${url}/${version}/restore`)}
+          done={`Version ${version} was restored, as the newest.`}
+        >
+          Restore
+        </Action>
+      ),
+  };
+  return (
+    <Section title="Versions" actions={add}>
+      {upload.isPending && <progress aria-label="Sending the new version" value={sent} />}
+      <Problem error={upload.error} />
+      <Loaded query={versions}>
+        {({ items }) => (
+          <Table
+            label="Versions"
+            rows={items}
+            keyOf={({ version }) => version}
+            columns={columns}
+            empty="The file has not arrived yet."
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}

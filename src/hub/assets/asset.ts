@@ -1,0 +1,59 @@
+import type { AssetView } from '../../assets/asset-schema.ts';
+import type { AssetPage } from '../../http/routes/assets.ts';
+import { request } from '../api/client.ts';
+import { formatBytes, joined } from '../ui/format.ts';
+
+export type Asset = AssetView;
+export type AssetList = AssetPage;
+
+export function assetUrl({ id }: { id: string }): string {
+  return `/api/assets/${encodeURIComponent(id)}`;
+}
+
+/** Always of a named version, so that the picture on screen is the one that gets decided on. */
+export function fileUrl(asset: { id: string; version: number }, rendition?: string): string {
+  const file = rendition ? `renditions/${encodeURIComponent(rendition)}` : 'original';
+  return `${assetUrl(asset)}/${file}?version=${asset.version}`;
+}
+
+export function titleOf({ metadata, name }: Asset): string {
+  return typeof metadata.title === 'string' && metadata.title ? metadata.title : name;
+}
+
+export function kindOf({ name }: Asset): string {
+  return /\.(\w{1,5})$/.exec(name)?.[1]?.toUpperCase() ?? 'File';
+}
+
+export function summaryOf(asset: Asset): string {
+  const size = asset.width !== null && `${asset.width} × ${asset.height}`;
+  return joined(kindOf(asset), size, formatBytes(asset.bytes));
+}
+
+/** Whether the pipeline is about to change it, so that it is worth asking again soon. */
+export function isBusy({ status, steps, decisions, approvalsNeeded }: Asset): boolean {
+  if (
+    status === 'processing' ||
+    steps.some(({ name, state }) => name !== 'approve' && state === 'running')
+  )
+    return true;
+  return status === 'awaiting_approval' && decisions.length >= (approvalsNeeded ?? 1);
+}
+
+export type Decision = 'approve' | 'reject';
+
+export function decide(asset: Asset, decision: Decision, comment = ''): Promise<Asset> {
+  const { version, review } = asset;
+  const body = { decision, comment: comment.trim() || null, version, review };
+  return request('POST', `${assetUrl(asset)}/decision`, body);
+}
+
+export interface Edit {
+  set?: Record<string, unknown>;
+  revert?: string[];
+  tags?: string[];
+}
+
+export function editAsset(asset: Asset, edit: Edit): Promise<Asset> {
+  const { version, review } = asset;
+  return request('PATCH', `${assetUrl(asset)}/metadata`, { ...edit, version, review });
+}

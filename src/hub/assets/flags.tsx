@@ -1,0 +1,31 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Notice } from '../ui/states.tsx';
+import type { Asset } from './asset.ts';
+
+/** What a person should know before they use an asset, or decide on it. */
+export function Flags({ asset }: { asset: Asset }): ReactNode {
+  return (
+    <>
+      {asset.error && <Notice tone="bad">{asset.error}</Notice>}
+      {asset.warnings.map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {asset.duplicateOf && (
+        <Notice tone="warn">
+          This is a duplicate of <Link href={`/assets/${asset.duplicateOf}`}>an earlier asset</Link>
+          .
+        </Notice>
+      )}
+      {asset.decisions.map(({ approver, decision, comment, decidedAt, verified }) => (
+        <Notice key={approver + decidedAt} tone="info">
+          {decision === 'approve' ? 'Approved' : 'Rejected'} by {approver}
+          {!verified && ' (name not verified)'}
+          {comment && `: “${comment}”`}
+        </Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { File } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { fileUrl, kindOf, titleOf, type Asset } from './asset.ts';
+
+/** Profiles are configurable, so a rendition is chosen by size when the usual name is missing. */
+function renditionFor({ renditions }: Asset, size: 'thumbnail' | 'preview'): string | undefined {
+  const byWidth = renditions.toSorted((a, b) => a.width - b.width);
+  const named = renditions.find(({ name }) => name === size);
+  return (named ?? byWidth.at(size === 'thumbnail' ? 0 : -1))?.name;
+}
+
+export function Picture({
+  asset,
+  size,
+}: {
+  asset: Asset;
+  size: 'thumbnail' | 'preview';
+}): ReactNode {
+  const [broken, setBroken] = useState<string>();
+  const rendition = renditionFor(asset, size);
+  const url = rendition && fileUrl(asset, rendition);
+  const { altText } = asset.metadata;
+  const description = typeof altText === 'string' ? altText : `Preview of ${titleOf(asset)}`;
+
+  return (
+    <span className={`picture ${size}`}>
+      {url && url !== broken ? (
+        // Keyed, or the browser would go on showing the last picture until the next had loaded.
+        <img
+          key={url}
+          src={url}
+          alt={size === 'preview' ? description : ''}
+          loading="lazy"
+          onError={() => setBroken(url)}
+        />
+      ) : (
+        <span className="placeholder">
+          <File aria-hidden />
+          {size === 'preview' ? 'No preview' : kindOf(asset)}
+        </span>
+      )}
+    </span>
+  );
+}

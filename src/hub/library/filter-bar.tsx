@@ -1,0 +1,53 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { STATUSES } from '../assets/status.tsx';
+import { inWords } from '../ui/format.ts';
+import type { Filters } from './filters.ts';
+
+const SHOWN_ELSEWHERE = ['q', 'status', 'mine'];
+
+export function ActiveFilters({ filters }: { filters: Filters }): ReactNode {
+  const active = [...filters.params].filter(([key]) => !SHOWN_ELSEWHERE.includes(key));
+  return active.map(([key, value]) => {
+    const label = key === 'meta' ? inWords(value.replace(':', ': ')) : `${inWords(key)}: ${value}`;
+    return (
+      <span key={key + value} className="chip term">
+        {label}
+        <button
+          aria-label={`Remove the filter ${label}`}
+          onClick={() => filters.toggle(key, value)}
+        >
+          <X aria-hidden />
+        </button>
+      </span>
+    );
+  });
+}
+
+/** For those who see more than approved assets. */
+export function StatusFilters({ filters }: { filters: Filters }): ReactNode {
+  return (
+    <div className="stack tight">
+      <select
+        aria-label="Status"
+        value={filters.params.get('status') ?? ''}
+        onChange={({ target }) => filters.set('status', target.value)}
+      >
+        <option value="">Any status</option>
+        {Object.entries(STATUSES).map(([status, { label }]) => (
+          <option key={status} value={status}>
+            {label}
+          </option>
+        ))}
+      </select>
+      <label className="check">
+        <input
+          type="checkbox"
+          checked={filters.params.has('mine')}
+          onChange={() => filters.toggle('mine', 'true')}
+        />
+        Only my uploads
+      </label>
+    </div>
+  );
+}

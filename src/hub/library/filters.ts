@@ -1,0 +1,50 @@
+import { useSearchParams } from 'wouter';
+
+const KEYS = [
+  'q',
+  'status',
+  'mine',
+  'folder',
+  'term',
+  'type',
+  'color',
+  'year',
+  'meta',
+  'batch',
+  'cause',
+  'deleted',
+];
+
+export interface Filters {
+  /** Only what the API knows, so that a link with tracking parameters still works. */
+  params: URLSearchParams;
+  /** An empty value takes the filter off. */
+  set: (key: string, value: string) => void;
+  toggle: (key: string, value: string) => void;
+  clear: () => void;
+}
+
+/** The URL is the only place where filters are kept, so any view can be bookmarked or sent. */
+export function useFilters(): Filters {
+  const [search, setSearch] = useSearchParams();
+  const params = new URLSearchParams(
+    [...search].filter(([key, value]) => KEYS.includes(key) && value),
+  );
+  return {
+    params,
+    set(key, value) {
+      const next = new URLSearchParams(params);
+      if (value) next.set(key, value);
+      else next.delete(key);
+      setSearch(next, { replace: key === 'q' && params.has('q') });
+    },
+    toggle(key, value) {
+      const next = new URLSearchParams(params);
+      if (next.has(key, value)) next.delete(key, value);
+      else if (key === 'meta') next.append(key, value);
+      else next.set(key, value);
+      setSearch(next);
+    },
+    clear: () => setSearch({}),
+  };
+}

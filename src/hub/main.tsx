@@ -1,0 +1,14 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { createRoot } from 'react-dom/client';
+import { queries } from './api/queries.ts';
+import { App } from './app.tsx';
+import './styles/index.css';
+import { Toasts } from './ui/toasts.tsx';
+
+createRoot(document.getElementById('root')!).render(
+  <QueryClientProvider client={queries}>
+    <Toasts>
+      <App />
+    </Toasts>
+  </QueryClientProvider>,
+);

@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { FailureGroup } from '../../operations/failures.ts';
+import { request } from '../api/client.ts';
+import { useGet, type List } from '../api/queries.ts';
+import { STEP_LABELS } from '../assets/steps.tsx';
+import { Action } from '../ui/action.tsx';
+import { countOf } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+
+const COLUMNS: Record<string, (group: FailureGroup) => ReactNode> = {
+  Cause: ({ cause }) => cause,
+  Step: ({ step }) => STEP_LABELS[step],
+  Assets: ({ cause, assets }) => (
+    <Link href={`/library?${new URLSearchParams({ cause })}`}>{countOf(assets, 'asset')}</Link>
+  ),
+  Actions: ({ cause, step, assets }) => (
+    <Action
+      className="compact"
+      run={() =>
+        request('POST', '/api/jobs', { action: 'retry', filter: { cause, failedStep: step } })
+      }
+      done={`Trying ${countOf(assets, 'asset')} again.`}
+    >
+      Retry
+    </Action>
+  ),
+};
+
+export function Failures(): ReactNode {
+  const failures = useGet<List<FailureGroup>>('/api/failures', 3000);
+  return (
+    <Section title="Failures">
+      <Loaded query={failures}>
+        {({ items }) => (
+          <Table
+            label="Failures"
+            rows={items}
+            keyOf={({ step, cause }) => step + cause}
+            columns={COLUMNS}
+            empty="Nothing has failed."
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}

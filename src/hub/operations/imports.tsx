@@ -1,0 +1,96 @@
+import type { ReactNode } from 'react';
+import type { ImportView } from '../../feeds/describe-import.ts';
+import { request } from '../api/client.ts';
+import { useGet, type List } from '../api/queries.ts';
+import { Action } from '../ui/action.tsx';
+import { formatDuration, formatTime, inWords, joined } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Loaded, Notice } from '../ui/states.tsx';
+
+const STATES: Record<ImportView['state'], { tone: string; commands: string[] }> = {
+  running: { tone: 'info', commands: ['pause', 'cancel'] },
+  paused: { tone: 'warn', commands: ['resume', 'cancel'] },
+  held: { tone: 'warn', commands: ['confirm', 'cancel'] },
+  done: { tone: 'good', commands: [] },
+  failed: { tone: 'bad', commands: [] },
+  cancelled: { tone: '', commands: [] },
+};
+
+export function Imports(): ReactNode {
+  const imports = useGet<List<ImportView> & { feeds: string[] }>('/api/imports', 3000);
+  const actions = imports.data?.feeds.map((feed) => (
+    <Action
+      key={feed}
+      className="compact"
+      run={() => request('POST', `/api/feeds/${encodeURIComponent(feed)}/imports`)}
+    >
+      Run {feed}
+    </Action>
+  ));
+  return (
+    <Section title="Imports" actions={actions}>
+      <Loaded query={imports}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <p className="card muted">No feed has been imported yet.</p>
+          ) : (
+            <ul className="rows">
+              {items.map((run) => (
+                <Import key={run.id} run={run} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}
+
+function Import({ run }: { run: ImportView }): ReactNode {
+  const url = `/api/imports/${run.id}`;
+  const { tone, commands } = STATES[run.state];
+  const { finished, changes, secondsLeft } = run.progress;
+  const counts = Object.entries(run.counts).map(
+    ([name, count]) => count > 0 && `${count.toLocaleString()} ${name}`,
+  );
+  return (
+    <li>
+      <div className="stack tight grow">
+        <div className="row">
+          <strong>{run.feed}</strong>
+          <span className={`badge ${tone}`}>{inWords(run.state)}</span>
+          <small>{joined(formatTime(run.createdAt), run.dryRun && 'Dry run')}</small>
+        </div>
+        {!run.finishedAt && (
+          <progress
+            aria-label={`Import of ${run.feed}`}
+            value={changes ? finished / changes : undefined}
+          />
+        )}
+        <small>
+          {joined(...counts, secondsLeft !== null && `${formatDuration(secondsLeft * 1000)} left`)}
+        </small>
+        {run.error && <Notice tone="bad">{run.error}</Notice>}
+        {[...run.holdReasons, ...run.notes].map((reason) => (
+          <Notice key={reason} tone="warn">
+            {reason}
+          </Notice>
+        ))}
+      </div>
+      <div className="row">
+        {commands.map((command) => (
+          <Action
+            key={command}
+            className="compact"
+            run={() => request('POST', `${url}/${command}`)}
+          >
+            {inWords(command)}
+          </Action>
+        ))}
+        <a className="button compact" href={`${url}/report.csv`} download>
+          Report
+        </a>
+      </div>
+    </li>
+  );
+}

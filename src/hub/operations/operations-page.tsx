@@ -1,0 +1,36 @@
+import { Pause, Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Queue } from '../../operations/queue.ts';
+import { request } from '../api/client.ts';
+import { useGet } from '../api/queries.ts';
+import { Action } from '../ui/action.tsx';
+import { Page } from '../ui/page.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Failures } from './failures.tsx';
+import { Imports } from './imports.tsx';
+import { QueueFigures, StepFigures } from './queue-figures.tsx';
+import { UndeliveredEvents } from './undelivered-events.tsx';
+
+export function OperationsPage(): ReactNode {
+  const queue = useGet<Queue>('/api/queue', 3000);
+  const isPaused = queue.data?.paused;
+  const actions = queue.data && (
+    <Action run={() => request('POST', `/api/queue/${isPaused ? 'resume' : 'pause'}`)}>
+      {isPaused ? <Play aria-hidden /> : <Pause aria-hidden />}
+      {isPaused ? 'Resume processing' : 'Pause processing'}
+    </Action>
+  );
+  return (
+    <Page
+      title="Operations"
+      lead="What the pipeline is doing, and what needs a hand."
+      actions={actions}
+    >
+      <Loaded query={queue}>{(figures) => <QueueFigures queue={figures} />}</Loaded>
+      <Failures />
+      {queue.data && <StepFigures queue={queue.data} />}
+      <Imports />
+      <UndeliveredEvents />
+    </Page>
+  );
+}

@@ -1,0 +1,71 @@
+import { Check, X } from 'lucide-react';
+import { useRef, type ReactNode } from 'react';
+import { useChange } from '../api/queries.ts';
+import { decide, type Asset, type Decision } from '../assets/asset.ts';
+import { useShortcuts } from '../ui/shortcuts.ts';
+import { Problem } from '../ui/states.tsx';
+import { useToast } from '../ui/toasts.tsx';
+
+export function DecisionForm({
+  asset,
+  onDecided,
+}: {
+  asset: Asset;
+  onDecided: (asset: Asset) => void;
+}): ReactNode {
+  const comment = useRef<HTMLInputElement>(null);
+  const toast = useToast();
+  const change = useChange(
+    (decision: Decision) => decide(asset, decision, comment.current?.value),
+    (_, decision) => {
+      toast({ text: `You ${decision === 'approve' ? 'approved' : 'rejected'} ${asset.name}.` });
+      onDecided(asset);
+    },
+  );
+
+  function send(decision: Decision): void {
+    if (change.isPending || (decision === 'approve' && !asset.may.approve)) return;
+    change.mutate(decision);
+  }
+  useShortcuts({
+    a: () => send('approve'),
+    r: () => send('reject'),
+    c: () => comment.current?.focus(),
+  });
+
+  return (
+    <div className="decision stack tight">
+      <Problem error={change.error} />
+      {!asset.may.approve && (
+        <p className="muted small">Someone else must approve what you uploaded.</p>
+      )}
+      <input
+        ref={comment}
+        aria-label="Comment"
+        aria-keyshortcuts="c"
+        placeholder="Comment for the uploader (optional)"
+        onKeyDown={({ key, currentTarget }) =>
+          ['Enter', 'Escape'].includes(key) && currentTarget.blur()
+        }
+      />
+      <div className="row nowrap">
+        <button
+          className="button grow"
+          aria-keyshortcuts="r"
+          disabled={change.isPending}
+          onClick={() => send('reject')}
+        >
+          <X aria-hidden /> Reject <kbd aria-hidden>R</kbd>
+        </button>
+        <button
+          className="button primary grow"
+          aria-keyshortcuts="a"
+          disabled={change.isPending || !asset.may.approve}
+          onClick={() => send('approve')}
+        >
+          <Check aria-hidden /> Approve <kbd aria-hidden>A</kbd>
+        </button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { queries, useGet } from '../api/queries.ts';
+import { assetUrl, summaryOf, type Asset } from '../assets/asset.ts';
+import { Flags } from '../assets/flags.tsx';
+import { Metadata } from '../assets/metadata.tsx';
+import { Picture } from '../assets/picture.tsx';
+import { Tags } from '../assets/tags.tsx';
+import { countOf, joined } from '../ui/format.ts';
+import { Notice } from '../ui/states.tsx';
+import { DecisionForm } from './decision-form.tsx';
+
+interface Props {
+  shown: Asset;
+  onShow: (asset: Asset) => void;
+  onDone: (asset: Asset) => void;
+}
+
+/** A newer version never replaces the one on screen until the approver asks to see it. */
+export function Desk({ shown, onShow, onDone }: Props): ReactNode {
+  const { data, isFetchedAfterMount } = useGet<Asset>(assetUrl(shown), 2000);
+  const latest = isFetchedAfterMount && data ? data : shown;
+  const hasChanged = latest.version !== shown.version || latest.review !== shown.review;
+  const asset = hasChanged ? shown : latest;
+  const isSettled = !['awaiting_approval', 'processing'].includes(asset.status);
+
+  function showEdited(edited: Asset): void {
+    queries.setQueryData([assetUrl(edited)], edited);
+    onShow(edited);
+  }
+
+  return (
+    <>
+      <Picture asset={asset} size="preview" />
+      <div className="panel">
+        <div className="panel-body">
+          <div>
+            <h2>
+              <Link href={`/assets/${asset.id}`}>{asset.name}</Link>
+            </h2>
+            <p className="muted small">{joined(summaryOf(asset), `Version ${asset.version}`)}</p>
+            <p className="muted small">
+              {joined(asset.path, asset.uploadedBy && `From ${asset.uploadedBy}`)}
+            </p>
+          </div>
+          {hasChanged && (
+            <Notice tone="warn">
+              This asset has changed since you opened it.{' '}
+              <button className="link" onClick={() => onShow(latest)}>
+                Show it as it is now
+              </button>
+            </Notice>
+          )}
+          {isSettled && (
+            <Notice tone="info">
+              It no longer waits for review.{' '}
+              <button className="link" onClick={() => onDone(asset)}>
+                Go on to the next
+              </button>
+            </Notice>
+          )}
+          {(asset.approvalsNeeded ?? 1) > 1 && (
+            <Notice tone="info">It needs {countOf(asset.approvalsNeeded ?? 1, 'approver')}.</Notice>
+          )}
+          <Flags asset={asset} />
+          <Tags asset={asset} onEdited={showEdited} />
+          <Metadata asset={asset} onEdited={showEdited} />
+        </div>
+        <DecisionForm asset={asset} onDecided={onDone} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useState } from 'react';
+import { request } from '../api/client.ts';
+import type { Asset, AssetList } from '../assets/asset.ts';
+import { useSession } from '../session/session.ts';
+
+const WAITING = '/api/assets?status=awaiting_approval&limit=200&countTo=1';
+
+export interface ReviewQueue {
+  query: UseQueryResult<Asset[]>;
+  assets: Asset[];
+  replace: (asset: Asset) => void;
+  remove: (decided: Asset[]) => void;
+}
+
+const reviewOf = ({ id, version, review }: Asset): string => `${id} ${version} ${review}`;
+
+/**
+ * What waits for this person. It holds still while they work, so that a key never lands on an asset
+ * that slid in under it, and is loaded again once they have been through it.
+ */
+export function useReviewQueue(): ReviewQueue {
+  const { user } = useSession();
+  const [replaced, setReplaced] = useState(new Map<string, Asset>());
+  const [decided, setDecided] = useState(new Set<string>());
+
+  function isMineToDecide(asset: Asset): boolean {
+    return asset.may.decide && !asset.decisions.some(({ approver }) => approver === user.name);
+  }
+
+  function remaining(loaded: Asset[] = []): Asset[] {
+    return loaded
+      .map((asset) => replaced.get(asset.id) ?? asset)
+      .filter((asset) => !decided.has(reviewOf(asset)));
+  }
+
+  async function load(cursor?: string): Promise<Asset[]> {
+    const { items, next } = await request<AssetList>(
+      'GET',
+      cursor ? `${WAITING}&cursor=${cursor}` : WAITING,
+    );
+    const mine = items.filter(isMineToDecide);
+    if (mine.length === 0 && next) return load(next);
+    setReplaced(new Map());
+    return mine.reverse();
+  }
+
+  const query = useQuery({
+    queryKey: ['review'],
+    queryFn: () => load(),
+    gcTime: 0,
+    enabled: ({ state }) => remaining(state.data).length === 0,
+    refetchInterval: 2000,
+  });
+  return {
+    query,
+    assets: remaining(query.data),
+    replace: (asset) => setReplaced((all) => new Map(all).set(asset.id, asset)),
+    remove: (assets) => setDecided((all) => new Set([...all, ...assets.map(reviewOf)])),
+  };
+}

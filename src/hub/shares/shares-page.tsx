@@ -1,0 +1,79 @@
+import { Link2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { request } from '../api/client.ts';
+import { useGet, type List } from '../api/queries.ts';
+import { assetUrl, titleOf, type Asset } from '../assets/asset.ts';
+import { Picture } from '../assets/picture.tsx';
+import { Action } from '../ui/action.tsx';
+import { formatTime } from '../ui/format.ts';
+import { Page } from '../ui/page.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+
+interface Share {
+  id: string;
+  assetIds: string[];
+  createdBy: string;
+  createdAt: string;
+  expiresAt: string;
+  hasPassword: boolean;
+}
+
+const COLUMNS: Record<string, (share: Share) => ReactNode> = {
+  Assets: ({ assetIds }) => <Contents assetIds={assetIds} />,
+  'Shared by': ({ createdBy }) => createdBy,
+  Created: ({ createdAt }) => formatTime(createdAt),
+  Expires: ({ expiresAt }) =>
+    Date.parse(expiresAt) < Date.now() ? 'Expired' : formatTime(expiresAt),
+  Access: ({ hasPassword }) => (hasPassword ? 'Link and password' : 'Anyone with the link'),
+  Actions: ({ id }) => (
+    <Action
+      className="compact"
+      run={() => request('DELETE', `/api/shares/${id}`)}
+      done="The link no longer works."
+      confirm={{
+        question: 'Revoke this link?',
+        consequence: 'It stops working at once, for everyone who has it.',
+      }}
+    >
+      Revoke
+    </Action>
+  ),
+};
+
+export function SharesPage(): ReactNode {
+  const shares = useGet<List<Share>>('/api/shares');
+  return (
+    <Page title="Shares" lead="Links that let people outside Millrace download approved assets.">
+      <Loaded query={shares}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <Table label="Links" rows={items} keyOf={({ id }) => id} columns={COLUMNS} />
+          ) : (
+            <Empty icon={Link2} title="No links yet">
+              <p>Tick approved assets in the library, and choose Share.</p>
+              <Link className="button" href="/library">
+                Go to the library
+              </Link>
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Contents({ assetIds: [id = '', ...others] }: { assetIds: string[] }): ReactNode {
+  const { data, error } = useGet<Asset>(assetUrl({ id }));
+  return (
+    <div className="row nowrap with-thumbnail">
+      {data && <Picture asset={data} size="thumbnail" />}
+      <span>
+        {data && <Link href={`/assets/${id}`}>{titleOf(data)}</Link>}
+        {error && 'An asset that is not available'}
+        {others.length > 0 && ` and ${others.length} more`}
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,60 @@
+import { LogOut } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
+import { request } from '../api/client.ts';
+import { useGet } from '../api/queries.ts';
+import type { AssetList } from '../assets/asset.ts';
+import { useSession } from '../session/session.ts';
+import { Action } from '../ui/action.tsx';
+import logo from './logo.svg';
+import type { PageEntry } from './pages.ts';
+
+export function Shell({ pages, children }: { pages: PageEntry[]; children: ReactNode }): ReactNode {
+  const { user } = useSession();
+  const [location] = useLocation();
+
+  async function signOut(): Promise<void> {
+    await request('POST', '/auth/sign-out');
+    // A full load, so that nothing that this person saw stays in memory for the next.
+    window.location.assign('/sign-in');
+  }
+
+  return (
+    <>
+      <a className="button skip" href="#main">
+        Skip to the content
+      </a>
+      <header className="top-bar">
+        <Link className="brand" href="/library">
+          <img src={logo} alt="" width={26} height={26} />
+          Millrace
+        </Link>
+        <nav aria-label="Main">
+          {pages.map(({ path, label, icon: Icon }) => (
+            <Link key={path} href={path} aria-current={location === path ? 'page' : undefined}>
+              <Icon aria-hidden />
+              {label}
+              {path === '/review' && <WaitingCount />}
+            </Link>
+          ))}
+        </nav>
+        <span className="account truncate" title={`Signed in as ${user.name} (${user.role})`}>
+          {user.name}
+        </span>
+        <Action className="quiet icon" label="Sign out" run={signOut}>
+          <LogOut aria-hidden />
+        </Action>
+      </header>
+      {children}
+    </>
+  );
+}
+
+function WaitingCount(): ReactNode {
+  const { data } = useGet<AssetList>(
+    '/api/assets?status=awaiting_approval&limit=1&countTo=100',
+    5000,
+  );
+  if (!data?.total) return null;
+  return <span className="count">{data.total > 99 ? '99+' : data.total}</span>;
+}

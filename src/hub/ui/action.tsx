@@ -1,0 +1,55 @@
+import { useState, type ReactNode } from 'react';
+import { useChange } from '../api/queries.ts';
+import { Dialog } from './dialog.tsx';
+import { useToast } from './toasts.tsx';
+
+interface Props {
+  run: () => Promise<unknown>;
+  /** What to say once it has worked. */
+  done?: string;
+  /** Asked first, for what is hard to undo. */
+  confirm?: { question: string; consequence: string };
+  label?: string;
+  className?: string;
+  children: ReactNode;
+}
+
+/** A button that makes one change, and says how it went. */
+export function Action({ run, done, confirm, label, className = '', children }: Props): ReactNode {
+  const toast = useToast();
+  const [isAsking, setAsking] = useState(false);
+  const change = useChange(run, () => done && toast({ text: done }));
+
+  function start(): void {
+    setAsking(false);
+    change.mutateAsync().catch((error: Error) => toast({ text: error.message, isError: true }));
+  }
+
+  return (
+    <>
+      <button
+        type="button"
+        className={`button ${className}`}
+        aria-label={label}
+        title={label}
+        disabled={change.isPending}
+        onClick={confirm ? () => setAsking(true) : start}
+      >
+        {children}
+      </button>
+      {confirm && isAsking && (
+        <Dialog title={confirm.question} onClose={() => setAsking(false)}>
+          <p className="muted">{confirm.consequence}</p>
+          <div className="row end">
+            <button className="button" onClick={() => setAsking(false)}>
+              Go back
+            </button>
+            <button className="button danger" onClick={start}>
+              {children}
+            </button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import { useEffect, useId, useRef, type ReactNode } from 'react';
+
+interface Props {
+  title: string;
+  lead?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({
+  title,
+  lead,
+  actions,
+  isWide,
+  children,
+}: Props & { isWide?: boolean }): ReactNode {
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    document.title = `${title} · Millrace`;
+  }, [title]);
+  // As after a real page load, the keyboard and screen readers start at the top.
+  useEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }, []);
+
+  return (
+    <main id="main" ref={main} tabIndex={-1} className={isWide ? 'page wide' : 'page'}>
+      <div className="row spread">
+        <div>
+          <h1>{title}</h1>
+          {lead && <p className="lead">{lead}</p>}
+        </div>
+        {actions && <div className="row">{actions}</div>}
+      </div>
+      {children}
+    </main>
+  );
+}
+
+export function Section({ title, lead, actions, children }: Props): ReactNode {
+  const id = useId();
+  return (
+    <section className="section" aria-labelledby={id}>
+      <div className="row spread">
+        <div>
+          <h2 id={id}>{title}</h2>
+          {lead && <p className="muted small">{lead}</p>}
+        </div>
+        {actions && <div className="row">{actions}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}

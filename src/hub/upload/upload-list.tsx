@@ -1,0 +1,78 @@
+import { File } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import { Flags } from '../assets/flags.tsx';
+import { Picture } from '../assets/picture.tsx';
+import { Status } from '../assets/status.tsx';
+import { Steps } from '../assets/steps.tsx';
+import { countOf, formatBytes, joined } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Notice } from '../ui/states.tsx';
+import { useUploads, type Upload } from './uploads.tsx';
+
+export function UploadList(): ReactNode {
+  const { uploads, retry } = useUploads();
+  if (uploads.length === 0) return null;
+  const received = uploads.filter(({ asset }) => asset).length;
+  const failed = uploads.filter(({ error }) => error);
+  const mayReview = uploads.some(
+    ({ asset }) => asset?.status === 'awaiting_approval' && asset.may.approve,
+  );
+
+  const actions = (
+    <>
+      {failed.length > 0 && (
+        <button className="button" onClick={() => failed.forEach(retry)}>
+          Try {countOf(failed.length, 'file')} again
+        </button>
+      )}
+      {mayReview && (
+        <Link className="button primary" href="/review">
+          Review them
+        </Link>
+      )}
+    </>
+  );
+  const lead = <span role="status">{`${received} of ${uploads.length} received`}</span>;
+  return (
+    <Section title="Your uploads" lead={lead} actions={actions}>
+      <ul className="rows">
+        {uploads.map((upload) => (
+          <Row key={upload.key} upload={upload} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+const Row = memo(function Row({
+  upload: { file, asset, sent, error },
+}: {
+  upload: Upload;
+}): ReactNode {
+  const version = asset && asset.version > 1 && `Version ${asset.version}`;
+  return (
+    <li className="with-thumbnail">
+      {asset ? (
+        <Picture asset={asset} size="thumbnail" />
+      ) : (
+        <span className="picture thumbnail">
+          <File aria-hidden />
+        </span>
+      )}
+      <div className="stack tight grow">
+        <div className="row">
+          <strong>
+            {asset ? <Link href={`/assets/${asset.id}`}>{file.name}</Link> : file.name}
+          </strong>
+          <small>{joined(formatBytes(file.size), version, asset?.path)}</small>
+        </div>
+        {!asset && !error && <progress aria-label={`Sending ${file.name}`} value={sent} />}
+        {asset && <Steps asset={asset} />}
+        {asset && <Flags asset={asset} />}
+        {error && <Notice tone="bad">{error}</Notice>}
+      </div>
+      {asset && <Status asset={asset} />}
+    </li>
+  );
+});

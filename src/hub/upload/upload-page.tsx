@@ -1,0 +1,124 @@
+import { useMutation } from '@tanstack/react-query';
+import { X } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { request } from '../api/client.ts';
+import type { List } from '../api/queries.ts';
+import { useSession, type Session } from '../session/session.ts';
+import { Field, Form } from '../ui/form.tsx';
+import { countOf, formatBytes } from '../ui/format.ts';
+import { Page } from '../ui/page.tsx';
+import { Problem } from '../ui/states.tsx';
+import { DropZone } from './drop-zone.tsx';
+import { merge, withSidecars, type Picked } from './picked-files.ts';
+import type { Delivery } from './send-file.ts';
+import { UploadList } from './upload-list.tsx';
+import { useUploads } from './uploads.tsx';
+import { VersionsDialog } from './versions-dialog.tsx';
+
+const NAMES_A_REQUEST = 200;
+
+/** Marks the files whose names the campaign already has. */
+async function plan(picked: Picked[], values: Record<string, string>): Promise<Delivery[]> {
+  const filled = Object.entries(values).filter(([, value]) => value.trim());
+  const metadata = Object.fromEntries(filled.map(([name, value]) => [name, value.trim()]));
+  const pairs = withSidecars(picked);
+  const ids = new Map<string, string>();
+  for (let start = 0; start < pairs.length; start += NAMES_A_REQUEST) {
+    const names = pairs.slice(start, start + NAMES_A_REQUEST).map(({ file }) => file.name);
+    const { items } = await request<List<{ name: string; id: string }>>(
+      'POST',
+      '/api/uploads/existing',
+      { names, metadata },
+    );
+    for (const { name, id } of items) ids.set(name, id);
+  }
+  return pairs.map((pair) => {
+    const versionOf = ids.get(pair.file.name);
+    // Of two files with one name, the second must not bury the first.
+    ids.delete(pair.file.name);
+    return { ...pair, metadata, versionOf };
+  });
+}
+
+export function UploadPage(): ReactNode {
+  const { uploadForm, user } = useSession();
+  const uploads = useUploads();
+  const [picked, setPicked] = useState<Picked[]>([]);
+  const [toConfirm, setToConfirm] = useState<Delivery[]>();
+
+  function start(deliveries: Delivery[]): void {
+    uploads.start(deliveries);
+    setPicked([]);
+    setToConfirm(undefined);
+  }
+
+  const submit = useMutation({
+    mutationFn: (values: Record<string, string>) => plan(picked, values),
+    onSuccess: (all) => (all.some(({ versionOf }) => versionOf) ? setToConfirm(all) : start(all)),
+  });
+
+  return (
+    <Page title="Upload" lead="Each file is filed, read and tagged, and then goes to review.">
+      <div className="upload">
+        <div className="stack">
+          <DropZone onPick={(added) => setPicked((earlier) => merge(earlier, added))} />
+          <ul className="chips picked" aria-label="Files to upload">
+            {picked.map((each, index) => (
+              <li key={index} className="chip">
+                {each.path} <small>{formatBytes(each.file.size)}</small>
+                <button
+                  aria-label={`Leave out ${each.path}`}
+                  onClick={() => setPicked(picked.toSpliced(index, 1))}
+                >
+                  <X aria-hidden />
+                </button>
+              </li>
+            ))}
+          </ul>
+        </div>
+        <Form className="card stack" onSubmit={(values) => submit.mutate(values)}>
+          <h2>About these files</h2>
+          {uploadForm.map((field) => (
+            <FormField key={field.name} field={field} />
+          ))}
+          {user.folders && (
+            <p className="muted small">You can upload into {user.folders.join(', ')}.</p>
+          )}
+          <Problem error={submit.error} />
+          <button className="button primary" disabled={picked.length === 0 || submit.isPending}>
+            {picked.length > 0 ? `Upload ${countOf(picked.length, 'file')}` : 'Add files to upload'}
+          </button>
+        </Form>
+      </div>
+      <UploadList />
+      {toConfirm && (
+        <VersionsDialog
+          deliveries={toConfirm}
+          onChoose={start}
+          onClose={() => setToConfirm(undefined)}
+        />
+      )}
+    </Page>
+  );
+}
+
+function FormField({
+  field: { name, label, type, required, options },
+}: {
+  field: Session['uploadForm'][number];
+}): ReactNode {
+  return (
+    <Field label={label} hint={required ? undefined : 'optional'}>
+      {options ? (
+        <select name={name} required={required}>
+          <option value="">Choose…</option>
+          {options.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      ) : (
+        <input name={name} type={type} required={required} />
+      )}
+    </Field>
+  );
+}

@@ -1,5 +1,6 @@
 import type { Run, RunStatus } from '../workflows/contract.ts';
 import { openReview } from '../src/approval/review.ts';
+import { rulesFor } from '../src/approval/rules.ts';
 import { inOpenRun } from '../src/pipeline/runs.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -7,9 +8,7 @@ import type { Workbench } from './workbench.ts';
 export function approve({ catalog, config }: Workbench, run: Run): Promise<RunStatus> {
   return catalog.write((tx) =>
     inOpenRun(tx, run, (record) => {
-      // A feed's `approval: auto` is the last rule, so one that asks for people still holds.
-      const isAutomatic = config.feeds.get(record.asset.space)?.approval === 'auto';
-      const approval = [...config.approval, ...(isAutomatic ? [{ auto: true } as const] : [])];
+      const approval = rulesFor(config.approval, config.feeds.get(record.asset.space)?.approval);
       return openReview(tx, record, { ...config, approval });
     }),
   );

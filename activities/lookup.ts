@@ -24,12 +24,7 @@ export const lookup: StepWork = async ({ config }, { record, signal, commit }) =
     const newReview =
       version.status === 'approved' && !isDeepStrictEqual(lookedUp, version.lookedUp);
     await updateVersion(tx, current, { lookedUp });
-    const folder = folderFor(
-      config,
-      current.asset.space,
-      current.version.folder,
-      statedFactsOf(current),
-    );
+    const folder = folderFor(config, current.asset, current.version.folder, statedFactsOf(current));
     const extension = /\.((?:tar\.)?[^.]+)$/.exec(current.asset.path ?? '')?.slice(1) ?? [];
     await movePath(tx, current.asset, candidatePaths(folder, name, extension, id));
     const redo = isDeepStrictEqual(before, enrichmentRules(config, current))

@@ -1,10 +1,14 @@
 import { updateVersion } from '../src/catalog/records.ts';
-import { metadataOf } from '../src/metadata/layers.ts';
+import { metadataOf, tagsOf } from '../src/metadata/layers.ts';
+import { noteUnmapped } from '../src/search/reindex.ts';
 import { mapTerms } from '../src/taxonomy/map-terms.ts';
 import type { StepWork } from './run-step.ts';
 
 export const mapTaxonomy: StepWork = ({ config, taxonomy }, { record, commit }) => {
-  const evidence = { tags: record.version.tags, metadata: metadataOf(record) };
+  const evidence = { tags: tagsOf(record), metadata: metadataOf(record) };
   const { terms, unmappedTags } = mapTerms(taxonomy, evidence, config.mapping);
-  return commit((tx, current) => updateVersion(tx, current, { terms, unmappedTags }));
+  return commit(async (tx, current) => {
+    await updateVersion(tx, current, { terms, unmappedTags });
+    await noteUnmapped(tx, current.asset.seq, unmappedTags);
+  });
 };

@@ -11,7 +11,7 @@ export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
   const { type, extensions } = await blobs.withFile(contentOf(record.version), (file) =>
     detectType(file, name),
   );
-  const folder = folderFor(config, record.asset.space, record.version.folder, {
+  const folder = folderFor(config, record.asset, record.version.folder, {
     ...statedFactsOf(record),
     type,
   });

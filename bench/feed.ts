@@ -55,6 +55,7 @@ async function prepare(stack: Stack, file: string, count: number): Promise<void>
           arrival: 1,
           status: 'approved' as const,
           edits: {},
+          uploadedBy: 'feed vendor',
           ...times,
           ...prints,
         };

@@ -20,6 +20,14 @@ program
   });
 
 program
+  .command('search')
+  .description('the first page of a browse, a search and a filter, at 10,000 and 1,000,000 assets')
+  .option('--database <url>', 'an empty, throwaway Postgres database to fill, in place of SQLite')
+  .action(async ({ database }: { database?: string }) => {
+    await (await import('./search.ts')).benchSearch(database);
+  });
+
+program
   .command('tagging')
   .description('accuracy, and the cost of a large taxonomy')
   .action(async () => void (await import('./tagging.ts')));

@@ -27,6 +27,7 @@ export type RefusalReason =
   | 'not-found'
   | 'conflict'
   | 'too-large'
+  | 'too-many'
   | 'unsupported';
 
 /** A request that is turned down. The message is for the caller: the thing, cause and remedy. */

@@ -1,4 +1,5 @@
 import type { DecideSignal, Run, RunStatus } from '../../workflows/contract.ts';
+import { mayApprove } from '../access/caller.ts';
 import { changeAsset, requireSeen, type Seen } from '../assets/change-asset.ts';
 import type { Catalog } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
@@ -18,6 +19,14 @@ export function decide(
     requireSeen(record, { version, review });
     if (status === 'failed' || status === 'cancelled') {
       throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
+    }
+
+    if (
+      decision.decision === 'approve' &&
+      tx.caller &&
+      !mayApprove(tx.caller, record.asset, policy.access?.selfApproval ?? false)
+    ) {
+      throw new Refusal('forbidden', 'This is your own upload, so someone else has to approve it.');
     }
 
     const acceptance = await addDecision(tx, record, decision, policy);

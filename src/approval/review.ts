@@ -23,6 +23,7 @@ export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'co
 export interface Policy {
   approval: ApprovalRules;
   timeZone: string;
+  access?: { selfApproval: boolean };
 }
 
 export type Acceptance =

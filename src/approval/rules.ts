@@ -34,3 +34,12 @@ export function approvalsNeeded(rules: ApprovalRules, facts: Facts, lacksTags: b
 export function mostApprovalsNeeded(rules: ApprovalRules): number {
   return Math.max(1, ...rules.map(({ approvers = 1 }) => approvers));
 }
+
+/** A feed's `auto` is the last rule, so one that asks for people still holds. Its `manual` is final. */
+export function rulesFor(
+  rules: ApprovalRules,
+  feedSays: 'auto' | 'manual' | undefined,
+): ApprovalRules {
+  if (feedSays === 'auto') return [...rules, { auto: true }];
+  return feedSays === 'manual' ? rules.filter(({ auto }) => !auto) : rules;
+}

@@ -9,7 +9,8 @@ import {
 } from '../catalog/records.ts';
 import type { Snapshot } from '../catalog/tables.ts';
 import { releaseUnusedPaths } from '../filing/paths.ts';
-import { metadataOf } from '../metadata/layers.ts';
+import { metadataOf, tagsOf } from '../metadata/layers.ts';
+import { indexSnapshot } from '../search/reindex.ts';
 import {
   isOpenAt,
   narrowest,
@@ -37,6 +38,7 @@ export async function takeSnapshot(tx: Tx, record: VersionRecord, timeZone: stri
     path: asset.path,
     metadata,
     terms: version.terms,
+    tags: tagsOf(record),
     takenAt: now(),
     ...window,
   };
@@ -46,6 +48,7 @@ export async function takeSnapshot(tx: Tx, record: VersionRecord, timeZone: stri
     .onConflict((conflict) => conflict.column('assetId').doUpdateSet(snapshot))
     .execute();
   await releaseUnusedPaths(tx, asset);
+  await indexSnapshot(tx, record, snapshot);
   await applyWindow(tx, record, window);
   await journal(tx, 'snapshot', record);
 }

@@ -73,6 +73,10 @@ export const assetSchema = z
       .object({ status: z.enum(STATUSES), error: z.string().nullable(), workflowId: z.string() })
       .nullable()
       .describe('A newer URL that has not been fetched yet, and may or may not hold new bytes'),
+    uploadedBy: z.string().nullable(),
+    may: z
+      .record(z.enum(['edit', 'decide', 'approve', 'share', 'operate']), z.boolean())
+      .describe('What the caller may do with it'),
     createdAt: z.string(),
     updatedAt: z.string(),
     deletedAt: z.string().nullable(),

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Caller } from '../access/caller.ts';
 import type { Catalog, Tx } from '../catalog/catalog.ts';
 import { ASSET_STATUSES, type Asset, type AssetStatus } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
-import { matchingAssets } from '../search/find-assets.ts';
+import { wholeLens } from '../search/find-assets.ts';
 
 export const batchSchema = z.object({
   id: z.string(),
@@ -11,9 +12,9 @@ export const batchSchema = z.object({
 });
 export type Batch = z.output<typeof batchSchema>;
 
-export async function describeBatch(catalog: Catalog, id: string): Promise<Batch> {
-  const rows = await matchingAssets(catalog, { batch: id })
-    .select((eb) => ['status', eb.fn.countAll<number>().as('count')])
+export async function describeBatch(catalog: Catalog, id: string, caller: Caller): Promise<Batch> {
+  const rows = await wholeLens(catalog, { batch: id }, caller)
+    .query.select((eb) => ['status', eb.fn.countAll<number>().as('count')])
     .groupBy('status')
     .execute();
   if (rows.length === 0) throw new Refusal('not-found', `There are no assets in batch ${id}.`);

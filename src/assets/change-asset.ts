@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { admitChange, noSuchAsset } from '../access/admit.ts';
 import type { Catalog, Tx } from '../catalog/catalog.ts';
 import { lockAsset, newestRecord, type VersionRecord } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
 
 export function requirePresent(id: string, asset: Asset | undefined): Asset {
-  if (!asset) throw new Refusal('not-found', `There is no asset ${id}.`);
+  if (!asset) throw noSuchAsset(id);
   if (asset.deletedAt)
     throw new Refusal('not-found', `Asset ${id} is deleted; it can be restored.`);
   return asset;
@@ -22,7 +23,9 @@ export function changeAsset<Result>(
   change: (tx: Tx, record: VersionRecord) => Promise<Result>,
 ): Promise<Result> {
   return catalog.write(async (tx) => {
-    const asset = requirePresent(id, await lockAsset(tx, id));
+    const found = await lockAsset(tx, id);
+    if (found) await admitChange(tx, found);
+    const asset = requirePresent(id, found);
     refuseRetired(asset);
     return change(tx, await newestRecord(tx.db, asset));
   });

@@ -1,20 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { ADMIN, mayApprove } from '../access/caller.ts';
 import { deservesReview } from '../approval/review.ts';
 import { mostApprovalsNeeded } from '../approval/rules.ts';
 import { journal } from '../catalog/journal.ts';
 import { updateAsset, updateVersion } from '../catalog/records.ts';
+import type { Asset, Version } from '../catalog/tables.ts';
+import { folderFor } from '../filing/folder-for.ts';
 import { METADATA_STEPS } from '../intake/versions.ts';
+import { statedFactsOf } from '../metadata/layers.ts';
+import type { Metadata } from '../metadata/metadata.ts';
 import { metadataSchema } from '../metadata/schema.ts';
 import { redoSteps } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
 import type { Services } from '../services.ts';
-import { check } from '../validation.ts';
+import { check, shortText } from '../validation.ts';
 import { changeAsset, requireSeen, seenFields } from './change-asset.ts';
 
 export const editSchema = z.strictObject({
   set: metadataSchema.default({}).describe('A null hides the field, whatever else gives it'),
   revert: z.array(z.string()).default([]).describe('Fields whose edits are to be forgotten'),
+  tags: z.array(shortText(200)).max(200).optional().describe('The whole list, as corrected'),
   ...seenFields,
 });
 
@@ -22,7 +28,7 @@ export const editSchema = z.strictObject({
 export function editMetadata(
   { catalog, config }: Pick<Services, 'catalog' | 'config'>,
   id: string,
-  { set, revert, ...seen }: z.output<typeof editSchema>,
+  { set, revert, tags, ...seen }: z.output<typeof editSchema>,
 ): Promise<void> {
   return changeAsset(catalog, id, async (tx, record) => {
     const { asset, version } = record;
@@ -30,15 +36,40 @@ export function editMetadata(
     const replaced = new Set([...revert, ...Object.keys(set)].map((name) => name.toLowerCase()));
     const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
     const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
-    if (isDeepStrictEqual(edits, asset.edits)) return;
+    const tagEdits = tags ? correctionsTo(version, tags) : asset.tagEdits;
+    if (isDeepStrictEqual([edits, tagEdits], [asset.edits, asset.tagEdits])) return;
 
-    await updateAsset(tx, asset, { edits });
+    const { caller = ADMIN } = tx;
+    const folderWith = (them: Metadata): string =>
+      folderFor(
+        config,
+        { ...asset, fence: null },
+        version.folder,
+        statedFactsOf({ asset: { ...asset, edits: them }, version }),
+      );
+    // Someone with no limit lifts the fence only by an edit that is meant to move the asset.
+    const fence =
+      caller.folders ?? (folderWith(edits) === folderWith(asset.edits) ? asset.fence : null);
+    await updateAsset(tx, asset, { edits, tagEdits, fence });
     await reindex(tx, record);
-    // An editor can approve, so an approval stands, unless it took more than one person.
+
     const approvalsFloor = version.approvalsNeeded ?? mostApprovalsNeeded(config.approval);
     await updateVersion(tx, record, { approvalsFloor });
-    const newReview = approvalsFloor > 1 && (await deservesReview(tx, record));
+    // An approval stands only if the editor could have given it alone.
+    const couldApprove =
+      approvalsFloor <= 1 && mayApprove(caller, asset, config.access.selfApproval);
+    const newReview = !couldApprove && (await deservesReview(tx, record));
     await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
-    await journal(tx, 'asset.updated', record, { fields: [...Object.keys(set), ...revert] });
+    await journal(tx, 'asset.updated', record, {
+      fields: [...Object.keys(set), ...revert, ...(tags ? ['tags'] : [])],
+    });
   });
+}
+
+/** Kept as differences, so that what a later model finds still comes through. */
+function correctionsTo(version: Version, wanted: string[]): Asset['tagEdits'] {
+  const found = version.tags.map(({ label }) => label);
+  const added = [...new Set(wanted)].filter((label) => !found.includes(label));
+  const removed = found.filter((label) => !wanted.includes(label));
+  return added.length + removed.length > 0 ? { added, removed } : null;
 }

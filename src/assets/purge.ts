@@ -13,7 +13,8 @@ export async function purge(tx: Tx, asset: Asset): Promise<void> {
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
-  await tx.engine.indexWords(db, asset.seq, []);
+  for (const index of ['search', 'liveSearch'] as const)
+    await tx.engine.indexWords(db, index, asset.seq, []);
   if (asset.space !== '' && asset.externalId !== null) {
     await db
       .insertInto('tombstones')

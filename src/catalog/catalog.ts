@@ -1,4 +1,5 @@
-import type { Expression, Kysely, SqlBool, Transaction } from 'kysely';
+import type { Expression, Kysely, Transaction } from 'kysely';
+import type { Caller } from '../access/caller.ts';
 import { codeOf } from '../errors.ts';
 import type { Tables, Timestamp } from './tables.ts';
 
@@ -8,15 +9,19 @@ const DEADLOCK_ATTEMPTS = 5;
 /** For reading: the catalog itself, or a transaction. */
 export type Db = Kysely<Tables>;
 
+/** Assets by their newest versions, and by their snapshots. */
+export type SearchIndex = 'search' | 'liveSearch';
+
 /** The little that differs between database engines. */
 export interface Engine {
   name: 'sqlite' | 'postgres';
   db: Db;
   /** Keeps other transactions that ask for the same name waiting until this one ends. */
   lock(tx: Db, name: string): Promise<void>;
-  indexWords(tx: Db, seq: number, words: string[]): Promise<void>;
-  /** Whether a row of `assets` was indexed with all these words. One ending in `*` is a prefix. */
-  hasWords(words: string[]): Expression<SqlBool>;
+  /** With no words, the asset is taken out of the index. */
+  indexWords(tx: Db, index: SearchIndex, seq: number, words: string[]): Promise<void>;
+  /** A subquery of the `seq`, as `hit`, of assets that have a word of each group. `a*` is a prefix. */
+  hits(index: SearchIndex, groups: string[][]): Expression<{ hit: number }>;
 }
 
 /** A write transaction. */
@@ -25,23 +30,28 @@ export interface Tx {
   engine: Engine;
   /** Who or what is making the change, for the journal. */
   actor: string;
+  /** Set when a person is, and the change must be one that they may make. */
+  caller?: Caller;
 }
 
 /** The record of every asset. Temporal drives the work, but forgets it when it is done. */
 export class Catalog {
   readonly engine: Engine;
   readonly db: Db;
-  readonly #actor: string;
+  readonly #by: Pick<Tx, 'actor' | 'caller'>;
 
-  constructor(engine: Engine, actor = 'millrace') {
-    this.#actor = actor;
+  constructor(engine: Engine, by: Pick<Tx, 'actor' | 'caller'> = { actor: 'millrace' }) {
+    this.#by = by;
     this.engine = engine;
     this.db = engine.db;
   }
 
   /** The same catalog, with its changes put down to someone. */
-  as(actor: string): Catalog {
-    return new Catalog(this.engine, actor);
+  as(who: string | Caller): Catalog {
+    return new Catalog(
+      this.engine,
+      typeof who === 'string' ? { actor: who } : { actor: who.name, caller: who },
+    );
   }
 
   /**
@@ -53,7 +63,7 @@ export class Catalog {
       try {
         return await this.db
           .transaction()
-          .execute((db) => work({ db, engine: this.engine, actor: this.#actor }));
+          .execute((db) => work({ db, engine: this.engine, ...this.#by }));
       } catch (error) {
         if (codeOf(error) !== DEADLOCK || attempt === DEADLOCK_ATTEMPTS) throw error;
       }

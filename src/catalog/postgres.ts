@@ -7,7 +7,6 @@ import {
   sql,
   type DatabaseConnection,
   type Dialect,
-  type SqlBool,
 } from 'kysely';
 import pg from 'pg';
 import { messageOf, UnreachableError } from '../errors.ts';
@@ -76,18 +75,17 @@ export function postgresEngine(url: string): Engine {
       await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(tx);
     },
 
-    async indexWords(tx, seq, words): Promise<void> {
-      const text = words.slice(0, MOST_WORDS).join(' ');
-      await sql`insert into search values (${seq}, array_to_tsvector(string_to_array(${text}, ' ')))
+    async indexWords(tx, index, seq, words): Promise<void> {
+      const [table, text] = [sql.table(index), words.slice(0, MOST_WORDS).join(' ')];
+      await sql`insert into ${table} values (${seq}, array_to_tsvector(string_to_array(${text}, ' ')))
         on conflict (seq) do update set words = excluded.words
-        where search.words != excluded.words`.execute(tx);
+        where ${table}.words != excluded.words`.execute(tx);
     },
 
-    hasWords(words) {
-      const query = words
-        .map((word) => word.replace(/^[^*]+/, "'$&'").replace('*', ':*'))
-        .join('&');
-      return sql<SqlBool>`assets.seq in (select seq from search where words @@ ${query}::tsquery)`;
+    hits(index, groups) {
+      const quoted = (word: string): string => word.replace(/^[^*]+/, "'$&'").replace('*', ':*');
+      const query = groups.map((anyOf) => `(${anyOf.map(quoted).join('|')})`).join('&');
+      return sql`(select seq as hit from ${sql.table(index)} where words @@ ${query}::tsquery)`;
     },
   };
 }

@@ -8,7 +8,6 @@ import {
   SqliteQueryCompiler,
   type DatabaseConnection,
   type Dialect,
-  type SqlBool,
 } from 'kysely';
 import type { Engine } from './catalog.ts';
 import { COLUMN_PLUGINS, toParameter } from './columns.ts';
@@ -54,14 +53,19 @@ export function sqliteEngine(file: string): Engine {
     // There is only ever one writer.
     lock: () => Promise.resolve(),
 
-    async indexWords(tx, seq, words): Promise<void> {
-      await sql`insert or replace into search (rowid, words)
-        values (${BigInt(seq)}, ${words.join(' ')})`.execute(tx);
+    async indexWords(tx, index, seq, words): Promise<void> {
+      const [table, rowid] = [sql.table(index), BigInt(seq)];
+      const statement =
+        words.length > 0
+          ? sql`insert or replace into ${table} (rowid, words) values (${rowid}, ${words.join(' ')})`
+          : sql`delete from ${table} where rowid = ${rowid}`;
+      await statement.execute(tx);
     },
 
-    hasWords(words) {
-      const query = words.map((word) => word.replace(/^[^*]+/, '"$&"')).join(' ');
-      return sql<SqlBool>`assets.seq in (select rowid from search where search match ${query})`;
+    hits(index, groups) {
+      const quoted = (word: string): string => word.replace(/^[^*]+/, '"$&"');
+      const query = groups.map((anyOf) => `(${anyOf.map(quoted).join(' OR ')})`).join(' AND ');
+      return sql`(select rowid as hit from ${sql.table(index)} where ${sql.table(index)} match ${query})`;
     },
   };
 }

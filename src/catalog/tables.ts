@@ -6,6 +6,7 @@ import type {
   Run,
   StepName,
 } from '../../workflows/contract.ts';
+import type { Caller } from '../access/caller.ts';
 import type { ReleaseWindow } from '../approval/release-window.ts';
 import type { Counts } from '../feeds/counts.ts';
 import type { ImportOptions } from '../feeds/imports.ts';
@@ -39,7 +40,7 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 /** Columns that hold JSON text, which the catalog hands back parsed. */
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
-  message result assetIds request options plan counts detail`.split(/\s+/),
+  message result assetIds request options plan counts detail folders fence tagEdits`.split(/\s+/),
 );
 
 interface AssetsTable {
@@ -56,6 +57,11 @@ interface AssetsTable {
   status: AssetStatus;
   path: string | null;
   edits: Metadata;
+  tagEdits: { added: string[]; removed: string[] } | null;
+  /** Who sent its newest version. */
+  uploadedBy: string;
+  /** The folders that it must stay inside, because whoever sent or edited it is limited to them. */
+  fence: string[] | null;
   createdAt: Timestamp;
   updatedAt: Timestamp;
   deletedAt: Timestamp | null;
@@ -172,6 +178,7 @@ interface SnapshotsTable extends VersionKey, ReleaseWindow {
   path: string;
   metadata: Metadata;
   terms: string[];
+  tags: Tag[];
   takenAt: Timestamp;
 }
 
@@ -314,8 +321,8 @@ export interface Tables {
   outbox: OutboxTable;
   /** An asset holds its path and its snapshot's, by case-folded key. */
   paths: { key: string; assetId: string };
-  /** What assets can be filtered by: one row for each value that each has. */
-  facets: { facet: string; value: string; seq: number };
+  /** Tags and keywords that gave an asset no term. */
+  unmapped: { tag: string; seq: number };
   batchAssets: { batchId: string; seq: number };
   /** Answers already given, by idempotency key or webhook id. */
   receipts: {
@@ -330,7 +337,28 @@ export interface Tables {
   reservations: { key: string; expiresAt: Timestamp };
   /** Finished work, by its input and by how it was done. */
   results: { sha256: string; recipe: string; result: unknown; doubtful: 0 | 1 };
-  tokens: { name: string; hash: string; createdAt: Timestamp };
+  users: Caller & { passwordHash: string | null; oidcSubject: string | null; createdAt: Timestamp };
+  credentials: {
+    id: string;
+    kind: 'token' | 'session' | 'link';
+    name: string;
+    hash: string;
+    createdAt: Timestamp;
+    expiresAt: Timestamp | null;
+  };
+  /** Recent wrong passwords, by name and by address. */
+  guesses: { key: string; count: number; resetAt: Timestamp };
+  shares: {
+    id: string;
+    hash: string;
+    assetIds: string[];
+    /** Those of its maker. */
+    folders: string[] | null;
+    passwordHash: string | null;
+    createdBy: string;
+    createdAt: Timestamp;
+    expiresAt: Timestamp;
+  };
   /** Single facts about the installation. */
   markers: { name: string; value: string };
 }

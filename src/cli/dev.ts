@@ -1,6 +1,8 @@
 import { fork } from 'node:child_process';
 import path from 'node:path';
-import type { Settings } from '../config/settings.ts';
+import { ADMIN } from '../access/caller.ts';
+import { signInLink } from '../access/credentials.ts';
+import { publicUrl, type Settings } from '../config/settings.ts';
 import { lockDataFolder } from '../folder-lock.ts';
 import { startServer, type RunningServer } from '../http/start-server.ts';
 import { installedFile } from '../installation.ts';
@@ -38,7 +40,8 @@ export async function runDev(settings: Settings, options: { worker: boolean }): 
   const worker = options.worker
     ? supervise('The worker', () => fork(PROGRAM, ['worker']), log)
     : undefined;
-  console.log(welcome(settings, server));
+  const link = await signInLink(services.catalog.db, publicUrl(settings), ADMIN.name);
+  console.log(welcome(settings, server, link));
 
   await whenAborted(stop);
   log.info('Stopping');
@@ -48,19 +51,21 @@ export async function runDev(settings: Settings, options: { worker: boolean }): 
   lock.release();
 }
 
-function welcome(settings: Settings, { url, secrets }: RunningServer): string {
+function welcome(settings: Settings, { url, secrets }: RunningServer, link: string): string {
   const sample = installedFile('examples/red-kayak.svg');
   const command = [process.execPath, PROGRAM, 'upload', sample].map(quoted).join(' ');
   return `
-Millrace is running.
+Millrace is running. Open the hub with this link, which signs you in once:
 
-  API              ${url}
+  ${link}
+
+  Hub and API      ${url}
   Temporal Web UI  ${workflowsUrl(settings) ?? 'set MILLRACE_TEMPORAL_UI to have links to it'}
   Data             ${settings.MILLRACE_DATA}
   Admin token      ${secrets.adminToken}
   Webhook secret   ${secrets.webhookSecret}
 
-Try this in a second terminal:
+Or try this in a second terminal:
 
   MILLRACE_URL=${quoted(url)} MILLRACE_TOKEN=${quoted(secrets.adminToken)} ${command} --meta brand=Northwater --meta campaign=Spring --wait
 

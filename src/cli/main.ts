@@ -11,7 +11,7 @@ import { addOperationCommands } from './operations.ts';
 import { printable } from './output.ts';
 import { addRoleCommands } from './roles.ts';
 import { addStatusCommand } from './status.ts';
-import { addTokenCommands } from './tokens.ts';
+import { addUserCommands } from './users.ts';
 import { addUploadCommand } from './upload.ts';
 
 const program = new Command('millrace')
@@ -28,7 +28,7 @@ addImportCommands(program);
 addMetadataCommands(program);
 addMetadataCsvCommands(program);
 addOperationCommands(program);
-addTokenCommands(program);
+addUserCommands(program);
 addMaintenanceCommands(program);
 
 // As in `millrace status | head`.

@@ -8,7 +8,8 @@ import type { Queue } from '../operations/queue.ts';
 import { followJob } from './actions.ts';
 import { ApiClient } from './api-client.ts';
 import { follow } from './follow.ts';
-import { counted, printJson, printTable } from './output.ts';
+import { counted, printJson } from './output.ts';
+import { addCommand, report } from './report.ts';
 import { assetRoute, filterOf, withFilterOptions } from './selection.ts';
 
 interface Options {
@@ -18,22 +19,9 @@ interface Options {
   json?: boolean;
 }
 
-/** A command that makes one request, and prints the reply as JSON or as rows. */
-function report<Reply>(
-  command: Command,
-  ask: (api: ApiClient, argument: string, options: Options) => Promise<Reply>,
-  rowsOf: (reply: Reply) => string[][],
-): void {
-  command.option('--json', 'print JSON').action(async () => {
-    const options = command.opts<Options>();
-    const reply = await ask(await ApiClient.fromEnvironment(), command.args[0] ?? '', options);
-    return options.json ? printJson(reply) : printTable(rowsOf(reply));
-  });
-}
-
 export function addOperationCommands(program: Command): void {
   const add = (name: string, description: string, parent = program): Command =>
-    parent.command(name).description(description);
+    addCommand(parent, name, description);
 
   report(
     add('queue', 'show statistics, overall and for each step'),
@@ -76,7 +64,7 @@ export function addOperationCommands(program: Command): void {
       '--subscription <name>',
       'only to this one',
     ),
-    (api, id, { subscription }) =>
+    (api, id, { subscription }: Options) =>
       api.call<{ events: number }>('POST', '/events/resend', {
         json: { id: id || undefined, subscription },
       }),

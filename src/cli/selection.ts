@@ -58,7 +58,7 @@ export function filterOf(options: object): FilterQuery {
 export async function* eachAsset(api: ApiClient, filter: FilterQuery): AsyncGenerator<AssetView> {
   let cursor: string | undefined;
   do {
-    const query = { ...filter, limit: 200, cursor };
+    const query = { ...filter, limit: 200, countTo: 0, cursor };
     const page = await api.call<AssetPage>('GET', '/assets', { query });
     yield* page.items;
     cursor = page.next ?? undefined;

@@ -31,7 +31,12 @@ export function addStatusCommand(program: Command): void {
 
 async function showList(api: ApiClient, options: Options): Promise<void> {
   const batch = options.batch ? await fetchBatch(api, options.batch) : undefined;
-  const query = { ...filterOf(options), deleted: options.deleted, limit: options.limit };
+  const query = {
+    ...filterOf(options),
+    deleted: options.deleted,
+    limit: options.limit,
+    countTo: Number.MAX_SAFE_INTEGER - 1,
+  };
   const page = await api.call<AssetPage>('GET', '/assets', { query });
   if (options.json) return printJson({ ...page, batch });
 

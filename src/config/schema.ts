@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { accessConfigSchema, hubConfigSchema } from '../access/config.ts';
 import { approvalRulesSchema } from '../approval/rules.ts';
 import { timeZoneSchema } from '../dates.ts';
 import { deliveryConfigSchema } from '../delivery/config.ts';
@@ -44,6 +45,8 @@ export function configSchema(baseFolder: string) {
     health: z
       .strictObject({ warn: z.int().min(0).default(100), critical: z.int().min(0).default(500) })
       .prefault({}),
+    access: accessConfigSchema,
+    hub: hubConfigSchema,
     timeZone: timeZoneSchema,
     steps: stepsConfigSchema,
     /** How many assets of an import, or of jobs, may be in the pipeline at once. */

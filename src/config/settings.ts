@@ -20,6 +20,7 @@ const environmentSchema = z.object({
   MILLRACE_TEMPORAL_PORT: port(64535).default(7233),
   MILLRACE_TEMPORAL_UI: baseUrl.optional(),
   MILLRACE_PUBLIC_URL: baseUrl.optional(),
+  MILLRACE_TRUST_PROXY: z.string().optional(),
   MILLRACE_METRICS_PORT: port(65535).optional(),
   MILLRACE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   MILLRACE_ADMIN_TOKEN: z.string().optional(),

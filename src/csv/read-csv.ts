@@ -18,6 +18,8 @@ export interface CsvRow<Column extends string> {
   others: Map<string, string>;
   /** Why this row's values cannot be trusted, and the remedy. Later rows are sound. */
   fault?: string;
+  /** It has fewer cells than the header, as the last row of a file that was cut off has. */
+  isShort?: true;
 }
 
 /**
@@ -107,6 +109,7 @@ function rowReader<Column extends string>({
     const row: CsvRow<Column> = { line, values: {}, others: new Map() };
     for (const [column, position] of positions) row.values[column] = cells[position] ?? '';
     for (const [position, name] of unexpected) row.others.set(name, cells[position] ?? '');
+    if (cells.length < width) row.isShort = true;
     if (cells.some((cell) => SWALLOWED_ROWS.test(cell))) {
       row.fault = UNCLOSED_QUOTE;
     } else if (filledCount(cells.slice(width)) > 0) {

@@ -11,6 +11,7 @@ import {
 } from '../catalog/records.ts';
 import type { Asset, ImportRow } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
+import { hostOf } from '../fetching/locations.ts';
 import { detailsOf, lockKnown, receive, type Sender } from '../intake/receive.ts';
 import { addToBatch } from '../assets/batches.ts';
 import { updateDetails } from '../intake/versions.ts';
@@ -19,8 +20,14 @@ import { changesFrom, type Change, type Upsert } from './changes.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
 import type { Plan } from './planning/planner.ts';
 
-/** An import's assets that have steps to do, each with the URL it is about to download, if any. */
-export async function inFlight(db: Db, importId: string): Promise<(string | null)[]> {
+export interface InFlight {
+  /** What it is downloading, or is about to. One that waits to try again keeps no other from its host. */
+  url: string | null;
+  error: string | null;
+}
+
+/** An import's assets that have steps to do. */
+export async function inFlight(db: Db, importId: string): Promise<InFlight[]> {
   const rows = await db
     .selectFrom('versions')
     .leftJoin('steps', (join) =>
@@ -35,14 +42,10 @@ export async function inFlight(db: Db, importId: string): Promise<(string | null
     .where('status', '!=', sql.lit('awaiting_approval'))
     .where('batchId', '=', importId)
     .execute();
-  // A download that is waiting to be tried again keeps no other from its host.
-  return rows.map(({ url, state, error }) =>
-    state === 'running' || (state === 'pending' && error === null) ? url : null,
-  );
-}
-
-function hostOf(url: string): string {
-  return url.split('/', 3).join('/');
+  return rows.map(({ url, state, error }) => ({
+    url: state === 'running' || (state === 'pending' && error === null) ? url : null,
+    error,
+  }));
 }
 
 /**
@@ -55,7 +58,7 @@ export async function applyNext(
   row: ImportRow,
   plan: Plan,
 ): Promise<boolean> {
-  const busy = await inFlight(tx.db, row.id);
+  const busy = (await inFlight(tx.db, row.id)).map(({ url }) => url);
   if (row.cursor === plan.changes) {
     if (busy.length === 0) await finishImport(tx, row, 'done');
     return busy.length === 0;
@@ -98,9 +101,11 @@ async function applyChange(
   if (change.kind === 'retired') {
     if (!known || known.deletedAt || known.retiredAt) return undefined;
     await retire(tx, await newestRecord(tx.db, known));
+    await updateAsset(tx, known, { modifiedAt: change.modifiedAt ?? known.modifiedAt });
     return 'retired';
   }
-  if (known?.deletedAt || (!known && change.kind !== 'created')) return 'unchanged';
+  if (known?.deletedAt || (!known && (await wasPurged(tx.db, row.feed, change.key))))
+    return 'unchanged';
   if (known?.retiredAt) await restore(tx, await newestRecord(tx.db, known), PRIORITY.bulk);
 
   const sender: Sender = {
@@ -149,4 +154,14 @@ async function upsert(
   }
   const asset = await receive(tx, delivery, sender);
   return (await candidateRecord(tx.db, asset)) ?? newestRecord(tx.db, asset);
+}
+
+async function wasPurged(db: Db, feed: string, key: string): Promise<boolean> {
+  const found = await db
+    .selectFrom('tombstones')
+    .select('space')
+    .where('space', '=', feed)
+    .where('externalId', '=', key)
+    .execute();
+  return found.length > 0;
 }

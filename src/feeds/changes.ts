@@ -21,7 +21,7 @@ export interface Upsert
   prints: Prints;
 }
 
-export type Change = Upsert | { kind: 'retired'; key: string };
+export type Change = Upsert | { kind: 'retired'; key: string; modifiedAt: string | null };
 
 const CHANGES_A_CHUNK = 25;
 const WRITES_A_TRANSACTION = 500;

@@ -59,7 +59,7 @@ function feedSchema(baseFolder: string) {
     dateOrder: z.enum(['dmy', 'mdy']).optional(),
     folder: folderTemplateSchema.optional(),
     missing: z.enum(['keep', 'retire']).default('keep'),
-    approval: z.enum(['manual', 'auto']).default('manual'),
+    approval: z.enum(['manual', 'auto']).optional(),
     publish: z.enum(['now', 'defer']).default('now'),
     schedule: z
       .string()

@@ -38,7 +38,12 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
   const planned = options.dryRun || row.state === 'held' ? plan?.counts : undefined;
   const counts = planned ?? (finishedAt ? row.counts : await countsSoFar(db, row));
 
-  const finished = Math.max(0, row.cursor - (finishedAt ? 0 : (await inFlight(db, row.id)).length));
+  const busy = finishedAt ? [] : await inFlight(db, row.id);
+  const retrying = busy.filter(({ error }) => error !== null);
+  const waits = retrying
+    .slice(0, 1)
+    .map(({ error }) => `${retrying.length} downloads are being tried again. ${error}`);
+  const finished = Math.max(0, row.cursor - busy.length);
   const seconds = (Date.now() - Date.parse(row.resumedAt)) / 1000;
   const isMoving = plan !== null && row.state === 'running' && finished > row.resumedFrom;
   const perSecond = isMoving ? (finished - row.resumedFrom) / seconds : null;
@@ -50,7 +55,7 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
     dryRun: options.dryRun ?? false,
     counts: withTotal(counts),
     holdReasons: plan?.holdReasons ?? [],
-    notes: plan?.notes ?? [],
+    notes: [...(plan?.notes ?? []), ...waits],
     examples: plan?.examples ?? [],
     progress: {
       recordsRead: plan ? withTotal(plan.counts).records : row.recordsRead,

@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { now, type Db } from '../catalog/catalog.ts';
 import { readMarker, writeMarker } from '../catalog/markers.ts';
 import { Refusal } from '../errors.ts';
 import { repeat, type Repeating } from '../repeat.ts';
@@ -9,6 +10,7 @@ import { addPrints, printOfText } from './planning/fingerprint.ts';
 import { readFolder } from './reading/folder.ts';
 
 const LONGEST_PAUSE_MS = 5000;
+const RETRY_AFTER_MS = 3_600_000;
 
 /**
  * Imports a feed whenever the stable files in its watched folders differ from last time. It lists
@@ -25,7 +27,8 @@ export function startWatching({ catalog, config, log }: Services): Repeating[] {
 
     return repeat(`Watching the feed ${name}`, pauseMs, log, async () => {
       const seen = (await Promise.all(watched.map(printOfFolder))).join();
-      if (seen === (await readMarker(catalog.db, `watched ${name}`))) return;
+      const isSame = seen === (await readMarker(catalog.db, `watched ${name}`));
+      if (isSame && !(await isDueForRetry(catalog.db, name))) return;
       try {
         await requestImport(catalog, name, {}, 'watcher');
         await writeMarker(catalog.db, `watched ${name}`, seen);
@@ -44,4 +47,17 @@ async function printOfFolder(source: Source): Promise<number> {
     if (state === 'ready') print = addPrints(print, printOfText(`${path} ${mark}`));
   }
   return print;
+}
+
+/** What failed is tried again on the next run, so there has to be one. */
+async function isDueForRetry(db: Db, feed: string): Promise<boolean> {
+  const last = await db
+    .selectFrom('imports')
+    .select(['state', 'counts', 'finishedAt'])
+    .where('feed', '=', feed)
+    .orderBy('id', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  if (!last?.finishedAt || last.finishedAt > now(-RETRY_AFTER_MS)) return false;
+  return last.state === 'failed' || last.counts.failed > 0;
 }

@@ -73,3 +73,7 @@ async function readObject<Result>(
   const body = Body as Readable;
   return consume(body).finally(() => body.destroy());
 }
+
+export function hostOf(location: string): string {
+  return location.split('/', 3).join('/');
+}

@@ -1,17 +1,28 @@
+import { isInside } from '../access/caller.ts';
+import type { Asset } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import type { Facts } from '../rules/condition.ts';
 import { chooseFolder } from './filing-rules.ts';
 import { folderPath } from './names.ts';
 
-/** A feed's own template comes before the filing rules, and a mirrored tree goes below it. */
+/**
+ * `named` is the folder that the asset had where it came from. Whatever the rules say, an asset of
+ * someone who is limited to some folders stays inside them.
+ */
 export function folderFor(
   config: Config,
-  space: string,
-  mirrored: string | null,
+  { space, fence }: Pick<Asset, 'space' | 'fence'>,
+  named: string | null,
   facts: Facts,
 ): string {
+  const folder = byRules(config, space, named, facts);
+  return isInside(fence, folder) ? folder : (fence?.[0] ?? folder);
+}
+
+function byRules(config: Config, space: string, named: string | null, facts: Facts): string {
   const template = config.feeds.get(space)?.folder;
   const own = template === undefined ? [] : [{ folder: template }];
-  if (mirrored === null) return chooseFolder([...own, ...config.filing], facts);
-  return folderPath(`${own.length > 0 ? chooseFolder(own, facts) : ''}/${mirrored}`);
+  if (named === null) return chooseFolder([...own, ...config.filing], facts);
+  // A feed's own template comes before the filing rules, and a mirrored tree goes below it.
+  return folderPath(`${own.length > 0 ? chooseFolder(own, facts) : ''}/${named}`);
 }

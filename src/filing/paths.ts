@@ -1,4 +1,4 @@
-import type { Tx } from '../catalog/catalog.ts';
+import type { Db, Tx } from '../catalog/catalog.ts';
 import { writeEntry } from '../catalog/journal.ts';
 import { updateAsset } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
@@ -42,4 +42,14 @@ async function claim({ db }: Tx, asset: Asset, path: string): Promise<boolean> {
     .returning('assetId')
     .executeTakeFirstOrThrow();
   return holder.assetId === asset.id;
+}
+
+/** The asset that has this path, or whose snapshot has. */
+export function holderOfPath(db: Db, path: string): Promise<Asset | undefined> {
+  return db
+    .selectFrom('paths')
+    .innerJoin('assets', 'assets.id', 'paths.assetId')
+    .selectAll('assets')
+    .where('key', '=', pathKey(path))
+    .executeTakeFirst();
 }

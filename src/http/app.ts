@@ -1,5 +1,5 @@
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
-import type { Caller } from '../access/tokens.ts';
+import type { Caller, Role } from '../access/caller.ts';
 import type { Secrets } from '../config/secrets.ts';
 import type { Services } from '../services.ts';
 import type { Temporal } from '../temporal/connection.ts';
@@ -18,7 +18,7 @@ declare module 'fastify' {
     caller: Caller;
   }
   interface FastifyContextConfig {
-    /** Who besides the admin may call an `/api` route. */
-    allow?: Caller['role'];
+    /** The least role that may call an `/api` route. */
+    allow?: Role;
   }
 }

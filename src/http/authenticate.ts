@@ -1,20 +1,61 @@
+import type { CookieSerializeOptions } from '@fastify/cookie';
 import type { FastifyRequest } from 'fastify';
-import { identify, type Caller } from '../access/tokens.ts';
+import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
+import { hashOf, holderOf, isSameSecret } from '../access/credentials.ts';
+import { publicUrl, type Settings } from '../config/settings.ts';
 import { Refusal } from '../errors.ts';
+import type { Services } from '../services.ts';
 import type { ServerContext } from './app.ts';
 
-export async function callerOf(request: FastifyRequest, context: ServerContext): Promise<Caller> {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!token) throw new Refusal('unauthenticated', 'Send a token, as Authorization: Bearer TOKEN.');
-  const caller = await identify(context.catalog.db, context.secrets.adminToken, token);
-  if (!caller) throw new Refusal('unauthenticated', 'This token is unknown or has been revoked.');
+export const SESSION_COOKIE = 'millrace_session';
+
+export function cookieOptions(settings: Settings, lastsMs: number): CookieSerializeOptions {
+  const secure = publicUrl(settings).startsWith('https:') || 'auto';
+  return { httpOnly: true, sameSite: 'lax', secure, path: '/', maxAge: Math.floor(lastsMs / 1000) };
+}
+
+/** A page on another site can have a browser send the cookie, but cannot learn this. */
+export function csrfTokenOf(session: string): string {
+  return hashOf(`csrf ${session}`);
+}
+
+export async function callerOf(
+  request: FastifyRequest,
+  { catalog, secrets }: ServerContext,
+): Promise<Caller> {
+  const { method, headers, cookies } = request;
+  const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+  if (token) {
+    const caller = isSameSecret(token, secrets.adminToken)
+      ? ADMIN
+      : await holderOf(catalog.db, 'token', token);
+    if (!caller) throw new Refusal('unauthenticated', 'This token is unknown or has been revoked.');
+    return caller;
+  }
+
+  const session = cookies[SESSION_COOKIE];
+  const caller = session && (await holderOf(catalog.db, 'session', session));
+  if (!session || !caller)
+    throw new Refusal(
+      'unauthenticated',
+      'Sign in, or send a token as Authorization: Bearer TOKEN.',
+    );
+  const isReading = method === 'GET' || method === 'HEAD';
+  if (!isReading && !isSameSecret(String(headers['x-csrf-token']), csrfTokenOf(session))) {
+    throw new Refusal('forbidden', 'This did not come from a current page of the hub. Reload it.');
+  }
   return caller;
 }
 
+/** A route that names no role is for admins. */
 export async function authorise(request: FastifyRequest, context: ServerContext): Promise<void> {
-  const caller = await callerOf(request, context);
-  if (caller.role !== 'admin' && caller.role !== request.routeOptions.config.allow) {
-    throw new Refusal('forbidden', 'This needs the admin token.');
-  }
-  request.caller = caller;
+  const { allow = 'admin' } = request.routeOptions.config;
+  request.caller = await callerOf(request, context);
+  if (!hasRole(request.caller, allow))
+    throw new Refusal('forbidden', `This needs the role ${allow}.`);
+}
+
+/** The services, with every change checked against the caller and put down to them. */
+export function actingAs(services: Services, caller: Caller): Services {
+  return { ...services, catalog: services.catalog.as(caller) };
 }

@@ -10,6 +10,7 @@ const STATUS: Record<RefusalReason, number> = {
   conflict: 409,
   'too-large': 413,
   unsupported: 415,
+  'too-many': 429,
 };
 
 function explain(error: FastifyError, request: FastifyRequest): { status: number; detail: string } {

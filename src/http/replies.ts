@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Caller } from '../access/caller.ts';
 import { assetSchema } from '../assets/asset-schema.ts';
 import { describeByIds } from '../assets/describe-assets.ts';
 import type { Receipt } from '../intake/intake.ts';
@@ -10,6 +11,20 @@ export const idParams = z.object({ id: shortText(200) });
 export const acceptedSchema = z.object({ batchId: z.string(), assets: z.array(assetSchema) });
 export type Accepted = z.output<typeof acceptedSchema>;
 
-export async function accepted(services: Services, receipt: Receipt): Promise<Accepted> {
-  return { batchId: receipt.batchId, assets: await describeByIds(services, receipt.assetIds) };
+export async function accepted(
+  services: Services,
+  receipt: Receipt,
+  caller?: Caller,
+): Promise<Accepted> {
+  return {
+    batchId: receipt.batchId,
+    assets: await describeByIds(services, receipt.assetIds, caller),
+  };
+}
+
+/** The responses of a route that lists things. */
+export function listOf<Item extends z.ZodType>(
+  item: Item,
+): { 200: z.ZodObject<{ items: z.ZodArray<Item> }> } {
+  return { 200: z.object({ items: z.array(item) }) };
 }

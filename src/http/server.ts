@@ -1,3 +1,4 @@
+import cookie from '@fastify/cookie';
 import multipart from '@fastify/multipart';
 import swagger from '@fastify/swagger';
 import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
@@ -14,16 +15,21 @@ import { authorise } from './authenticate.ts';
 import { sendProblem } from './problems.ts';
 import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
+import { assetHistoryRoutes } from './routes/asset-history.ts';
 import { assetRoutes } from './routes/assets.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
+import { hubRoutes } from './routes/hub.ts';
 import { importRoutes } from './routes/imports.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { mediaRoutes } from './routes/media.ts';
 import { metadataCsvRoutes } from './routes/metadata-csv.ts';
 import { metricsRoutes, operationRoutes } from './routes/operations.ts';
-import { tokenRoutes } from './routes/tokens.ts';
+import { sharePageRoutes } from './routes/share-pages.ts';
+import { shareRoutes } from './routes/shares.ts';
+import { signInRoutes } from './routes/sign-in.ts';
 import { uploadRoutes } from './routes/uploads.ts';
+import { userRoutes } from './routes/users.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 
 const API_ROUTES = [
@@ -36,10 +42,29 @@ const API_ROUTES = [
   operationRoutes,
   eventRoutes,
   metadataCsvRoutes,
-  tokenRoutes,
+  assetHistoryRoutes,
+  shareRoutes,
+  userRoutes,
 ];
 /** Outside `/api`, each group decides for itself who may call it. */
-const OPEN_ROUTES = [webhookRoutes, healthRoutes, mediaRoutes, metricsRoutes];
+const OPEN_ROUTES = [
+  webhookRoutes,
+  healthRoutes,
+  mediaRoutes,
+  metricsRoutes,
+  signInRoutes,
+  sharePageRoutes,
+  hubRoutes,
+];
+
+/** On every reply, unless its route has reason to differ. */
+const SAFE_HEADERS = {
+  'content-security-policy':
+    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'",
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'no-referrer',
+  'cache-control': 'no-store',
+};
 
 /** An upload may take as long as it likes, provided that it keeps moving. */
 const IDLE_TIMEOUT_MS = 120_000;
@@ -54,6 +79,7 @@ export async function createServer(
   const logger: FastifyBaseLogger = context.log.child({}, { level: 'warn', serializers });
   const app = fastify({
     loggerInstance: logger,
+    trustProxy: context.settings.MILLRACE_TRUST_PROXY,
     connectionTimeout: IDLE_TIMEOUT_MS,
     routerOptions: { maxParamLength: 2000 },
     frameworkErrors: sendProblem,
@@ -74,6 +100,12 @@ export async function createServer(
     (request, body, done) => (body === '' ? done(null, undefined) : parseJson(request, body, done)),
   );
 
+  app.addHook('onRequest', (_, reply, done) => {
+    reply.headers(SAFE_HEADERS);
+    done();
+  });
+
+  await app.register(cookie);
   await app.register(multipart);
   await app.register(swagger, {
     openapi: {
@@ -95,7 +127,7 @@ export async function createServer(
   await app.register(
     (api, _, done) => {
       api.addHook('onRequest', (request) => authorise(request, context));
-      api.get('/openapi.json', { config: { allow: 'approver' } }, () => app.swagger());
+      api.get('/openapi.json', { config: { allow: 'viewer' } }, () => app.swagger());
       for (const routes of API_ROUTES) mount(api, routes);
       done();
     },

@@ -22,6 +22,8 @@ export interface Consignment {
   deliveries: Delivery[];
   batchId?: string;
   receivedBy: string;
+  /** Whose external ids they have. Uploads and webhooks share the empty space. */
+  space?: string;
   /** A repeat of the key gets the first answer, provided that any fingerprint is the same. */
   idempotency?: { key: string; fingerprint?: string };
 }
@@ -33,9 +35,9 @@ export interface Receipt {
 
 /** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
 export function takeIn({ catalog, config }: Services, consignment: Consignment): Promise<Receipt> {
-  const { deliveries, batchId = uuid(), receivedBy, idempotency } = consignment;
+  const { deliveries, batchId = uuid(), receivedBy, space = '', idempotency } = consignment;
   const sender = {
-    space: '',
+    space,
     batchId,
     receivedBy,
     priority: PRIORITY.interactive,

@@ -1,7 +1,9 @@
 import { unescape } from 'node:querystring';
 import { v7 as uuid } from 'uuid';
 import type { StepName } from '../../workflows/contract.ts';
+import { admitChange, noSuchAsset } from '../access/admit.ts';
 import { addToBatch } from '../assets/batches.ts';
+import { refuseRetired } from '../assets/change-asset.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import { journal } from '../catalog/journal.ts';
 import {
@@ -33,6 +35,8 @@ import {
 
 /** One file as it is handed over: its bytes, or a URL to fetch them from. */
 export type Delivery = {
+  /** Either of these names the asset that it is for, if that exists. */
+  assetId?: string;
   externalId?: string;
   /** For a known asset, a missing name or metadata means "as before". */
   name?: string;
@@ -53,7 +57,9 @@ export interface Sender extends Pick<Details, 'batchId' | 'receivedBy' | 'priori
 /** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
 export async function receive(outer: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
   const tx = { ...outer, actor: sender.receivedBy };
-  const known = await lockKnown(tx, sender.space, delivery.externalId);
+  const { assetId, externalId } = delivery;
+  const known = await (assetId ? lockAsset(tx, assetId) : lockKnown(tx, sender.space, externalId));
+  if (assetId && !known) throw noSuchAsset(assetId);
   if (known) await redeliver(tx, known, delivery, sender);
   const asset = known ?? (await createAsset(tx, delivery, sender));
   await addToBatch(tx, sender.batchId, asset);
@@ -87,6 +93,8 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
       arrival: 1,
       status: 'processing',
       edits: {},
+      uploadedBy: sender.receivedBy,
+      fence: tx.caller?.folders,
       createdAt: now(),
       updatedAt: now(),
     })
@@ -100,8 +108,16 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
 }
 
 async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sender): Promise<void> {
+  await admitChange(tx, asset).catch((error: unknown) => {
+    // The refusal would name the asset, which this caller knows only by its external id.
+    throw error instanceof Refusal && !delivery.assetId
+      ? new Refusal('forbidden', 'That externalId is not yours to use.')
+      : error;
+  });
+  if (tx.caller?.folders) await updateAsset(tx, asset, { fence: tx.caller.folders });
+  if (delivery.assetId) refuseRetired(asset);
   if (asset.deletedAt) {
-    const problem = `The asset with externalId "${asset.externalId}" is deleted.`;
+    const problem = 'The asset that this is for is deleted.';
     throw new Refusal('conflict', `${problem} Restore it (${asset.id}), then send this again.`);
   }
   const { blob } = delivery;
@@ -159,12 +175,15 @@ export async function detailsOf(
     batchId,
     receivedBy,
     priority,
-    folder: delivery.folder ?? null,
+    folder: delivery.folder ?? (delivery.assetId ? before?.folder : null) ?? null,
     ...(await keepSidecar(tx, delivery.sidecar)),
     sidecarUrl: delivery.sidecarUrl ?? null,
     url: delivery.url ?? null,
     name: delivery.name ?? before?.name ?? nameInUrl(delivery.url),
-    supplied: delivery.metadata ?? before?.supplied ?? {},
+    // A new version from a person adds to what is known. A system's delivery is its whole view.
+    supplied: delivery.assetId
+      ? { ...before?.supplied, ...delivery.metadata }
+      : (delivery.metadata ?? before?.supplied ?? {}),
   };
 }
 

@@ -103,7 +103,10 @@ export async function promote(
   newest: VersionRecord,
 ): Promise<void> {
   await cancelVersion(tx, newest);
-  await updateAsset(tx, candidate.asset, { arrival: candidate.version.arrival });
+  await updateAsset(tx, candidate.asset, {
+    arrival: candidate.version.arrival,
+    uploadedBy: candidate.version.receivedBy,
+  });
   await updateVersion(tx, candidate, { number: (newest.version.number ?? 0) + 1 });
   await journal({ ...tx, actor: candidate.version.receivedBy }, 'asset.received', candidate);
 }
@@ -124,7 +127,7 @@ export async function updateDetails(
 ): Promise<void> {
   if (hasSameDetails(record.version, details)) return;
   await updateVersion(tx, record, details);
-  await updateAsset(tx, record.asset, {});
+  await updateAsset(tx, record.asset, { uploadedBy: details.receivedBy });
   await reindex(tx, record);
   await redoSteps(tx, record, {
     redo: METADATA_STEPS,

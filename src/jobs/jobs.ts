@@ -4,10 +4,13 @@ import { actionSchema } from '../assets/actions.ts';
 import { now, type Catalog } from '../catalog/catalog.ts';
 import type { JobRow } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
-import { filterSchema, matchingAssets } from '../search/find-assets.ts';
+import { filterSchema } from '../search/filter.ts';
+import { wholeLens } from '../search/find-assets.ts';
 
 export const jobRequestSchema = actionSchema.extend({
-  filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
+  filter: filterSchema
+    .omit({ mine: true })
+    .describe('As for GET /api/assets. An empty one means every asset'),
 });
 export type JobRequest = z.output<typeof jobRequestSchema>;
 
@@ -30,7 +33,7 @@ export async function createJob(
   const { action, filter } = asked;
   const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
   const request = { ...asked, filter: { ...filter, deleted } };
-  const matching = matchingAssets(catalog, request.filter);
+  const matching = wholeLens(catalog, request.filter).query;
   const { total, lastSeq } = await matching
     .select((eb) => [eb.fn.countAll<number>().as('total'), eb.fn.max('assets.seq').as('lastSeq')])
     .executeTakeFirstOrThrow();

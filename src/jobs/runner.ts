@@ -7,7 +7,7 @@ import type { Config } from '../config/schema.ts';
 import { Refusal } from '../errors.ts';
 import { countBusy } from '../pipeline/backlog.ts';
 import { repeat, type Repeating } from '../repeat.ts';
-import { matchingAssets } from '../search/find-assets.ts';
+import { wholeLens } from '../search/find-assets.ts';
 import type { Services } from '../services.ts';
 import { jobRequestSchema } from './jobs.ts';
 
@@ -46,20 +46,21 @@ async function takeTurn(tx: Tx, config: Config, job: JobRow): Promise<void> {
   if (progress.finishedAt) return;
 
   const { filter, ...action } = jobRequestSchema.parse(job.request);
-  const assets = await matchingAssets(tx, filter)
+  const { query, order } = wholeLens(tx, filter);
+  const assets = await query
     .select(['id', 'seq'])
-    .where('assets.seq', '>', progress.cursor)
-    .where('assets.seq', '<=', job.lastSeq)
-    .orderBy('assets.seq')
+    .where(order, '>', progress.cursor)
+    .where(order, '<=', job.lastSeq)
+    .orderBy(order)
     .limit(ASSETS_A_TURN)
     .execute();
   for (const { id, seq } of assets) {
     try {
       // Until it is locked, an asset can change so that the filter no longer finds it.
       await lockAsset(tx, id);
-      await matchingAssets(tx, filter)
+      await query
         .select('id')
-        .where('assets.seq', '=', seq)
+        .where(order, '=', seq)
         .executeTakeFirstOrThrow(() => new Refusal('conflict', 'It no longer matches.'));
       await actWithin(tx, config, id, action, PRIORITY.bulk);
       progress.changed++;

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import { sql } from 'kysely';
 import pLimit from 'p-limit';
+import { findSnapshot } from '../approval/snapshot.ts';
 import type { Db, Tx } from '../catalog/catalog.ts';
-import { newestRecord } from '../catalog/records.ts';
+import { findRecord, newestRecord } from '../catalog/records.ts';
 import type { Asset, Tables } from '../catalog/tables.ts';
 import { PermanentError } from '../errors.ts';
-import { reindex } from '../search/reindex.ts';
+import { indexSnapshot, reindex } from '../search/reindex.ts';
 import type { Services } from '../services.ts';
 import type { BlobStore } from '../storage/blob-store.ts';
 
@@ -19,7 +20,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   decisions: 'copy, with its counter',
   snapshots: 'copy',
   paths: 'copy',
-  facets: 'copy',
+  unmapped: 'copy',
   batchAssets: 'copy',
   outbox: 'copy, with its counter',
   jobs: 'copy',
@@ -36,7 +37,10 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   workers: 'about the old place',
   receipts: 'copy',
   results: 'copy',
-  tokens: 'copy',
+  users: 'copy',
+  credentials: 'copy',
+  shares: 'copy',
+  guesses: 'about the old place',
   reservations: 'about the old place',
   markers: 'about the old place',
 };
@@ -118,7 +122,12 @@ async function rebuildSearch(tx: Tx): Promise<number> {
   let count = 0;
   for (let after: number | undefined = 0; after !== undefined;) {
     const assets: Asset[] = await query.where('seq', '>', after).execute();
-    for (const asset of assets) await reindex(tx, await newestRecord(tx.db, asset));
+    for (const asset of assets) {
+      await reindex(tx, await newestRecord(tx.db, asset));
+      const snapshot = await findSnapshot(tx.db, asset.id);
+      const live = snapshot && (await findRecord(tx.db, asset, snapshot.arrival));
+      if (live) await indexSnapshot(tx, live, snapshot);
+    }
     count += assets.length;
     after = assets.at(-1)?.seq;
   }

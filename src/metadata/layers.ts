@@ -1,17 +1,54 @@
 import type { Asset, Version } from '../catalog/tables.ts';
 import type { Facts } from '../rules/condition.ts';
-import type { Json, Metadata } from './metadata.ts';
+import type { Tag } from '../tagging/tagger.ts';
+import { fieldValue, type Json, type Metadata } from './metadata.ts';
 
 interface Layered {
   asset: Pick<Asset, 'edits' | 'path'>;
   version: Version;
 }
 
-/** All that is known of a version, from what a machine guessed up to what a person typed. */
-export function metadataOf({ asset, version }: Layered): Metadata {
-  const { tagging, derived, embedded, sidecar, lookedUp, supplied } = version;
-  const described = { altText: tagging?.description ?? null };
-  return merge([described, derived, embedded, sidecar, lookedUp, supplied, asset.edits]);
+/** From what a machine guessed up to what a person typed. */
+function layersOf({ asset, version }: Layered): Record<string, Metadata> {
+  const { tagging, derived, embedded, sidecar, lookedUp: lookup, supplied } = version;
+  return {
+    model: { altText: tagging?.description ?? null },
+    derived,
+    embedded,
+    sidecar,
+    lookup,
+    supplied,
+    edited: asset.edits,
+  };
+}
+
+/** All that is known of a version. */
+export function metadataOf(record: Layered): Metadata {
+  return merge(Object.values(layersOf(record)));
+}
+
+export function sourcesOf(record: Layered): { field: string; value: Json; source: string }[] {
+  const layers = Object.entries(layersOf(record));
+  return Object.entries(metadataOf(record)).map(([field, value]) => {
+    const [source = ''] =
+      layers.findLast(([, layer]) => fieldValue(layer, field) !== undefined) ?? [];
+    return { field, value, source };
+  });
+}
+
+/** The model's tags, as people have corrected them. */
+export function tagsOf({
+  asset,
+  version,
+}: {
+  asset: Pick<Asset, 'tagEdits'>;
+  version: Version;
+}): Tag[] {
+  const { added = [], removed = [] } = asset.tagEdits ?? {};
+  const kept = version.tags.filter(
+    ({ label }) => !removed.includes(label) && !added.includes(label),
+  );
+  return [...added.map((label) => ({ label, confidence: 1, source: 'person' })), ...kept];
 }
 
 /** What was said about the file, leaving out what is in it, which is unread when it is filed. */

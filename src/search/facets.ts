@@ -1,45 +1,69 @@
+import { hash } from 'node:crypto';
+import { fieldValue, textsOf, type Metadata } from '../metadata/metadata.ts';
 import { fold } from './words.ts';
 
+export const FACET_KEYS = ['folder', 'term', 'type', 'color', 'year', 'meta'] as const;
+
 export interface Facet {
-  facet: 'folder' | 'term' | 'type' | 'unmapped';
+  key: (typeof FACET_KEYS)[number] | 'uploader';
+  /** For `meta`. */
+  field?: string;
   value: string;
 }
 
-/** Longer values are cut alike when stored and when asked for, to fit an index entry. */
-const LONGEST_VALUE = 600;
-
-export function termFacet(term: string): Facet {
-  const levels = term.split('>').map((level) => fold(level.trim()));
-  return { facet: 'term', value: bounded(levels.join(' > ')) };
+/** An asset as it is found: by its newest version, or by its snapshot. */
+export interface Findable {
+  path: string | null;
+  type: string | null;
+  terms: string[];
+  metadata: Metadata;
+  createdAt: string;
 }
 
-export function unmappedFacet(tag: string): Facet {
-  return { facet: 'unmapped', value: bounded(tag.normalize().toLowerCase()) };
+/** A longer value is prose, which nobody filters by. */
+const LONGEST_META_VALUE = 100;
+
+/**
+ * A facet is indexed as one more word, which no one can type. Filters and searches are then one
+ * look-up in one index, and any metadata field can be a filter without indexing anew.
+ */
+export function wordOf({ key, field = '', value }: Facet): string {
+  // Folders and names decide who sees what, so those must match exactly.
+  const exact = key === 'folder' || key === 'uploader';
+  const levels = exact ? value : value.split('>').map((level) => fold(level.trim()));
+  return `§${hash('sha256', JSON.stringify([key, field.toLowerCase(), levels])).slice(0, 20)}`;
 }
 
-function bounded(value: string): string {
-  return [...value].slice(-LONGEST_VALUE).join('');
+function eachLevel(levels: string[], separator: string): string[] {
+  return levels.map((_, depth) => levels.slice(0, depth + 1).join(separator));
 }
 
-/** A term is found by each of its ancestors too, whether by name or by full path. */
-export function termFacets(term: string): Facet[] {
-  const levels = term.split(' > ');
-  return levels.flatMap((name, depth) => [
-    termFacet(name),
-    termFacet(levels.slice(0, depth + 1).join('>')),
-  ]);
-}
-
-/** Every folder that a path lies in, at any depth, but for the root. */
-export function folderFacets(path: string): Facet[] {
-  const levels = path.split('/').slice(1, -1);
-  return levels.map((_, depth) => ({
-    facet: 'folder',
-    value: `/${levels.slice(0, depth + 1).join('/')}`,
-  }));
-}
-
-/** `image/jpeg` is found as that, and as `image`. */
-export function typeFacets(type: string): Facet[] {
-  return [type, type.replace(/\/.*/, '')].map((value) => ({ facet: 'type', value }));
+/** A folder or a term stands for all above it too. `fields` limits the metadata facets. */
+export function facetsOf(
+  { path, type, terms, metadata, createdAt }: Findable,
+  fields = Object.keys(metadata),
+): Facet[] {
+  const of = (key: Facet['key'], values: string[]): Facet[] =>
+    [...new Set(values)].map((value) => ({ key, value }));
+  const year =
+    /^\d{4}/.exec(textsOf(fieldValue(metadata, 'takenAt'))[0] ?? '')?.[0] ?? createdAt.slice(0, 4);
+  return [
+    ...of(
+      'folder',
+      eachLevel(path?.split('/').slice(1, -1) ?? [], '/').map((folder) => `/${folder}`),
+    ),
+    ...of(
+      'term',
+      terms.flatMap((term) => eachLevel(term.split(' > '), ' > ')),
+    ),
+    ...of('type', type ? [type.replace(/\/.*/, ''), type] : []),
+    ...of('color', textsOf(fieldValue(metadata, 'colors'))),
+    ...of('year', [year]),
+    ...fields.flatMap((field) =>
+      of(
+        'meta',
+        textsOf(fieldValue(metadata, field)).filter(({ length }) => length <= LONGEST_META_VALUE),
+      ).map((facet) => ({ ...facet, field })),
+    ),
+  ];
 }

@@ -1,108 +1,156 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
-import { z } from 'zod';
 import { STEP_NAMES } from '../../workflows/contract.ts';
-import type { Catalog } from '../catalog/catalog.ts';
-import { ASSET_STATUSES, type Asset, type Tables } from '../catalog/tables.ts';
-import { folderPath } from '../filing/names.ts';
-import { shortText } from '../validation.ts';
-import { termFacet, type Facet } from './facets.ts';
+import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
+import { isReleased } from '../approval/released.ts';
+import type { Catalog, Db, SearchIndex } from '../catalog/catalog.ts';
+import type { Asset, Tables } from '../catalog/tables.ts';
+import { wordOf, type Facet } from './facets.ts';
+import { facetsAsked, type Filter } from './filter.ts';
 import { queryWords } from './words.ts';
 
-export const filterSchema = z.strictObject({
-  q: z.string().max(500).optional().describe('Words that must all occur; the last may end in *'),
-  status: z.enum(ASSET_STATUSES).optional(),
-  batch: shortText(200).optional(),
-  feed: shortText(200).optional(),
-  folder: shortText(1000).optional().describe('That folder and those below it'),
-  term: shortText(1000).optional().describe('A name or a full path; finds its descendants too'),
-  type: shortText(200).optional().describe('Such as image, or image/jpeg'),
-  externalId: shortText(500).optional(),
-  failedStep: z.enum([...STEP_NAMES, 'publish', 'any']).optional(),
-  cause: shortText(300).optional().describe('As /api/failures gives it, or any part of that'),
-  deleted: z
-    .union([z.boolean(), z.stringbool()])
-    .optional()
-    .describe('Deleted assets, in place of the others'),
-});
-export type Filter = z.output<typeof filterSchema>;
+type Source = Pick<Catalog, 'db' | 'engine'>;
+type AssetQuery = SelectQueryBuilder<Tables, 'assets', object>;
+
+/** Some of what a caller sees. Ordering and paging by `order` lets the index stop early. */
+export interface Lens {
+  index: SearchIndex;
+  query: AssetQuery;
+  order: 'assets.seq';
+}
 
 export interface Page {
   assets: Asset[];
   total: number;
+  /** Counting stopped at `countTo`, and there are more. */
+  isCapped: boolean;
   /** The cursor of the next page, if there is one. */
   next: string | null;
 }
 
 /** Newest first. */
 export async function findAssets(
-  catalog: Catalog,
+  source: Source,
   filter: Filter,
-  { limit, cursor }: { limit: number; cursor?: number },
+  { limit, cursor, countTo = 10_000 }: { limit: number; cursor?: number; countTo?: number },
+  caller = ADMIN,
 ): Promise<Page> {
-  const matching = matchingAssets(catalog, filter);
-  const rows = await matching
-    .selectAll('assets')
-    .$if(cursor !== undefined, (query) => query.where('assets.seq', '<', cursor ?? 0))
-    .orderBy('assets.seq', 'desc')
-    .limit(limit + 1)
-    .execute();
-  const { total } = await matching
-    .select((eb) => eb.fn.countAll<number>().as('total'))
-    .executeTakeFirstOrThrow();
-  const assets = rows.slice(0, limit);
-  return { assets, total, next: rows.length > limit ? String(assets.at(-1)?.seq) : null };
+  const rows: Asset[] = [];
+  let total = 0;
+  for (const { query, order } of lensesFor(source, filter, caller)) {
+    const rest = cursor === undefined ? query : query.where(order, '<', cursor);
+    rows.push(
+      ...(await rest
+        .selectAll('assets')
+        .orderBy(order, 'desc')
+        .limit(limit + 1)
+        .execute()),
+    );
+    const counted = await source.db
+      .selectFrom(
+        query
+          .select('assets.seq')
+          .limit(countTo + 1)
+          .as('counted'),
+      )
+      .select((eb) => eb.fn.countAll<number>().as('count'))
+      .executeTakeFirstOrThrow();
+    total += counted.count;
+  }
+  const assets = rows.sort((one, other) => other.seq - one.seq).slice(0, limit);
+  const next = rows.length > limit ? String(assets.at(-1)?.seq) : null;
+  return { assets, total: Math.min(total, countTo), isCapped: total > countTo, next };
 }
 
-export function matchingAssets(
-  { db, engine }: Pick<Catalog, 'db' | 'engine'>,
-  filter: Filter,
-): SelectQueryBuilder<Tables, 'assets', object> {
-  let query = db.selectFrom('assets').where('deletedAt', filter.deleted ? 'is not' : 'is', null);
+/** What the filter finds among all that the caller sees. No asset is in two lenses. */
+export function lensesFor(source: Source, filter: Filter, caller: Caller): Lens[] {
+  const lenses = hasRole(caller, 'contributor') ? [wholeLens(source, filter, caller)] : [];
+  const { status = 'approved', failedStep, cause, deleted, mine } = filter;
+  if (
+    hasRole(caller, 'approver') ||
+    status !== 'approved' ||
+    failedStep ||
+    cause ||
+    deleted ||
+    mine
+  )
+    return lenses;
+
+  const { query, ...lens } = lensOn(source, 'liveSearch', filter, caller, []);
+  const released = query
+    .innerJoin('snapshots', 'snapshots.assetId', 'assets.id')
+    .where(isReleased)
+    .$if(caller.role === 'contributor', (it) => it.where('uploadedBy', '!=', caller.name));
+  return [...lenses, { ...lens, query: released as unknown as AssetQuery }];
+}
+
+/** The assets that the caller sees all of. */
+export function wholeLens(source: Source, filter: Filter, caller = ADMIN): Lens {
+  const isOwnOnly = filter.mine === true || !hasRole(caller, 'approver');
+  const lens = lensOn(
+    source,
+    'search',
+    filter,
+    caller,
+    isOwnOnly ? [[{ key: 'uploader', value: caller.name }]] : [],
+  );
+  let query = lens.query.where('deletedAt', filter.deleted ? 'is not' : 'is', null);
+  if (filter.deleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
   if (filter.status) query = query.where('assets.status', '=', filter.status);
+  if (filter.failedStep ?? filter.cause)
+    query = query.where('assets.id', 'in', failedAssets(source.db, filter));
+  return { ...lens, query };
+}
+
+function lensOn(
+  { db, engine }: Source,
+  index: SearchIndex,
+  filter: Filter,
+  { folders }: Caller,
+  more: Facet[][],
+): Lens {
+  const inFolders = folders ? [folders.map((value): Facet => ({ key: 'folder', value }))] : [];
+  const words = queryWords(filter.q ?? '');
+  const groups = [
+    ...words.map((word) => [word]),
+    ...[...facetsAsked(filter), ...inFolders, ...more].map((anyOf) => anyOf.map(wordOf)),
+  ];
+  const inBatch = db
+    .selectFrom('batchAssets')
+    .select('seq as hit')
+    .where('batchId', '=', filter.batch ?? '');
+
+  let query: AssetQuery = db.selectFrom('assets');
+  let order = 'assets.seq';
+  if (groups.length > 0 || filter.batch) {
+    // Starting from the hits, in their own order, reads no more of them than the page needs.
+    const hits = groups.length > 0 ? engine.hits(index, groups) : inBatch;
+    const joined = db.selectFrom(sql<{ hit: number }>`${hits}`.as('hits')).crossJoin('assets');
+    query = joined.whereRef('assets.seq', '=', 'hits.hit') as unknown as AssetQuery;
+    order = 'hits.hit';
+  }
+  if (groups.length > 0 && filter.batch)
+    query = query.where((eb) =>
+      eb.exists(inBatch.where('seq', '=', sql.ref<number>('assets.seq'))),
+    );
+  if (filter.q?.trim() && words.length === 0) query = query.where((eb) => eb.lit(false));
   if (filter.feed) query = query.where('space', '=', filter.feed);
   if (filter.externalId) query = query.where('externalId', '=', filter.externalId);
-  if (filter.batch) {
-    const inBatch = db.selectFrom('batchAssets').select('seq').where('batchId', '=', filter.batch);
-    query = query.where('assets.seq', 'in', inBatch);
-  }
-  if (filter.q?.trim()) {
-    const words = queryWords(filter.q);
-    query = query.where((eb) => (words.length > 0 ? engine.hasWords(words) : eb.lit(false)));
-  }
-  for (const { facet, value } of facetsOf(filter)) {
-    const having = db.selectFrom('facets').where('facet', '=', facet).where('value', '=', value);
-    query = query.where('assets.seq', 'in', having.select('seq'));
-  }
-  if (filter.failedStep === 'publish') {
-    query = query.where(
-      'assets.id',
-      'in',
-      db.selectFrom('publications').select('assetId').where('state', '=', 'failed'),
-    );
-  } else if (filter.failedStep ?? filter.cause) {
-    const { failedStep = 'any', cause = '' } = filter;
-    const names = failedStep === 'any' ? STEP_NAMES : [failedStep];
-    const pattern = `%${cause.replace(/[!%_]/g, '!$&')}%`;
-    query = query.where('assets.id', 'in', (eb) =>
-      eb
-        .selectFrom('steps')
-        .innerJoin('assets as owner', 'owner.id', 'steps.assetId')
-        .select('steps.assetId')
-        .where('steps.state', '=', sql.lit('failed'))
-        .where('steps.name', 'in', names)
-        .where(sql<boolean>`steps.cause like ${pattern} escape '!'`)
-        .whereRef('steps.arrival', '>=', 'owner.arrival'),
-    );
-  }
-  return query;
+  return { index, query, order: order as Lens['order'] };
 }
 
-function facetsOf({ folder, term, type }: Filter): Facet[] {
-  const facets: Facet[] = [];
-  if (folder && folderPath(folder) !== '/') {
-    facets.push({ facet: 'folder', value: folderPath(folder) });
-  }
-  if (term) facets.push(termFacet(term));
-  if (type) facets.push({ facet: 'type', value: type.toLowerCase().replace(/\/\*$/, '') });
-  return facets;
+function failedAssets(
+  db: Db,
+  { failedStep = 'any', cause = '' }: Filter,
+): SelectQueryBuilder<Tables, never, { assetId: string }> {
+  if (failedStep === 'publish')
+    return db.selectFrom('publications').select('assetId').where('state', '=', 'failed');
+  const pattern = `%${cause.replace(/[!%_]/g, '!$&')}%`;
+  return db
+    .selectFrom('steps')
+    .innerJoin('assets as owner', 'owner.id', 'steps.assetId')
+    .select('steps.assetId')
+    .where('steps.state', '=', sql.lit('failed'))
+    .where('steps.name', 'in', failedStep === 'any' ? STEP_NAMES : [failedStep])
+    .where(sql<boolean>`steps.cause like ${pattern} escape '!'`)
+    .whereRef('steps.arrival', '>=', 'owner.arrival');
 }

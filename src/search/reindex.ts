@@ -1,38 +1,81 @@
+import { placeOf } from '../access/caller.ts';
 import type { Tx } from '../catalog/catalog.ts';
-import { chunks } from '../chunks.ts';
 import type { VersionRecord } from '../catalog/records.ts';
-import { metadataOf } from '../metadata/layers.ts';
-import { textsOf } from '../metadata/metadata.ts';
-import { folderFacets, termFacets, typeFacets, unmappedFacet, type Facet } from './facets.ts';
+import type { Snapshot } from '../catalog/tables.ts';
+import { chunks } from '../chunks.ts';
+import { metadataOf, tagsOf } from '../metadata/layers.ts';
+import { textsOf, type Json } from '../metadata/metadata.ts';
+import { facetsOf, wordOf, type Facet, type Findable } from './facets.ts';
 import { indexWords } from './words.ts';
+
+const LONGEST_TAG = 200;
+
+export function findableOf(record: Omit<VersionRecord, 'steps'>): Findable {
+  const { asset, version } = record;
+  const { type, terms } = version;
+  return {
+    path: placeOf(asset),
+    type,
+    terms,
+    metadata: metadataOf(record),
+    createdAt: asset.createdAt,
+  };
+}
+
+/** `texts` is what else the asset is found by, such as its name and tags. */
+export function wordsOf(findable: Findable, texts: Json[], more: Facet[] = []): string[] {
+  const { path, terms, metadata } = findable;
+  // A term is found by its name alone too.
+  const names = terms
+    .flatMap((term) => term.split(' > '))
+    .map((value): Facet => ({ key: 'term', value }));
+  const facets = [...more, ...names, ...facetsOf(findable)];
+  return [
+    ...facets.map(wordOf),
+    ...indexWords(textsOf([path, terms, metadata, ...texts]).join(' ')),
+  ];
+}
 
 /** Makes the asset findable as its newest version now describes it. */
 export async function reindex(tx: Tx, record: VersionRecord): Promise<void> {
   const { asset, version } = record;
   if (version.arrival !== asset.arrival) return;
-
   const texts = [
-    ...textsOf([version.name, asset.path, asset.externalId, version.text, version.terms]),
-    ...textsOf(metadataOf(record)),
-    ...version.tags.map((tag) => tag.label),
+    version.name,
+    asset.externalId,
+    tagsOf(record).map(({ label }) => label),
+    version.text,
   ];
-  await tx.engine.indexWords(tx.db, asset.seq, indexWords(texts.join(' ')));
-
-  await replaceFacets(tx, asset.seq, [
-    ...(asset.path ? folderFacets(asset.path) : []),
-    ...(version.type ? typeFacets(version.type) : []),
-    ...version.terms.flatMap(termFacets),
-    ...version.unmappedTags.map(unmappedFacet),
-  ]);
+  const words = wordsOf(findableOf(record), texts, [{ key: 'uploader', value: asset.uploadedBy }]);
+  await tx.engine.indexWords(tx.db, 'search', asset.seq, words);
 }
 
-async function replaceFacets({ db }: Tx, seq: number, facets: Facet[]): Promise<void> {
-  await db.deleteFrom('facets').where('seq', '=', seq).execute();
-  for (const some of chunks(facets, 1000)) {
+/** Viewers search an index of their own, so that no word that is yet to be approved finds anything. */
+export function indexSnapshot(
+  tx: Tx,
+  { asset, version }: VersionRecord,
+  snapshot: Omit<Snapshot, 'assetId' | 'changesAt'>,
+): Promise<void> {
+  const texts = [
+    snapshot.name,
+    asset.externalId,
+    snapshot.tags.map(({ label }) => label),
+    version.text,
+  ];
+  const words = wordsOf({ ...snapshot, type: version.type, createdAt: asset.createdAt }, texts);
+  return tx.engine.indexWords(tx.db, 'liveSearch', asset.seq, words);
+}
+
+export async function noteUnmapped({ db }: Tx, seq: number, tags: string[]): Promise<void> {
+  await db.deleteFrom('unmapped').where('seq', '=', seq).execute();
+  const alike = new Set(
+    tags.map((tag) => [...tag.normalize().toLowerCase()].slice(0, LONGEST_TAG).join('')),
+  );
+  for (const some of chunks([...alike], 1000)) {
     await db
-      .insertInto('facets')
-      .values(some.map((facet) => ({ ...facet, seq })))
-      .onConflict((conflict) => conflict.doNothing())
+      .insertInto('unmapped')
+      .values(some.map((tag) => ({ tag, seq })))
+      .onConflict((it) => it.doNothing())
       .execute();
   }
 }

@@ -1,5 +1,7 @@
+import type { Caller } from '../access/caller.ts';
 import type { Catalog } from '../catalog/catalog.ts';
-import { matchingAssets, type Filter } from './find-assets.ts';
+import type { Filter } from './filter.ts';
+import { wholeLens } from './find-assets.ts';
 
 export interface UnmappedTag {
   tag: string;
@@ -11,15 +13,15 @@ export function commonestUnmapped(
   catalog: Catalog,
   filter: Filter,
   limit: number,
+  caller: Caller,
 ): Promise<UnmappedTag[]> {
   return catalog.db
-    .selectFrom('facets')
-    .select((eb) => ['value as tag', eb.fn.countAll<number>().as('assets')])
-    .where('facet', '=', 'unmapped')
-    .where('seq', 'in', matchingAssets(catalog, filter).select('assets.seq'))
-    .groupBy('value')
+    .selectFrom('unmapped')
+    .select((eb) => ['tag', eb.fn.countAll<number>().as('assets')])
+    .where('seq', 'in', wholeLens(catalog, filter, caller).query.select('assets.seq'))
+    .groupBy('tag')
     .orderBy('assets', 'desc')
-    .orderBy('value')
+    .orderBy('tag')
     .limit(limit)
     .execute();
 }

@@ -1,11 +1,17 @@
 import type { Readable } from 'node:stream';
 
+/** Both ends count. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
 /** Where bytes live. A key is written once and never reused, so nothing is ever overwritten. */
 export interface BlobStore {
   /** Durable once it resolves. If it fails, or the process dies, no part is readable under `key`. */
   write(key: string, source: AsyncIterable<Uint8Array>): Promise<void>;
   /** Rejects with a `MissingBlobError` if there is no such key. */
-  read(key: string): Promise<Readable>;
+  read(key: string, range?: ByteRange): Promise<Readable>;
   /** Lends the bytes as a local file, for programs that need one. `use` must not change it. */
   withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result>;
   /** Also clears what an unfinished write left. Removing an unknown key is no error. */

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { now, type Catalog, type Tx } from '../catalog/catalog.ts';
 import type { Logger } from '../log.ts';
-import { MissingBlobError, type BlobStore } from './blob-store.ts';
+import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
 
 const HOUR_MS = 3_600_000;
 /** How long a write may take, from its first byte to its claim. */
@@ -75,8 +75,8 @@ export class Blobs {
     return true;
   }
 
-  async read(sha256: string): Promise<Readable> {
-    return this.#store.read(await this.#keyOf(sha256));
+  async read(sha256: string, range?: ByteRange): Promise<Readable> {
+    return this.#store.read(await this.#keyOf(sha256), range);
   }
 
   async withFile<Result>(sha256: string, use: (file: string) => Promise<Result>): Promise<Result> {

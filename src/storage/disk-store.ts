@@ -13,7 +13,7 @@ import {
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { codeOf, UnreachableError } from '../errors.ts';
-import { MissingBlobError, type BlobStore } from './blob-store.ts';
+import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
 
 export class DiskStore implements BlobStore {
   readonly #folder: string;
@@ -43,8 +43,8 @@ export class DiskStore implements BlobStore {
     }
   }
 
-  async read(key: string): Promise<Readable> {
-    return this.withFile(key, async (file) => (await open(file)).createReadStream());
+  async read(key: string, range?: ByteRange): Promise<Readable> {
+    return this.withFile(key, async (file) => (await open(file)).createReadStream(range));
   }
 
   async withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result> {

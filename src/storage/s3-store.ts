@@ -8,7 +8,7 @@ import {
   type S3Client,
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
-import { MissingBlobError, type BlobStore } from './blob-store.ts';
+import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
 import type { FileCache } from './file-cache.ts';
 import {
   abortUploads,
@@ -52,9 +52,11 @@ export class S3Store implements BlobStore {
     }
   }
 
-  async read(key: string): Promise<Readable> {
+  async read(key: string, range?: ByteRange): Promise<Readable> {
+    const Range = range && `bytes=${range.start}-${range.end}`;
     try {
-      return (await this.#client.send(new GetObjectCommand(this.#object(key)))).Body as Readable;
+      return (await this.#client.send(new GetObjectCommand({ ...this.#object(key), Range })))
+        .Body as Readable;
     } catch (error) {
       throw isMissingKey(error)
         ? new MissingBlobError(key)

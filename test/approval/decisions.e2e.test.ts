@@ -95,6 +95,7 @@ test('a rule can ask for distinct approvers, and all signals count as one', asyn
 
   await recordHistory('half-approved', workflow);
 
+  await millrace.cli(['user', 'add', 'legal', '--role', 'approver']);
   const token = (await millrace.cli(['token', 'create', 'legal'])).stdout.trim();
   expect((await millrace.post(`/assets/${asset.id}/cancel`, undefined, token)).status).toBe(403);
   await millrace.cli(['approve', asset.id, '-m', 'Cleared'], { MILLRACE_TOKEN: token });

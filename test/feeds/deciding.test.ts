@@ -78,6 +78,16 @@ onEachEngine((services) => {
     expect((await find(it, { q: 'B' })).map(({ retiredAt }) => retiredAt)).toEqual([null, null]);
   });
 
+  test('an older record does not bring back what a newer one retired', async () => {
+    const it = feed();
+    await countsOf(it, [record('1')]);
+    await countsOf(it, [record('1', { status: 'gone', modified: '2030-03-01' })]);
+    expect(await it.write('a.jsonl', [record('1')]).run()).toMatchObject({
+      counts: { unchanged: 1 },
+      notes: [expect.stringMatching(/1 are older/)],
+    });
+  });
+
   test('a record that is bad or unreadable is not missing', async () => {
     const it = feed({ missing: 'retire' });
     await countsOf(it, many(2));

@@ -53,6 +53,7 @@ test.each([
   ['a.jsonl', jsonLines([{ sku: 1 }]), /line 1: it has no id.*fields\.key/],
   ['a.csv', 'sku,url\n1,2', /header with "id"/],
   ['a.csv', '', /is empty/],
+  ['a.csv', `id,url,status\n1,${url}`, /cut short at line 2/],
   ['a.xlsx', 'PK', /set `format`/],
 ])('%s that cannot be read to its end fails, with the cause (%#)', async (name, content, cause) => {
   await expect(
@@ -110,6 +111,32 @@ test('sources merge by key, each with its own fields, and the first listed wins'
     url: `${url}?sig=s`,
     metadata: { brand: 'First', note: 'Filled', expiresAt: '2031-01-01', 'file.link': url },
   });
+});
+
+test('a list of the right name in the wrong place is no empty feed', async () => {
+  const it = feed({ sources: [{ path: 'a.json', records: 'data.items' }] });
+  await expect(
+    it.write('a.json', JSON.stringify({ other: { items: RECORDS } })).run(),
+  ).rejects.toThrow('no list at');
+});
+
+test('an asset whose row in a second source is broken does not go on without it', async () => {
+  const it = feed({ sources: ['a.jsonl', 'rights.csv'] }).write('a.jsonl', RECORDS);
+  const { changes, problems } = await it
+    .write('rights.csv', 'id,note\n007,one, two\n7,fine\n')
+    .run();
+  expect(changes.map(({ key }) => key)).toEqual(['7']);
+  expect(problems.at(-1)).toContainEqual(expect.stringMatching(/rights.csv says of it/));
+});
+
+test('two sources that swap values are a change', async () => {
+  const it = feed({ sources: ['1.jsonl', '2.jsonl'] });
+  const run = (...brands) => (
+    brands.forEach((brand, at) => it.write(`${at + 1}.jsonl`, [{ id: 1, url, brand }])),
+    it.run()
+  );
+  await run('A', 'B');
+  expect((await run('B', 'A')).counts).toMatchObject({ updated: 1 });
 });
 
 test('relative URLs stay inside `files`', async () => {

@@ -19,7 +19,12 @@ const OPENING = '--edge\r\nContent-Disposition: form-data; name="file"; filename
 
 describe('a refusal names its cause and leaves nothing behind', () => {
   test.each([
-    ['no token', 401, /Bearer/, () => millrace.request('POST', '/api/uploads', { token: null })],
+    [
+      'no token',
+      401,
+      /Sign in.*Bearer/,
+      () => millrace.request('POST', '/api/uploads', { token: null }),
+    ],
     ['a wrong token', 401, /unknown/, () => millrace.request('GET', '/api/assets', { token: 'x' })],
     [
       'a bad signature',

@@ -32,6 +32,9 @@ function contract(create) {
     expect((await store.withFile(key, async (file) => readFileSync(file))).equals(content)).toBe(
       true,
     );
+    expect([...(await buffer(await store.read(key, { start: size - 1, end: size - 1 })))]).toEqual([
+      content.at(-1),
+    ]);
     expect(await store.sizeOf(key)).toBe(size);
     expect(await keys()).toEqual([key]);
     await store.remove(key);

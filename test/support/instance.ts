@@ -137,13 +137,13 @@ export class Instance {
   }
 
   /** `files` maps names to bytes; `fields` go before them. */
-  send(files, fields = {}, headers = {}) {
+  send(files, fields = {}, headers = {}, route = '/api/uploads') {
     const body = new FormData();
     for (const [name, value] of Object.entries(fields)) {
       body.append(name, typeof value === 'string' ? value : JSON.stringify(value));
     }
     for (const [name, bytes] of Object.entries(files)) body.append('file', new Blob([bytes]), name);
-    return this.request('POST', '/api/uploads', { body, headers });
+    return this.request('POST', route, { body, headers });
   }
 
   async upload(name, bytes, fields) {

@@ -5,7 +5,7 @@ export type Verdict =
   | { count: 'created' | 'replaced' | 'updated' }
   | { count: 'obsolete'; retires: boolean }
   /** With `refreshes`, the record only looks different, and its new look is worth remembering. */
-  | { count: 'unchanged'; refreshes?: boolean }
+  | { count: 'unchanged'; refreshes?: boolean; because?: string }
   | { count: 'rejected'; reason: string };
 
 /** What a record means for the asset that the catalog has under its key, if any. */
@@ -14,12 +14,15 @@ export function classify(record: Merged, known: Known | undefined): Verdict {
   const isOlder = Boolean(
     prints.modifiedAt && known?.modifiedAt && prints.modifiedAt < known.modifiedAt,
   );
-  if (isOlder || record.isWaiting) return { count: 'unchanged' };
+  if (isOlder) return { count: 'unchanged', because: 'are older than what the catalog has' };
+  if (record.isWaiting)
+    return { count: 'unchanged', because: 'are files that are empty or still arriving' };
   if (record.isObsolete) {
     const isInPlace = known !== undefined && known.state !== 'gone' && known.state !== 'retired';
     return { count: 'obsolete', retires: isInPlace };
   }
-  if (known?.state === 'gone') return { count: 'unchanged' };
+  if (known?.state === 'gone')
+    return { count: 'unchanged', because: 'were deleted or purged by a person' };
   if (record.fault) return { count: 'rejected', reason: record.fault };
   if (!record.url) return { count: 'rejected', reason: 'it has no URL or file' };
 

@@ -33,7 +33,8 @@ const MOST_MEANINGS = 10_000;
 
 export type PartReader = (record: Json, inFull: boolean) => Part;
 
-export function partReader(feed: Feed, input: Input): PartReader {
+/** `rank` is the input's place in the order of precedence, which decides conflicts and so counts. */
+export function partReader(feed: Feed, input: Input, rank = 0): PartReader {
   if (input.kind === 'file') return (record) => filePart(record as FileRecord, input);
   const meaningOf = meaningsFor(feed, input);
   const obsoleteValues = new Set(feed.obsolete?.values.map((value) => value.trim().toLowerCase()));
@@ -74,7 +75,7 @@ export function partReader(feed: Feed, input: Input): PartReader {
     }
     if (input.kind === 'folder metadata' && part.key) part.key = fileKey(part.key);
     const content = `${part.isObsolete} ${part.hash ?? [part.modified, withoutQuery(part)].join()}`;
-    part.print = addPrints(part.print, printOfText(content));
+    part.print = printOfText(`${rank} ${content}`, part.print);
     return part;
   };
 }

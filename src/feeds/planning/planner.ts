@@ -11,7 +11,7 @@ import { nameInUrl } from '../../intake/receive.ts';
 import { matches } from '../../rules/condition.ts';
 import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
 import type { Feed } from '../config.ts';
-import { noCounts, type Counts } from '../counts.ts';
+import { noCounts, withTotal, type Counts } from '../counts.ts';
 import type { RawRecord } from '../reading/format.ts';
 import type { Input } from '../reading/inputs.ts';
 import { classify } from './classify.ts';
@@ -54,7 +54,11 @@ export class Planner {
   readonly #writer: PlanWriter;
   readonly #plan: Plan;
   readonly #seed: number;
-  #hasUnreadable = false;
+  /** Inputs with a record that could not be read, and so might have been about any asset. */
+  readonly #damaged = new Set<number>();
+  readonly #passedOver = new Map<string, number>();
+  #hasKeyless = false;
+  #taken = 0;
   recordsRead = 0;
 
   constructor(catalog: Catalog, spool: Spool, inputs: Input[], job: Assignment) {
@@ -62,7 +66,10 @@ export class Planner {
     this.#catalog = catalog;
     this.#spool = spool;
     this.#job = job;
-    this.#inputs = inputs.map((input) => ({ ...input, toPart: partReader(feed, input) }));
+    this.#inputs = inputs.map((input, rank) => ({
+      ...input,
+      toPart: partReader(feed, input, rank),
+    }));
     this.#writer = new PlanWriter(catalog, job.row.id, id);
     this.#plan = {
       id,
@@ -85,14 +92,19 @@ export class Planner {
 
     counts.unchanged = this.#spool.setAsideUnchanged(where ? null : this.#seed);
     for (const { key, spooled, known } of this.#spool.doubtful()) {
-      if (counts.created + counts.replaced + counts.updated >= limit) break;
+      if (this.#taken >= limit) break;
       this.#decide(key, spooled, known);
       if (this.#writer.isFull) await this.#writer.flush();
     }
     if (feed.missing === 'retire' && !this.#isPartial) await this.#retireMissing();
     await this.#writer.flush();
 
-    const isManual = feed.approval === 'manual';
+    for (const [because, count] of this.#passedOver)
+      this.#plan.notes.push(`Of the unchanged, ${count} ${because}.`);
+    if (where && withTotal(counts).records === 0)
+      this.#plan.notes.push('No record matches `where`.');
+
+    const isManual = feed.approval !== 'auto';
     const stakes = { ...this.#plan, earlierSourceCounts, assetsInPlace, isManual };
     return { ...this.#plan, changes: this.#writer.changes, holdReasons: holdReasons(stakes) };
   }
@@ -110,6 +122,7 @@ export class Planner {
       if (++this.recordsRead % 5000 === 0) onProgress();
       const fault = this.#take(index, record);
       if (!fault) return void usable++;
+      this.#hasKeyless = true;
       firstFault ||= `${input.unit} ${record.position}: ${fault}`;
       this.#reject(this.#originOf('', { input: index, position: record.position }), fault);
       if (++unusable > MOST_UNUSABLE) throw unusableInput(input, unusable, firstFault);
@@ -126,7 +139,7 @@ export class Planner {
   /** Spools a record under its key, or says why it has none. */
   #take(index: number, record: RawRecord): string | undefined {
     if ('fault' in record) {
-      this.#hasUnreadable = true;
+      this.#damaged.add(index);
       return record.fault;
     }
     const input = this.#inputAt(index);
@@ -166,10 +179,22 @@ export class Planner {
     const verdict = classify(merged, known);
     if (verdict.count === 'rejected') return this.#reject(origin, verdict.reason);
 
+    const lacking = [...this.#damaged].find(
+      (input) => !spooled.some((each) => each.input === input),
+    );
+    if (lacking !== undefined && verdict.count !== 'unchanged' && verdict.count !== 'obsolete') {
+      return this.#reject(
+        origin,
+        `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`,
+      );
+    }
+
     this.#plan.counts[verdict.count]++;
     if (verdict.count === 'obsolete') {
-      if (verdict.retires && !this.#isPartial) this.#retire(key);
+      if (verdict.retires && !this.#isPartial) this.#retire(key, prints.modifiedAt);
     } else if (verdict.count === 'unchanged') {
+      const { because } = verdict;
+      if (because) this.#passedOver.set(because, (this.#passedOver.get(because) ?? 0) + 1);
       if (verdict.refreshes && !row.options.dryRun)
         this.#writer.refresh(row.feed, key, prints.quickPrint);
     } else {
@@ -183,6 +208,8 @@ export class Planner {
         metadata,
         prints,
       };
+      // What failed before is tried again on top of the limit, or failures would fill it for good.
+      if (!known || known.state === 'present' || known.state === 'retired') this.#taken++;
       this.#example(change.kind, key, () => this.#pathOf(change));
       if (!row.options.dryRun) this.#writer.add(change);
     }
@@ -190,9 +217,9 @@ export class Planner {
 
   async #retireMissing(): Promise<void> {
     for (const key of this.#spool.missing()) {
-      if (this.#hasUnreadable) {
+      if (this.#hasKeyless) {
         this.#plan.notes.push(
-          'Nothing was retired as missing, since an unreadable record may be its.',
+          "Nothing was retired as missing, since a record's key could not be read.",
         );
         return;
       }
@@ -201,10 +228,10 @@ export class Planner {
     }
   }
 
-  #retire(key: string): void {
+  #retire(key: string, modifiedAt: string | null = null): void {
     this.#plan.counts.retired++;
     this.#example('retired', key, () => null);
-    if (!this.#job.row.options.dryRun) this.#writer.add({ kind: 'retired', key });
+    if (!this.#job.row.options.dryRun) this.#writer.add({ kind: 'retired', key, modifiedAt });
   }
 
   #reject(origin: Origin, reason: string): void {
@@ -220,7 +247,12 @@ export class Planner {
   /** As far as the name tells the type; the bytes have the last word. */
   #pathOf({ url, name = nameInUrl(url), folder, metadata }: Upsert): string | null {
     const facts = { name, type: mime.lookup(name) || null, metadata };
-    const filed = folderFor(this.#job.config, this.#job.row.feed, folder ?? null, facts);
+    const filed = folderFor(
+      this.#job.config,
+      { space: this.#job.row.feed, fence: null },
+      folder ?? null,
+      facts,
+    );
     return candidatePaths(filed, name, [], '')[0] ?? null;
   }
 

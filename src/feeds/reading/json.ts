@@ -46,18 +46,24 @@ async function readLists(
   const tokenizer = new ExactTokenizer();
   const parser = new TokenParser({ paths: paths.map((path) => path.join('.')), keepStack: false });
   const recordDepth = (paths[0]?.length ?? 0) - 1;
-  const listNames = new Set<unknown>(paths.map((path) => path.at(-2)));
-  const seen = { records: 0, depth: 0, list: false, previous: undefined as unknown, length: 0 };
+  const seen = { records: 0, list: false, previous: '', length: 0 };
+  /** The objects and lists that are open, each under its key, or `*` for an item of a list. */
+  const open: { name: string; isList: boolean }[] = [];
+  const isWanted = (path: string[]): boolean =>
+    path.length === open.length + 1 &&
+    open.every(({ name }, depth) => [name, '*'].includes(path[depth] ?? ''));
 
   tokenizer.onToken = (found) => {
     const { token, value } = found;
-    if (token === TokenType.LEFT_BRACKET) {
-      seen.list ||= listNames.has(seen.depth === 0 ? '$' : seen.previous);
+    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) {
+      const name = open.length === 0 ? '$' : open.at(-1)?.isList ? '*' : seen.previous;
+      const isList = token === TokenType.LEFT_BRACKET;
+      open.push({ name, isList });
+      seen.list ||= isList && paths.some(isWanted);
     }
-    if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) seen.depth++;
-    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) seen.depth--;
-    if (token === TokenType.STRING) seen.previous = value;
-    if (seen.depth <= recordDepth) seen.length = 0;
+    if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) open.pop();
+    if (token === TokenType.STRING) seen.previous = value as string;
+    if (open.length <= recordDepth) seen.length = 0;
     parser.write(found);
   };
   const parsed: RawRecord[] = [];

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
-import type { Caller } from '../../access/tokens.ts';
 import { decide } from '../../approval/decide.ts';
 import { reopenRejection, withdrawApproval } from '../../approval/undo.ts';
 import { act, stepsToRedo } from '../../assets/actions.ts';
@@ -8,8 +7,8 @@ import { assetSchema } from '../../assets/asset-schema.ts';
 import { seenFields } from '../../assets/change-asset.ts';
 import { describeById } from '../../assets/describe-assets.ts';
 import { editMetadata, editSchema } from '../../assets/edit.ts';
-import type { Services } from '../../services.ts';
 import type { Routes } from '../app.ts';
+import { actingAs } from '../authenticate.ts';
 import { idParams } from '../replies.ts';
 
 const decisionSchema = z.object({
@@ -36,7 +35,6 @@ function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
 
 export const assetActionRoutes: Routes = (app, context) => {
   const { catalog, config } = context;
-  const actingAs = ({ name }: Caller): Services => ({ ...context, catalog: catalog.as(name) });
   const common = { params: idParams, response: { 202: assetSchema } };
 
   app.post(
@@ -46,13 +44,13 @@ export const assetActionRoutes: Routes = (app, context) => {
       schema: { ...common, summary: 'Approve or reject', body: decisionSchema },
     },
     async ({ params: { id }, body, caller, headers }, reply) => {
-      await decide(catalog, config, id, {
+      await decide(catalog.as(caller), config, id, {
         ...body,
         comment: body.comment ?? null,
         approver: caller.name,
         route: routeOf(headers),
       });
-      return reply.status(202).send(await describeById(context, id));
+      return reply.status(202).send(await describeById(context, id, caller));
     },
   );
 
@@ -69,8 +67,8 @@ export const assetActionRoutes: Routes = (app, context) => {
           route: routeOf(headers),
           comment: body?.comment ?? null,
         };
-        await undo(catalog.as(caller.name), id, by);
-        return reply.status(202).send(await describeById(context, id));
+        await undo(catalog.as(caller), id, by);
+        return reply.status(202).send(await describeById(context, id, caller));
       },
     );
   }
@@ -78,12 +76,12 @@ export const assetActionRoutes: Routes = (app, context) => {
   app.patch(
     '/assets/:id/metadata',
     {
-      config: { allow: 'approver' },
+      config: { allow: 'contributor' },
       schema: { ...common, summary: 'Edit metadata', body: editSchema },
     },
     async ({ params: { id }, body, caller }, reply) => {
-      await editMetadata(actingAs(caller), id, body);
-      return reply.status(202).send(await describeById(context, id));
+      await editMetadata(actingAs(context, caller), id, body);
+      return reply.status(202).send(await describeById(context, id, caller));
     },
   );
 
@@ -97,8 +95,8 @@ export const assetActionRoutes: Routes = (app, context) => {
       },
     },
     async ({ params: { id }, body, caller }, reply) => {
-      await act(actingAs(caller), id, { action: 'reprocess', steps: body?.steps });
-      return reply.status(202).send(await describeById(context, id));
+      await act(actingAs(context, caller), id, { action: 'reprocess', steps: body?.steps });
+      return reply.status(202).send(await describeById(context, id, caller));
     },
   );
 
@@ -106,7 +104,7 @@ export const assetActionRoutes: Routes = (app, context) => {
     '/assets/:id/purge',
     { schema: { summary: 'Destroy a deleted asset, for good', params: idParams } },
     async ({ params: { id }, caller }, reply) => {
-      await act(actingAs(caller), id, { action: 'purge' });
+      await act(actingAs(context, caller), id, { action: 'purge' });
       await context.blobs.collectAbandoned();
       return reply.status(204).send();
     },
@@ -118,8 +116,8 @@ export const assetActionRoutes: Routes = (app, context) => {
       url,
       schema: { ...common, summary },
       async handler({ params: { id }, caller }, reply) {
-        await act(actingAs(caller), id, { action });
-        return reply.status(202).send(await describeById(context, id));
+        await act(actingAs(context, caller), id, { action });
+        return reply.status(202).send(await describeById(context, id, caller));
       },
     });
   }

@@ -1,58 +1,61 @@
-import contentDisposition from 'content-disposition';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import { requirePresent } from '../../assets/change-asset.ts';
-import { findAsset, findRendition, newestRecord } from '../../catalog/records.ts';
+import { z } from 'zod';
+import { see } from '../../access/admit.ts';
+import type { Caller } from '../../access/caller.ts';
+import { findRendition } from '../../catalog/records.ts';
+import { findResult } from '../../catalog/results.ts';
 import type { Version } from '../../catalog/tables.ts';
 import { Refusal } from '../../errors.ts';
+import type { Tagging } from '../../tagging/tagger.ts';
 import { shortText } from '../../validation.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
+import { sendBlob } from '../send-blob.ts';
 
-interface Download {
-  sha256: string;
-  bytes: number;
-  type: string;
-  /** Set for a file that is to be saved, not shown. */
-  saveAs?: string;
-}
+const querystring = z.object({
+  version: z.coerce
+    .number()
+    .int()
+    .min(1)
+    .max(2 ** 31 - 1)
+    .optional(),
+});
 
-export const assetFileRoutes: Routes = (app, { blobs, catalog }) => {
-  const config = { allow: 'approver' } as const;
+export const assetFileRoutes: Routes = (app, { blobs, catalog: { db } }) => {
+  const config = { allow: 'viewer' } as const;
 
-  async function newestVersion(id: string): Promise<Version> {
-    const asset = requirePresent(id, await findAsset(catalog.db, id));
-    return (await newestRecord(catalog.db, asset)).version;
-  }
-
-  async function send(request: FastifyRequest, reply: FastifyReply, file: Download): Promise<void> {
-    const etag = `"${file.sha256}"`;
-    if (request.headers['if-none-match'] === etag)
-      return reply.status(304).headers({ etag }).send();
-    const content = await blobs.read(file.sha256);
-    return reply
-      .headers({
-        etag,
-        'cache-control': 'private, no-cache',
-        'content-type': file.type,
-        'content-length': file.bytes,
-        // An uploaded page or SVG must never run as one of ours.
-        'content-security-policy': "sandbox; default-src 'none'",
-        'x-content-type-options': 'nosniff',
-        ...(file.saveAs && { 'content-disposition': contentDisposition(file.saveAs) }),
-      })
-      .send(content);
+  /** The version asked for, or else the newest, among those that the caller sees. */
+  async function versionFor(
+    caller: Caller,
+    id: string,
+    number: number | undefined,
+  ): Promise<Version> {
+    const { asset, only } = await see(db, caller, id);
+    let query = db.selectFrom('versions').selectAll().where('assetId', '=', id);
+    if (only ?? number === undefined) query = query.where('arrival', '=', (only ?? asset).arrival);
+    if (number !== undefined) query = query.where('number', '=', number);
+    const version = await query.executeTakeFirstOrThrow(
+      () => new Refusal('not-found', `It has no version ${number}.`),
+    );
+    return { ...version, name: only?.name ?? version.name };
   }
 
   app.get(
     '/assets/:id/original',
-    { config, schema: { summary: 'The file as it was received', params: idParams } },
+    { config, schema: { summary: 'The file as it was received', params: idParams, querystring } },
     async (request, reply) => {
-      const { sha256, bytes, type, name } = await newestVersion(request.params.id);
-      if (sha256 === null || bytes === null) {
+      const { sha256, bytes, type, name } = await versionFor(
+        request.caller,
+        request.params.id,
+        request.query.version,
+      );
+      if (sha256 === null || bytes === null)
         throw new Refusal('not-found', 'The file has not been fetched yet.');
-      }
-      const file = { sha256, bytes, type: type ?? 'application/octet-stream', saveAs: name };
-      return send(request, reply, file);
+      return sendBlob(request, reply, blobs, {
+        sha256,
+        bytes,
+        type: type ?? 'application/octet-stream',
+        saveAs: name,
+      });
     },
   );
 
@@ -60,13 +63,39 @@ export const assetFileRoutes: Routes = (app, { blobs, catalog }) => {
     '/assets/:id/renditions/:name',
     {
       config,
-      schema: { summary: 'A rendition', params: idParams.extend({ name: shortText(50) }) },
+      schema: {
+        summary: 'A rendition',
+        params: idParams.extend({ name: shortText(50) }),
+        querystring,
+      },
     },
     async (request, reply) => {
       const { id, name } = request.params;
-      const rendition = await findRendition(catalog.db, await newestVersion(id), name);
+      const rendition = await findRendition(
+        db,
+        await versionFor(request.caller, id, request.query.version),
+        name,
+      );
       if (!rendition) throw new Refusal('not-found', `The asset has no rendition "${name}".`);
-      return send(request, reply, rendition);
+      return sendBlob(request, reply, blobs, rendition);
+    },
+  );
+
+  app.get(
+    '/assets/:id/embedding',
+    {
+      config,
+      schema: {
+        summary: "The picture's embedding, from a model that gives one",
+        params: idParams,
+        response: { 200: z.object({ model: z.string(), embedding: z.array(z.number()) }) },
+      },
+    },
+    async ({ caller, params }) => {
+      const { tagging } = await versionFor(caller, params.id, undefined);
+      const result = tagging && (await findResult<Tagging>(db, tagging));
+      if (!tagging || !result?.embedding) throw new Refusal('not-found', 'It has no embedding.');
+      return { model: tagging.model, embedding: result.embedding };
     },
   );
 };

@@ -1,12 +1,13 @@
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
-import { isSameSecret } from '../../access/tokens.ts';
+import { isSameSecret } from '../../access/credentials.ts';
 import { findReleased, type Released } from '../../approval/released.ts';
 import type { Db } from '../../catalog/catalog.ts';
 import { recipeOf } from '../../catalog/results.ts';
 import { Resizer } from '../../delivery/resizer.ts';
 import { Refusal } from '../../errors.ts';
 import { pathKey } from '../../filing/names.ts';
+import { holderOfPath } from '../../filing/paths.ts';
 import { MEDIA_RECIPE } from '../../media/media-reader.ts';
 import { renditionProfileSchema } from '../../media/rendition-profile.ts';
 import { check } from '../../validation.ts';
@@ -57,10 +58,7 @@ export const mediaRoutes: Routes = (app, context) => {
     if (headers['if-none-match']?.includes(caching.etag))
       return reply.status(304).headers(caching).send();
     const { type, data } = await resizer.resize(key, asset, profile);
-    return reply
-      .type(type)
-      .headers({ ...caching, 'x-content-type-options': 'nosniff' })
-      .send(data);
+    return reply.type(type).headers(caching).send(data);
   });
 };
 
@@ -80,12 +78,8 @@ function requireSignature(url: string, secret: string): void {
 /** An asset that may not be shown is answered just as one that does not exist. */
 async function findByPathOrId(db: Db, asked: string): Promise<Released> {
   const key = pathKey(`/${asked}`);
-  const holder = await db
-    .selectFrom('paths')
-    .select('assetId')
-    .where('key', '=', key)
-    .executeTakeFirst();
-  const [asset] = await findReleased(db, [holder?.assetId ?? asked]);
+  const holder = await holderOfPath(db, `/${asked}`);
+  const [asset] = await findReleased(db, [holder?.id ?? asked]);
   if (asset && (!holder || pathKey(asset.path) === key)) return asset;
   throw new Refusal('not-found', 'There is no such picture.');
 }

@@ -1,6 +1,10 @@
 import { z } from 'zod';
+import { isInside } from '../../access/caller.ts';
+import { DAM_ROOT } from '../../aem/properties.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
 import { describeById } from '../../assets/describe-assets.ts';
+import { Refusal } from '../../errors.ts';
+import { folderPath } from '../../filing/names.ts';
 import { findByPath } from '../../metadata-csv/find-by-path.ts';
 import { shortText } from '../../validation.ts';
 import type { Routes } from '../app.ts';
@@ -18,6 +22,11 @@ export const metadataCsvRoutes: Routes = (app, context) => {
         response: { 200: assetSchema },
       },
     },
-    async ({ query }) => describeById(context, await findByPath(context.catalog.db, query.path)),
+    async ({ query, caller }) => {
+      if (!isInside(caller.folders, folderPath(query.path.replace(DAM_ROOT, '')))) {
+        throw new Refusal('not-found', 'No asset in your folders has this path.');
+      }
+      return describeById(context, await findByPath(context.catalog.db, query.path), caller);
+    },
   );
 };

@@ -1,46 +1,107 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { see } from '../../access/admit.ts';
+import { assetSchema } from '../../assets/asset-schema.ts';
+import { describeById } from '../../assets/describe-assets.ts';
+import { findNamesakes } from '../../assets/namesakes.ts';
 import { recipeOf } from '../../catalog/results.ts';
 import { Refusal } from '../../errors.ts';
-import { takeIn } from '../../intake/intake.ts';
+import { deliveryFields, takeIn, type Receipt } from '../../intake/intake.ts';
+import { requireFormFields } from '../../intake/required-fields.ts';
 import { pairSidecars } from '../../intake/sidecars.ts';
 import { shortText } from '../../validation.ts';
 import type { Routes } from '../app.ts';
+import { actingAs } from '../authenticate.ts';
 import { readUpload } from '../multipart-upload.ts';
-import { accepted, acceptedSchema } from '../replies.ts';
+import { accepted, acceptedSchema, idParams, listOf } from '../replies.ts';
+
+const FORM =
+  'A multipart form: optional `metadata` (a JSON object), `batchId` and `externalId` fields, and one or more `file` parts.';
 
 export const uploadRoutes: Routes = (app, context) => {
-  const { blobs, config } = context;
-  const schema = {
-    summary: 'Upload files, as one batch',
-    description:
-      'A multipart form: optional `metadata` (a JSON object), `batchId` and `externalId` fields, ' +
-      'and one or more `file` parts.',
-    headers: z.looseObject({ 'idempotency-key': shortText(255).optional() }),
-    response: { 202: acceptedSchema },
-  };
+  const config = { allow: 'contributor' } as const;
+  const headers = z.looseObject({ 'idempotency-key': shortText(255).optional() });
 
-  app.post('/uploads', { schema }, async (request, reply) => {
-    const receipt = await blobs.staging(async (stage) => {
-      const { files, batchId, ...shared } = await readUpload(request, config.limits, stage);
+  function receiveForm(request: FastifyRequest, assetId?: string): Promise<Receipt> {
+    const { caller } = request;
+    return context.blobs.staging(async (stage) => {
+      const { files, batchId, ...shared } = await readUpload(request, context.config.limits, stage);
       const pairs = pairSidecars(files, ({ name }) => name);
-      if (pairs.length > 1 && shared.externalId !== undefined) {
-        throw new Refusal('invalid', 'An externalId names one asset, so send it with one file.');
+      if (pairs.length > 1 && (assetId ?? shared.externalId) !== undefined) {
+        throw new Refusal('invalid', 'This names one asset, so send it with one file.');
       }
-      const key = request.headers['idempotency-key'];
-      const contents = files.map(({ name, blob }) => [name, blob.sha256]);
-      return takeIn(context, {
+      if (!assetId) requireFormFields(context.config, caller, shared.metadata);
+      const key = request.headers['idempotency-key'] as string | undefined;
+      const fingerprint = recipeOf(
+        'upload',
+        files.map(({ name, blob }) => [name, blob.sha256]),
+        shared,
+        assetId,
+      );
+      return takeIn(actingAs(context, caller), {
         deliveries: pairs.map(({ file, sidecar }) => ({
           ...file,
           ...shared,
+          assetId,
           sidecar: sidecar?.blob,
         })),
         batchId,
-        receivedBy: request.caller.name,
-        idempotency: key
-          ? { key: `upload ${key}`, fingerprint: recipeOf('upload', contents, shared) }
-          : undefined,
+        receivedBy: caller.name,
+        idempotency: key ? { key: `upload ${caller.name} ${key}`, fingerprint } : undefined,
       });
     });
-    return reply.status(202).send(await accepted(context, receipt));
-  });
+  }
+
+  app.post(
+    '/uploads',
+    {
+      config,
+      schema: {
+        summary: 'Upload files, as one batch',
+        description: FORM,
+        headers,
+        response: { 202: acceptedSchema },
+      },
+    },
+    async (request, reply) =>
+      reply.status(202).send(await accepted(context, await receiveForm(request), request.caller)),
+  );
+
+  app.post(
+    '/assets/:id/versions',
+    {
+      config,
+      schema: {
+        summary: 'Upload a new version',
+        description: FORM,
+        params: idParams,
+        headers,
+        response: { 202: assetSchema },
+      },
+    },
+    async (request, reply) => {
+      const { caller, params } = request;
+      await see(context.catalog.db, caller, params.id);
+      await receiveForm(request, params.id);
+      return reply.status(202).send(await describeById(context, params.id, caller));
+    },
+  );
+
+  app.post(
+    '/uploads/existing',
+    {
+      config,
+      schema: {
+        summary: 'The assets that these names already are, where this metadata would file them',
+        body: z.strictObject({
+          names: z.array(deliveryFields.name).max(5000),
+          metadata: deliveryFields.metadata.default({}),
+        }),
+        response: listOf(z.object({ name: z.string(), id: z.string() })),
+      },
+    },
+    async ({ caller, body }) => ({
+      items: await findNamesakes(context, caller, body.names, body.metadata),
+    }),
+  );
 };

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { ApiClient } from './api-client.ts';
+import { printJson, printTable } from './output.ts';
+
+export function addCommand(
+  parent: Command,
+  nameAndArguments: string,
+  description: string,
+): Command {
+  return parent.command(nameAndArguments).description(description);
+}
+
+/** Has a command make one request, and print the reply as JSON or as rows. */
+export function report<Reply, Options>(
+  command: Command,
+  ask: (api: ApiClient, argument: string, options: Options) => Promise<Reply>,
+  rowsOf: (reply: Reply) => string[][],
+): void {
+  command.option('--json', 'print JSON').action(async () => {
+    const options = command.opts<Options & { json?: boolean }>();
+    const reply = await ask(await ApiClient.fromEnvironment(), command.args[0] ?? '', options);
+    return options.json ? printJson(reply ?? {}) : printTable(rowsOf(reply));
+  });
+}

@@ -1,0 +1,86 @@
+import { text } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import type { UserView } from '../access/users.ts';
+import { addCommand, report } from './report.ts';
+
+interface Options {
+  role?: string;
+  folder?: string[];
+  allFolders?: boolean;
+  passwordStdin?: boolean;
+}
+
+function userRows(...users: UserView[]): string[][] {
+  return users.map(({ name, role, folders, signsInWith }) => [
+    name,
+    role,
+    folders?.join(' ') ?? 'all folders',
+    signsInWith ?? 'no password',
+  ]);
+}
+
+async function detailsOf({ role, folder, allFolders, passwordStdin }: Options): Promise<object> {
+  const password = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
+  return { role, folders: allFolders ? null : folder, password };
+}
+
+function withDetails(command: Command): Command {
+  return command
+    .option('--role <role>', 'viewer, contributor, approver or admin')
+    .option('--folder <paths...>', 'limit the role to these folders')
+    .option('--password-stdin', 'read a password from standard input');
+}
+
+export function addUserCommands(program: Command): void {
+  const user = addCommand(program, 'user', 'manage accounts');
+  const route = (name: string): string => `/users/${encodeURIComponent(name)}`;
+  report(
+    withDetails(addCommand(user, 'add <name>', 'add a user; a viewer unless told otherwise')),
+    async (api, name, options: Options) =>
+      api.call<UserView>('POST', '/users', { json: { name, ...(await detailsOf(options)) } }),
+    userRows,
+  );
+  report(
+    withDetails(addCommand(user, 'set <name>', 'change a user')).option(
+      '--all-folders',
+      'lift the limit',
+    ),
+    async (api, name, options: Options) =>
+      api.call<UserView>('PATCH', route(name), { json: await detailsOf(options) }),
+    userRows,
+  );
+  report(
+    addCommand(user, 'list', 'list users'),
+    (api) => api.call<{ items: UserView[] }>('GET', '/users'),
+    ({ items }) => userRows(...items),
+  );
+  report(
+    addCommand(user, 'remove <name>', 'remove a user, with their tokens and sessions'),
+    (api, name) => api.call('DELETE', route(name)),
+    () => [],
+  );
+  report(
+    addCommand(user, 'link [name]', 'make a link that signs a user, or the admin, in once'),
+    (api, name) =>
+      api.call<{ url: string }>('POST', '/sign-in-links', { json: { name: name || undefined } }),
+    ({ url }) => [[url]],
+  );
+
+  const token = addCommand(program, 'token', 'manage API tokens');
+  report(
+    addCommand(token, 'create <user>', "make a token with a user's rights; it is shown this once"),
+    (api, name) => api.call<{ token: string }>('POST', '/tokens', { json: { name } }),
+    (created) => [[created.token]],
+  );
+  report(
+    addCommand(token, 'list', 'list tokens'),
+    (api) =>
+      api.call<{ items: { id: string; name: string; createdAt: string }[] }>('GET', '/tokens'),
+    ({ items }) => items.map(({ id, name, createdAt }) => [id, name, createdAt]),
+  );
+  report(
+    addCommand(token, 'revoke <id-or-user>', "end a token, or all of a user's"),
+    (api, id) => api.call('DELETE', `/tokens/${encodeURIComponent(id)}`),
+    () => [],
+  );
+}

@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import { noSuchAsset, see } from '../../access/admit.ts';
+import { isInside } from '../../access/caller.ts';
+import { findSnapshot } from '../../approval/snapshot.ts';
+import { assetSchema } from '../../assets/asset-schema.ts';
+import { auditEntrySchema, auditTrail } from '../../assets/audit.ts';
+import { describeById } from '../../assets/describe-assets.ts';
+import { newestRecord } from '../../catalog/records.ts';
+import { STATUSES } from '../../catalog/tables.ts';
+import { Refusal } from '../../errors.ts';
+import { takeIn } from '../../intake/intake.ts';
+import { sourcesOf } from '../../metadata/layers.ts';
+import type { Routes } from '../app.ts';
+import { actingAs } from '../authenticate.ts';
+import { idParams, listOf } from '../replies.ts';
+
+const versionSchema = z.object({
+  version: z.int(),
+  name: z.string(),
+  type: z.string().nullable(),
+  bytes: z.int().nullable(),
+  status: z.enum(STATUSES),
+  receivedAt: z.string(),
+  receivedBy: z.string().nullable(),
+  isLive: z.boolean(),
+});
+export type VersionView = z.output<typeof versionSchema>;
+
+const sourcedSchema = z.object({ field: z.string(), value: z.unknown(), source: z.string() });
+
+export const assetHistoryRoutes: Routes = (app, context) => {
+  const { db } = context.catalog;
+  const config = { allow: 'viewer' } as const;
+
+  app.get(
+    '/assets/:id/metadata',
+    {
+      config,
+      schema: {
+        summary: 'Each value, with its source',
+        params: idParams,
+        response: listOf(sourcedSchema),
+      },
+    },
+    async ({ caller, params }) => {
+      const { asset, only } = await see(db, caller, params.id);
+      if (!only) return { items: sourcesOf(await newestRecord(db, asset)) };
+      return {
+        items: Object.entries(only.metadata).map(([field, value]) => ({
+          field,
+          value,
+          source: 'approved',
+        })),
+      };
+    },
+  );
+
+  app.get(
+    '/assets/:id/audit',
+    {
+      config,
+      schema: {
+        summary: 'Who or what changed it, and when',
+        params: idParams,
+        response: listOf(auditEntrySchema),
+      },
+    },
+    async ({ caller, params: { id } }) => {
+      // An admin can read the trail of an asset that is gone.
+      if (caller.role !== 'admin' && (await see(db, caller, id)).only) return { items: [] };
+      const items = await auditTrail(db, id);
+      if (items.length === 0) throw noSuchAsset(id);
+      const isVisible = (path: unknown): boolean =>
+        typeof path !== 'string' || isInside(caller.folders, path);
+      return { items: items.filter(({ detail }) => isVisible(detail.path ?? detail.to)) };
+    },
+  );
+
+  app.get(
+    '/assets/:id/versions',
+    {
+      config,
+      schema: {
+        summary: 'Its versions, newest first',
+        params: idParams,
+        response: listOf(versionSchema),
+      },
+    },
+    async ({ caller, params: { id } }) => {
+      const { only } = await see(db, caller, id);
+      const live = await findSnapshot(db, id);
+      const versions = await db
+        .selectFrom('versions')
+        .selectAll()
+        .where('assetId', '=', id)
+        .where('number', 'is not', null)
+        .orderBy('arrival', 'desc')
+        .execute();
+      const items = versions.map((it) => ({
+        ...it,
+        version: it.number ?? 0,
+        isLive: it.arrival === live?.arrival,
+      }));
+      if (!only) return { items };
+      const approved = { name: only.name, status: 'approved', receivedBy: null } as const;
+      return { items: items.filter(({ isLive }) => isLive).map((it) => ({ ...it, ...approved })) };
+    },
+  );
+
+  app.post(
+    '/assets/:id/versions/:version/restore',
+    {
+      config: { allow: 'contributor' },
+      schema: {
+        summary: "Make an earlier version's bytes the newest version, to be reviewed as any other",
+        params: idParams.extend({
+          version: z.coerce
+            .number()
+            .int()
+            .min(1)
+            .max(2 ** 31 - 1),
+        }),
+        response: { 202: assetSchema },
+      },
+    },
+    async ({ caller, params: { id, version } }, reply) => {
+      const { only } = await see(db, caller, id);
+      const earlier = await db
+        .selectFrom('versions')
+        .innerJoin('blobs', 'blobs.sha256', 'versions.sha256')
+        .select(['name', 'blobs.key', 'blobs.sha256', 'blobs.bytes'])
+        .where('assetId', '=', id)
+        .where('number', '=', version)
+        .executeTakeFirst();
+      if (!earlier || only) throw new Refusal('not-found', `It has no version ${version}.`);
+      const { name, ...blob } = earlier;
+      await takeIn(actingAs(context, caller), {
+        deliveries: [{ assetId: id, name, blob }],
+        receivedBy: caller.name,
+      });
+      return reply.status(202).send(await describeById(context, id, caller));
+    },
+  );
+};

@@ -1,0 +1,109 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { hashOf, isSameSecret } from '../../access/credentials.ts';
+import { isPassword } from '../../access/passwords.ts';
+import { throttled } from '../../access/throttle.ts';
+import type { Released } from '../../approval/released.ts';
+import { findRendition } from '../../catalog/records.ts';
+import { Refusal } from '../../errors.ts';
+import { gonePage, passwordPage, sharePage } from '../../sharing/page.ts';
+import { assetsOf, findShare, type Share } from '../../sharing/shares.ts';
+import { zipOf } from '../../sharing/zip.ts';
+import type { Routes } from '../app.ts';
+import { cookieOptions } from '../authenticate.ts';
+import { sendBlob } from '../send-blob.ts';
+
+const PASS_COOKIE = 'millrace_share';
+const PASS_LASTS_MS = 12 * 3_600_000;
+const HTML = 'text/html; charset=utf-8';
+
+type ShareRequest = Pick<FastifyRequest, 'cookies'> & { params: { secret: string; id?: string } };
+
+/** Proof of having given the password. It cannot be worked out without the catalog. */
+function passOf({ passwordHash }: Share): string {
+  return hashOf(`pass ${passwordHash}`);
+}
+
+function isUnlocked(share: Share, { cookies }: ShareRequest): boolean {
+  return share.passwordHash === null || isSameSecret(cookies[PASS_COOKIE] ?? '', passOf(share));
+}
+
+/** What the holder of a share's link gets, with no account. */
+export const sharePageRoutes: Routes = (app, { blobs, catalog: { db }, config, settings }) => {
+  const schema = {
+    hide: true,
+    params: z.object({ secret: z.string(), id: z.string().optional() }),
+  };
+  app.addContentTypeParser<string>(
+    'application/x-www-form-urlencoded',
+    { parseAs: 'string', bodyLimit: 4096 },
+    (_, body, done) => done(null, new URLSearchParams(body).get('password') ?? ''),
+  );
+
+  /** The share's assets, or the one that the address names. */
+  async function sharedBy(request: ShareRequest): Promise<[Released, ...Released[]]> {
+    const { secret, id } = request.params;
+    const share = await findShare(db, secret);
+    if (share && !isUnlocked(share, request))
+      throw new Refusal('forbidden', 'Open the link and give its password first.');
+    const assetIds = share?.assetIds.filter((each) => (id ?? each) === each) ?? [];
+    const [first, ...others] =
+      share && assetIds.length > 0 ? await assetsOf(db, { ...share, assetIds }) : [];
+    if (!first) throw new Refusal('not-found', 'This is no longer shared.');
+    return [first, ...others];
+  }
+
+  app.get('/s/:secret', { schema }, async (request, reply) => {
+    const share = await findShare(db, request.params.secret);
+    reply.type(HTML);
+    if (!share) return reply.status(404).send(gonePage());
+    if (!isUnlocked(share, request)) return reply.status(401).send(passwordPage(false));
+    const assets = await Promise.all(
+      (await assetsOf(db, share)).map(async (asset) => ({
+        ...asset,
+        hasPreview: Boolean(await findRendition(db, asset, 'preview')),
+      })),
+    );
+    return sharePage({
+      base: `/s/${request.params.secret}`,
+      expiresAt: share.expiresAt,
+      assets,
+      publicFields: config.publicFields,
+    });
+  });
+
+  app.post(
+    '/s/:secret',
+    { schema: { ...schema, body: z.string() } },
+    async ({ params, body, ip }, reply) => {
+      const share = await findShare(db, params.secret);
+      if (!share) return reply.type(HTML).status(404).send(gonePage());
+      if (!(await throttled(db, share.id, ip, () => isPassword(body, share.passwordHash)))) {
+        return reply.type(HTML).status(401).send(passwordPage('That is not the password.'));
+      }
+      const path = `/s/${params.secret}`;
+      return reply
+        .setCookie(PASS_COOKIE, passOf(share), { ...cookieOptions(settings, PASS_LASTS_MS), path })
+        .redirect(path, 303);
+    },
+  );
+
+  app.get('/s/:secret/all.zip', { schema, exposeHeadRoute: false }, async (request, reply) => {
+    const zip = zipOf(blobs, await sharedBy(request));
+    return reply
+      .type('application/zip')
+      .header('content-disposition', 'attachment; filename="assets.zip"')
+      .send(zip);
+  });
+
+  app.get('/s/:secret/:id', { schema }, async (request, reply) => {
+    const [asset] = await sharedBy(request);
+    return sendBlob(request, reply, blobs, { ...asset, saveAs: asset.name });
+  });
+
+  app.get('/s/:secret/:id/preview', { schema }, async (request, reply) => {
+    const preview = await findRendition(db, (await sharedBy(request))[0], 'preview');
+    if (!preview) throw new Refusal('not-found', 'It has no preview.');
+    return sendBlob(request, reply, blobs, preview);
+  });
+};

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { publicUrl } from '../../config/settings.ts';
+import { now } from '../../catalog/catalog.ts';
+import { Refusal } from '../../errors.ts';
+import { createShare, shareRequestSchema } from '../../sharing/shares.ts';
+import type { Routes } from '../app.ts';
+import { idParams, listOf } from '../replies.ts';
+
+const shareSchema = z.object({
+  id: z.string(),
+  assetIds: z.array(z.string()),
+  createdBy: z.string(),
+  createdAt: z.string(),
+  expiresAt: z.string(),
+  hasPassword: z.boolean(),
+});
+export type ShareView = z.output<typeof shareSchema>;
+
+export const shareRoutes: Routes = (app, { catalog: { db }, config: { timeZone }, settings }) => {
+  const config = { allow: 'contributor' } as const;
+
+  app.post(
+    '/shares',
+    {
+      config,
+      schema: {
+        summary: 'Make a public link to approved assets',
+        body: shareRequestSchema,
+        response: { 201: z.object({ id: z.string(), url: z.string() }) },
+      },
+    },
+    async ({ caller, body }, reply) => {
+      const { id, secret } = await createShare(db, caller, body, timeZone);
+      return reply.status(201).send({ id, url: `${publicUrl(settings)}/s/${secret}` });
+    },
+  );
+
+  app.get(
+    '/shares',
+    {
+      config,
+      schema: {
+        summary: "Your latest open shares; an admin sees everyone's",
+        response: listOf(shareSchema),
+      },
+    },
+    async ({ caller }) => {
+      const shares = await db
+        .selectFrom('shares')
+        .selectAll()
+        .where('expiresAt', '>', now())
+        .$if(caller.role !== 'admin', (query) => query.where('createdBy', '=', caller.name))
+        .orderBy('id', 'desc')
+        .limit(500)
+        .execute();
+      return {
+        items: shares.map((share) => ({ ...share, hasPassword: share.passwordHash !== null })),
+      };
+    },
+  );
+
+  app.delete(
+    '/shares/:id',
+    { config, schema: { summary: 'Revoke a share', params: idParams } },
+    async ({ caller, params: { id } }, reply) => {
+      const share = db.deleteFrom('shares').where('id', '=', id);
+      await (caller.role === 'admin' ? share : share.where('createdBy', '=', caller.name))
+        .returning('id')
+        .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no share ${id}.`));
+      return reply.status(204).send();
+    },
+  );
+};

@@ -1,0 +1,124 @@
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import type { Caller } from '../../access/caller.ts';
+import type { FormField } from '../../access/config.ts';
+import { holderOf, issue, revoke } from '../../access/credentials.ts';
+import { Oidc } from '../../access/oidc.ts';
+import { isPassword } from '../../access/passwords.ts';
+import { throttled } from '../../access/throttle.ts';
+import { findUser, userNameSchema } from '../../access/users.ts';
+import { publicUrl } from '../../config/settings.ts';
+import { messageOf, Refusal } from '../../errors.ts';
+import type { Routes } from '../app.ts';
+import { cookieOptions, csrfTokenOf, SESSION_COOKIE } from '../authenticate.ts';
+
+const DEPARTURE_COOKIE = 'millrace_oidc';
+const DEPARTURE_LASTS_MS = 600_000;
+
+export interface Session {
+  user: Caller | null;
+  csrfToken: string | null;
+  hasOidc: boolean;
+  uploadForm: FormField[];
+}
+
+export const signInRoutes: Routes = (app, { catalog, config, settings, log }) => {
+  const { db } = catalog;
+  const { sessionLasts, oidc: oidcConfig } = config.access;
+  const schema = { hide: true };
+
+  // These come before a session has its CSRF token, so they go by what the browser says of the sender.
+  app.addHook('onRequest', ({ method, headers }, _, done) => {
+    const isForeign =
+      method === 'POST' && !['same-origin', undefined].includes(headers['sec-fetch-site']);
+    done(isForeign ? new Refusal('forbidden', 'Sign in from the hub itself.') : undefined);
+  });
+
+  async function describe(secret: string | undefined): Promise<Session> {
+    const user = (secret ? await holderOf(db, 'session', secret) : null) ?? null;
+    return {
+      user,
+      csrfToken: user && secret ? csrfTokenOf(secret) : null,
+      hasOidc: oidcConfig !== undefined,
+      uploadForm: user ? config.hub.uploadForm : [],
+    };
+  }
+
+  async function startSession(reply: FastifyReply, name: string): Promise<Session> {
+    const { secret } = await issue(db, 'session', name, sessionLasts);
+    reply.setCookie(SESSION_COOKIE, secret, cookieOptions(settings, sessionLasts));
+    return describe(secret);
+  }
+
+  app.get('/auth/session', { schema }, ({ cookies }) => describe(cookies[SESSION_COOKIE]));
+
+  app.post(
+    '/auth/sign-in',
+    {
+      schema: {
+        ...schema,
+        body: z.object({ name: z.string().max(200), password: z.string().max(1000) }),
+      },
+    },
+    async ({ body, ip }, reply) => {
+      const name = userNameSchema.safeParse(body.name).data ?? '';
+      const guess = async (): Promise<boolean> =>
+        isPassword(body.password, (await findUser(db, name))?.passwordHash);
+      if (await throttled(db, name, ip, guess)) return startSession(reply, name);
+      throw new Refusal('unauthenticated', 'The name or the password is wrong.');
+    },
+  );
+
+  app.post(
+    '/auth/link',
+    { schema: { ...schema, body: z.object({ token: z.string() }) } },
+    async ({ body }, reply) => {
+      const holder = await holderOf(db, 'link', body.token);
+      if (holder && (await revoke(db, body.token))) return startSession(reply, holder.name);
+      throw new Refusal(
+        'unauthenticated',
+        'This link has been used, or has expired. `millrace user link` makes another.',
+      );
+    },
+  );
+
+  app.post('/auth/sign-out', { schema }, async ({ cookies }, reply) => {
+    await revoke(db, cookies[SESSION_COOKIE] ?? '');
+    reply.clearCookie(SESSION_COOKIE);
+    return describe(undefined);
+  });
+
+  if (!oidcConfig) return;
+  const oidc = new Oidc(oidcConfig, `${publicUrl(settings)}/auth/oidc/callback`);
+  const failed = (error: unknown): string => {
+    log.warn(`Single sign-on failed: ${messageOf(error)}`);
+    return '/sign-in?error=failed';
+  };
+
+  app.get('/auth/oidc/start', { schema }, async (_, reply) => {
+    const next = await oidc.depart().then(({ url, departure: { state, nonce, verifier } }) => {
+      reply.setCookie(
+        DEPARTURE_COOKIE,
+        [state, nonce, verifier].join('.'),
+        cookieOptions(settings, DEPARTURE_LASTS_MS),
+      );
+      return url;
+    }, failed);
+    return reply.redirect(next);
+  });
+
+  app.get('/auth/oidc/callback', { schema }, async ({ cookies, url }, reply) => {
+    const [state, nonce, verifier] = cookies[DEPARTURE_COOKIE]?.split('.') ?? [];
+    if (!state || !nonce || !verifier) return reply.redirect('/sign-in?error=expired');
+    reply.clearCookie(DEPARTURE_COOKIE);
+    const query = url.slice(url.indexOf('?') + 1);
+    const next = await oidc
+      .arrive(catalog, query, { state, nonce, verifier })
+      .then(async (arrival) => {
+        if ('refused' in arrival) return `/sign-in?error=${arrival.refused}`;
+        await startSession(reply, arrival.name);
+        return '/';
+      }, failed);
+    return reply.redirect(next);
+  });
+};

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { ADMIN } from '../../access/caller.ts';
+import { issue, signInLink } from '../../access/credentials.ts';
+import {
+  addUser,
+  changeUser,
+  listUsers,
+  removeUser,
+  requireUser,
+  userChangesSchema,
+  userNameSchema,
+  userSchema,
+} from '../../access/users.ts';
+import { publicUrl } from '../../config/settings.ts';
+import { Refusal } from '../../errors.ts';
+import type { Routes } from '../app.ts';
+import { idParams } from '../replies.ts';
+
+const named = z.object({ name: userNameSchema });
+
+export const userRoutes: Routes = (app, { catalog, settings }) => {
+  const { db } = catalog;
+
+  app.get(
+    '/users',
+    {
+      schema: {
+        summary: 'List users',
+        response: { 200: z.object({ items: z.array(userSchema) }) },
+      },
+    },
+    async () => ({
+      items: await listUsers(db),
+    }),
+  );
+
+  app.post(
+    '/users',
+    {
+      schema: {
+        summary: 'Add a user',
+        body: userChangesSchema.extend(named.shape),
+        response: { 201: userSchema },
+      },
+    },
+    async ({ body: { name, ...details } }, reply) =>
+      reply.status(201).send(await addUser(db, name, details)),
+  );
+
+  app.patch(
+    '/users/:name',
+    {
+      schema: {
+        summary: 'Change a user',
+        params: named,
+        body: userChangesSchema,
+        response: { 200: userSchema },
+      },
+    },
+    ({ params, body }) => changeUser(catalog, params.name, body),
+  );
+
+  app.delete(
+    '/users/:name',
+    { schema: { summary: 'Remove a user, with their tokens and sessions', params: named } },
+    async ({ params }, reply) => {
+      await removeUser(catalog, params.name);
+      return reply.status(204).send();
+    },
+  );
+
+  app.post(
+    '/sign-in-links',
+    {
+      schema: {
+        summary: 'A link that signs a user in once, within an hour',
+        body: named.partial().nullish(),
+      },
+    },
+    async ({ body }, reply) => {
+      const { name } = body?.name ? await requireUser(db, body.name) : ADMIN;
+      return reply.status(201).send({ url: await signInLink(db, publicUrl(settings), name) });
+    },
+  );
+
+  app.post(
+    '/tokens',
+    { schema: { summary: "Make a token with a user's rights", body: named } },
+    async ({ body }, reply) => {
+      const { name } = await requireUser(db, body.name);
+      const { id, secret } = await issue(db, 'token', name);
+      return reply.status(201).send({ id, name, token: secret });
+    },
+  );
+
+  app.get('/tokens', { schema: { summary: 'List tokens' } }, async () => ({
+    items: await db
+      .selectFrom('credentials')
+      .select(['id', 'name', 'createdAt'])
+      .where('kind', '=', 'token')
+      .orderBy('id')
+      .execute(),
+  }));
+
+  app.delete(
+    '/tokens/:id',
+    { schema: { summary: "Revoke a token, or by a user's name, all of theirs", params: idParams } },
+    async ({ params: { id } }, reply) => {
+      await db
+        .deleteFrom('credentials')
+        .where('kind', '=', 'token')
+        .where((eb) => eb('id', '=', id).or('name', '=', id.toLowerCase()))
+        .returning('id')
+        .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no token for "${id}".`));
+      return reply.status(204).send();
+    },
+  );
+};

@@ -1,5 +1,6 @@
 import { Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { VersionView } from '../../http/routes/asset-history.ts';
 import { request } from '../api/client.ts';
 import { useChange, useGet, type List } from '../api/queries.ts';
 import { assetUrl, fileUrl, type Asset } from '../assets/asset.ts';
@@ -11,18 +12,9 @@ import { Loaded, Problem } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { sendFile } from '../upload/send-file.ts';
 
-interface Version {
-  version: number;
-  name: string;
-  bytes: number | null;
-  receivedAt: string;
-  receivedBy: string | null;
-  isLive: boolean;
-}
-
 export function Versions({ asset }: { asset: Asset }): ReactNode {
   const url = `${assetUrl(asset)}/versions`;
-  const versions = useGet<List<Version>>(url, 5000);
+  const versions = useGet<List<VersionView>>(url, 5000);
   const [sent, setSent] = useState(0);
   const upload = useChange((file: File) => sendFile({ file, versionOf: asset.id }, setSent));
 
@@ -31,7 +23,7 @@ export function Versions({ asset }: { asset: Asset }): ReactNode {
       <Upload aria-hidden /> Upload a new version
     </FileButton>
   );
-  const columns: Record<string, (version: Version) => ReactNode> = {
+  const columns: Record<string, (version: VersionView) => ReactNode> = {
     Version: ({ version, isLive }) => (
       <>
         {version} {isLive && <span className="badge good">In use</span>}

@@ -8,11 +8,12 @@ import { FieldDialog } from './field-dialog.tsx';
 import { textOf } from './field-text.ts';
 
 const SOURCES: Record<string, string> = {
-  edits: 'Edited',
+  edited: 'Edited',
   supplied: 'Supplied',
-  lookedUp: 'Looked up',
+  lookup: 'Looked up',
   sidecar: 'Sidecar',
   embedded: 'In the file',
+  model: 'Model',
   derived: 'Derived',
 };
 
@@ -27,7 +28,7 @@ export function Metadata({
   const [editing, setEditing] = useState<{ field: string; asset: Asset }>();
   const { data } = useGet<List<{ field: string; source: string }>>(
     `${assetUrl(asset)}/metadata`,
-    ({ items }) => items.length !== Object.keys(asset.metadata).length && 2000,
+    5000,
   );
   const sources = new Map(data?.items.map(({ field, source }) => [field, source]));
   const rankOf = (field: string): number =>
@@ -65,7 +66,7 @@ export function Metadata({
       {editing && (
         <FieldDialog
           {...editing}
-          isEdited={sources.get(editing.field) === 'edits'}
+          isEdited={sources.get(editing.field) === 'edited'}
           onEdited={onEdited}
           onClose={() => setEditing(undefined)}
         />

@@ -1,15 +1,12 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import type { FacetCounts } from '../../search/count-facets.ts';
 import { request } from '../api/client.ts';
 import { inWords } from '../ui/format.ts';
 import { Loaded } from '../ui/states.tsx';
 import type { Filters } from './filters.ts';
 
-interface Facet {
-  key: string;
-  field?: string;
-  values: { value: string; count: number }[];
-}
+type Facet = FacetCounts['facets'][number];
 
 const SHOWN_AT_FIRST = 6;
 
@@ -17,7 +14,7 @@ export function Facets({ filters }: { filters: Filters }): ReactNode {
   const url = `/api/facets?${filters.params}`;
   const query = useQuery({
     queryKey: [url],
-    queryFn: () => request<{ facets: Facet[]; isCapped: boolean }>('GET', url),
+    queryFn: () => request<FacetCounts>('GET', url),
     placeholderData: keepPreviousData,
   });
   return (
@@ -26,7 +23,7 @@ export function Facets({ filters }: { filters: Filters }): ReactNode {
         facets
           .filter(({ values }) => values.length > 0)
           .map((facet) => (
-            <FacetList key={facet.key + facet.field} {...{ facet, filters, isCapped }} />
+            <FacetList key={`${facet.key} ${facet.field}`} {...{ facet, filters, isCapped }} />
           ))
       }
     </Loaded>
@@ -45,9 +42,9 @@ function FacetList({
   const [isWhole, setWhole] = useState(false);
   return (
     <fieldset className="facet">
-      <legend>{inWords(field ?? key)}</legend>
+      <legend>{key === 'color' ? 'Colour' : inWords(field ?? key)}</legend>
       {(isWhole ? values : values.slice(0, SHOWN_AT_FIRST)).map(({ value, count }) => {
-        const filter = key === 'meta' ? `${field}:${value}` : String(value);
+        const filter = key === 'meta' ? `${field}:${value}` : value;
         return (
           <button
             key={value}

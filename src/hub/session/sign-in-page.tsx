@@ -4,7 +4,6 @@ import { useLocation, useSearchParams } from 'wouter';
 import { useLocationProperty } from 'wouter/use-browser-location';
 import { request } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
-import logo from '../shell/logo.svg';
 import { Field, Form } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
 import { SESSION, type Session } from './session.ts';
@@ -41,7 +40,7 @@ export function SignInPage({ session }: { session: Session }): ReactNode {
   return (
     <main className="sign-in">
       <div className="card stack roomy">
-        <img src={logo} alt="" width={40} height={40} />
+        <img src="/favicon.svg" alt="" width={40} height={40} />
         <h1>Sign in to Millrace</h1>
         {problem && <Notice tone="bad">{problem}</Notice>}
         {session.hasOidc && (

@@ -1,6 +1,7 @@
 import { Link2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { ShareView } from '../../http/routes/shares.ts';
 import { request } from '../api/client.ts';
 import { useGet, type List } from '../api/queries.ts';
 import { assetUrl, titleOf, type Asset } from '../assets/asset.ts';
@@ -11,21 +12,11 @@ import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 
-interface Share {
-  id: string;
-  assetIds: string[];
-  createdBy: string;
-  createdAt: string;
-  expiresAt: string;
-  hasPassword: boolean;
-}
-
-const COLUMNS: Record<string, (share: Share) => ReactNode> = {
+const COLUMNS: Record<string, (share: ShareView) => ReactNode> = {
   Assets: ({ assetIds }) => <Contents assetIds={assetIds} />,
   'Shared by': ({ createdBy }) => createdBy,
   Created: ({ createdAt }) => formatTime(createdAt),
-  Expires: ({ expiresAt }) =>
-    Date.parse(expiresAt) < Date.now() ? 'Expired' : formatTime(expiresAt),
+  Expires: ({ expiresAt }) => formatTime(expiresAt),
   Access: ({ hasPassword }) => (hasPassword ? 'Link and password' : 'Anyone with the link'),
   Actions: ({ id }) => (
     <Action
@@ -43,7 +34,7 @@ const COLUMNS: Record<string, (share: Share) => ReactNode> = {
 };
 
 export function SharesPage(): ReactNode {
-  const shares = useGet<List<Share>>('/api/shares');
+  const shares = useGet<List<ShareView>>('/api/shares');
   return (
     <Page title="Shares" lead="Links that let people outside Millrace download approved assets.">
       <Loaded query={shares}>

@@ -31,7 +31,7 @@ export const PAGES: PageEntry[] = [
   { path: '/library', label: 'Library', icon: Images, role: 'viewer', component: LibraryPage },
   { path: '/upload', label: 'Upload', icon: Upload, role: 'contributor', component: UploadPage },
   { path: '/review', label: 'Review', icon: CheckCheck, role: 'approver', component: ReviewPage },
-  { path: '/shares', label: 'Shares', icon: Link2, role: 'viewer', component: SharesPage },
+  { path: '/shares', label: 'Shares', icon: Link2, role: 'contributor', component: SharesPage },
   {
     path: '/operations',
     label: 'Operations',

@@ -6,7 +6,6 @@ import { useGet } from '../api/queries.ts';
 import type { AssetList } from '../assets/asset.ts';
 import { useSession } from '../session/session.ts';
 import { Action } from '../ui/action.tsx';
-import logo from './logo.svg';
 import type { PageEntry } from './pages.ts';
 
 export function Shell({ pages, children }: { pages: PageEntry[]; children: ReactNode }): ReactNode {
@@ -26,7 +25,7 @@ export function Shell({ pages, children }: { pages: PageEntry[]; children: React
       </a>
       <header className="top-bar">
         <Link className="brand" href="/library">
-          <img src={logo} alt="" width={26} height={26} />
+          <img src="/favicon.svg" alt="" width={26} height={26} />
           Millrace
         </Link>
         <nav aria-label="Main">

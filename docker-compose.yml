@@ -35,6 +35,8 @@ x-connections: &connections
   <<: *s3-keys
   DATABASE_URL: postgres://millrace:${CATALOG_PASSWORD:?run sh docker/write-env.sh}@postgres/millrace
   MILLRACE_STORAGE: s3://millrace/blobs
+  # The store has no port outside, so parts of large uploads go through the server.
+  MILLRACE_DIRECT_PARTS: 'false'
   AWS_ENDPOINT_URL_S3: http://s3:8333
   AWS_REGION: us-east-1
   TEMPORAL_ADDRESS: temporal:7233

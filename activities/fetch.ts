@@ -5,6 +5,7 @@ import { hostOf, readLocation } from '../src/fetching/locations.ts';
 import { withinLimit } from '../src/intake/limits.ts';
 import { acceptFetched } from '../src/intake/versions.ts';
 import type { StagedBlob } from '../src/storage/blobs.ts';
+import { isTransfer, joinParts } from '../src/transfers/transfers.ts';
 import type { StepWork } from './run-step.ts';
 
 const turns = new LRUCache<string, LimitFunction>({ max: 1000 });
@@ -15,17 +16,20 @@ function turnFor(host: string, limit: number): LimitFunction {
   return turn;
 }
 
-export const fetch: StepWork = ({ blobs, config, downloader }, { record, signal, commit }) =>
-  blobs.staging(async (stage) => {
+export const fetch: StepWork = (bench, { record, signal, commit }) =>
+  bench.blobs.staging(async (stage) => {
+    const { config, downloader } = bench;
     const { url, sidecarUrl, name } = record.version;
     if (url === null) throw new PermanentError('This version has no URL to fetch.');
     const maxBytes = config.limits.fileSize;
     const feed = config.feeds.get(record.asset.space);
     const credentials = feed?.credentials;
     const download = (from: string, what: string): Promise<StagedBlob> =>
-      readLocation(downloader, from, { maxBytes, signal, credentials }, (body) =>
-        stage(withinLimit(body, what, maxBytes)),
-      );
+      isTransfer(from)
+        ? stage(joinParts(bench, from, signal))
+        : readLocation(downloader, from, { maxBytes, signal, credentials }, (body) =>
+            stage(withinLimit(body, what, maxBytes)),
+          );
 
     const sidecar = sidecarUrl ? await download(sidecarUrl, `${name}.xmp`) : undefined;
     // An import keeps first attempts within its limit. Retries come when they are due, in a crowd.

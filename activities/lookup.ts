@@ -26,7 +26,11 @@ export const lookup: StepWork = async ({ config }, { record, signal, commit }) =
     await updateVersion(tx, current, { lookedUp });
     const folder = folderFor(config, current.asset, current.version.folder, statedFactsOf(current));
     const extension = /\.((?:tar\.)?[^.]+)$/.exec(current.asset.path ?? '')?.slice(1) ?? [];
-    await movePath(tx, current.asset, candidatePaths(folder, name, extension, id));
+    await movePath(
+      tx,
+      current.asset,
+      candidatePaths(folder, current.asset.placement?.name ?? name, extension, id),
+    );
     const redo = isDeepStrictEqual(before, enrichmentRules(config, current))
       ? []
       : ['enrich' as const];

@@ -18,6 +18,10 @@ export const move: StepWork = async ({ blobs, config }, { record, commit }) => {
 
   return commit(async (tx, current) => {
     await updateVersion(tx, current, { type });
-    await movePath(tx, current.asset, candidatePaths(folder, name, extensions, assetId));
+    await movePath(
+      tx,
+      current.asset,
+      candidatePaths(folder, record.asset.placement?.name ?? name, extensions, assetId),
+    );
   });
 };

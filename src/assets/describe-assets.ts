@@ -3,6 +3,7 @@ import { noSuchAsset } from '../access/admit.ts';
 import { ADMIN, hasRole, mayApprove, mayChange, sightOf, type Caller } from '../access/caller.ts';
 import { isOpenAt, releaseWindowOf } from '../approval/release-window.ts';
 import { now, type Db } from '../catalog/catalog.ts';
+import { feedOf } from '../catalog/feed-of.ts';
 import { statusOf } from '../catalog/records.ts';
 import type {
   Asset,
@@ -177,7 +178,7 @@ function describe(
     id: asset.id,
     version: version.number ?? 0,
     externalId: asset.externalId,
-    feed: asset.space || null,
+    feed: feedOf(asset),
     batchId: version.batchId,
     workflowId: version.workflowId,
     workflowUrl: workflows && `${workflows}/${encodeURIComponent(version.workflowId)}`,

@@ -7,6 +7,8 @@ import { journal } from '../catalog/journal.ts';
 import { updateAsset, updateVersion } from '../catalog/records.ts';
 import type { Asset, Version } from '../catalog/tables.ts';
 import { folderFor } from '../filing/folder-for.ts';
+import { candidatePaths } from '../filing/names.ts';
+import { movePath } from '../filing/paths.ts';
 import { METADATA_STEPS } from '../intake/versions.ts';
 import { statedFactsOf } from '../metadata/layers.ts';
 import type { Metadata } from '../metadata/metadata.ts';
@@ -28,7 +30,13 @@ export const editSchema = z.strictObject({
 export function editMetadata(
   { catalog, config }: Pick<Services, 'catalog' | 'config'>,
   id: string,
-  { set, revert, tags, ...seen }: z.output<typeof editSchema>,
+  {
+    set,
+    revert,
+    tags,
+    moveTo,
+    ...seen
+  }: z.output<typeof editSchema> & { moveTo?: Asset['placement'] },
 ): Promise<void> {
   return changeAsset(catalog, id, async (tx, record) => {
     const { asset, version } = record;
@@ -37,7 +45,14 @@ export function editMetadata(
     const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
     const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
     const tagEdits = tags ? correctionsTo(version, tags) : asset.tagEdits;
-    if (isDeepStrictEqual([edits, tagEdits], [asset.edits, asset.tagEdits])) return;
+    const placement = moveTo ?? asset.placement;
+    if (
+      isDeepStrictEqual(
+        [edits, tagEdits, placement],
+        [asset.edits, asset.tagEdits, asset.placement],
+      )
+    )
+      return;
 
     const { caller = ADMIN } = tx;
     const folderWith = (them: Metadata): string =>
@@ -49,8 +64,10 @@ export function editMetadata(
       );
     // Someone with no limit lifts the fence only by an edit that is meant to move the asset.
     const fence =
-      caller.folders ?? (folderWith(edits) === folderWith(asset.edits) ? asset.fence : null);
-    await updateAsset(tx, asset, { edits, tagEdits, fence });
+      caller.folders ??
+      (!moveTo && folderWith(edits) === folderWith(asset.edits) ? asset.fence : null);
+    await updateAsset(tx, asset, { edits, tagEdits, fence, placement });
+    if (moveTo) await movePath(tx, asset, candidatePaths(moveTo.folder, moveTo.name, [], id));
     await reindex(tx, record);
 
     const approvalsFloor = version.approvalsNeeded ?? mostApprovalsNeeded(config.approval);

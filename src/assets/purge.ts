@@ -1,4 +1,5 @@
 import type { Tx } from '../catalog/catalog.ts';
+import { feedOf } from '../catalog/feed-of.ts';
 import { writeEntry } from '../catalog/journal.ts';
 import type { Asset } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
@@ -15,7 +16,7 @@ export async function purge(tx: Tx, asset: Asset): Promise<void> {
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   for (const index of ['search', 'liveSearch'] as const)
     await tx.engine.indexWords(db, index, asset.seq, []);
-  if (asset.space !== '' && asset.externalId !== null) {
+  if (feedOf(asset) !== null && asset.externalId !== null) {
     await db
       .insertInto('tombstones')
       .values({ space: asset.space, externalId: asset.externalId })

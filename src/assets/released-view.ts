@@ -1,3 +1,4 @@
+import { feedOf } from '../catalog/feed-of.ts';
 import type { Asset, Snapshot, Version } from '../catalog/tables.ts';
 import type { AssetView } from './asset-schema.ts';
 
@@ -14,7 +15,7 @@ export function releasedView(
       id: asset.id,
       version: snapshot.version,
       externalId: asset.externalId,
-      feed: asset.space || null,
+      feed: feedOf(asset),
     },
     ...{
       name,

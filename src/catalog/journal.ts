@@ -1,6 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import type { Metadata } from '../metadata/metadata.ts';
 import { now, type Tx } from './catalog.ts';
+import { feedOf } from './feed-of.ts';
 import type { Asset, Version } from './tables.ts';
 
 /** What subscribers hear of. */
@@ -62,7 +63,7 @@ export function journal(
 ): Promise<void> {
   const { id, status, path, externalId } = asset;
   const { number, name, batchId } = version;
-  const feed = asset.space || null;
+  const feed = feedOf(asset);
   return writeEntry(tx, type, id, {
     id,
     version: number,

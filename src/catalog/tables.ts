@@ -40,7 +40,9 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 /** Columns that hold JSON text, which the catalog hands back parsed. */
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
-  message result assetIds request options plan counts detail folders fence tagEdits`.split(/\s+/),
+  message result assetIds request options plan counts detail folders fence tagEdits placement`.split(
+    /\s+/,
+  ),
 );
 
 interface AssetsTable {
@@ -62,6 +64,8 @@ interface AssetsTable {
   uploadedBy: string;
   /** The folders that it must stay inside, because whoever sent or edited it is limited to them. */
   fence: string[] | null;
+  /** Where a person has moved it, which outranks the rules. */
+  placement: { folder: string; name: string } | null;
   createdAt: Timestamp;
   updatedAt: Timestamp;
   deletedAt: Timestamp | null;
@@ -281,6 +285,21 @@ interface PublicationsTable {
 }
 
 export interface Tables {
+  transfers: {
+    id: string;
+    /** Signs its parts' URLs. */
+    secret: string;
+    owner: string;
+    name: string;
+    bytes: number;
+    partSize: number;
+    /** Set once it is completed. */
+    assetId: string | null;
+    isJoined: 0 | 1;
+    expiresAt: Timestamp;
+  };
+  /** Those that an AEM client has created. Any other exists by having assets in it. */
+  folders: { path: string };
   journal: JournalTable;
   /** Events that a subscriber has yet to take. One with no `dueAt` has spent its retries. */
   deliveries: {

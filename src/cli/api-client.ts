@@ -56,17 +56,22 @@ export class ApiClient {
     { query = {}, json, headers, body }: Sending,
   ): Promise<{ status: number; text: string }> {
     try {
-      const response = await request(`${this.#url}/api${route}`, {
-        method,
-        query: Object.fromEntries(Object.entries(query).filter(([, value]) => value !== undefined)),
-        body: json === undefined ? body : JSON.stringify(json),
-        headers: {
-          authorization: `Bearer ${this.#token}`,
-          'user-agent': `millrace/${VERSION}`,
-          ...(json !== undefined && { 'content-type': 'application/json' }),
-          ...headers,
+      const response = await request(
+        route.startsWith('/content/') ? this.#url + route : `${this.#url}/api${route}`,
+        {
+          method,
+          query: Object.fromEntries(
+            Object.entries(query).filter(([, value]) => value !== undefined),
+          ),
+          body: json === undefined ? body : JSON.stringify(json),
+          headers: {
+            authorization: `Bearer ${this.#token}`,
+            'user-agent': `millrace/${VERSION}`,
+            ...(json !== undefined && { 'content-type': 'application/json' }),
+            ...headers,
+          },
         },
-      });
+      );
       return { status: response.statusCode, text: await response.body.text() };
     } catch (cause) {
       if (cause instanceof PermanentError) throw cause;

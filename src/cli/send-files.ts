@@ -2,22 +2,26 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, PermanentError, UnreachableError } from '../errors.ts';
+import { codeOf, PermanentError } from '../errors.ts';
 import type { Accepted } from '../http/replies.ts';
 import type { ApiClient } from './api-client.ts';
 import type { LocalFile } from './local-files.ts';
+import { sendInParts } from './send-in-parts.ts';
+import { untilSent } from './until-sent.ts';
 
-/** Long enough, in all, for a server to restart. */
-const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000];
+/** A larger one goes in parts, so that a broken connection costs only a part. */
+const LARGEST_WHOLE_FILE = 32 * 2 ** 20;
 
-/** Sends files in one request. It is safe to repeat, so a broken connection is tried again. */
+/** Sends a file and its sidecar. It is safe to repeat, so a broken connection is tried again. */
 export async function sendFiles(
   api: ApiClient,
   files: LocalFile[],
   fields: Record<string, string | undefined>,
   onBytes: (bytes: number) => void,
 ): Promise<Accepted> {
+  const [file, sidecar] = files;
+  if (file && file.bytes > LARGEST_WHOLE_FILE)
+    return sendInParts(api, file, sidecar, fields, onBytes);
   const boundary = randomUUID();
   const pieces = formPieces(boundary, files, fields);
   const length = pieces.reduce(
@@ -31,25 +35,10 @@ export async function sendFiles(
     'idempotency-key': randomUUID(),
   };
 
-  for (let retry = 0; ; retry++) {
-    let sent = 0;
-    const body = Readable.from(
-      contentOf(pieces, (bytes) => {
-        sent += bytes;
-        onBytes(bytes);
-      }),
-    );
-    try {
-      return await api.call<Accepted>('POST', '/uploads', { headers, body });
-    } catch (error) {
-      const delay = RETRY_DELAYS_MS[retry];
-      if (!(error instanceof UnreachableError) || delay === undefined) throw error;
-      onBytes(-sent);
-      await sleep(delay);
-    } finally {
-      body.destroy();
-    }
-  }
+  return untilSent(onBytes, (count) => {
+    const body = Readable.from(contentOf(pieces, count));
+    return api.call<Accepted>('POST', '/uploads', { headers, body }).finally(() => body.destroy());
+  });
 }
 
 /** Written out here because `FormData` reports no progress. */

@@ -21,6 +21,7 @@ const environmentSchema = z.object({
   MILLRACE_TEMPORAL_UI: baseUrl.optional(),
   MILLRACE_PUBLIC_URL: baseUrl.optional(),
   MILLRACE_TRUST_PROXY: z.string().optional(),
+  MILLRACE_DIRECT_PARTS: z.stringbool().default(true),
   MILLRACE_METRICS_PORT: port(65535).optional(),
   MILLRACE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   MILLRACE_ADMIN_TOKEN: z.string().optional(),

@@ -21,26 +21,28 @@ const filingRuleSchema = z.strictObject({
     })
     .optional(),
   folder: folderTemplateSchema,
+  /** Passed over for an upload that names a folder of its own. */
+  fallback: z.boolean().optional(),
 });
 
 export const filingRulesSchema = z
   .array(filingRuleSchema)
   .prefault([
     { folder: '/{brand}/{campaign}' },
-    { when: { type: 'image/*' }, folder: '/images/uncategorized' },
+    { when: { type: 'image/*' }, folder: '/images/uncategorized', fallback: true },
     { folder: LAST_RESORT },
   ]);
 
 export type FilingRules = z.output<typeof filingRulesSchema>;
 
 /** The folder of the first rule whose condition holds and whose template has all its values. */
-export function chooseFolder(rules: FilingRules, facts: Facts): string {
+export function chooseFolder(rules: FilingRules, facts: Facts, lastResort = LAST_RESORT): string {
   for (const rule of rules) {
     if (!matches(rule.when, facts)) continue;
     const folder = fillFolder(rule.folder, facts.metadata);
     if (folder !== undefined) return folder;
   }
-  return LAST_RESORT;
+  return lastResort;
 }
 
 /** The template is split before it is filled, so that a slash in a value cannot add a level. */
@@ -49,4 +51,9 @@ function fillFolder(template: string, metadata: Metadata): string | undefined {
     .filter((level) => level.trim() !== '')
     .map((level) => fillTemplate(level, metadata));
   return levels.every((level) => level !== undefined) ? folderOf(levels) : undefined;
+}
+
+/** A rule that would take any asset at all says nothing about this one. */
+export function isFallback({ when, folder, fallback }: FilingRules[number]): boolean {
+  return fallback ?? (!when && !folder.includes('{'));
 }

@@ -2,7 +2,7 @@ import { isInside } from '../access/caller.ts';
 import type { Asset } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import type { Facts } from '../rules/condition.ts';
-import { chooseFolder } from './filing-rules.ts';
+import { chooseFolder, isFallback } from './filing-rules.ts';
 import { folderPath } from './names.ts';
 
 /**
@@ -11,11 +11,11 @@ import { folderPath } from './names.ts';
  */
 export function folderFor(
   config: Config,
-  { space, fence }: Pick<Asset, 'space' | 'fence'>,
+  { space, fence, placement }: Pick<Asset, 'space' | 'fence'> & Partial<Pick<Asset, 'placement'>>,
   named: string | null,
   facts: Facts,
 ): string {
-  const folder = byRules(config, space, named, facts);
+  const folder = placement?.folder ?? byRules(config, space, named, facts);
   return isInside(fence, folder) ? folder : (fence?.[0] ?? folder);
 }
 
@@ -23,6 +23,12 @@ function byRules(config: Config, space: string, named: string | null, facts: Fac
   const template = config.feeds.get(space)?.folder;
   const own = template === undefined ? [] : [{ folder: template }];
   if (named === null) return chooseFolder([...own, ...config.filing], facts);
+  if (!config.feeds.has(space))
+    return chooseFolder(
+      config.filing.filter((rule) => !isFallback(rule)),
+      facts,
+      folderPath(named),
+    );
   // A feed's own template comes before the filing rules, and a mirrored tree goes below it.
   return folderPath(`${own.length > 0 ? chooseFolder(own, facts) : ''}/${named}`);
 }

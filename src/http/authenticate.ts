@@ -19,12 +19,21 @@ export function csrfTokenOf(session: string): string {
   return hashOf(`csrf ${session}`);
 }
 
+/** Scripts that were written for AEM often send Basic credentials. The token is then the password. */
+function tokenIn(authorization: string): string | undefined {
+  const [, scheme, value = ''] = /^(Bearer|Basic) +(\S+)$/i.exec(authorization) ?? [];
+  if (scheme?.toLowerCase() !== 'basic') return value;
+  return Buffer.from(value, 'base64')
+    .toString()
+    .replace(/^[^:]*:/, '');
+}
+
 export async function callerOf(
   request: FastifyRequest,
   { catalog, secrets }: ServerContext,
 ): Promise<Caller> {
   const { method, headers, cookies } = request;
-  const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+  const token = tokenIn(headers.authorization ?? '');
   if (token) {
     const caller = isSameSecret(token, secrets.adminToken)
       ? ADMIN

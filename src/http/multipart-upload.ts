@@ -86,7 +86,7 @@ async function valueOf(part: Multipart): Promise<unknown> {
 }
 
 /** A failure to read the request is the sender's, unlike a failure to store what was read. */
-async function* blamingSender<Item>(source: AsyncIterable<Item>): AsyncGenerator<Item> {
+export async function* blamingSender<Item>(source: AsyncIterable<Item>): AsyncGenerator<Item> {
   try {
     yield* source;
   } catch (cause) {

@@ -8,6 +8,7 @@ const STATUS: Record<RefusalReason, number> = {
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
+  precondition: 412,
   'too-large': 413,
   unsupported: 415,
   'too-many': 429,

@@ -13,10 +13,12 @@ import { VERSION } from '../installation.ts';
 import type { Routes, ServerContext } from './app.ts';
 import { authorise } from './authenticate.ts';
 import { sendProblem } from './problems.ts';
+import { aemAssetRoutes, routeAemCalls } from './routes/aem-assets.ts';
 import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
 import { assetHistoryRoutes } from './routes/asset-history.ts';
 import { assetRoutes } from './routes/assets.ts';
+import { directUploadRoutes, partRoutes } from './routes/direct-upload.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
 import { hubRoutes } from './routes/hub.ts';
@@ -45,6 +47,7 @@ const API_ROUTES = [
   assetHistoryRoutes,
   shareRoutes,
   userRoutes,
+  aemAssetRoutes,
 ];
 /** Outside `/api`, each group decides for itself who may call it. */
 const OPEN_ROUTES = [
@@ -55,6 +58,8 @@ const OPEN_ROUTES = [
   signInRoutes,
   sharePageRoutes,
   hubRoutes,
+  directUploadRoutes,
+  partRoutes,
 ];
 
 /** On every reply, unless its route has reason to differ. */
@@ -80,10 +85,12 @@ export async function createServer(
   const app = fastify({
     loggerInstance: logger,
     trustProxy: context.settings.MILLRACE_TRUST_PROXY,
+    rewriteUrl: ({ url = '/' }) => routeAemCalls(url),
     connectionTimeout: IDLE_TIMEOUT_MS,
     routerOptions: { maxParamLength: 2000 },
     frameworkErrors: sendProblem,
   });
+  app.addHttpMethod('MOVE');
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(sendProblem).setNotFoundHandler(({ method }) => {
     throw new Refusal('not-found', `No such route for ${method}. /api/openapi.json lists them.`);

@@ -12,6 +12,7 @@ import { Temporal } from '../temporal/connection.ts';
 import { startDispatcher } from '../temporal/dispatcher.ts';
 import { startScheduling } from '../temporal/schedules.ts';
 import { startSweep } from '../temporal/sweep.ts';
+import { clearTransfers } from '../transfers/transfers.ts';
 import { createServer } from './server.ts';
 
 /** How long requests under way may go on after a request to stop. */
@@ -36,6 +37,7 @@ export async function startServer(services: Services): Promise<RunningServer> {
     startSweep(services, temporal),
     startScheduling(services, temporal),
     startJobRunner(services),
+    repeat('Clearing parts', 5000, services.log, () => clearTransfers(services)),
     startFollowingChanges(services, () => dispatcher.wake()),
     ...startDelivering(services),
     ...startNotifying(services),

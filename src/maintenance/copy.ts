@@ -37,6 +37,8 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   workers: 'about the old place',
   receipts: 'copy',
   results: 'copy',
+  transfers: 'about the old place',
+  folders: 'copy',
   users: 'copy',
   credentials: 'copy',
   shares: 'copy',
@@ -64,6 +66,18 @@ export function copyInstallation(
   // Holding the write lock throughout, so that nothing is accepted that the copy would lack.
   return source.catalog.write(async ({ db: from }) => {
     await requireEmpty(target.catalog.db);
+    if (
+      await from
+        .selectFrom('transfers')
+        .select('id')
+        .where('assetId', 'is not', null)
+        .where('isJoined', '=', 0)
+        .executeTakeFirst()
+    ) {
+      throw new PermanentError(
+        'Some uploads are still in parts. Let Millrace process them, then copy.',
+      );
+    }
     const copied = { assets: 0, blobs: 0 };
     for await (const blobs of pagesOf(from, 'blobs')) {
       await pLimit(4).map(blobs as Tables['blobs'][], async (blob) => {

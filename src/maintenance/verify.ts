@@ -7,6 +7,7 @@ import type { BlobStore } from '../storage/blob-store.ts';
 import { IDENTITY_KEY } from '../storage/store-identity.ts';
 import type { Temporal } from '../temporal/connection.ts';
 import { isRunning } from '../temporal/sweep.ts';
+import { isPartKey } from '../transfers/transfers.ts';
 
 export interface Finding {
   kind: 'missing-blob' | 'damaged-blob' | 'no-workflow' | 'stray-file';
@@ -126,7 +127,7 @@ async function checkStrays({ db }: Catalog, store: BlobStore, report: Verificati
 
   let keys: string[] = [];
   for await (const key of store.keys()) {
-    if (key === IDENTITY_KEY || keys.push(key) < PAGE) continue;
+    if (key === IDENTITY_KEY || isPartKey(key) || keys.push(key) < PAGE) continue;
     await check(keys);
     keys = [];
   }

@@ -19,6 +19,8 @@ export interface BlobStore {
   /** Nothing, if there is no such key. */
   sizeOf(key: string): Promise<number | undefined>;
   keys(): AsyncIterable<string>;
+  /** A URL at which anyone may put exactly this many bytes under the key, where the store has such. */
+  writeUrl?(key: string, bytes: number, lastsMs: number): Promise<string>;
   /** Rejects if the store cannot be used. */
   ping(): Promise<void>;
   close(): Promise<void>;

@@ -3,6 +3,7 @@ import {
   ListMultipartUploadsCommand,
   S3Client,
   S3ServiceException,
+  type S3ClientConfig,
 } from '@aws-sdk/client-s3';
 import { messageOf, UnreachableError } from '../errors.ts';
 
@@ -24,7 +25,7 @@ export function s3PlaceOf(url: string): S3Place {
 }
 
 /** A client as the standard `AWS_*` settings describe it. */
-export function createS3Client(): S3Client {
+export function createS3Client(overrides: S3ClientConfig = {}): S3Client {
   const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3, AWS_REGION, AWS_DEFAULT_REGION } = process.env;
   const isAmazon = !AWS_ENDPOINT_URL && !AWS_ENDPOINT_URL_S3;
   return new S3Client({
@@ -34,6 +35,7 @@ export function createS3Client(): S3Client {
     requestChecksumCalculation: isAmazon ? 'WHEN_SUPPORTED' : 'WHEN_REQUIRED',
     responseChecksumValidation: isAmazon ? 'WHEN_SUPPORTED' : 'WHEN_REQUIRED',
     requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+    ...overrides,
   });
 }
 

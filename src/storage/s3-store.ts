@@ -5,9 +5,11 @@ import {
   HeadBucketCommand,
   HeadObjectCommand,
   paginateListObjectsV2,
+  PutObjectCommand,
   type S3Client,
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
+import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
 import type { FileCache } from './file-cache.ts';
 import {
@@ -23,6 +25,8 @@ const MOST_PARTS = 10_000;
 
 export class S3Store implements BlobStore {
   readonly #client: S3Client = createS3Client();
+  /** With checksums, a signed URL would be good only for an empty body. */
+  readonly #signer: S3Client = createS3Client({ requestChecksumCalculation: 'WHEN_REQUIRED' });
   readonly #place: S3Place;
   readonly #cache: FileCache;
   readonly #partSize: number;
@@ -96,6 +100,11 @@ export class S3Store implements BlobStore {
     for await (const { Contents = [] } of pages) {
       for (const { Key = '' } of Contents) yield Key.slice(prefix.length);
     }
+  }
+
+  writeUrl(key: string, bytes: number, lastsMs: number): Promise<string> {
+    const command = new PutObjectCommand({ ...this.#object(key), ContentLength: bytes });
+    return getSignedUrl(this.#signer, command, { expiresIn: lastsMs / 1000 });
   }
 
   async ping(): Promise<void> {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { unzipSync } from 'fflate';
 import { Instance } from '../support/instance.ts';
@@ -128,7 +129,7 @@ test('every route needs the least role that is listed here, and any other needs 
     contributor:
       /^(POST \/(uploads.*|assets\/x\/versions.*)|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/shares.*)$/,
     approver:
-      /^(POST \/assets\/x\/(decision|withdraw|reopen)|GET \/(unmapped-tags|assets\/by-path|assets\.json.*))$/,
+      /^(POST \/assets\/x\/(decision|withdraw|reopen)|GET \/(unmapped-tags|assets\/by-path))$/,
   };
   const { paths } = await millrace.get('/openapi.json');
   const routes = Object.entries(paths)
@@ -145,7 +146,11 @@ test('every route needs the least role that is listed here, and any other needs 
     let isAllowed = false;
     for (const [role, pattern] of Object.entries(LEAST)) {
       isAllowed ||= pattern.test(`${method} ${route}`);
-      const { status } = await as(role, method, route);
+      const { status } = await as(
+        role,
+        method,
+        route.replace('/assets/x', `/assets/${randomUUID()}`),
+      );
       expect(`${role} ${method} ${route} ${status !== 403}`).toBe(
         `${role} ${method} ${route} ${isAllowed}`,
       );

@@ -44,6 +44,7 @@ export function assets(engine: Engine['name']): string[] {
       tag_edits text,
       uploaded_by text not null,
       fence text,
+      placement text,
       created_at text not null,
       updated_at text not null,
       deleted_at text,
@@ -319,6 +320,19 @@ export function assets(engine: Engine['name']): string[] {
       primary key (period, step, shard)
     )`,
     `create table workers (id text primary key, queues text not null, seen_at text not null)`,
+
+    `create table transfers (
+      id text primary key,
+      secret text not null,
+      owner text not null,
+      name text not null,
+      bytes bigint not null,
+      part_size bigint not null,
+      asset_id text,
+      is_joined integer not null,
+      expires_at text not null
+    )`,
+    `create table folders (path text primary key)`,
 
     `create table receipts (
       key text primary key,

@@ -1,6 +1,9 @@
 import type { Accepted } from '../../http/replies.ts';
 import { ApiError, csrfHeaders, errorFrom, UNREACHABLE } from '../api/client.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
+import { sendInParts } from './send-in-parts.ts';
+
+const LARGEST_WHOLE_FILE = 32 * 2 ** 20;
 
 export interface Delivery {
   file: File;
@@ -15,9 +18,11 @@ export interface Delivery {
 
 /** `onProgress` hears how much has been sent, from 0 to 1. */
 export async function sendFile(
-  { file, sidecar, batchId, metadata, versionOf, key }: Delivery,
+  delivery: Delivery,
   onProgress: (fraction: number) => void = () => {},
 ): Promise<Asset> {
+  const { file, sidecar, batchId, metadata, versionOf, key } = delivery;
+  if (file.size > LARGEST_WHOLE_FILE) return sendInParts(delivery, onProgress);
   const form = new FormData();
   if (batchId) form.append('batchId', batchId);
   if (metadata) form.append('metadata', JSON.stringify(metadata));

@@ -1,0 +1,51 @@
+import { isInside, type Caller } from '../access/caller.ts';
+import type { Db } from '../catalog/catalog.ts';
+import { findAsset } from '../catalog/records.ts';
+import type { Asset } from '../catalog/tables.ts';
+import { Refusal } from '../errors.ts';
+import { folderPath, pathKey } from '../filing/names.ts';
+import { findByPath } from '../metadata-csv/find-by-path.ts';
+import { folderOf } from '../metadata/layers.ts';
+import { check, shortText } from '../validation.ts';
+
+/** The path that a script knows an asset by is its external id here, wherever a rule has filed it. */
+export const DAM_SPACE = '@dam';
+
+/** From a path below `/content/dam` or `/api/assets`, as a request gives it. */
+export function damPath(written: string): string {
+  return check(shortText(500), `/${written.split('/').filter(Boolean).join('/')}`);
+}
+
+export function requireOwnFolder({ folders }: Caller, folder: string): void {
+  if (!isInside(folders, folderPath(folder)))
+    throw new Refusal('forbidden', `You can use only ${folders?.join(', ')}.`);
+}
+
+/** The asset that a script means by a path: the one it put there, or else the one filed there. */
+export async function assetAt(db: Db, caller: Caller, path: string): Promise<Asset | undefined> {
+  if (!isInside(caller.folders, folderPath(folderOf(path) ?? '/'))) return undefined;
+  const put = await db
+    .selectFrom('assets')
+    .selectAll()
+    .where('space', '=', DAM_SPACE)
+    .where('externalId', '=', pathKey(path))
+    .where('deletedAt', 'is', null)
+    .executeTakeFirst();
+  if (put) return put;
+  const id = await findByPath(db, path).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || error.reason !== 'not-found') throw error;
+  });
+  const filed = id ? await findAsset(db, id) : undefined;
+  // `a b.jpg` and `a-b.jpg` are two files to a script, though one is filed under the other's name.
+  return filed?.space === DAM_SPACE && filed.path !== path ? undefined : filed;
+}
+
+/** Lets another asset be known by this path. */
+export async function freePath(db: Db, path: string): Promise<void> {
+  await db
+    .updateTable('assets')
+    .set({ externalId: null })
+    .where('space', '=', DAM_SPACE)
+    .where('externalId', '=', pathKey(path))
+    .execute();
+}

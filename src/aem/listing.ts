@@ -1,0 +1,52 @@
+import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { isInside, type Caller } from '../access/caller.ts';
+import type { AssetView } from '../assets/asset-schema.ts';
+import { describeAssets } from '../assets/describe-assets.ts';
+import { folderPath } from '../filing/names.ts';
+import { findAssets } from '../search/find-assets.ts';
+import type { Services } from '../services.ts';
+
+/** Folders are not stored, so a listing reads the assets below one: this many of the newest. */
+const MOST_READ = 10_000;
+
+export interface Listing {
+  folders: string[];
+  assets: AssetView[];
+  isCapped: boolean;
+}
+
+/** What the caller sees directly in a folder, or nothing if there is no such folder. */
+export async function listFolder(
+  services: Services,
+  caller: Caller,
+  written: string,
+): Promise<Listing | undefined> {
+  const { catalog } = services;
+  const folder = folderPath(written);
+  const start = folder.replace(/\/?$/, '/');
+  const childOf = (below: string): string => below.slice(start.length).split('/')[0] ?? '';
+
+  const created = await catalog.db.selectFrom('folders').select('path').execute();
+  const visible = created.map(({ path }) => path).filter((each) => isInside(caller.folders, each));
+  const folders = new Set(visible.filter((each) => each.startsWith(start)).map(childOf));
+  const assets: AssetView[] = [];
+  let cursor: number | undefined;
+  let read = 0;
+  do {
+    const page = await findAssets(catalog, { folder }, { limit: 200, cursor, countTo: 0 }, caller);
+    for (const asset of await describeAssets(services, page.assets, caller)) {
+      if (asset.path === null) continue;
+      if (path.posix.dirname(asset.path) === folder) assets.push(asset);
+      else folders.add(childOf(asset.path));
+    }
+    read += page.assets.length;
+    cursor = page.next === null ? undefined : Number(page.next);
+    await setImmediate();
+  } while (cursor !== undefined && read < MOST_READ);
+
+  const exists = folder === '/' || visible.includes(folder) || folders.size + assets.length > 0;
+  return exists
+    ? { folders: [...folders].sort(), assets: assets.reverse(), isCapped: cursor !== undefined }
+    : undefined;
+}

@@ -1,0 +1,26 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UnreachableError } from '../errors.ts';
+
+/** Long enough, in all, for a server to restart or a network to come back. */
+const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000, 15_000, 30_000];
+
+/** Repeats a request that is safe to repeat. The bytes that a failed try counted are taken back. */
+export async function untilSent<Reply>(
+  onBytes: (bytes: number) => void,
+  send: (count: (bytes: number) => void) => Promise<Reply>,
+): Promise<Reply> {
+  for (let retry = 0; ; retry++) {
+    let sent = 0;
+    try {
+      return await send((bytes) => {
+        sent += bytes;
+        onBytes(bytes);
+      });
+    } catch (error) {
+      const delay = RETRY_DELAYS_MS[retry];
+      if (!(error instanceof UnreachableError) || delay === undefined) throw error;
+      onBytes(-sent);
+      await sleep(delay);
+    }
+  }
+}

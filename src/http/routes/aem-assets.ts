@@ -1,0 +1,153 @@
+import path from 'node:path';
+import { unescape } from 'node:querystring';
+import type { FastifyRequest } from 'fastify';
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { see } from '../../access/admit.ts';
+import { assetAt, DAM_SPACE, damPath, freePath, requireOwnFolder } from '../../aem/dam-paths.ts';
+import { listFolder } from '../../aem/listing.ts';
+import { DAM_ROOT } from '../../aem/properties.ts';
+import { assetEntity, editsIn, folderEntity, written } from '../../aem/siren.ts';
+import { act } from '../../assets/actions.ts';
+import { describeById } from '../../assets/describe-assets.ts';
+import { editMetadata } from '../../assets/edit.ts';
+import type { Asset } from '../../catalog/tables.ts';
+import { Refusal } from '../../errors.ts';
+import { folderPath, pathKey } from '../../filing/names.ts';
+import { createJob } from '../../jobs/jobs.ts';
+import { metadataSchema } from '../../metadata/schema.ts';
+import type { Routes } from '../app.ts';
+import { actingAs } from '../authenticate.ts';
+
+const OWN_ROUTES = /^\/api\/assets\/(by-path|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})([/?]|$)/;
+
+/** AEM's API and ours share `/api/assets/`. Ours goes on with an id, and AEM's with a path. */
+export function routeAemCalls(url: string): string {
+  return OWN_ROUTES.test(url)
+    ? url
+    : url.replace(/^\/api\/assets(\/(?=[^?])|(?=\.json))/, '/api/dam/');
+}
+
+type DamRequest = Pick<FastifyRequest, 'caller'> & { params: { '*': string } };
+
+/** The calls of AEM's Assets HTTP API that upload scripts make. */
+export const aemAssetRoutes: Routes = (app, context) => {
+  const { db } = context.catalog;
+  const schema = { hide: true, params: z.object({ '*': z.string() }) };
+  const contributor = { allow: 'contributor' } as const;
+  const notFound = (at: string): Refusal =>
+    new Refusal('not-found', `There is no asset or folder at ${at}.`);
+
+  async function requireAsset({ caller, params }: DamRequest): Promise<Asset> {
+    const asset = await assetAt(db, caller, damPath(params['*']));
+    if (!asset) throw notFound(damPath(params['*']));
+    return (await see(db, caller, asset.id)).asset;
+  }
+
+  app.get('/dam/*', { config: { allow: 'viewer' }, schema }, async ({ caller, params, query }) => {
+    const at = damPath(params['*'].replace(/\.json$/, ''));
+    if (!params['*'].endsWith('.json')) throw notFound(at);
+    const asset = await assetAt(db, caller, at);
+    if (asset) return assetEntity(await describeById(context, asset.id, caller));
+    const listing = await listFolder(context, caller, at);
+    if (!listing) throw notFound(at);
+    return folderEntity(at, listing, query);
+  });
+
+  app.post('/dam/*', { config: contributor, schema }, async ({ caller, params, body }, reply) => {
+    const at = damPath(params['*']);
+    if (!z.object({ class: z.literal('assetFolder') }).safeParse(body).success) throw notFound(at);
+    const folder = folderPath(at);
+    // A script creates each folder on the way down to its own.
+    const isAbove = caller.folders?.some((own) => own.startsWith(`${folder}/`));
+    if (!isAbove) requireOwnFolder(caller, folder);
+    const insert = db
+      .insertInto('folders')
+      .values({ path: folder })
+      .onConflict((it) => it.doNothing());
+    if (isAbove || !(await insert.returning('path').executeTakeFirst()))
+      throw new Refusal('conflict', `${at} exists.`);
+    return reply.status(201).send(written(at, 201));
+  });
+
+  app.put(
+    '/dam/*',
+    { config: contributor, schema: { ...schema, body: z.object({ properties: metadataSchema }) } },
+    async (request) => {
+      const { id } = await requireAsset(request);
+      await editMetadata(actingAs(context, request.caller), id, {
+        set: editsIn(request.body.properties),
+        revert: [],
+      });
+      return written(damPath(request.params['*']), 200);
+    },
+  );
+
+  app.route({
+    method: 'MOVE',
+    url: '/dam/*',
+    config: contributor,
+    schema,
+    async handler(request, reply) {
+      const { caller, headers } = request;
+      const [, named] =
+        new RegExp(`(?:/api/assets|${DAM_ROOT})(/.+)`).exec(String(headers['x-destination'])) ?? [];
+      if (!named)
+        throw new Refusal(
+          'precondition',
+          'Give the new path, under /api/assets, as X-Destination.',
+        );
+      const to = damPath(unescape(named));
+      const { dir, base: name } = path.posix.parse(to);
+      requireOwnFolder(caller, dir);
+      const [asset, occupant] = [await requireAsset(request), await assetAt(db, caller, to)];
+      const isTaken = occupant !== undefined && occupant.id !== asset.id;
+      if (isTaken) {
+        if (headers['x-overwrite'] !== 'T' || caller.role !== 'admin') {
+          throw new Refusal(
+            'precondition',
+            `${to} exists. An admin can replace it, with X-Overwrite: T.`,
+          );
+        }
+        await act(actingAs(context, caller), occupant.id, { action: 'delete' });
+      }
+      await editMetadata(actingAs(context, caller), asset.id, {
+        set: {},
+        revert: [],
+        moveTo: { folder: folderPath(dir), name },
+      });
+      await context.catalog.write(async (tx) => {
+        await freePath(tx.db, to);
+        await tx.db
+          .updateTable('assets')
+          .set({ externalId: pathKey(to) })
+          .where('id', '=', asset.id)
+          .where('space', '=', DAM_SPACE)
+          .execute();
+      });
+      return isTaken ? reply.status(204).send() : reply.status(201).send(written(to, 201));
+    },
+  });
+
+  app.delete('/dam/*', { schema }, async ({ caller, params }) => {
+    const at = damPath(params['*']);
+    const asset = await assetAt(db, caller, at);
+    const folder = folderPath(at);
+    if (asset) {
+      await act(actingAs(context, caller), asset.id, { action: 'delete' });
+    } else if (folder !== '/' && (await listFolder(context, caller, at))) {
+      await createJob(
+        context.catalog,
+        { action: 'delete', filter: { folder } },
+        { requestedBy: caller.name, dryRun: false },
+      );
+      await db
+        .deleteFrom('folders')
+        .where(sql`substr(path || '/', 1, ${sql.lit([...folder].length + 1)})`, '=', `${folder}/`)
+        .execute();
+    } else {
+      throw notFound(at);
+    }
+    return written(at, 200);
+  });
+};

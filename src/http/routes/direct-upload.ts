@@ -1,0 +1,192 @@
+import type { FastifyRequest } from 'fastify';
+import mime from 'mime-types';
+import { z } from 'zod';
+import { isSameSecret } from '../../access/credentials.ts';
+import { damPath, requireOwnFolder } from '../../aem/dam-paths.ts';
+import { DAM_ROOT } from '../../aem/properties.ts';
+import { describeByIds } from '../../assets/describe-assets.ts';
+import { assetSchema } from '../../assets/asset-schema.ts';
+import { now } from '../../catalog/catalog.ts';
+import { Refusal } from '../../errors.ts';
+import { deliveryFields } from '../../intake/intake.ts';
+import { withinLimit } from '../../intake/limits.ts';
+import { requireFormFields } from '../../intake/required-fields.ts';
+import { completeTransfer } from '../../transfers/complete.ts';
+import {
+  findTransfer,
+  newTransfer,
+  partsOf,
+  TRANSFER_LASTS_MS,
+  type Transfer,
+} from '../../transfers/transfers.ts';
+import { check, parseJson, shortText } from '../../validation.ts';
+import type { Routes } from '../app.ts';
+import { authorise } from '../authenticate.ts';
+import { blamingSender } from '../multipart-upload.ts';
+
+const filesSchema = z
+  .array(
+    z.object({
+      fileName: deliveryFields.name.regex(/^[^/]+$/, 'must not contain a slash'),
+      fileSize: z
+        .string()
+        .regex(/^\d{1,15}$/, 'expected a number of bytes')
+        .transform(Number),
+    }),
+  )
+  .min(1, 'expected fileName and fileSize')
+  .max(100);
+
+/** What the hub and the command line add to AEM's form. */
+const extrasSchema = z
+  .object({
+    ...deliveryFields,
+    byRules: z.stringbool(),
+    assetId: shortText(200),
+    sidecar: z.string(),
+  })
+  .omit({ name: true })
+  .partial();
+
+export interface Initiated {
+  completeURI: string;
+  files: { uploadToken: string; uploadURIs: string[]; maxPartSize: number }[];
+}
+
+/** AEM's direct binary upload: initiate, parts, complete. */
+export const directUploadRoutes: Routes = (app, context) => {
+  const { catalog, config, settings, store } = context;
+  app.addHook('onRequest', (request) => authorise(request, context));
+  app.addContentTypeParser<string>(
+    'application/x-www-form-urlencoded',
+    { parseAs: 'string' },
+    (_, body, done) => done(null, new URLSearchParams(body)),
+  );
+
+  async function describe(
+    request: FastifyRequest,
+    transfer: Transfer,
+    viaServer: boolean,
+  ): Promise<object> {
+    const origin = settings.MILLRACE_PUBLIC_URL ?? `${request.protocol}://${request.host}`;
+    const isDirect = !viaServer && settings.MILLRACE_DIRECT_PARTS;
+    const uploadURIs = partsOf(transfer).map(
+      async ({ key, bytes, signature }, index) =>
+        (isDirect ? await store.writeUrl?.(key, bytes, TRANSFER_LASTS_MS) : undefined) ??
+        `${origin}/parts/${transfer.id}/${index}?signature=${signature}`,
+    );
+    return {
+      fileName: transfer.name,
+      mimeType: mime.lookup(transfer.name) || 'application/octet-stream',
+      uploadToken: transfer.id,
+      uploadURIs: await Promise.all(uploadURIs),
+      // One size, so that clients which cut at the least and at the most cut alike.
+      minPartSize: transfer.partSize,
+      maxPartSize: transfer.partSize,
+    };
+  }
+
+  async function initiate(
+    request: FastifyRequest,
+    folder: string,
+    form: URLSearchParams,
+  ): Promise<object> {
+    const sizes = form.getAll('fileSize');
+    const files = check(
+      filesSchema,
+      form.getAll('fileName').map((fileName, index) => ({ fileName, fileSize: sizes[index] })),
+    );
+    if (form.get('byRules') !== 'true') requireOwnFolder(request.caller, folder);
+    const transfers = files.map((file) =>
+      newTransfer(request.caller.name, file.fileName, file.fileSize, config.limits),
+    );
+    await catalog.db.insertInto('transfers').values(transfers).execute();
+    return {
+      completeURI: request.url.replace(/\.initiateUpload\.json.*/, '.completeUpload.json'),
+      folderPath: DAM_ROOT + folder.replace(/\/$/, ''),
+      files: await Promise.all(
+        transfers.map((it) => describe(request, it, form.get('viaServer') === 'true')),
+      ),
+    };
+  }
+
+  /** Whatever `createVersion` and `replace` say, a name that is there gets a new version. */
+  async function complete(
+    { caller }: FastifyRequest,
+    folder: string,
+    form: URLSearchParams,
+  ): Promise<object> {
+    const metadata = form.has('metadata')
+      ? parseJson(form.get('metadata') ?? '', 'metadata')
+      : undefined;
+    const { byRules, ...extras } = check(extrasSchema, { ...Object.fromEntries(form), metadata });
+    if (!byRules) requireOwnFolder(caller, folder);
+    if (!extras.assetId) requireFormFields(config, caller, extras.metadata);
+    const ids: string[] = [];
+    for (const token of check(
+      z.array(shortText(200)).min(1, 'expected an uploadToken'),
+      form.getAll('uploadToken'),
+    )) {
+      ids.push(
+        await completeTransfer(context, caller, token, {
+          ...extras,
+          folder: byRules ? undefined : folder,
+        }),
+      );
+    }
+    const assets = (await describeByIds(context, ids, caller)).map((asset) =>
+      assetSchema.parse(asset),
+    );
+    return { batchId: assets[0]?.batchId, assets };
+  }
+
+  app.post(
+    `${DAM_ROOT}*`,
+    {
+      config: { allow: 'contributor' },
+      schema: { hide: true, params: z.object({ '*': z.string() }) },
+    },
+    async (request, reply) => {
+      const [, folder, stage] =
+        /^(|\/.*)\.(initiate|complete)Upload\.json$/s.exec(request.params['*']) ?? [];
+      if (folder === undefined)
+        throw new Refusal(
+          'not-found',
+          'Post to FOLDER.initiateUpload.json or FOLDER.completeUpload.json.',
+        );
+      if (!(request.body instanceof URLSearchParams))
+        throw new Refusal('unsupported', 'Send application/x-www-form-urlencoded.');
+      if (stage === 'complete') return complete(request, damPath(folder), request.body);
+      return reply.status(201).send(await initiate(request, damPath(folder), request.body));
+    },
+  );
+};
+
+/** A part's URL alone says which part it is, and allows it. */
+export const partRoutes: Routes = (app, { catalog, store }) => {
+  // The content type is that of the file, which may itself be JSON.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+  const schema = {
+    hide: true,
+    params: z.object({ id: shortText(200), index: z.coerce.number().int().min(0) }),
+    querystring: z.object({ signature: z.string().default('') }),
+  };
+
+  app.put('/parts/:id/:index', { schema }, async ({ params, query, headers, raw }, reply) => {
+    const transfer = await findTransfer(catalog.db, params.id);
+    const part =
+      transfer && transfer.expiresAt > now() ? partsOf(transfer)[params.index] : undefined;
+    if (!part || !isSameSecret(query.signature, part.signature))
+      throw new Refusal('forbidden', 'This URL is wrong or has expired.');
+    if (transfer?.assetId) throw new Refusal('conflict', 'This upload has been completed.');
+    if (Number(headers['content-length'] ?? part.bytes) !== part.bytes)
+      throw new Refusal('invalid', `This part must be ${part.bytes} bytes.`);
+    await store.remove(part.key);
+    await store.write(
+      part.key,
+      withinLimit(blamingSender<Uint8Array>(raw), 'the part', part.bytes),
+    );
+    return reply.status(201).send();
+  });
+};

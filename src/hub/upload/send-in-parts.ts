@@ -1,0 +1,53 @@
+import type { Accepted } from '../../http/replies.ts';
+import type { Initiated } from '../../http/routes/direct-upload.ts';
+import { ApiError, csrfHeaders, errorFrom, UNREACHABLE } from '../api/client.ts';
+import type { Asset } from '../assets/asset.ts';
+import type { Delivery } from './send-file.ts';
+
+const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
+
+/** For a large file. After a broken connection it goes on from the part that it was at. */
+export async function sendInParts(
+  { file, sidecar, batchId, metadata, versionOf }: Delivery,
+  onProgress: (fraction: number) => void,
+): Promise<Asset> {
+  // Through the server, since the hub talks to no other host.
+  const named = { fileName: file.name, fileSize: String(file.size), viaServer: 'true' };
+  const { completeURI, files } = await post<Initiated>('/content/dam.initiateUpload.json', named);
+  const { uploadToken, uploadURIs, maxPartSize } = files[0]!;
+  for (const [index, uri] of uploadURIs.entries()) {
+    const { pathname, search } = new URL(uri);
+    const body = file.slice(index * maxPartSize, (index + 1) * maxPartSize);
+    await untilAnswered(pathname + search, { method: 'PUT', body });
+    onProgress((index + 1) / uploadURIs.length);
+  }
+  const { assets } = await post<Accepted>(completeURI, {
+    uploadToken,
+    batchId,
+    assetId: versionOf,
+    metadata: metadata && JSON.stringify(metadata),
+    sidecar: await sidecar?.text(),
+  });
+  return assets[0]!;
+}
+
+async function post<Reply>(
+  url: string,
+  fields: Record<string, string | undefined>,
+): Promise<Reply> {
+  const body = new URLSearchParams({ byRules: 'true' });
+  for (const [name, value] of Object.entries(fields)) if (value) body.set(name, value);
+  const response = await untilAnswered(url, { method: 'POST', body, headers: csrfHeaders() });
+  return (await response.json()) as Reply;
+}
+
+async function untilAnswered(url: string, request: RequestInit): Promise<Response> {
+  for (const delay of RETRY_DELAYS_MS) {
+    const response = await fetch(url, request).catch(() => undefined);
+    if (response?.ok) return response;
+    if (response && response.status < 500)
+      throw errorFrom(response.status, await response.json().catch(() => null));
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+  throw new ApiError(0, UNREACHABLE);
+}

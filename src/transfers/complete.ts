@@ -1,0 +1,126 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { v7 as uuid } from 'uuid';
+import type { Caller } from '../access/caller.ts';
+import { assetAt, DAM_SPACE, freePath } from '../aem/dam-paths.ts';
+import { now, type Tx } from '../catalog/catalog.ts';
+import { PRIORITY } from '../catalog/outbox.ts';
+import { newestRecord } from '../catalog/records.ts';
+import { Refusal, UnreachableError } from '../errors.ts';
+import { candidatePaths, pathKey } from '../filing/names.ts';
+import { movePath } from '../filing/paths.ts';
+import { lockKnown, receive, type Delivery } from '../intake/receive.ts';
+import type { Metadata } from '../metadata/metadata.ts';
+import { stepsFor } from '../pipeline/step-options.ts';
+import { reindex } from '../search/reindex.ts';
+import type { Services } from '../services.ts';
+import {
+  findTransfer,
+  isTransfer,
+  locationOf,
+  requireAllParts,
+  type Transfer,
+} from './transfers.ts';
+
+export interface Completion {
+  /** The folder that an AEM client named. Without one, this is an upload like any other. */
+  folder?: string;
+  assetId?: string;
+  externalId?: string;
+  batchId?: string;
+  metadata?: Metadata;
+  sidecar?: string;
+}
+
+const LONGEST_WAIT_MS = 30_000;
+
+/** Makes the asset or the version, and gives the asset's id. A repeat gets the same answer. */
+export async function completeTransfer(
+  services: Services,
+  caller: Caller,
+  token: string,
+  completion: Completion,
+): Promise<string> {
+  const { catalog, blobs, store } = services;
+  const transfer = await findTransfer(catalog.db, token);
+  if (transfer?.owner !== caller.name || (!transfer.assetId && transfer.expiresAt < now())) {
+    throw new Refusal(
+      'invalid',
+      'This uploadToken is unknown or has expired. Start the upload again.',
+    );
+  }
+  if (transfer.assetId) return transfer.assetId;
+  await requireAllParts(store, transfer);
+
+  return blobs.staging(async (stage) => {
+    const sidecar = completion.sidecar ? await stage([Buffer.from(completion.sidecar)]) : undefined;
+    for (const deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline; await sleep(250)) {
+      const id = await catalog
+        .as(caller)
+        .write((tx) => accept(tx, services, transfer, completion, sidecar));
+      if (id) return id;
+    }
+    throw new UnreachableError(
+      'The version before this one is still being stored. Complete again shortly.',
+    );
+  });
+}
+
+async function accept(
+  tx: Tx,
+  { config }: Services,
+  transfer: Transfer,
+  { folder, metadata, batchId = uuid(), ...named }: Completion,
+  sidecar: Delivery['sidecar'],
+): Promise<string | undefined> {
+  const { db, engine, caller } = tx;
+  const { id, name, owner } = transfer;
+  const path = folder === undefined ? undefined : `${folder.replace(/\/$/, '')}/${name}`;
+  await engine.lock(db, path ? `path ${pathKey(path)}` : `transfer ${id}`);
+  const earlier = (await findTransfer(db, id))?.assetId;
+  if (earlier) return earlier;
+
+  const known =
+    path && caller ? await assetAt(db, caller, path) : await lockKnown(tx, '', named.externalId);
+  const assetId = named.assetId ?? (path ? known?.id : undefined);
+  if (await isStillJoining(tx, assetId ?? known?.id)) return undefined;
+  if (path && !known) await freePath(db, path);
+
+  const externalId = path ? pathKey(path) : named.externalId;
+  // An asset that is there already keeps whatever decided its folder.
+  const delivery = {
+    url: locationOf(transfer),
+    name,
+    metadata,
+    sidecar,
+    assetId,
+    externalId,
+    folder: known ? undefined : folder,
+  };
+  const sender = {
+    space: path ? DAM_SPACE : '',
+    batchId,
+    receivedBy: owner,
+    priority: PRIORITY.interactive,
+    steps: stepsFor(config),
+  };
+  const asset = await receive(tx, delivery, sender);
+  if (folder !== undefined && asset.path === null) {
+    // So that the script's next call finds it in its folder, though no worker has seen it yet.
+    await movePath(tx, asset, candidatePaths(folder, name, [], asset.id));
+    await reindex(tx, await newestRecord(db, asset));
+  }
+  await db.updateTable('transfers').set({ assetId: asset.id }).where('id', '=', id).execute();
+  return asset.id;
+}
+
+/** A newer delivery replaces one that has not been fetched. For parts, that would lose a version. */
+async function isStillJoining({ db }: Tx, assetId: string | undefined): Promise<boolean> {
+  const unfetched = await db
+    .selectFrom('versions')
+    .select('url')
+    .where('assetId', '=', assetId ?? '')
+    .where('sha256', 'is', null)
+    .where('checkAt', 'is not', null)
+    .execute();
+  return unfetched.some(({ url }) => isTransfer(url));
+}

@@ -31,6 +31,7 @@ function page(title: string, body: Html): string {
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta name="robots" content="noindex" />
         <title>${title}</title>
+        <link rel="icon" href="/favicon.svg" />
         <link rel="stylesheet" href="/share.css" />
       </head>
       <body>
@@ -49,11 +50,17 @@ export interface SharePage {
 
 export function sharePage({ base, expiresAt, assets, publicFields }: SharePage): string {
   const count = assets.length === 1 ? '1 file' : `${assets.length} files`;
+  const lastDay = new Date(expiresAt).toLocaleDateString('en-GB', {
+    dateStyle: 'long',
+    timeZone: 'UTC',
+  });
   return page(
     'Shared with you',
     html`<header>
-        <h1>Shared with you</h1>
-        <p>${count}, until ${expiresAt.slice(0, 10)}</p>
+        <div>
+          <h1>Shared with you</h1>
+          <p>${count}, available until ${lastDay}</p>
+        </div>
         ${assets.length > 1 && html`<a class="button" href="${base}/all.zip">Download all</a>`}
       </header>
       ${assets.length === 0 && html`<p>Nothing in this link is available any more.</p>`}
@@ -68,10 +75,11 @@ function card(base: string, asset: SharePage['assets'][number], publicFields: st
   const details = Object.entries(publicMetadataOf(asset, publicFields))
     .map(([field, value]) => [field, textsOf(value).join(', ')] as const)
     .filter(([, text]) => text !== '');
+  const size = bytes.format(asset.bytes, { unitSeparator: ' ', decimalPlaces: 1 }) ?? '';
   return html`<li>
     ${hasPreview && html`<img src="${base}/${assetId}/preview" alt="" loading="lazy" />`}
     <h2>${name}</h2>
-    <p>${width !== null && `${width} × ${height}, `}${bytes.format(asset.bytes) ?? ''}</p>
+    <p>${width !== null && `${width} × ${height} · `}${size}</p>
     <dl>
       ${details.map(
         ([field, text]) =>
@@ -86,7 +94,7 @@ function card(base: string, asset: SharePage['assets'][number], publicFields: st
 export function passwordPage(problem: string | false): string {
   return page(
     'This link needs a password',
-    html`<form method="post">
+    html`<form class="message" method="post">
       <h1>This link needs a password</h1>
       <label>Password <input type="password" name="password" required autofocus /></label>
       ${problem && html`<p role="alert">${problem}</p>`}
@@ -98,7 +106,9 @@ export function passwordPage(problem: string | false): string {
 export function gonePage(): string {
   return page(
     'This link has ended',
-    html`<h1>This link has ended</h1>
-      <p>It has expired or been revoked. Ask its sender for a new one.</p>`,
+    html`<div class="message">
+      <h1>This link has ended</h1>
+      <p>It has expired or been revoked. Ask its sender for a new one.</p>
+    </div>`,
   );
 }

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { unzipSync } from 'fflate';
 import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
@@ -203,6 +204,48 @@ describeInBrowser('the hub, in Chromium', () => {
     const bytes = await download(admin, admin.getByRole('link', { name: 'Download', exact: true }));
     expect(bytes.equals((await fileOf('lake.jpg')).buffer)).toBe(true);
     expect(await barriersOn(admin)).toEqual([]);
+  });
+
+  test('a viewer sees approved assets, with nothing to change', async () => {
+    await millrace.post('/users', { name: 'sales', role: 'viewer' });
+    const viewer = await browser.open(
+      (await millrace.post('/sign-in-links', { name: 'sales' })).body.url,
+    );
+    await tiles(viewer).first().waitFor();
+    expect((await tiles(viewer).allInnerTexts()).sort()).toEqual([
+      'forest.jpg',
+      'kayak.jpg',
+      'lake.jpg',
+    ]);
+    await viewer.getByRole('link', { name: 'lake.jpg' }).click();
+    expect(await viewer.getByRole('img', { name: 'Preview' }).getAttribute('src')).toMatch(
+      /version=2$/,
+    );
+    expect(await viewer.getByRole('main').getByRole('button').count()).toBe(0);
+    await viewer.close();
+  });
+
+  test('a deleted asset is restored from the library', async () => {
+    await button(admin, 'Delete').click();
+    await button(admin.getByRole('dialog'), 'Delete').click();
+    await admin.getByLabel('Only deleted').click();
+    await button(admin, 'Restore lake.jpg').click();
+    await heading(admin, 'Nothing matches').waitFor();
+    expect(await assetNamed('lake.jpg')).toMatchObject({ deletedAt: null });
+  });
+
+  test('a dropped folder gives the files at any depth in it', async () => {
+    const folder = path.join(millrace.folder, 'shoot');
+    mkdirSync(path.join(folder, 'day one'), { recursive: true });
+    for (const name of ['day one/a.jpg', '.DS_Store']) writeFileSync(path.join(folder, name), 'x');
+    await heading(agency, 'Drop files').hover();
+    const { x, y } = await heading(agency, 'Drop files').boundingBox();
+    const devTools = await agency.context().newCDPSession(agency);
+    const data = { items: [], files: [folder], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await devTools.send('Input.dispatchDragEvent', { type, x, y, data });
+    await button(agency, 'Leave out shoot/day one/a.jpg').waitFor();
+    expect(await button(agency, 'Leave out').count()).toBe(1);
   });
 
   test('operations pauses processing, and the API can be browsed', async () => {

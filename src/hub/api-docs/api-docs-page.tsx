@@ -34,7 +34,8 @@ function Subjects({ api }: { api: OpenApi }): ReactNode {
   const endpoints = Object.entries(api.paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => ({ path, method, operation })),
   );
-  const subjects = [...new Set(endpoints.map(({ path }) => subjectOf(path)))].sort();
+  endpoints.sort((one, other) => one.path.localeCompare(other.path));
+  const subjects = [...new Set(endpoints.map(({ path }) => subjectOf(path)))];
   return subjects.map((subject) => (
     <Section key={subject} title={inWords(subject.replaceAll('-', ' '))}>
       <div className="endpoints">

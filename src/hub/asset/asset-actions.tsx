@@ -25,15 +25,6 @@ export function AssetActions({ asset }: { asset: Asset }): ReactNode {
     navigate('/library');
   }
 
-  if (asset.deletedAt) {
-    return (
-      may.operate && (
-        <Action run={post('restore')} done="Restored.">
-          Restore
-        </Action>
-      )
-    );
-  }
   return (
     <div className="row">
       {may.decide && status === 'approved' && (

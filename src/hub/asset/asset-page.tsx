@@ -61,6 +61,9 @@ function Details({ asset }: { asset: Asset }): ReactNode {
             Version {asset.live.version} stays in use until this one is approved.
           </Notice>
         )}
+        {asset.status === 'approved' && asset.live?.isReleased === false && (
+          <Notice tone="info">It is under embargo, so it cannot be shared yet.</Notice>
+        )}
         <Flags asset={asset} />
         <Tags asset={asset} onEdited={show} />
         <Metadata asset={asset} onEdited={show} />

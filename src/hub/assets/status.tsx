@@ -13,6 +13,6 @@ export const STATUSES: Record<Asset['status'], { label: string; tone: string }> 
 };
 
 export function Status({ asset }: { asset: Asset }): ReactNode {
-  const { label, tone } = asset.deletedAt ? { label: 'Deleted', tone: '' } : STATUSES[asset.status];
+  const { label, tone } = STATUSES[asset.status];
   return <span className={`badge ${tone}`}>{label}</span>;
 }

@@ -4,9 +4,8 @@ import type { FacetCounts } from '../../search/count-facets.ts';
 import { request } from '../api/client.ts';
 import { inWords } from '../ui/format.ts';
 import { Loaded } from '../ui/states.tsx';
+import { rowsOf, type Facet } from './facet-rows.ts';
 import type { Filters } from './filters.ts';
-
-type Facet = FacetCounts['facets'][number];
 
 const SHOWN_AT_FIRST = 6;
 
@@ -31,7 +30,7 @@ export function Facets({ filters }: { filters: Filters }): ReactNode {
 }
 
 function FacetList({
-  facet: { key, field, values },
+  facet,
   filters,
   isCapped,
 }: {
@@ -39,38 +38,42 @@ function FacetList({
   filters: Filters;
   isCapped: boolean;
 }): ReactNode {
+  const { key, field } = facet;
+  const filterOf = (value: string): string => (key === 'meta' ? `${field}:${value}` : value);
+  const rows = rowsOf(facet);
+  // In a long list, deep branches would crowd out the other top-level values.
+  const isBushy =
+    rows.length > SHOWN_AT_FIRST && rows.filter(({ depth }) => depth === 0).length > 2;
+  const first = rows.filter(({ depth }) => !isBushy || depth === 0).slice(0, SHOWN_AT_FIRST);
+  const isChosen = (value: string): boolean => filters.params.has(key, filterOf(value));
   const [isWhole, setWhole] = useState(false);
   return (
     <fieldset className="facet">
       <legend>{key === 'color' ? 'Colour' : inWords(field ?? key)}</legend>
-      {(isWhole ? values : values.slice(0, SHOWN_AT_FIRST)).map(({ value, count }) => {
-        const filter = key === 'meta' ? `${field}:${value}` : value;
-        return (
+      {rows
+        .filter((row) => isWhole || first.includes(row) || isChosen(row.value))
+        .map(({ value, count, label, depth }) => (
           <button
             key={value}
             title={value}
-            aria-pressed={filters.params.has(key, filter)}
-            onClick={() => filters.toggle(key, filter)}
+            aria-pressed={isChosen(value)}
+            onClick={() => filters.toggle(key, filterOf(value))}
           >
             {key === 'color' && <span className="swatch" data-color={value} />}
-            <span className="truncate">{labelOf(key, value)}</span>
+            <span className="truncate" style={{ marginLeft: `${depth}em` }}>
+              {label}
+            </span>
             <small>
               {count.toLocaleString()}
               {isCapped && '+'}
             </small>
           </button>
-        );
-      })}
-      {values.length > SHOWN_AT_FIRST && (
+        ))}
+      {rows.length > first.length && (
         <button className="more" onClick={() => setWhole(!isWhole)}>
-          {isWhole ? 'Show fewer' : `Show all ${values.length}`}
+          {isWhole ? 'Show fewer' : `Show all ${rows.length}`}
         </button>
       )}
     </fieldset>
   );
-}
-
-function labelOf(key: string, value: string): string {
-  if (key === 'term') return value.split(' > ').at(-1) ?? value;
-  return key === 'color' ? inWords(value) : value;
 }

@@ -1,10 +1,11 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { STATUSES } from '../assets/status.tsx';
+import { useSession } from '../session/session.ts';
 import { inWords } from '../ui/format.ts';
 import type { Filters } from './filters.ts';
 
-const SHOWN_ELSEWHERE = ['q', 'status', 'mine'];
+const SHOWN_ELSEWHERE = ['q', 'status', 'mine', 'deleted'];
 
 export function ActiveFilters({ filters }: { filters: Filters }): ReactNode {
   const active = [...filters.params].filter(([key]) => !SHOWN_ELSEWHERE.includes(key));
@@ -26,6 +27,7 @@ export function ActiveFilters({ filters }: { filters: Filters }): ReactNode {
 
 /** For those who see more than approved assets. */
 export function StatusFilters({ filters }: { filters: Filters }): ReactNode {
+  const { user } = useSession();
   return (
     <div className="stack tight">
       <select
@@ -48,6 +50,16 @@ export function StatusFilters({ filters }: { filters: Filters }): ReactNode {
         />
         Only my uploads
       </label>
+      {user.role === 'admin' && (
+        <label className="check">
+          <input
+            type="checkbox"
+            checked={filters.params.has('deleted')}
+            onChange={() => filters.toggle('deleted', 'true')}
+          />
+          Only deleted
+        </label>
+      )}
     </div>
   );
 }

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { Asset } from '../assets/asset.ts';
 import { ShareButton } from '../shares/share-button.tsx';
 import { Empty } from '../ui/states.tsx';
-import { Tile } from './tile.tsx';
+import { DeletedTile, Tile } from './tile.tsx';
 
 /** The selection outlasts a search, so that one link can gather assets from several. */
 export function Results({ assets, onClear }: { assets: Asset[]; onClear: () => void }): ReactNode {
@@ -27,14 +27,18 @@ export function Results({ assets, onClear }: { assets: Asset[]; onClear: () => v
         </Empty>
       )}
       <ul className="tiles" aria-label="Assets">
-        {assets.map((asset) => (
-          <Tile
-            key={asset.id}
-            asset={asset}
-            isSelected={selected.has(asset.id)}
-            onToggle={() => toggle(asset.id)}
-          />
-        ))}
+        {assets.map((asset) =>
+          asset.deletedAt ? (
+            <DeletedTile key={asset.id} asset={asset} />
+          ) : (
+            <Tile
+              key={asset.id}
+              asset={asset}
+              isSelected={selected.has(asset.id)}
+              onToggle={() => toggle(asset.id)}
+            />
+          ),
+        )}
       </ul>
       {selected.size > 0 && (
         <div className="selection row nowrap">

@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { summaryOf, titleOf, type Asset } from '../assets/asset.ts';
+import { request } from '../api/client.ts';
+import { assetUrl, summaryOf, titleOf, type Asset } from '../assets/asset.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Status } from '../assets/status.tsx';
+import { Action } from '../ui/action.tsx';
 
 export function Tile({
   asset,
@@ -29,6 +31,24 @@ export function Tile({
           onChange={onToggle}
         />
       )}
+    </li>
+  );
+}
+
+/** A deleted asset has no page and no picture. */
+export function DeletedTile({ asset }: { asset: Asset }): ReactNode {
+  return (
+    <li className="card stack tight">
+      <strong className="truncate">{titleOf(asset)}</strong>
+      <small className="truncate">{asset.path}</small>
+      <Action
+        className="compact"
+        label={`Restore ${asset.name}`}
+        run={() => request('POST', `${assetUrl(asset)}/restore`)}
+        done="Restored."
+      >
+        Restore
+      </Action>
     </li>
   );
 }

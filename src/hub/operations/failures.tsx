@@ -14,7 +14,9 @@ const COLUMNS: Record<string, (group: FailureGroup) => ReactNode> = {
   Cause: ({ cause }) => cause,
   Step: ({ step }) => STEP_LABELS[step],
   Assets: ({ cause, assets }) => (
-    <Link href={`/library?${new URLSearchParams({ cause })}`}>{countOf(assets, 'asset')}</Link>
+    <Link className="truncate" href={`/library?${new URLSearchParams({ cause })}`}>
+      {countOf(assets, 'asset')}
+    </Link>
   ),
   Actions: ({ cause, step, assets }) => (
     <Action

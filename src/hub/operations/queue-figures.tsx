@@ -44,11 +44,7 @@ export function StepFigures({ queue: { steps, targets } }: { queue: Queue }): Re
         rows={steps}
         keyOf={({ name }) => name}
         columns={{
-          Step: ({ name }) => (
-            <>
-              {STEP_LABELS[name]} <small>{name}</small>
-            </>
-          ),
+          Step: ({ name }) => <span title={name}>{STEP_LABELS[name]}</span>,
           Queued: ({ queued, waiting }) => (queued + waiting).toLocaleString(),
           Active: ({ active }) => active.toLocaleString(),
           Finished: ({ finished }) => finished.toLocaleString(),

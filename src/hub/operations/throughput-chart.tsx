@@ -9,12 +9,12 @@ export function ThroughputChart({ hours }: { hours: Queue['throughput'] }): Reac
   return (
     <div className="card chart" role="img" aria-label={summary}>
       {hours.map(({ hour, assets }, index) => {
-        const label = new Date(hour).toLocaleTimeString(undefined, { hour: 'numeric' });
+        const label = new Date(hour).toLocaleTimeString(undefined, { timeStyle: 'short' });
         return (
           <div key={hour} title={`${label}: ${countOf(assets, 'asset')}`}>
             {assets > 0 && assets === most && <b>{assets.toLocaleString()}</b>}
             <span style={{ height: `${(85 * assets) / (most || 1)}%` }} />
-            {index % 4 === 3 && <small>{label}</small>}
+            {index % 6 === 2 && <small>{label}</small>}
           </div>
         );
       })}

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 
 interface FormProps {
-  /** `button` is the value of the button that was pressed. */
-  onSubmit: (values: Record<string, string>, button?: string) => void;
+  onSubmit: (values: Record<string, string>) => void;
   className?: string;
   children: ReactNode;
 }
@@ -14,8 +13,7 @@ export function Form({ onSubmit, className = 'stack', children }: FormProps): Re
       onSubmit={(event) => {
         event.preventDefault();
         const values = Object.fromEntries(new FormData(event.currentTarget));
-        const { submitter } = event.nativeEvent as SubmitEvent;
-        onSubmit(values as Record<string, string>, submitter?.getAttribute('value') ?? undefined);
+        onSubmit(values as Record<string, string>);
       }}
     >
       {children}

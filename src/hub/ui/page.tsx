@@ -1,5 +1,10 @@
 import { useEffect, useId, useRef, type ReactNode } from 'react';
 
+// The browser itself returns a person to their place in a page that they go back to.
+let hasGoneBack = false;
+window.addEventListener('popstate', () => (hasGoneBack = true));
+window.addEventListener('pushState', () => (hasGoneBack = false));
+
 interface Props {
   title: string;
   lead?: ReactNode;
@@ -21,7 +26,7 @@ export function Page({
   // As after a real page load, the keyboard and screen readers start at the top.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
-    window.scrollTo(0, 0);
+    if (!hasGoneBack) window.scrollTo(0, 0);
   }, []);
 
   return (

@@ -10,6 +10,7 @@ export interface Upload extends Delivery {
   key: string;
   sent: number;
   asset?: Asset;
+  checkedAt?: number;
   error?: string;
 }
 
@@ -58,7 +59,10 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     send(upload);
   }
 
-  const busy = uploads.filter(({ asset }) => asset && isBusy(asset));
+  // They take turns, so that a few slow ones do not hide the progress of the rest.
+  const busy = uploads
+    .filter(({ asset }) => asset && isBusy(asset))
+    .sort((one, other) => (one.checkedAt ?? 0) - (other.checkedAt ?? 0));
   useQuery({
     queryKey: ['uploads'],
     enabled: busy.length > 0,
@@ -66,6 +70,7 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     queryFn: () =>
       Promise.allSettled(
         busy.slice(0, FOLLOWED_AT_ONCE).map(async ({ key, asset }) => {
+          update(key, { checkedAt: Date.now() });
           update(key, { asset: await request<Asset>('GET', assetUrl(asset!)) });
         }),
       ),

@@ -1,7 +1,18 @@
 import { LRUCache } from 'lru-cache';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { fetchOriginal, noteOriginal } from '../src/aem/fetch-original.ts';
+import { AEM_SPACE } from '../src/aem/places.ts';
+import { publishedAt } from '../src/buckets/own-objects.ts';
+import { BUCKET_SPACE } from '../src/buckets/take-objects.ts';
 import { PermanentError } from '../src/errors.ts';
-import { hostOf, readLocation } from '../src/fetching/locations.ts';
+import {
+  hostOf,
+  MissingObjectError,
+  readLocation,
+  s3ObjectOf,
+  type Consume,
+} from '../src/fetching/locations.ts';
+import { forgetAnnounced } from '../src/intake/announcements.ts';
 import { withinLimit } from '../src/intake/limits.ts';
 import { acceptFetched } from '../src/intake/versions.ts';
 import type { StagedBlob } from '../src/storage/blobs.ts';
@@ -16,7 +27,15 @@ function turnFor(host: string, limit: number): LimitFunction {
   return turn;
 }
 
-export const fetch: StepWork = (bench, { record, signal, commit }) =>
+export const fetch: StepWork = (bench, context) => {
+  const { asset, version } = context.record;
+  const isAnnounced = version.url !== null && !isTransfer(version.url);
+  if (isAnnounced && asset.space === BUCKET_SPACE) return fromBucket(bench, context);
+  if (isAnnounced && asset.space === AEM_SPACE) return fromAem(bench, context);
+  return fromUrl(bench, context);
+};
+
+const fromUrl: StepWork = (bench, { record, signal, commit }) =>
   bench.blobs.staging(async (stage) => {
     const { config, downloader } = bench;
     const { url, sidecarUrl, name } = record.version;
@@ -36,4 +55,40 @@ export const fetch: StepWork = (bench, { record, signal, commit }) =>
     const turn = feed && turnFor(`${record.asset.space} ${hostOf(url)}`, feed.downloadsPerHost);
     const blob = await (turn ? turn(download, url, name) : download(url, name));
     return commit((tx, current) => acceptFetched(tx, current, blob, sidecar));
+  });
+
+const fromBucket: StepWork = (bench, { record, signal, commit }) =>
+  bench.blobs.staging(async (stage) => {
+    const { url, name } = record.version;
+    const location = url ?? '';
+    const maxBytes = bench.config.limits.fileSize;
+    const keep: Consume<StagedBlob> = (body) => stage(withinLimit(body, name, maxBytes));
+    const blob = await readLocation(bench.downloader, location, { maxBytes, signal }, keep).catch(
+      (error: unknown) => {
+        if (!(error instanceof MissingObjectError)) throw error;
+      },
+    );
+    // A target may have written there since the event, or a frozen worker after a take-down.
+    const { Bucket: bucket, Key: key } = s3ObjectOf(location);
+    const published = await publishedAt(bench, { bucket, key });
+    if (!blob || published.some(({ sha256 }) => sha256 === blob.sha256))
+      return commit(forgetAnnounced);
+    return commit((tx, current) => acceptFetched(tx, current, blob, undefined));
+  });
+
+const fromAem: StepWork = ({ author, blobs, catalog, config }, { record, signal, commit }) =>
+  blobs.staging(async (stage) => {
+    if (!author) throw new PermanentError('This asset is in AEM, and there is no section aem.');
+    const maxBytes = config.limits.fileSize;
+    const keep: Consume<StagedBlob> = (body) =>
+      stage(withinLimit(body, record.version.name, maxBytes));
+    const original = await fetchOriginal(author, catalog.db, record, (path) =>
+      author.readOriginal(path, { maxBytes, signal }, keep),
+    );
+    if (!original) return commit(forgetAnnounced);
+    return commit(async (tx, current) => {
+      const outcome = await acceptFetched(tx, current, original.content, undefined);
+      await noteOriginal(tx, config, current.asset.id, original);
+      return outcome;
+    });
   });

@@ -1,3 +1,4 @@
+import { Author } from '../src/aem/author.ts';
 import { createDownloader, type Downloader } from '../src/fetching/downloader.ts';
 import { createMediaReader, type MediaReader } from '../src/media/media-reader.ts';
 import { createTarget } from '../src/publishing/targets/create-target.ts';
@@ -14,6 +15,7 @@ export interface Workbench extends Services {
   media: MediaReader;
   taxonomy: Taxonomy;
   tagger: Tagger | undefined;
+  author: Author | undefined;
   targets: Map<string, Target>;
   /** Aborted when the worker is asked to stop, so that open-ended work can hand over at once. */
   stopping: AbortSignal;
@@ -25,18 +27,21 @@ export async function openWorkbench(services: Services, stopping: AbortSignal): 
   const downloader = createDownloader(config.fetch);
   const media = createMediaReader(config.media);
   const tagger = createTagger(config.tagging, { taxonomy, log });
+  const author = config.aem && new Author(config.aem, config.fetch);
   const targets = new Map<string, Target>();
-  for (const [name, target] of config.publish) targets.set(name, await createTarget(target));
+  for (const [name, target] of config.publish)
+    targets.set(name, await createTarget(target, author));
   return {
     ...services,
     downloader,
     media,
     taxonomy,
     tagger,
+    author,
     targets,
     stopping,
     async close(): Promise<void> {
-      await Promise.all([downloader.close(), media.close(), tagger?.close()]);
+      await Promise.all([downloader.close(), media.close(), tagger?.close(), author?.close()]);
       await services.close();
     },
   };

@@ -40,7 +40,8 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 /** Columns that hold JSON text, which the catalog hands back parsed. */
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
-  message result assetIds request options plan counts detail folders fence tagEdits placement`.split(
+  message result assetIds request options plan counts detail folders fence tagEdits placement
+  sentHashes writtenProperties writtenTags`.split(
     /\s+/,
   ),
 );
@@ -284,7 +285,30 @@ interface PublicationsTable {
   updatedAt: Timestamp;
 }
 
+/** Where an asset is in AEM, and how far publishing it there has got. */
+interface AemPlacesTable {
+  assetId: string;
+  path: string;
+  /** Where a move that is under way leads. */
+  nextPath: string | null;
+  /** 1 if Millrace uploads it, and 0 if it came from AEM. */
+  isOwn: 0 | 1;
+  /** The last folder that was made for it. */
+  folder: string | null;
+  /** What AEM has been sent and is yet to show, and since when. */
+  stage: 'uploading' | 'uploaded' | 'moved' | null;
+  sentAt: Timestamp | null;
+  /** The SHA-256 of the wanted bytes, and their SHA-1, which AEM goes by. */
+  content: string | null;
+  sha1: string | null;
+  /** The SHA-1 of all that Millrace has meant to upload. Any other file is someone else's. */
+  sentHashes: string[];
+  writtenProperties: string[];
+  writtenTags: string[];
+}
+
 export interface Tables {
+  aemPlaces: AemPlacesTable;
   transfers: {
     id: string;
     /** Signs its parts' URLs. */

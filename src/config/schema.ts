@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { accessConfigSchema, hubConfigSchema } from '../access/config.ts';
+import { aemConfigSchema } from '../aem/config.ts';
 import { approvalRulesSchema } from '../approval/rules.ts';
+import { bucketsConfigSchema } from '../buckets/config.ts';
 import { timeZoneSchema } from '../dates.ts';
 import { deliveryConfigSchema } from '../delivery/config.ts';
 import { eventsConfigSchema } from '../events/config.ts';
@@ -22,7 +24,7 @@ import { duration, filePath } from './values.ts';
 /** The whole configuration file. Each subject owns its section, defaults included. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
 export function configSchema(baseFolder: string) {
-  return z.strictObject({
+  const sections = z.strictObject({
     limits: limitsConfigSchema,
     fetch: fetchConfigSchema,
     filing: filingRulesSchema,
@@ -36,6 +38,8 @@ export function configSchema(baseFolder: string) {
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     feeds: feedsConfigSchema(baseFolder),
+    buckets: bucketsConfigSchema,
+    aem: aemConfigSchema.optional(),
     publish: publishConfigSchema(baseFolder),
     publicFields: publicFieldsSchema,
     delivery: deliveryConfigSchema.optional(),
@@ -57,6 +61,18 @@ export function configSchema(baseFolder: string) {
       .regex(/^[\w.-]{1,100}$/, 'expected letters, digits, dots and dashes')
       .default('millrace'),
   });
+  return sections.superRefine(
+    ({ aem, publish }, context) => {
+      const names = [...publish].filter(([, { type }]) => type === 'aem').map(([name]) => name);
+      for (const name of names.slice(aem ? 1 : 0)) {
+        const message = aem
+          ? 'only one target can be of type aem'
+          : 'needs the section aem, with author and auth';
+        context.addIssue({ code: 'custom', path: ['publish', name], message });
+      }
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  );
 }
 
 export type Config = z.output<ReturnType<typeof configSchema>>;

@@ -42,6 +42,15 @@ export function describeUrl(url: URL): string {
 
 /** The error for a response whose status the caller cannot use. */
 export function statusError(subject: string, status: number, headers: ResponseHeaders = {}): Error {
+  return Object.assign(classify(subject, status, headers), { httpStatus: status });
+}
+
+/** The status behind an error, for a caller to whom a 401 or a 404 means something of its own. */
+export function httpStatusOf(error: unknown): number | undefined {
+  return (error as { httpStatus?: number } | undefined)?.httpStatus;
+}
+
+function classify(subject: string, status: number, headers: ResponseHeaders): Error {
   const answer = `${subject} answered ${status} ${STATUS_CODES[status] ?? ''}`.trimEnd();
   if (BUSY_STATUSES.has(status)) {
     return new UnreachableError(`${answer}: it is busy or down. Try again later.`, {

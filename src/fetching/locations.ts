@@ -8,6 +8,8 @@ import type { Downloader } from './downloader.ts';
 
 export type Consume<Result> = (body: AsyncIterable<Uint8Array>) => Promise<Result>;
 
+export class MissingObjectError extends PermanentError {}
+
 export function s3Location(bucket: string, key: string): string {
   return `s3://${bucket}/${key.split('/').map(encodeURIComponent).join('/')}`;
 }
@@ -67,7 +69,7 @@ async function readObject<Result>(
   const { Body } = await sharedS3Client()
     .send(new GetObjectCommand(object), { abortSignal })
     .catch((error: unknown) => {
-      if (isMissingKey(error)) throw new PermanentError(`${location} does not exist.`);
+      if (isMissingKey(error)) throw new MissingObjectError(`${location} does not exist.`);
       throw bucketError(object.Bucket, error);
     });
   const body = Body as Readable;

@@ -13,11 +13,13 @@ import { VERSION } from '../installation.ts';
 import type { Routes, ServerContext } from './app.ts';
 import { authorise } from './authenticate.ts';
 import { sendProblem } from './problems.ts';
+import { adobeEventRoutes } from './routes/adobe-events.ts';
 import { aemAssetRoutes, routeAemCalls } from './routes/aem-assets.ts';
 import { assetActionRoutes } from './routes/asset-actions.ts';
 import { assetFileRoutes } from './routes/asset-files.ts';
 import { assetHistoryRoutes } from './routes/asset-history.ts';
 import { assetRoutes } from './routes/assets.ts';
+import { bucketEventRoutes } from './routes/bucket-events.ts';
 import { directUploadRoutes, partRoutes } from './routes/direct-upload.ts';
 import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
@@ -52,6 +54,8 @@ const API_ROUTES = [
 /** Outside `/api`, each group decides for itself who may call it. */
 const OPEN_ROUTES = [
   webhookRoutes,
+  bucketEventRoutes,
+  adobeEventRoutes,
   healthRoutes,
   mediaRoutes,
   metricsRoutes,

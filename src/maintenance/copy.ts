@@ -33,6 +33,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   noticeCursors: 'copy',
   publications: 'copy',
   publishedFiles: 'copy',
+  aemPlaces: 'copy',
   stepTotals: 'copy',
   workers: 'about the old place',
   receipts: 'copy',

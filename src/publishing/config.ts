@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { filePath, namedSections } from '../config/values.ts';
+import { damFolderSchema } from '../aem/config.ts';
+import { DAM_ROOT } from '../aem/properties.ts';
+import { duration, filePath, namedSections } from '../config/values.ts';
 import { scopeFields } from '../rules/condition.ts';
 
 const anyTarget = {
@@ -27,6 +29,12 @@ function targetSchema(baseFolder: string) {
       bucket: z.string().regex(/^[^/:]+$/, 'expected the name of a bucket'),
       prefix: z.string().default(''),
       ...treeOfFiles,
+    }),
+    z.strictObject({
+      type: z.literal('aem'),
+      root: damFolderSchema.default(DAM_ROOT),
+      appearsWithin: duration.prefault('30m'),
+      ...anyTarget,
     }),
   ]);
 }

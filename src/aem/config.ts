@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { oneOrMore, webAddress } from '../config/values.ts';
+import { DAM_ROOT } from './properties.ts';
+
+const origin = webAddress.pipe(
+  z
+    .string()
+    .refine(
+      (url) => new URL(url).href === `${new URL(url).origin}/`,
+      'expected a scheme and a host alone, with no path or password',
+    )
+    .transform((url) => new URL(url).origin),
+);
+
+/** No step of it leads upwards, so a request for it stays below `/content/dam`. */
+export function isDamPath(path: string): boolean {
+  const levels = path.split('/').slice(1);
+  return (
+    `${path}/`.startsWith(`${DAM_ROOT}/`) &&
+    !levels.some((level) => /^\.{0,2}$|[\p{Cc}\p{Cs}]/u.test(level))
+  );
+}
+
+export const damFolderSchema = z
+  .string()
+  .transform((path) => path.replace(/\/+$/, ''))
+  .refine(isDamPath, `expected ${DAM_ROOT} or a folder below it`);
+
+const token = z
+  .string()
+  .trim()
+  .regex(/^[!-~]+$/, 'expected a token, with no spaces');
+
+const authSchema = z.union(
+  [
+    z.strictObject({ bearer: token }),
+    z.strictObject({ username: z.string(), password: z.string() }),
+    z.strictObject({
+      clientId: z.string(),
+      clientSecret: z.string(),
+      scope: z.string(),
+      tokenUrl: webAddress.default('https://ims-na1.adobelogin.com/ims/token/v3'),
+    }),
+  ],
+  'expected { bearer }, { username, password } or { clientId, clientSecret, scope }',
+);
+export type AemAuth = z.output<typeof authSchema>;
+
+const eventsSchema = z.strictObject({
+  /** Of the registration. Adobe signs every customer's events with the same keys. */
+  clientId: z.string().min(1),
+  folder: oneOrMore(damFolderSchema).default([DAM_ROOT]),
+  keyHost: origin.default('https://static.adobeioevents.com'),
+});
+export type AdobeEventsConfig = z.output<typeof eventsSchema>;
+
+export const aemConfigSchema = z.strictObject({
+  author: origin,
+  auth: authSchema,
+  events: eventsSchema.optional(),
+});
+export type AemConfig = z.output<typeof aemConfigSchema>;

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import type { Metadata } from '../metadata/metadata.ts';
+import { metadataSchema } from '../metadata/schema.ts';
+import { shortText } from '../validation.ts';
+import { isDamPath } from './config.ts';
+import { fieldOf } from './properties.ts';
+
+/** That AEM has an asset with bytes that may be new. */
+export interface AssetEvent {
+  /** The same in every repeat of the event. */
+  mark: string | undefined;
+  time: string | undefined;
+  /** AEM's id, which outlasts a move. */
+  id: string | undefined;
+  path: string;
+  metadata: Metadata;
+}
+
+/** Adobe publishes no schema, so an odd value in a field that can be done without is left out. */
+const id = shortText(500).optional().catch(undefined);
+const time = z.string().pipe(z.coerce.date()).optional().catch(undefined);
+const path = z.string().max(2000).refine(isDamPath);
+
+export const envelopeSchema = z.looseObject({
+  recipientclientid: id,
+  recipient_client_id: id,
+  eventid: id,
+  event_id: id,
+  id,
+  time,
+});
+export type Envelope = z.output<typeof envelopeSchema>;
+
+const processedSchema = z.object({
+  type: z.literal('aem.assets.asset.processing_completed'),
+  data: z.object({
+    assetId: id,
+    repositoryMetadata: z.object({ 'repo:assetId': id, 'repo:path': path }),
+    assetMetadata: metadataSchema.catch({}),
+  }),
+});
+
+/** From the `aio-aem-events` add-on, whose "updated" means a new version. */
+const xdmSchema = z.object({
+  '@id': id,
+  '@type': z.enum(['xdmCreated', 'xdmUpdated']),
+  'activitystreams:object': z.object({ 'xdmAsset:asset_id': id, 'xdmAsset:path': path }),
+});
+
+/** AEM's own bookkeeping, and what Millrace reads from the file itself. */
+const INTERNAL = /^(aem|cq|dam|exif|jcr|repo|sling|tiff|xcm):/;
+
+/** Nothing for any other event. Those for metadata are mostly echoes of Millrace's own writes. */
+export function readAssetEvent(envelope: Envelope): AssetEvent | undefined {
+  const mark = envelope.eventid ?? envelope.event_id ?? envelope.id;
+  const time = envelope.time?.toISOString();
+
+  const processed = processedSchema.safeParse(envelope).data?.data;
+  if (processed) {
+    const { 'repo:assetId': id = processed.assetId, 'repo:path': path } =
+      processed.repositoryMetadata;
+    return { mark, time, id, path, metadata: fieldsOf(processed.assetMetadata) };
+  }
+  const xdm = xdmSchema.safeParse(envelope.data ?? envelope.event).data;
+  if (!xdm) return undefined;
+  const { 'xdmAsset:asset_id': id, 'xdmAsset:path': path } = xdm['activitystreams:object'];
+  return { mark: mark ?? xdm['@id'], time, id, path, metadata: {} };
+}
+
+function fieldsOf(properties: Metadata): Metadata {
+  return Object.fromEntries(
+    Object.entries(properties).flatMap(([property, value]) => {
+      const field = INTERNAL.test(property) ? undefined : fieldOf(property);
+      return field === undefined ? [] : [[field, value]];
+    }),
+  );
+}

@@ -1,0 +1,61 @@
+import type { Db, Tx } from '../catalog/catalog.ts';
+import { stepOf, type VersionRecord } from '../catalog/records.ts';
+import type { Config } from '../config/schema.ts';
+import { UnreachableError } from '../errors.ts';
+import { httpStatusOf } from '../fetching/http-failures.ts';
+import { markChanged } from '../publishing/publications.ts';
+import type { Author } from './author.ts';
+import { findPlace, newPlace, pathInUrl } from './places.ts';
+
+/** AEM can announce an asset shortly before it serves it. */
+const SECOND_LOOKS = 3;
+
+export interface Original<Content> {
+  content: Content;
+  path: string;
+  /** Where the catalog had the asset when the fetch began. */
+  noted: string | undefined;
+}
+
+/** Reads the asset where its event said, or else where Millrace has moved it. Nothing if it is gone. */
+export async function fetchOriginal<Content>(
+  author: Author,
+  db: Db,
+  record: VersionRecord,
+  read: (path: string) => Promise<Content>,
+): Promise<Original<Content> | undefined> {
+  const announced = pathInUrl(record.version.url ?? '');
+  const noted = (await findPlace(db, record.asset.id))?.path;
+  for (const path of new Set([announced, noted ?? announced])) {
+    if (!(await author.holds(path, record.asset.externalId))) continue;
+    try {
+      return { content: await read(path), path, noted };
+    } catch (error) {
+      if (httpStatusOf(error) !== 404) throw error;
+    }
+  }
+  if ((stepOf(record, 'fetch')?.outages ?? 0) >= SECOND_LOOKS) return undefined;
+  throw new UnreachableError(`AEM does not show ${announced} yet.`);
+}
+
+/** Notes where it was found, unless a target has moved it meanwhile, and has the target look again. */
+export async function noteOriginal(
+  tx: Tx,
+  config: Config,
+  assetId: string,
+  { path, noted }: Original<unknown>,
+): Promise<void> {
+  await tx.db
+    .insertInto('aemPlaces')
+    .values(newPlace(assetId, path, false))
+    .onConflict((conflict) =>
+      conflict
+        .column('assetId')
+        .doUpdateSet({ path })
+        .where('aemPlaces.path', '=', noted ?? path),
+    )
+    .execute();
+  for (const [only, { type }] of config.publish) {
+    if (type === 'aem') await markChanged(tx, config, assetId, { only });
+  }
+}

@@ -1,0 +1,55 @@
+import type { Db } from '../catalog/catalog.ts';
+import type { Tables } from '../catalog/tables.ts';
+
+// Where assets are in AEM: those that came from there, and those that Millrace has put there.
+
+export const AEM_SPACE = '@aem';
+
+export type Place = Tables['aemPlaces'];
+
+const ORIGINAL = '/_jcr_content/renditions/original';
+
+export function encodePath(path: string): string {
+  return path.split('/').map(encodeURIComponent).join('/');
+}
+
+export function originalUrl(author: string, path: string): string {
+  return author + encodePath(path) + ORIGINAL;
+}
+
+export function pathInUrl(url: string): string {
+  return decodeURIComponent(new URL(url).pathname.slice(0, -ORIGINAL.length));
+}
+
+export function findPlace(db: Db, assetId: string): Promise<Place | undefined> {
+  return db.selectFrom('aemPlaces').selectAll().where('assetId', '=', assetId).executeTakeFirst();
+}
+
+/** Of the assets that are at a path, or on their way to it. */
+export function placesAt(db: Db, path: string): Promise<Place[]> {
+  return db
+    .selectFrom('aemPlaces')
+    .selectAll()
+    .where((eb) => eb('path', '=', path).or('nextPath', '=', path))
+    .execute();
+}
+
+export function newPlace(assetId: string, path: string, isOwn: boolean): Place {
+  const unset = {
+    nextPath: null,
+    folder: null,
+    stage: null,
+    sentAt: null,
+    content: null,
+    sha1: null,
+  };
+  return {
+    assetId,
+    path,
+    isOwn: isOwn ? 1 : 0,
+    ...unset,
+    sentHashes: [],
+    writtenProperties: [],
+    writtenTags: [],
+  };
+}

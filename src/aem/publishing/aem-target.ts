@@ -1,0 +1,150 @@
+import type { Released } from '../../approval/released.ts';
+import { findAsset } from '../../catalog/records.ts';
+import { PermanentError, UnreachableError } from '../../errors.ts';
+import type { Publishing, Target } from '../../publishing/targets/target.ts';
+import type { Author } from '../author.ts';
+import { findPlace, newPlace } from '../places.ts';
+import { notOurs, Stages, type Found } from './stages.ts';
+
+export interface AemTargetOptions {
+  root: string;
+  /** How long AEM may take to show what it has accepted. */
+  appearsWithin: number;
+  fields?: string[];
+}
+
+type Outcome = Awaited<ReturnType<Target['reconcile']>>;
+
+/** Each call looks at AEM and does the one thing that is next, so each is retried by itself. */
+export function aemTarget(author: Author, options: AemTargetOptions): Target {
+  return {
+    async reconcile(publishing) {
+      const { catalog, assetId, wanted } = publishing;
+      const noted = await findPlace(catalog.db, assetId);
+      const place = noted ?? (wanted && newPlace(assetId, options.root + wanted.path, true));
+      if (!place) return 'unchanged';
+      const stages = new Stages(author, publishing, place);
+      if (!noted) await stages.requireFree(place.path);
+      return new Reconciliation(author, options, publishing, stages).next();
+    },
+  };
+}
+
+class Reconciliation {
+  readonly #author: Author;
+  readonly #options: AemTargetOptions;
+  readonly #publishing: Publishing;
+  readonly #stages: Stages;
+
+  constructor(author: Author, options: AemTargetOptions, publishing: Publishing, stages: Stages) {
+    this.#author = author;
+    this.#options = options;
+    this.#publishing = publishing;
+    this.#stages = stages;
+  }
+
+  async next(): Promise<Outcome> {
+    const stages = this.#stages;
+    const { place } = stages;
+    const { wanted } = this.#publishing;
+    const found = await this.#find();
+    if (!wanted) return this.#takeDown(found);
+
+    const to = this.#options.root + wanted.path;
+    const isForeign = place.isOwn && found && !place.sentHashes.includes(found.sha1);
+    if (place.isOwn && place.path !== to && (!found || isForeign)) {
+      // Nothing of Millrace's is there to move, so it starts afresh.
+      if (!found) this.#waitIfExpected();
+      await stages.forget();
+      return 'more';
+    }
+    if (isForeign) throw notOurs(place.path);
+
+    // One upload at a time, or a stale hash could pass for a return to earlier bytes.
+    if (place.stage === 'uploaded' && found?.sha1 !== place.sha1) this.#waitIfExpected();
+    const sha1 = await stages.hashOf(wanted);
+    if (!place.isOwn && found?.sha1 !== sha1) return this.#withOtherBytes(wanted, found);
+    if (await stages.makeFoldersFor(to)) return 'more';
+    if (place.path !== to) {
+      await stages.move(to);
+      return 'more';
+    }
+    if (found?.sha1 !== sha1) return this.#upload(wanted, sha1, found);
+    if (place.stage !== null) {
+      await stages.note({ stage: null, sentAt: null });
+      return 'more';
+    }
+    const fields = this.#options.fields ?? this.#publishing.config.publicFields;
+    return (await stages.describe(wanted, fields, found)) ? 'changed' : 'unchanged';
+  }
+
+  /** Also settles a move whose answer was lost. */
+  async #find(): Promise<Found | undefined> {
+    const stages = this.#stages;
+    const { path, nextPath } = stages.place;
+    const found = await this.#lookAt(path);
+    if (nextPath === null) return found;
+    const moved = found ? undefined : await this.#lookAt(nextPath);
+    if (!found && !moved) this.#waitIfExpected();
+    await stages.note({ path: moved ? nextPath : path, nextPath: null });
+    return found ?? moved;
+  }
+
+  /** An asset that came from AEM may have left its path to another. */
+  async #lookAt(path: string): Promise<Found | undefined> {
+    const { catalog, assetId } = this.#publishing;
+    if (!this.#stages.place.isOwn) {
+      const asset = await findAsset(catalog.db, assetId);
+      if (!(await this.#author.holds(path, asset?.externalId ?? null))) return undefined;
+    }
+    return this.#stages.look(path);
+  }
+
+  async #upload(wanted: Released, sha1: string, found: Found | undefined): Promise<Outcome> {
+    const stages = this.#stages;
+    const { stage, path } = stages.place;
+    if (stage === 'moved' && !found) this.#waitIfExpected();
+    if (stage === 'uploaded') {
+      await stages.note({ stage: 'uploading' });
+      throw new PermanentError(
+        `AEM accepted ${path}, but has not shown it within appearsWithin. Check its processing, then run \`millrace publish\`.`,
+      );
+    }
+    await stages.upload(wanted, sha1);
+    return 'more';
+  }
+
+  /** What came from AEM is never overwritten, and bytes that nobody approved must not look so. */
+  async #withOtherBytes(wanted: Released, found: Found | undefined): Promise<Outcome> {
+    const { path } = this.#stages.place;
+    if (!found) {
+      this.#waitIfExpected();
+      throw new Error(`${path} is no longer in AEM. Put it back, then run \`millrace publish\`.`);
+    }
+    await this.#stages.takeBackApproval(found);
+    const asset = await findAsset(this.#publishing.catalog.db, wanted.assetId);
+    // A newer version is on its way through review, and its approval will bring the asset here again.
+    if (asset?.arrival !== wanted.arrival) return 'unchanged';
+    throw new PermanentError(
+      `${path} in AEM is not the file that was approved, and Millrace does not overwrite what came from AEM. Upload the new version there.`,
+    );
+  }
+
+  async #takeDown(found: Found | undefined): Promise<Outcome> {
+    const stages = this.#stages;
+    const { isOwn, sentHashes } = stages.place;
+    if (!found) this.#waitIfExpected();
+    const isOurs = found && sentHashes.includes(found.sha1);
+    if (isOurs) await stages.remove();
+    const hasChanged = isOurs || (found && (await stages.takeBackApproval(found)));
+    if (isOwn) await stages.forget();
+    return hasChanged ? 'changed' : 'unchanged';
+  }
+
+  /** For a while after an upload or a move, a 404 does not mean that nothing is there. */
+  #waitIfExpected(): void {
+    const { sentAt, path } = this.#stages.place;
+    if (sentAt === null || Date.now() > Date.parse(sentAt) + this.#options.appearsWithin) return;
+    throw new UnreachableError(`Waiting for AEM to show ${path}.`);
+  }
+}

@@ -1,0 +1,179 @@
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+import type { Released } from '../../approval/released.ts';
+import { now } from '../../catalog/catalog.ts';
+import { PermanentError, UnreachableError } from '../../errors.ts';
+import { httpStatusOf } from '../../fetching/http-failures.ts';
+import { textsOf, type Metadata } from '../../metadata/metadata.ts';
+import type { Publishing } from '../../publishing/targets/target.ts';
+import type { Author } from '../author.ts';
+import { placesAt, type Place } from '../places.ts';
+import { STATUS_PROPERTY, TAGS_PROPERTY } from '../properties.ts';
+import { changesTo, outgoingOf } from './outgoing-properties.ts';
+
+/** What AEM shows at a path. */
+export interface Found {
+  metadata: Metadata;
+  sha1: string;
+}
+
+/** The things that can be done to one asset in AEM. Each notes its intent before it acts. */
+export class Stages {
+  readonly #author: Author;
+  readonly #publishing: Publishing;
+  readonly place: Place;
+
+  constructor(author: Author, publishing: Publishing, place: Place) {
+    this.#author = author;
+    this.#publishing = publishing;
+    this.place = place;
+  }
+
+  async note(changes: Partial<Place>): Promise<void> {
+    await this.#publishing.requireCurrent();
+    await this.#publishing.catalog.db
+      .insertInto('aemPlaces')
+      .values(Object.assign(this.place, changes))
+      .onConflict((conflict) => conflict.column('assetId').doUpdateSet(changes))
+      .execute();
+  }
+
+  async forget(): Promise<void> {
+    await this.#publishing.requireCurrent();
+    await this.#publishing.catalog.db
+      .deleteFrom('aemPlaces')
+      .where('assetId', '=', this.place.assetId)
+      .execute();
+  }
+
+  /** Until AEM has processed an asset it gives no hash, and the bytes have to tell. */
+  async look(at: string): Promise<Found | undefined> {
+    const metadata = await this.#author.metadataOf(at);
+    if (!metadata) return undefined;
+    const stated = metadata['dam:sha1'];
+    if (typeof stated === 'string')
+      return { metadata, sha1: stated.toLowerCase().padStart(40, '0') };
+    const options = { maxBytes: Infinity, signal: this.#publishing.signal };
+    const sha1 = await this.#author.readOriginal(at, options, sha1Of).catch((error: unknown) => {
+      if (httpStatusOf(error) !== 404) throw error;
+      throw new Error(`AEM has ${at}, but does not serve its original.`);
+    });
+    return { metadata, sha1 };
+  }
+
+  async hashOf({ sha256 }: Released): Promise<string> {
+    if (this.place.content === sha256 && this.place.sha1) return this.place.sha1;
+    const sha1 = await sha1Of(await this.#publishing.blobs.read(sha256));
+    await this.note({
+      content: sha256,
+      sha1,
+      ...(this.place.stage === 'uploaded' && { stage: 'uploading' }),
+    });
+    return sha1;
+  }
+
+  async requireFree(at: string): Promise<void> {
+    const others = await placesAt(this.#publishing.catalog.db, at);
+    if (others.some(({ assetId, isOwn }) => isOwn && assetId !== this.place.assetId)) {
+      throw new UnreachableError(
+        `${at} is waiting for the asset that had it before to be taken down.`,
+      );
+    }
+    if (await this.#author.metadataOf(at)) throw notOurs(at);
+  }
+
+  /** Says whether there was anything to do. */
+  async makeFoldersFor(at: string): Promise<boolean> {
+    const folder = path.posix.dirname(at);
+    if (this.place.folder === folder) return false;
+    await this.#author.createFolders(folder);
+    await this.note({ folder });
+    return true;
+  }
+
+  async upload({ sha256, bytes: fileSize }: Released, sha1: string): Promise<void> {
+    const { blobs, config, signal } = this.#publishing;
+    const { path: at, sentHashes } = this.place;
+    await blobs.withFile(sha256, async (filePath) => {
+      await this.note({
+        stage: 'uploading',
+        sentAt: now(),
+        sentHashes: [...new Set([...sentHashes, sha1])],
+      });
+      // With `createVersion`, even a file that someone put there a moment ago is not lost.
+      const file = { filePath, fileSize, createVersion: true };
+      await this.#into(
+        at,
+        this.#author.upload(at, file, { timeoutMs: config.steps.publish.timeout, signal }),
+      );
+    });
+    await this.note({ stage: 'uploaded', sentAt: now() });
+  }
+
+  async move(to: string): Promise<void> {
+    await this.requireFree(to);
+    await this.note({ nextPath: to, sentAt: now() });
+    await this.#into(to, this.#author.move(this.place.path, to));
+    await this.note({ path: to, nextPath: null, stage: 'moved', sentAt: now() });
+  }
+
+  /** Says whether anything had to be written. */
+  async describe(asset: Released, fields: string[], { metadata }: Found): Promise<boolean> {
+    const { place } = this;
+    const outgoing = outgoingOf(asset, fields);
+    const changes = changesTo(metadata, outgoing, place);
+    if (Object.keys(changes).length === 0) return false;
+
+    const present = textsOf(metadata[TAGS_PROPERTY]);
+    const added = outgoing.tags.filter((tag) => !present.includes(tag));
+    await this.note({
+      writtenProperties: [
+        ...new Set([...place.writtenProperties, ...Object.keys(outgoing.properties)]),
+      ],
+      writtenTags: [...new Set([...place.writtenTags, ...added])],
+    });
+    await this.#author.writeMetadata(place.path, changes);
+    await this.note({
+      writtenProperties: Object.keys(outgoing.properties),
+      writtenTags: place.writtenTags.filter((tag) => outgoing.tags.includes(tag)),
+    });
+    return true;
+  }
+
+  async takeBackApproval({ metadata }: Found): Promise<boolean> {
+    const isOurs = this.place.writtenProperties.includes(STATUS_PROPERTY);
+    if (!isOurs || metadata[STATUS_PROPERTY] !== 'approved') return false;
+    await this.#publishing.requireCurrent();
+    // Not null: whether that removes a property is not documented, and this must not fail silently.
+    await this.#author.writeMetadata(this.place.path, { [STATUS_PROPERTY]: '' });
+    return true;
+  }
+
+  async remove(): Promise<void> {
+    await this.#publishing.requireCurrent();
+    await this.#author.remove(this.place.path);
+  }
+
+  /** Someone may have deleted the folder since it was made, so it is made again for the retry. */
+  async #into(at: string, work: Promise<void>): Promise<void> {
+    try {
+      await work;
+    } catch (error) {
+      if ([404, 409, 412, 500].includes(httpStatusOf(error) ?? 0))
+        await this.#author.createFolders(path.posix.dirname(at));
+      throw error;
+    }
+  }
+}
+
+export function notOurs(at: string): PermanentError {
+  return new PermanentError(
+    `${at} in AEM holds a file that Millrace did not put there. Move it away, then run \`millrace publish\`.`,
+  );
+}
+
+async function sha1Of(content: AsyncIterable<Uint8Array>): Promise<string> {
+  const hash = createHash('sha1');
+  for await (const chunk of content) hash.update(chunk);
+  return hash.digest('hex');
+}

@@ -1,0 +1,68 @@
+import path from 'node:path';
+import type { Db } from '../catalog/catalog.ts';
+import { findAsset, newestRecord } from '../catalog/records.ts';
+import type { Asset } from '../catalog/tables.ts';
+import { announce, type Tally } from '../intake/announcements.ts';
+import type { Services } from '../services.ts';
+import { readAssetEvent, type AssetEvent, type Envelope } from './events.ts';
+import { AEM_SPACE, originalUrl, placesAt } from './places.ts';
+import { DAM_ROOT } from './properties.ts';
+
+interface Source {
+  author: string;
+  folder: string[];
+}
+
+export async function takeEvents(
+  services: Services,
+  source: Source,
+  envelopes: Envelope[],
+): Promise<Tally> {
+  const tally: Tally = { assetIds: [], passedOver: 0 };
+  for (const event of envelopes.map(readAssetEvent)) {
+    const assetId = event && (await takeEvent(services, source, event));
+    if (assetId) tally.assetIds.push(assetId);
+    else tally.passedOver++;
+  }
+  return tally;
+}
+
+async function takeEvent(
+  services: Services,
+  source: Source,
+  event: AssetEvent,
+): Promise<string | undefined> {
+  const { db } = services.catalog;
+  const { mark, time } = event;
+  const places = await placesAt(db, event.path);
+  // A path is noted before Millrace uploads or moves anything to it.
+  if (places.some(({ isOwn }) => isOwn)) return undefined;
+  const known =
+    !event.id && places[0]
+      ? await findAsset(db, places[0].assetId)
+      : await knownAs(db, event.id ?? event.path);
+  if (!known && !source.folder.some((folder) => event.path.startsWith(`${folder}/`)))
+    return undefined;
+  if (time && known?.modifiedAt && time < known.modifiedAt) return undefined;
+
+  // A known asset's name, folder and metadata in AEM may be Millrace's own doing. Only bytes count.
+  const { dir, base } = path.posix.parse(event.path.slice(DAM_ROOT.length));
+  const details = known
+    ? { folder: (await newestRecord(db, known)).version.folder ?? undefined }
+    : { folder: dir, name: base, metadata: event.metadata };
+  const externalId = known?.externalId ?? event.id ?? event.path;
+  const delivery = { ...details, externalId, url: originalUrl(source.author, event.path) };
+  const assetId = await announce(services, delivery, { space: AEM_SPACE, receivedBy: 'aem', mark });
+  if (assetId && time)
+    await db.updateTable('assets').set({ modifiedAt: time }).where('id', '=', assetId).execute();
+  return assetId;
+}
+
+function knownAs(db: Db, externalId: string): Promise<Asset | undefined> {
+  return db
+    .selectFrom('assets')
+    .selectAll()
+    .where('space', '=', AEM_SPACE)
+    .where('externalId', '=', externalId)
+    .executeTakeFirst();
+}

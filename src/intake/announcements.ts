@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { remove } from '../assets/lifecycle.ts';
+import { purge } from '../assets/purge.ts';
+import type { Tx } from '../catalog/catalog.ts';
+import { ofVersion, type VersionRecord } from '../catalog/records.ts';
+import { Refusal } from '../errors.ts';
+import type { StepOutcome } from '../pipeline/attempt.ts';
+import type { Services } from '../services.ts';
+import { takeIn } from './intake.ts';
+import type { Delivery } from './receive.ts';
+
+// Another system's events tell of files that nobody is waiting on, and that may be gone by now.
+
+export const tallySchema = z.object({ assetIds: z.array(z.string()), passedOver: z.int() });
+export type Tally = z.output<typeof tallySchema>;
+
+interface Announcer {
+  space: string;
+  receivedBy: string;
+  /** The same in every repeat of the event. */
+  mark: string | undefined;
+}
+
+/** Gives the asset's id, or nothing if it is deleted: a refusal would only have the event resent. */
+export async function announce(
+  services: Services,
+  delivery: Delivery,
+  { space, receivedBy, mark }: Announcer,
+): Promise<string | undefined> {
+  const digest = createHash('sha256').update(`${delivery.externalId} ${mark}`).digest('hex');
+  const idempotency = mark === undefined ? undefined : { key: `${space} ${digest}` };
+  try {
+    const receipt = await takeIn(services, {
+      deliveries: [delivery],
+      space,
+      receivedBy,
+      idempotency,
+    });
+    return receipt.assetIds[0];
+  } catch (error) {
+    if (error instanceof Refusal && error.reason === 'conflict') return undefined;
+    throw error;
+  }
+}
+
+/** The `fetch` step's result when there is nothing to take in. An asset that never had bytes goes. */
+export async function forgetAnnounced(tx: Tx, record: VersionRecord): Promise<StepOutcome> {
+  if (record.version.number === null) {
+    await tx.db.deleteFrom('versions').where(ofVersion(record.version)).execute();
+    return { endsRun: 'unchanged' };
+  }
+  await remove(tx, record);
+  await purge(tx, record.asset);
+  return { endsRun: 'deleted' };
+}

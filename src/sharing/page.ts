@@ -44,15 +44,16 @@ export interface SharePage {
   /** The share's own address, from `/s/`. */
   base: string;
   expiresAt: string;
+  timeZone: string;
   assets: (Released & { hasPreview: boolean })[];
   publicFields: string[];
 }
 
-export function sharePage({ base, expiresAt, assets, publicFields }: SharePage): string {
+export function sharePage({ base, expiresAt, timeZone, assets, publicFields }: SharePage): string {
   const count = assets.length === 1 ? '1 file' : `${assets.length} files`;
   const lastDay = new Date(expiresAt).toLocaleDateString('en-GB', {
     dateStyle: 'long',
-    timeZone: 'UTC',
+    timeZone,
   });
   return page(
     'Shared with you',

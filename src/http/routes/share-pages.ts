@@ -67,6 +67,7 @@ export const sharePageRoutes: Routes = (app, { blobs, catalog: { db }, config, s
     return sharePage({
       base: `/s/${request.params.secret}`,
       expiresAt: share.expiresAt,
+      timeZone: config.timeZone,
       assets,
       publicFields: config.publicFields,
     });

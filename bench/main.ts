@@ -30,6 +30,8 @@ program
 program
   .command('tagging')
   .description('accuracy, and the cost of a large taxonomy')
-  .action(async () => void (await import('./tagging.ts')));
+  .action(async () => {
+    await (await import('./tagging.ts')).benchTagging();
+  });
 
 await program.parseAsync();

@@ -31,14 +31,14 @@ const CHECKS = {
   temporal: (_, temporal) =>
     temporal.call((client) => client.workflowService.getSystemInfo({})).then(reachable),
 
-  async workers({ catalog, config }) {
+  workers: async ({ catalog, config }) => {
     const idle = await unpolledQueues(catalog.db, config);
     if (idle.length > 0) return ['critical', `no worker polls: ${idle.join(', ')}`];
     return (await isPaused(catalog.db)) ? ['warn', 'processing is paused'] : ['ok', 'polling'];
   },
 
   /** An import's backlog is planned, and waiting for a person is not being queued. */
-  async backlog({ catalog, config: { health } }) {
+  backlog: async ({ catalog, config: { health } }) => {
     const queued = (await busyWork(catalog.db))
       .filter(({ priority, isActive }) => priority === PRIORITY.interactive && !isActive)
       .reduce((total, { count }) => total + count, 0);

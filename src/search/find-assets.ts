@@ -80,7 +80,7 @@ export function lensesFor(source: Source, filter: Filter, caller: Caller): Lens[
     .innerJoin('snapshots', 'snapshots.assetId', 'assets.id')
     .where(isReleased)
     .$if(caller.role === 'contributor', (it) => it.where('uploadedBy', '!=', caller.name));
-  return [...lenses, { ...lens, query: released as unknown as AssetQuery }];
+  return [...lenses, { ...lens, query: released }];
 }
 
 /** The assets that the caller sees all of. */
@@ -125,7 +125,7 @@ function lensOn(
     // Starting from the hits, in their own order, reads no more of them than the page needs.
     const hits = groups.length > 0 ? engine.hits(index, groups) : inBatch;
     const joined = db.selectFrom(sql<{ hit: number }>`${hits}`.as('hits')).crossJoin('assets');
-    query = joined.whereRef('assets.seq', '=', 'hits.hit') as unknown as AssetQuery;
+    query = joined.whereRef('assets.seq', '=', 'hits.hit');
     order = 'hits.hit';
   }
   if (groups.length > 0 && filter.batch)

@@ -4,13 +4,16 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import path from 'node:path';
 import aem from '@adobe/aem-upload';
-import { beforeAll, expect, test } from '@jest/globals';
+import { beforeAll, expect, jest, test } from '@jest/globals';
 import { clearTransfers } from '../../src/transfers/transfers.ts';
 import { AWS_SETTINGS, describeWithS3, newBucket } from '../support/backends.ts';
 import { Instance } from '../support/instance.ts';
 import { picture } from '../support/pictures.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { testServices } from '../support/services.ts';
+
+// The client logs every request.
+jest.spyOn(console, 'log').mockImplementation(() => undefined);
 
 const millrace = new Instance();
 beforeAll(() => millrace.start());
@@ -46,7 +49,7 @@ const byName = async (name, instance = millrace) =>
 test("AEM's own client uploads a deep folder, and replacing keeps the old version", async () => {
   const files = {
     'a/b/東京 夜景.jpg': await picture(),
-    'data.json': '{"a":',
+    'data.json': '{ "a":1 }',
     'large.bin': Buffer.alloc(150 * MB, randomBytes(1021)),
   };
   await uploadWithAemClient(millrace, '/campaigns/spring', files);
@@ -60,7 +63,7 @@ test("AEM's own client uploads a deep folder, and replacing keeps the old versio
   expect(photo.path).toBe('/campaigns/spring/shoot/a/b/東京-夜景.jpg');
   expect(large.sha256).toBe(sha256(files['large.bin']));
   expect(data).toMatchObject({ version: 2, sha256: sha256('[]') });
-  expect(String(await millrace.get(`/assets/${data.id}/original?version=1`))).toBe('{"a":');
+  expect(await millrace.get(`/assets/${data.id}/original?version=1`)).toEqual({ a: 1 });
   await millrace.until(
     'the parts to be cleared',
     () => !millrace.storedFiles().some((name) => name.includes('.part')),

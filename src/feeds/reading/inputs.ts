@@ -122,7 +122,10 @@ async function* unpacked(
     yield start;
     yield* { [Symbol.asyncIterator]: () => chunks };
   }
-  if (first.value[0] !== 0x1f) return yield* whole(first.value);
+  if (first.value[0] !== 0x1f) {
+    yield* whole(first.value);
+    return;
+  }
   try {
     yield* pipeline(
       Readable.from(whole(first.value)),

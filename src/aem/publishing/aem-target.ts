@@ -52,6 +52,7 @@ class Reconciliation {
 
     const to = this.#options.root + wanted.path;
     const isForeign = place.isOwn && found && !place.sentHashes.includes(found.sha1);
+    if (isForeign) await stages.takeBackApproval(found);
     if (place.isOwn && place.path !== to && (!found || isForeign)) {
       // Nothing of Millrace's is there to move, so it starts afresh.
       if (!found) this.#waitIfExpected();

@@ -146,6 +146,10 @@ export class Stages {
     await this.#publishing.requireCurrent();
     // Not null: whether that removes a property is not documented, and this must not fail silently.
     await this.#author.writeMetadata(this.place.path, { [STATUS_PROPERTY]: '' });
+    const writtenProperties = this.place.writtenProperties.filter(
+      (name) => name !== STATUS_PROPERTY,
+    );
+    await this.note({ writtenProperties });
     return true;
   }
 

@@ -4,3 +4,8 @@ import type { Asset } from './tables.ts';
 export function feedOf({ space }: Pick<Asset, 'space'>): string | null {
   return space === '' || space.startsWith('@') ? null : space;
 }
+
+/** No account can have this name, since it has a space. */
+export function senderName(feed: string): string {
+  return `feed ${feed}`;
+}

@@ -35,7 +35,7 @@ export type EntryType =
   | 'snapshot'
   | 'released'
   | 'purged'
-  /** An import failed, or was held. */
+  /** An import failed or was held, or a target stays down. */
   | 'stalled';
 
 export function isEvent(type: EntryType): type is EventType {

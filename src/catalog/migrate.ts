@@ -1,11 +1,10 @@
 import { sql } from 'kysely';
 import { PermanentError } from '../errors.ts';
 import { now, type Catalog, type Db } from './catalog.ts';
-import { assets } from './migrations/001-assets.ts';
-import { aem } from './migrations/002-aem.ts';
+import { firstFormat } from './migrations/001/first-format.ts';
 
 /** A released migration never changes. The catalog's format version is how many it has had. */
-const MIGRATIONS = [assets, aem];
+const MIGRATIONS = [firstFormat];
 
 /** Brings the catalog up to date, in one transaction, however many processes try at once. */
 export async function migrate(catalog: Catalog): Promise<void> {

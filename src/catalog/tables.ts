@@ -6,14 +6,12 @@ import type {
   Run,
   StepName,
 } from '../../workflows/contract.ts';
-import type { Caller } from '../access/caller.ts';
 import type { ReleaseWindow } from '../approval/release-window.ts';
-import type { Counts } from '../feeds/counts.ts';
-import type { ImportOptions } from '../feeds/imports.ts';
-import type { Plan } from '../feeds/planning/planner.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import type { Tag } from '../tagging/tagger.ts';
-import type { EntryType } from './journal.ts';
+import type { AccessTables } from './tables/access.ts';
+import type { IntakeTables } from './tables/intake.ts';
+import type { PublishingTables } from './tables/publishing.ts';
 
 /** ISO 8601 in UTC, which sorts and compares as text on every engine. */
 export type Timestamp = string;
@@ -41,9 +39,7 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule'] as const;
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folders fence tagEdits placement
-  sentHashes writtenProperties writtenTags`.split(
-    /\s+/,
-  ),
+  sentHashes writtenProperties writtenTags`.split(/\s+/),
 );
 
 interface AssetsTable {
@@ -217,143 +213,13 @@ interface JobsTable {
   finishedAt: Timestamp | null;
 }
 
-interface ImportsTable {
-  id: string;
-  feed: string;
-  state: (typeof IMPORT_STATES)[number];
-  error: string | null;
-  options: ImportOptions;
-  requestedBy: string;
-  run: number;
-  recordsRead: number;
-  plan: Plan | null;
-  /** How many of the plan's changes have been applied: now, and when the run last went on. */
-  cursor: number;
-  resumedFrom: number;
-  resumedAt: Timestamp;
-  counts: Counts;
-  createdAt: Timestamp;
-  finishedAt: Timestamp | null;
-}
-
-/** A record that an import rejected, or sent into the pipeline. */
-interface ImportItemsTable {
-  seq: Generated<number>;
-  importId: string;
-  planId: string;
-  outcome: 'created' | 'replaced' | 'updated' | 'rejected' | 'failed';
-  key: string;
-  file: string;
-  position: string;
-  reason: string | null;
-  assetId: string | null;
-  arrival: number | null;
-}
-
-/** Events and the audit trail. It is only ever added to. */
-interface JournalTable {
-  seq: Generated<number>;
-  /** Given once the entry has committed, so that a reader who follows it misses none. */
-  position: number | null;
-  id: string;
-  type: EntryType;
-  /** The id of an asset or an import. */
-  subject: string;
-  actor: string;
-  at: Timestamp;
-  detail: Metadata;
-}
-
-interface PublicationsTable {
-  target: string;
-  assetId: string;
-  state: 'deferred' | 'queued' | 'started' | 'done' | 'failed';
-  run: number;
-  /** The attempt that is at work. */
-  claim: string | null;
-  /** 1 if the asset has changed since that attempt began. */
-  isStale: 0 | 1;
-  attempts: number;
-  failures: number;
-  error: string | null;
-  /** What the target has: its path, and that with its version. */
-  path: string | null;
-  published: string | null;
-  /** How many more times to look for what a frozen worker wrote late, and when next. */
-  rechecks: number;
-  recheckAt: Timestamp | null;
-  updatedAt: Timestamp;
-}
-
-/** Where an asset is in AEM, and how far publishing it there has got. */
-interface AemPlacesTable {
-  assetId: string;
-  path: string;
-  /** Where a move that is under way leads. */
-  nextPath: string | null;
-  /** 1 if Millrace uploads it, and 0 if it came from AEM. */
-  isOwn: 0 | 1;
-  /** The last folder that was made for it. */
-  folder: string | null;
-  /** What AEM has been sent and is yet to show, and since when. */
-  stage: 'uploading' | 'uploaded' | 'moved' | null;
-  sentAt: Timestamp | null;
-  /** The SHA-256 of the wanted bytes, and their SHA-1, which AEM goes by. */
-  content: string | null;
-  sha1: string | null;
-  /** The SHA-1 of all that Millrace has meant to upload. Any other file is someone else's. */
-  sentHashes: string[];
-  writtenProperties: string[];
-  writtenTags: string[];
-}
-
-export interface Tables {
-  aemPlaces: AemPlacesTable;
-  transfers: {
-    id: string;
-    /** Signs its parts' URLs. */
-    secret: string;
-    owner: string;
-    name: string;
-    bytes: number;
-    partSize: number;
-    /** Set once it is completed. */
-    assetId: string | null;
-    isJoined: 0 | 1;
-    expiresAt: Timestamp;
-  };
-  /** Those that an AEM client has created. Any other exists by having assets in it. */
-  folders: { path: string };
-  journal: JournalTable;
-  /** Events that a subscriber has yet to take. One with no `dueAt` has spent its retries. */
-  deliveries: {
-    subscription: string;
-    position: number;
-    attempts: number;
-    dueAt: Timestamp | null;
-    error: string | null;
-  };
-  noticeCursors: { name: string; position: number; dueAt: Timestamp };
-  publications: PublicationsTable;
-  /** Every content that Millrace has meant to put at a path of a target. */
-  publishedFiles: {
-    target: string;
-    path: string;
-    assetId: string;
-    sha256: string;
-    isWanted: 0 | 1;
-  };
+export interface Tables extends AccessTables, IntakeTables, PublishingTables {
   /** `period` is `all`, or an hour. */
   stepTotals: { period: string; step: StepName; shard: number } & Record<
     'finished' | 'failed' | 'retries' | 'waitMs' | 'workMs',
     number
   >;
   workers: { id: string; queues: string; seenAt: Timestamp };
-  imports: ImportsTable;
-  importItems: ImportItemsTable;
-  importChunks: { importId: string; planId: string; first: number; data: string };
-  /** Feed records whose assets were purged, and must not come back. */
-  tombstones: { space: string; externalId: string };
   jobs: JobsTable;
   assets: AssetsTable;
   versions: VersionsTable;
@@ -367,41 +233,11 @@ export interface Tables {
   /** Tags and keywords that gave an asset no term. */
   unmapped: { tag: string; seq: number };
   batchAssets: { batchId: string; seq: number };
-  /** Answers already given, by idempotency key or webhook id. */
-  receipts: {
-    key: string;
-    fingerprint: string | null;
-    batchId: string;
-    assetIds: string[];
-    createdAt: Timestamp;
-  };
   blobs: { sha256: string; key: string; bytes: number };
   /** Storage keys that are being written and that no blob has claimed yet. */
   reservations: { key: string; expiresAt: Timestamp };
   /** Finished work, by its input and by how it was done. */
   results: { sha256: string; recipe: string; result: unknown; doubtful: 0 | 1 };
-  users: Caller & { passwordHash: string | null; oidcSubject: string | null; createdAt: Timestamp };
-  credentials: {
-    id: string;
-    kind: 'token' | 'session' | 'link';
-    name: string;
-    hash: string;
-    createdAt: Timestamp;
-    expiresAt: Timestamp | null;
-  };
-  /** Recent wrong passwords, by name and by address. */
-  guesses: { key: string; count: number; resetAt: Timestamp };
-  shares: {
-    id: string;
-    hash: string;
-    assetIds: string[];
-    /** Those of its maker. */
-    folders: string[] | null;
-    passwordHash: string | null;
-    createdBy: string;
-    createdAt: Timestamp;
-    expiresAt: Timestamp;
-  };
   /** Single facts about the installation. */
   markers: { name: string; value: string };
 }
@@ -412,9 +248,9 @@ export type Step = Selectable<StepsTable>;
 export type Rendition = Selectable<RenditionsTable>;
 export type Decision = Selectable<DecisionsTable>;
 export type Snapshot = Selectable<SnapshotsTable>;
-export type ImportRow = Selectable<ImportsTable>;
-export type ImportItem = Selectable<ImportItemsTable>;
-export type Entry = Selectable<JournalTable>;
-export type Publication = Selectable<PublicationsTable>;
+export type ImportRow = Selectable<Tables['imports']>;
+export type ImportItem = Selectable<Tables['importItems']>;
+export type Entry = Selectable<Tables['journal']>;
+export type Publication = Selectable<Tables['publications']>;
 export type JobRow = Selectable<JobsTable>;
 export type OutboxRow = Selectable<OutboxTable>;

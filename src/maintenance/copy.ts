@@ -30,6 +30,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   tombstones: 'copy',
   journal: 'copy, with its counter',
   deliveries: 'copy',
+  followed: 'copy',
   noticeCursors: 'copy',
   publications: 'copy',
   publishedFiles: 'copy',

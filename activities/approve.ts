@@ -1,6 +1,7 @@
 import type { Run, RunStatus } from '../workflows/contract.ts';
 import { openReview } from '../src/approval/review.ts';
 import { rulesFor } from '../src/approval/rules.ts';
+import { senderName } from '../src/catalog/feed-of.ts';
 import { inOpenRun } from '../src/pipeline/runs.ts';
 import type { Workbench } from './workbench.ts';
 
@@ -8,7 +9,9 @@ import type { Workbench } from './workbench.ts';
 export function approve({ catalog, config }: Workbench, run: Run): Promise<RunStatus> {
   return catalog.write((tx) =>
     inOpenRun(tx, run, (record) => {
-      const approval = rulesFor(config.approval, config.feeds.get(record.asset.space)?.approval);
+      const { space } = record.asset;
+      const isFromFeed = record.version.receivedBy === senderName(space);
+      const approval = rulesFor(config.approval, config.feeds.get(space)?.approval, isFromFeed);
       return openReview(tx, record, { ...config, approval });
     }),
   );

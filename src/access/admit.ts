@@ -1,14 +1,16 @@
 import { findSnapshot } from '../approval/snapshot.ts';
 import type { Db, Tx } from '../catalog/catalog.ts';
 import { findAsset } from '../catalog/records.ts';
-import type { Asset, Snapshot } from '../catalog/tables.ts';
+import type { Asset, Snapshot, Version } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
-import { mayChange, sightOf, type Caller } from './caller.ts';
+import { hasRole, mayChange, sightOf, type Caller } from './caller.ts';
 
 export interface Sighted {
   asset: Asset;
   /** Set when the caller sees only this, and nothing newer. */
   only: Snapshot | undefined;
+  /** Sending a version does not open those of others, unless they are out anyway. */
+  seesVersion: (version: Pick<Version, 'arrival' | 'receivedBy'>) => boolean;
 }
 
 /** An asset that the caller may not see is answered just as one that does not exist. */
@@ -22,7 +24,15 @@ export async function see(db: Db, caller: Caller, id: string): Promise<Sighted> 
   if (!asset || !sight) throw noSuchAsset(id);
   if (asset.deletedAt)
     throw new Refusal('not-found', `Asset ${id} is deleted; it can be restored.`);
-  return { asset, only: sight === 'released' ? snapshot : undefined };
+  const isOut = sightOf({ ...caller, role: 'viewer' }, asset, snapshot) !== undefined;
+  return {
+    asset,
+    only: sight === 'released' ? snapshot : undefined,
+    seesVersion: ({ arrival, receivedBy }) =>
+      hasRole(caller, 'approver') ||
+      (isOut && arrival === snapshot?.arrival) ||
+      (sight === 'whole' && (receivedBy === caller.name || arrival === asset.arrival)),
+  };
 }
 
 /** Under the asset's lock: refuses a change that the transaction's caller may not make. */
@@ -33,6 +43,6 @@ export async function admitChange({ db, caller }: Tx, asset: Asset): Promise<voi
   if (mayChange(caller, asset, sight)) return;
   throw new Refusal(
     'forbidden',
-    'Another change to this asset is waiting for review. Try again after that.',
+    'This asset has a change that is not approved. Ask an approver to settle that first.',
   );
 }

@@ -116,6 +116,7 @@ export function removeUser(catalog: Catalog, name: string): Promise<void> {
   return catalog.write(async ({ db }) => {
     await requireUser(db, name);
     await db.deleteFrom('credentials').where('name', '=', name).execute();
+    await db.deleteFrom('shares').where('createdBy', '=', name).execute();
     await db.deleteFrom('users').where('name', '=', name).execute();
   });
 }

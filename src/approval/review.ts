@@ -1,5 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import type { RunStatus } from '../../workflows/contract.ts';
+import { findUser } from '../access/users.ts';
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
 import { journal } from '../catalog/journal.ts';
 import {
@@ -10,7 +11,8 @@ import {
   type VersionRecord,
 } from '../catalog/records.ts';
 import type { Decision, Version } from '../catalog/tables.ts';
-import { factsOf } from '../metadata/layers.ts';
+import { factsOf, metadataOf } from '../metadata/layers.ts';
+import type { Metadata } from '../metadata/metadata.ts';
 import { countStep } from '../operations/step-totals.ts';
 import { isSettled } from '../pipeline/runs.ts';
 import { approvalsNeeded, mostApprovalsNeeded, type ApprovalRules } from './rules.ts';
@@ -65,8 +67,18 @@ export async function openReview(
     await updateVersion(tx, record, { status, approvalsNeeded: needed });
   }
   if (verdict) await settle(tx, record, verdict, timeZone);
-  else await narrowSnapshot(tx, record, timeZone);
+  if (verdict !== 'approved')
+    await narrowSnapshot(tx, record, await trustedMetadata(tx.db, record), timeZone);
   return conclude(tx, record);
+}
+
+/** What may take an asset down unreviewed: nothing from a contributor. Approvers' edits already have. */
+async function trustedMetadata(db: Db, record: VersionRecord): Promise<Metadata> {
+  if ((await findUser(db, record.version.receivedBy))?.role === 'contributor') return {};
+  const edited = Object.keys(record.asset.edits).map((name) => name.toLowerCase());
+  return Object.fromEntries(
+    Object.entries(metadataOf(record)).filter(([name]) => !edited.includes(name.toLowerCase())),
+  );
 }
 
 const AUTOMATIC: NewDecision = {

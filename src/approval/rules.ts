@@ -35,11 +35,15 @@ export function mostApprovalsNeeded(rules: ApprovalRules): number {
   return Math.max(1, ...rules.map(({ approvers = 1 }) => approvers));
 }
 
-/** A feed's `auto` is the last rule, so one that asks for people still holds. Its `manual` is final. */
+/**
+ * A feed's `auto` is the last rule, so one that asks for people still holds, and is only for what the
+ * feed itself sent. Its `manual` is final.
+ */
 export function rulesFor(
   rules: ApprovalRules,
   feedSays: 'auto' | 'manual' | undefined,
+  isFromFeed: boolean,
 ): ApprovalRules {
-  if (feedSays === 'auto') return [...rules, { auto: true }];
+  if (feedSays === 'auto' && isFromFeed) return [...rules, { auto: true }];
   return feedSays === 'manual' ? rules.filter(({ auto }) => !auto) : rules;
 }

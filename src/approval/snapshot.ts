@@ -10,6 +10,7 @@ import {
 import type { Snapshot } from '../catalog/tables.ts';
 import { releaseUnusedPaths } from '../filing/paths.ts';
 import { metadataOf, tagsOf } from '../metadata/layers.ts';
+import type { Metadata } from '../metadata/metadata.ts';
 import { indexSnapshot } from '../search/reindex.ts';
 import {
   isOpenAt,
@@ -53,15 +54,21 @@ export async function takeSnapshot(tx: Tx, record: VersionRecord, timeZone: stri
   await journal(tx, 'snapshot', record);
 }
 
-/** An earlier expiry or a later embargo holds at once, without waiting for its review. */
+/**
+ * An earlier expiry or a later embargo in `metadata` holds at once, without waiting for its review.
+ * Of a version that is not the live one, only the expiry does: its embargo is its own.
+ */
 export async function narrowSnapshot(
   tx: Tx,
   record: VersionRecord,
+  metadata: Metadata,
   timeZone: string,
 ): Promise<void> {
   const snapshot = await findSnapshot(tx.db, record.asset.id);
-  if (!snapshot || snapshot.arrival !== record.version.arrival) return;
-  const window = narrowest(snapshot, releaseWindowOf(metadataOf(record), timeZone));
+  if (!snapshot) return;
+  const asked = releaseWindowOf(metadata, timeZone);
+  const isLive = snapshot.arrival === record.version.arrival;
+  const window = narrowest(snapshot, isLive ? asked : { ...snapshot, expiresAt: asked.expiresAt });
   if (
     Object.entries(window).every(
       ([field, value]) => snapshot[field as keyof ReleaseWindow] === value,

@@ -28,3 +28,12 @@ export async function auditTrail(db: Db, assetId: string): Promise<AuditEntry[]>
     summary: SUMMARISED.flatMap((name) => textsOf(entry.detail[name])).join(', '),
   }));
 }
+
+/** For each version that someone had a hand in, what has happened since they first did. */
+export function sinceSentBy(name: string, trail: AuditEntry[]): AuditEntry[] {
+  const theirs = new Set<unknown>();
+  return trail.filter(({ actor, detail: { version } }) => {
+    if (actor === name) theirs.add(version);
+    return theirs.has(version);
+  });
+}

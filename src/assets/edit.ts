@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { ADMIN, mayApprove } from '../access/caller.ts';
+import { ADMIN, hasRole, mayApprove } from '../access/caller.ts';
 import { deservesReview } from '../approval/review.ts';
 import { mostApprovalsNeeded } from '../approval/rules.ts';
+import { narrowSnapshot } from '../approval/snapshot.ts';
 import { journal } from '../catalog/journal.ts';
 import { updateAsset, updateVersion } from '../catalog/records.ts';
 import type { Asset, Version } from '../catalog/tables.ts';
@@ -70,12 +71,16 @@ export function editMetadata(
     if (moveTo) await movePath(tx, asset, candidatePaths(moveTo.folder, moveTo.name, [], id));
     await reindex(tx, record);
 
-    const approvalsFloor = version.approvalsNeeded ?? mostApprovalsNeeded(config.approval);
+    const isApprover = mayApprove(caller, asset, config.access.selfApproval);
+    const approvalsFloor = Math.max(
+      version.approvalsNeeded ?? mostApprovalsNeeded(config.approval),
+      isApprover ? 0 : 1,
+    );
     await updateVersion(tx, record, { approvalsFloor });
     // An approval stands only if the editor could have given it alone.
-    const couldApprove =
-      approvalsFloor <= 1 && mayApprove(caller, asset, config.access.selfApproval);
-    const newReview = !couldApprove && (await deservesReview(tx, record));
+    const stands = isApprover && approvalsFloor <= 1 && version.status !== 'rejected';
+    const newReview = !stands && (await deservesReview(tx, record));
+    if (hasRole(caller, 'approver')) await narrowSnapshot(tx, record, set, config.timeZone);
     await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
     await journal(tx, 'asset.updated', record, {
       fields: [...Object.keys(set), ...revert, ...(tags ? ['tags'] : [])],

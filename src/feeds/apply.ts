@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { restore, retire, retry } from '../assets/lifecycle.ts';
 import type { Db, Tx } from '../catalog/catalog.ts';
+import { senderName } from '../catalog/feed-of.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
 import {
   candidateRecord,
@@ -111,7 +112,7 @@ async function applyChange(
   const sender: Sender = {
     space: row.feed,
     batchId: row.id,
-    receivedBy: `feed ${row.feed}`,
+    receivedBy: senderName(row.feed),
     priority: PRIORITY.bulk,
     steps: stepsFor(config),
   };

@@ -107,7 +107,12 @@ export async function promote(
     arrival: candidate.version.arrival,
     uploadedBy: candidate.version.receivedBy,
   });
-  await updateVersion(tx, candidate, { number: (newest.version.number ?? 0) + 1 });
+  // Edits outlast a version, so one that nobody has reviewed must not be approved along with the next.
+  const { number, status, approvalsFloor } = newest.version;
+  await updateVersion(tx, candidate, {
+    number: (number ?? 0) + 1,
+    approvalsFloor: status === 'approved' ? null : approvalsFloor,
+  });
   await journal({ ...tx, actor: candidate.version.receivedBy }, 'asset.received', candidate);
 }
 

@@ -142,15 +142,12 @@ test('every route needs the least role that is listed here, and any other needs 
     );
   expect(routes.length).toBeGreaterThan(40);
   for (const [method, route] of routes) {
-    expect((await millrace.request(method, `/api${route}`, { token: null })).status).toBe(401);
+    const real = route.replace('/assets/x', `/assets/${randomUUID()}`);
+    expect((await millrace.request(method, `/api${real}`, { token: null })).status).toBe(401);
     let isAllowed = false;
     for (const [role, pattern] of Object.entries(LEAST)) {
       isAllowed ||= pattern.test(`${method} ${route}`);
-      const { status } = await as(
-        role,
-        method,
-        route.replace('/assets/x', `/assets/${randomUUID()}`),
-      );
+      const { status } = await as(role, method, real);
       expect(`${role} ${method} ${route} ${status !== 403}`).toBe(
         `${role} ${method} ${route} ${isAllowed}`,
       );

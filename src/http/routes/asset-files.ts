@@ -29,13 +29,13 @@ export const assetFileRoutes: Routes = (app, { blobs, catalog: { db } }) => {
     id: string,
     number: number | undefined,
   ): Promise<Version> {
-    const { asset, only } = await see(db, caller, id);
+    const { asset, only, seesVersion } = await see(db, caller, id);
     let query = db.selectFrom('versions').selectAll().where('assetId', '=', id);
     if (only ?? number === undefined) query = query.where('arrival', '=', (only ?? asset).arrival);
     if (number !== undefined) query = query.where('number', '=', number);
-    const version = await query.executeTakeFirstOrThrow(
-      () => new Refusal('not-found', `It has no version ${number}.`),
-    );
+    const version = await query.executeTakeFirst();
+    if (!version || !seesVersion(version))
+      throw new Refusal('not-found', `It has no version ${number}.`);
     return { ...version, name: only?.name ?? version.name };
   }
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { noSuchAsset, see } from '../../access/admit.ts';
-import { isInside } from '../../access/caller.ts';
+import { hasRole, isInside } from '../../access/caller.ts';
 import { findSnapshot } from '../../approval/snapshot.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
-import { auditEntrySchema, auditTrail } from '../../assets/audit.ts';
+import { auditEntrySchema, auditTrail, sinceSentBy } from '../../assets/audit.ts';
 import { describeById } from '../../assets/describe-assets.ts';
 import { newestRecord } from '../../catalog/records.ts';
 import { STATUSES } from '../../catalog/tables.ts';
@@ -68,8 +68,9 @@ export const assetHistoryRoutes: Routes = (app, context) => {
     async ({ caller, params: { id } }) => {
       // An admin can read the trail of an asset that is gone.
       if (caller.role !== 'admin' && (await see(db, caller, id)).only) return { items: [] };
-      const items = await auditTrail(db, id);
+      let items = await auditTrail(db, id);
       if (items.length === 0) throw noSuchAsset(id);
+      if (!hasRole(caller, 'approver')) items = sinceSentBy(caller.name, items);
       const isVisible = (path: unknown): boolean =>
         typeof path !== 'string' || isInside(caller.folders, path);
       return { items: items.filter(({ detail }) => isVisible(detail.path ?? detail.to)) };
@@ -87,7 +88,7 @@ export const assetHistoryRoutes: Routes = (app, context) => {
       },
     },
     async ({ caller, params: { id } }) => {
-      const { only } = await see(db, caller, id);
+      const { only, seesVersion } = await see(db, caller, id);
       const live = await findSnapshot(db, id);
       const versions = await db
         .selectFrom('versions')
@@ -96,14 +97,14 @@ export const assetHistoryRoutes: Routes = (app, context) => {
         .where('number', 'is not', null)
         .orderBy('arrival', 'desc')
         .execute();
-      const items = versions.map((it) => ({
+      const items = versions.filter(seesVersion).map((it) => ({
         ...it,
         version: it.number ?? 0,
         isLive: it.arrival === live?.arrival,
       }));
       if (!only) return { items };
       const approved = { name: only.name, status: 'approved', receivedBy: null } as const;
-      return { items: items.filter(({ isLive }) => isLive).map((it) => ({ ...it, ...approved })) };
+      return { items: items.map((it) => ({ ...it, ...approved })) };
     },
   );
 
@@ -124,18 +125,19 @@ export const assetHistoryRoutes: Routes = (app, context) => {
       },
     },
     async ({ caller, params: { id, version } }, reply) => {
-      const { only } = await see(db, caller, id);
+      const { only, seesVersion } = await see(db, caller, id);
       const earlier = await db
         .selectFrom('versions')
         .innerJoin('blobs', 'blobs.sha256', 'versions.sha256')
-        .select(['name', 'blobs.key', 'blobs.sha256', 'blobs.bytes'])
+        .select(['name', 'arrival', 'receivedBy', 'blobs.key', 'blobs.sha256', 'blobs.bytes'])
         .where('assetId', '=', id)
         .where('number', '=', version)
         .executeTakeFirst();
-      if (!earlier || only) throw new Refusal('not-found', `It has no version ${version}.`);
-      const { name, ...blob } = earlier;
+      if (!earlier || only || !seesVersion(earlier))
+        throw new Refusal('not-found', `It has no version ${version}.`);
+      const { name, key, sha256, bytes } = earlier;
       await takeIn(actingAs(context, caller), {
-        deliveries: [{ assetId: id, name, blob }],
+        deliveries: [{ assetId: id, name, blob: { key, sha256, bytes } }],
         receivedBy: caller.name,
       });
       return reply.status(202).send(await describeById(context, id, caller));

@@ -1,13 +1,10 @@
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
 import { isEvent, type EntryType } from '../catalog/journal.ts';
-import { findAsset, newestRecord } from '../catalog/records.ts';
 import type { Entry } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
-import { factsOf, folderOf } from '../metadata/layers.ts';
 import { markChanged } from '../publishing/publications.ts';
-import { matches, type Facts } from '../rules/condition.ts';
 import type { Services } from '../services.ts';
-import type { Subscription } from './config.ts';
+import { concerns } from './scope.ts';
 
 const BATCH = 100;
 
@@ -68,27 +65,12 @@ async function queueDeliveries(
   const { type } = entry;
   if (!isEvent(type)) return;
   for (const [subscription, wanted] of config.events) {
-    if (wanted.types?.includes(type) === false || !(await isInScope(db, wanted, entry))) continue;
+    // Whatever the type, so that an asset is followed from the first entry that matches.
+    const isWanted = await concerns(db, subscription, wanted, entry);
+    if (!isWanted || wanted.types?.includes(type) === false) continue;
     await db
       .insertInto('deliveries')
       .values({ subscription, position, attempts: 0, dueAt: now() })
       .execute();
   }
-}
-
-async function isInScope(
-  db: Db,
-  { folder, metadata }: Subscription,
-  entry: Entry,
-): Promise<boolean> {
-  if (!folder && !metadata) return true;
-  if (entry.type === 'import.finished') return true;
-  const asset = metadata && (await findAsset(db, entry.subject));
-  const facts: Facts = asset
-    ? factsOf(await newestRecord(db, asset))
-    : { name: '', type: null, metadata: {} };
-  return matches(
-    { folder, metadata },
-    { ...facts, folder: folderOf(entry.detail.path as string | null) },
-  );
 }

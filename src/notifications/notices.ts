@@ -59,13 +59,15 @@ export function noticesOf(config: NotificationsConfig): Notice[] {
     },
     {
       ...atOnce,
-      name: 'imports',
+      name: 'stalled',
       types: ['stalled'],
       isPersonal: false,
       addressesFor: () => operators,
-      subject: () => 'An import needs attention',
+      subject: () => 'An import or a target needs attention',
       line: (entry) =>
-        `The feed ${field(entry, 'feed')} is ${field(entry, 'state')}: ${field(entry, 'reasons')}`,
+        entry.detail.target
+          ? `The target ${field(entry, 'target')} is down: ${field(entry, 'reasons')}`
+          : `The feed ${field(entry, 'feed')} is ${field(entry, 'state')}: ${field(entry, 'reasons')}`,
     },
     waiting('waiting', 0, approvers, 'Waiting for approval'),
     waiting('reminder', remindAfter, approvers, 'Still waiting for approval'),

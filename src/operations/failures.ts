@@ -21,8 +21,20 @@ export function causeOf(error: string): string {
 }
 
 /** What has failed and not been retried, the commonest cause first. */
-export function failureGroups(db: Db): Promise<FailureGroup[]> {
-  return db
+export async function failureGroups(db: Db): Promise<FailureGroup[]> {
+  const inPublishing = await db
+    .selectFrom('publications')
+    .select((eb) => [
+      sql.lit('publish').as('step'),
+      'cause',
+      eb.fn.count<number>('assetId').distinct().as('assets'),
+    ])
+    .where('state', '=', sql.lit('failed'))
+    .groupBy('cause')
+    .limit(200)
+    .$castTo<FailureGroup>()
+    .execute();
+  const inSteps = await db
     .selectFrom('steps')
     .crossJoin('assets')
     .select((eb) => ['name as step', 'cause', eb.fn.countAll<number>().as('assets')])
@@ -36,4 +48,5 @@ export function failureGroups(db: Db): Promise<FailureGroup[]> {
     .limit(200)
     .$castTo<FailureGroup>()
     .execute();
+  return [...inSteps, ...inPublishing].sort((one, other) => other.assets - one.assets);
 }

@@ -89,6 +89,8 @@ export async function queueStatistics(db: Db, targetNames: string[]): Promise<Qu
     await countWith(db, 'failed'),
   ];
   const failures = await failureGroups(db);
+  const failedAt = (name: string): number =>
+    sum(failures.filter(({ step }) => step === name).map(({ assets }) => assets));
 
   const open = (rows: Busy[]): Pick<Queue, 'queued' | 'active' | 'oldest'> => ({
     queued: sum(rows.filter(({ isActive }) => !isActive).map(({ count }) => count)),
@@ -104,7 +106,7 @@ export async function queueStatistics(db: Db, targetNames: string[]): Promise<Qu
       ...open(busy.filter((row) => row.name === name)),
       waiting: name === 'approve' ? waiting : 0,
       finished,
-      failed: sum(failures.filter(({ step }) => step === name).map(({ assets }) => assets)),
+      failed: failedAt(name),
       retries: total('retries'),
       meanWaitMs: finished > 0 ? Math.round(total('waitMs') / finished) : null,
       meanProcessingMs: finished > 0 ? Math.round(total('workMs') / finished) : null,
@@ -124,7 +126,7 @@ export async function queueStatistics(db: Db, targetNames: string[]): Promise<Qu
     planned: open(busy.filter(({ priority }) => priority === PRIORITY.bulk)).queued,
     waiting,
     finished,
-    failed: failedAssets,
+    failed: failedAssets + failedAt('publish'),
     retries: sum(steps.map(({ retries }) => retries)),
     meanWaitMs: perAsset('meanWaitMs'),
     meanProcessingMs: perAsset('meanProcessingMs'),

@@ -7,6 +7,7 @@ import { findAsset, newestRecord } from '../catalog/records.ts';
 import type { Publication } from '../catalog/tables.ts';
 import { messageOf, PermanentError, UnreachableError } from '../errors.ts';
 import type { Metadata } from '../metadata/metadata.ts';
+import { causeOf } from '../operations/failures.ts';
 import type { Failure } from '../pipeline/attempt.ts';
 import { backOff } from '../pipeline/retry-budget.ts';
 import type { StepOptions } from '../pipeline/step-options.ts';
@@ -14,6 +15,9 @@ import { findPublication, lockPublication, updatePublication } from './publicati
 
 /** After an attempt went silent, the target is looked at again this often, each wait four times the last. */
 const RECHECKS = 6;
+
+/** With the default delay, an outage that lasts this many attempts has lasted about three minutes. */
+const ALERT_AT_FAILURE = 8;
 
 /** One attempt at one publication. As with a step, only the newest may record anything. */
 export class PublishAttempt {
@@ -87,13 +91,16 @@ export class PublishAttempt {
       const isOutage = error instanceof UnreachableError;
       const failures = row.failures + 1;
       await updatePublication(tx, row, { claim: null, error: reason, failures });
+      if (isOutage && failures === ALERT_AT_FAILURE) {
+        await writeEntry(tx, 'stalled', row.target, { target: row.target, reasons: reason });
+      }
       if (isOutage || row.isStale || (!(error instanceof PermanentError) && failures <= retries)) {
         return {
           reason,
           retryInMs: Math.max(backOff(delay, failures), (isOutage && error.retryAfterMs) || 0),
         };
       }
-      await updatePublication(tx, row, { state: 'failed' });
+      await updatePublication(tx, row, { state: 'failed', cause: causeOf(reason) });
       await this.#journal(tx, 'asset.failed', { step: 'publish', error: reason });
       return { reason };
     });

@@ -41,6 +41,17 @@ export function findPublication(
     .executeTakeFirst();
 }
 
+export async function hasAnythingOut(db: Db, target: string): Promise<boolean> {
+  const out = await db
+    .selectFrom('publications')
+    .select('assetId')
+    .where('target', '=', target)
+    .where('published', 'is not', null)
+    .limit(1)
+    .execute();
+  return out.length > 0;
+}
+
 export async function lockPublication(
   tx: Tx,
   key: PublicationKey,
@@ -78,13 +89,19 @@ export async function markChanged(
     if (only !== undefined && only !== target) continue;
     const row = await lockPublication(tx, { target, assetId });
     const wanted = await wantedOn(tx.db, settings, assetId);
-    if (!row && !wanted) continue;
+    if (!wanted && !row) continue;
+    if (!wanted && row?.state === 'deferred') {
+      await tx.db
+        .deleteFrom('publications')
+        .where('target', '=', target)
+        .where('assetId', '=', assetId)
+        .execute();
+      continue;
+    }
 
     const isDeferred = settings.defer || config.feeds.get(wanted?.space ?? '')?.publish === 'defer';
     const state =
-      wanted && isDeferred && !catchUp && (!row || row.state === 'deferred')
-        ? 'deferred'
-        : 'queued';
+      isDeferred && !catchUp && (!row || row.state === 'deferred') ? 'deferred' : 'queued';
     isQueued ||= state === 'queued';
     if (row) {
       await updatePublication(

@@ -1,5 +1,4 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
-import { STEP_NAMES } from '../../workflows/contract.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { isReleased } from '../approval/released.ts';
 import type { Catalog, Db, SearchIndex } from '../catalog/catalog.ts';
@@ -142,15 +141,22 @@ function failedAssets(
   db: Db,
   { failedStep = 'any', cause = '' }: Filter,
 ): SelectQueryBuilder<Tables, never, { assetId: string }> {
-  if (failedStep === 'publish')
-    return db.selectFrom('publications').select('assetId').where('state', '=', 'failed');
   const pattern = `%${cause.replace(/[!%_]/g, '!$&')}%`;
-  return db
+  const hasCause = sql<boolean>`cause like ${pattern} escape '!'`;
+  const inPublishing = db
+    .selectFrom('publications')
+    .select('assetId')
+    .where('state', '=', sql.lit('failed'))
+    .where(hasCause);
+  if (failedStep === 'publish') return inPublishing;
+  const inSteps = db
     .selectFrom('steps')
     .innerJoin('assets as owner', 'owner.id', 'steps.assetId')
     .select('steps.assetId')
     .where('steps.state', '=', sql.lit('failed'))
-    .where('steps.name', 'in', failedStep === 'any' ? STEP_NAMES : [failedStep])
-    .where(sql<boolean>`steps.cause like ${pattern} escape '!'`)
+    .where(hasCause)
     .whereRef('steps.arrival', '>=', 'owner.arrival');
+  return failedStep === 'any'
+    ? inSteps.unionAll(inPublishing)
+    : inSteps.where('steps.name', '=', failedStep);
 }

@@ -1,3 +1,6 @@
+import { createHmac } from 'node:crypto';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { HTTP } from 'cloudevents';
@@ -7,10 +10,11 @@ import { Webhook } from 'standardwebhooks';
 import { findFreePort } from '../../src/ports.ts';
 import { startFileServer } from '../support/file-server.ts';
 import { end, Instance, stepOf } from '../support/instance.ts';
+import { picture } from '../support/pictures.ts';
 
 const millrace = new Instance();
 const secret = 'whsec_c2hhcmVkIHdpdGggdGhlIHJlY2VpdmVy';
-const [attempts, received, slack, mail] = [[], { '/crm': [], '/picky': [] }, [], []];
+const [attempts, received, slack, mail] = [[], { '/crm': [], '/picky': [], '/shop': [] }, [], []];
 const down = new Set(['/crm', '/picky', '/files']);
 
 const others = await startFileServer(async (request, response) => {
@@ -39,10 +43,12 @@ beforeAll(() =>
   millrace.start({
     roles: ['server'],
     config: {
+      delivery: { access: 'signed', secret },
       health: { warn: 1, critical: 2 },
       events: {
         silent: { url: `${others.url}/silent`, secret, timeout: '3s' },
         crm: { url: `${others.url}/crm`, secret, delay: '100ms', retries: 100 },
+        shop: { url: `${others.url}/shop`, secret, metadata: { channel: 'web' } },
         picky: {
           url: `${others.url}/picky`,
           secret,
@@ -192,4 +198,50 @@ test('failures make one alert, stay text in it, and are retried by their cause',
   for (const asset of sent)
     expect(stepOf(await millrace.when(asset, 'awaiting_approval'), 'fetch').attempts).toBe(2);
   expect(mail.filter(({ subject }) => subject.startsWith('Failed'))).toHaveLength(1);
+});
+
+test('an uploader hears the decision, a signed URL serves it, and a subscriber hears of its takedown', async () => {
+  const name = 'studio@example.com';
+  await millrace.post('/users', { name, role: 'contributor' });
+  const headers = {
+    authorization: `Bearer ${(await millrace.post('/tokens', { name })).body.token}`,
+  };
+  const sent = await millrace.send(
+    { 'shop.jpg': await picture() },
+    { metadata: { channel: 'web' } },
+    headers,
+  );
+  const { id } = await millrace.when(sent.body.assets[0], 'awaiting_approval');
+  await millrace.post(`/assets/${id}/decision`, { decision: 'approve', comment: 'Lovely' });
+
+  const url = `/media/${id}?width=64`;
+  const signature = createHmac('sha256', secret).update(url).digest('base64url');
+  const statusOf = async (route) => (await millrace.request('GET', route, { token: null })).status;
+  expect(await statusOf(`${url}&signature=${signature}`)).toBe(200);
+  expect(await statusOf(url)).toBe(403);
+  expect(await statusOf(`/media/${id}?width=128&signature=${signature}`)).toBe(403);
+
+  await millrace.send(
+    { 'shop.txt': 'next' },
+    { metadata: { channel: 'print' } },
+    headers,
+    `/api/assets/${id}/versions`,
+  );
+  await millrace.post(`/assets/${id}/withdraw`);
+  await millrace.until('the takedown', () =>
+    received['/shop'].some(({ type }) => type === 'asset.withdrawn'),
+  );
+  expect((await mailTo(name, /./)).text).toContain('Lovely');
+});
+
+test('without storage, health is critical and the server is not ready, but it is alive', async () => {
+  const blobs = path.join(millrace.data, 'blobs');
+  renameSync(blobs, `${blobs}.away`);
+  writeFileSync(blobs, '');
+  await health('critical', 'storage');
+  expect((await millrace.request('GET', '/health/ready')).status).toBe(503);
+  expect((await millrace.request('GET', '/health/live')).status).toBe(200);
+  rmSync(blobs);
+  renameSync(`${blobs}.away`, blobs);
+  expect((await millrace.request('GET', '/health/ready')).status).toBe(200);
 });

@@ -1,5 +1,13 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import sharp from 'sharp';
@@ -146,6 +154,28 @@ test('a target that was down catches up to the final state, and holds up no othe
   await holds('site', 'outage', ['south/outage.txt', 'south/outage.txt.json']);
   rmSync(at('mount'));
   await holds('mount/out', '', ['south/outage.txt']);
+  await millrace.when(asset, (it) => stepOf(it, 'publish').state === 'done');
+
+  renameSync(at('mount'), at('unmounted'));
+  await millrace.post(`/assets/${asset.id}/withdraw`);
+  await millrace.until('the outage to be noticed', () =>
+    millrace.worker.output.includes('Mount the folder'),
+  );
+  renameSync(at('unmounted'), at('mount'));
+  await holds('mount/out', '', []);
+  await holds('site', '', []);
+});
+
+test('a path that is in the way fails its asset, which is retried by its cause', async () => {
+  writeFileSync(at('site/north'), 'theirs');
+  const asset = await approved('barred.txt', { brand: 'North' }, 'c');
+  await millrace.when(asset, (it) => stepOf(it, 'publish').state === 'failed');
+  const { items } = await millrace.get('/failures');
+  expect(items).toMatchObject([{ step: 'publish', assets: 1 }]);
+  expect((await millrace.get('/queue')).failed).toBe(1);
+  rmSync(at('site/north'));
+  await millrace.cli(['retry', '--cause', items[0].cause]);
+  await holds('site', 'barred', ['north/barred.txt', 'north/barred.txt.json']);
 });
 
 test('what is deferred waits for `publish`, which never touches a file of someone else', async () => {

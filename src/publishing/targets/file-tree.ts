@@ -5,7 +5,7 @@ import { publicMetadataOf, type Released } from '../../approval/released.ts';
 import { ofVersion } from '../../catalog/records.ts';
 import type { Tables } from '../../catalog/tables.ts';
 import { PermanentError, UnreachableError } from '../../errors.ts';
-import { markChanged } from '../publications.ts';
+import { hasAnythingOut, markChanged } from '../publications.ts';
 import type { Publishing, Target } from './target.ts';
 
 export interface TreeFile {
@@ -17,6 +17,8 @@ export interface TreeFile {
 
 /** A place that holds files by path. */
 export interface Tree {
+  /** Throws if this is not the place that earlier files went to. */
+  requirePresent?(hasPublished: () => Promise<boolean>): Promise<void>;
   /** The SHA-256 of what is at the path; any other text if that is unknown; nothing if it is free. */
   hashAt(path: string): Promise<string | undefined>;
   /** Whole or not at all. Unless `replace`, it fails if the path has been taken meanwhile. */
@@ -43,6 +45,7 @@ export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
   return {
     async reconcile(publishing) {
       const { catalog, target, assetId, wanted } = publishing;
+      await tree.requirePresent?.(() => hasAnythingOut(catalog.db, target));
       const files = wanted ? await filesOf(publishing, wanted, options) : [];
       const own = await catalog.db
         .selectFrom('publishedFiles')

@@ -1,14 +1,23 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream } from 'node:fs';
-import { link, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { constants, createReadStream, createWriteStream } from 'node:fs';
+import { access, link, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { codeOf, messageOf, UnreachableError } from '../../errors.ts';
+import { codeOf, messageOf, PermanentError, UnreachableError } from '../../errors.ts';
 import { syncFolder } from '../../storage/disk-store.ts';
 import type { Tree } from './file-tree.ts';
 
 /** Files are written here and then renamed, which is atomic only within one file system. */
 const STAGING = '.millrace-staging';
+
+/** Inside a folder that works, these are about one path, and waiting will not mend them. */
+const ABOUT_A_PATH = ['EACCES', 'EEXIST', 'EINVAL', 'ELOOP', 'ENAMETOOLONG', 'ENOTDIR', 'EPERM'];
+
+const isWritable = (folder: string): Promise<boolean> =>
+  access(`${folder}/.`, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
 
 export function folderTree(root: string): Tree {
   const staging = path.join(root, STAGING);
@@ -19,6 +28,10 @@ export function folderTree(root: string): Tree {
       return await work();
     } catch (cause) {
       if (!/^E[A-Z]+$/.test(codeOf(cause) ?? '')) throw cause;
+      if (ABOUT_A_PATH.includes(codeOf(cause) ?? '') && (await isWritable(root))) {
+        const remedy = 'Clear the way, then run `millrace publish`.';
+        throw new PermanentError(`${messageOf(cause)}. ${remedy}`, { cause });
+      }
       throw new UnreachableError(`The folder ${root} cannot be used: ${messageOf(cause)}`, {
         cause,
       });
@@ -26,6 +39,14 @@ export function folderTree(root: string): Tree {
   }
 
   return {
+    // An empty mount point looks as if every file had been taken down already.
+    async requirePresent(hasPublished): Promise<void> {
+      if ((await isWritable(staging)) || !(await hasPublished())) return;
+      throw new UnreachableError(
+        `${staging} is missing or read-only. Mount the folder, or create that if the folder is new.`,
+      );
+    },
+
     hashAt: (at) =>
       onDisk(async () => {
         const hash = createHash('sha256');

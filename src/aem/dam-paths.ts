@@ -1,9 +1,10 @@
+import { basename, dirname } from 'node:path/posix';
 import { isInside, type Caller } from '../access/caller.ts';
 import type { Db } from '../catalog/catalog.ts';
 import { findAsset } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
 import { Refusal } from '../errors.ts';
-import { folderPath, pathKey } from '../filing/names.ts';
+import { folderPath } from '../filing/names.ts';
 import { findByPath } from '../metadata-csv/find-by-path.ts';
 import { folderOf } from '../metadata/layers.ts';
 import { check, shortText } from '../validation.ts';
@@ -28,7 +29,7 @@ export async function assetAt(db: Db, caller: Caller, path: string): Promise<Ass
     .selectFrom('assets')
     .selectAll()
     .where('space', '=', DAM_SPACE)
-    .where('externalId', '=', pathKey(path))
+    .where('externalId', '=', path.normalize())
     .where('deletedAt', 'is', null)
     .executeTakeFirst();
   if (put) return put;
@@ -36,8 +37,25 @@ export async function assetAt(db: Db, caller: Caller, path: string): Promise<Ass
     if (!(error instanceof Refusal) || error.reason !== 'not-found') throw error;
   });
   const filed = id ? await findAsset(db, id) : undefined;
-  // `a b.jpg` and `a-b.jpg` are two files to a script, though one is filed under the other's name.
   return filed?.space === DAM_SPACE && filed.path !== path ? undefined : filed;
+}
+
+/**
+ * The asset that an upload to this path is a new version of. To a script `a b.jpg`, `a-b.jpg` and
+ * `A-b.jpg` are three files, though one of them is filed under the name of another.
+ */
+export async function assetUploadedTo(
+  db: Db,
+  caller: Caller,
+  path: string,
+): Promise<Asset | undefined> {
+  const asset = await assetAt(db, caller, path);
+  const putAt = asset?.space === DAM_SPACE ? asset.externalId : null;
+  if (putAt === null || putAt === path.normalize()) return asset;
+  const wasMovedHere =
+    basename(putAt) === basename(path).normalize() &&
+    folderPath(dirname(putAt)) !== folderPath(dirname(path));
+  return wasMovedHere ? asset : undefined;
 }
 
 /** Lets another asset be known by this path. */
@@ -46,6 +64,6 @@ export async function freePath(db: Db, path: string): Promise<void> {
     .updateTable('assets')
     .set({ externalId: null })
     .where('space', '=', DAM_SPACE)
-    .where('externalId', '=', pathKey(path))
+    .where('externalId', '=', path.normalize())
     .execute();
 }

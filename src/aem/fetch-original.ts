@@ -1,11 +1,12 @@
+import { dirname } from 'node:path/posix';
 import type { Db, Tx } from '../catalog/catalog.ts';
 import { stepOf, type VersionRecord } from '../catalog/records.ts';
 import type { Config } from '../config/schema.ts';
-import { UnreachableError } from '../errors.ts';
+import { PermanentError, UnreachableError } from '../errors.ts';
 import { httpStatusOf } from '../fetching/http-failures.ts';
-import { markChanged } from '../publishing/publications.ts';
 import type { Author } from './author.ts';
 import { findPlace, newPlace, pathInUrl } from './places.ts';
+import { recheckInAem } from './publishing/recheck.ts';
 
 /** AEM can announce an asset shortly before it serves it. */
 const SECOND_LOOKS = 3;
@@ -34,8 +35,21 @@ export async function fetchOriginal<Content>(
       if (httpStatusOf(error) !== 404) throw error;
     }
   }
-  if ((stepOf(record, 'fetch')?.outages ?? 0) >= SECOND_LOOKS) return undefined;
-  throw new UnreachableError(`AEM does not show ${announced} yet.`);
+  if ((stepOf(record, 'fetch')?.outages ?? 0) < SECOND_LOOKS)
+    throw new UnreachableError(`AEM does not show ${announced} yet.`);
+
+  // AEM also answers 404 for what an account may not read, and that must not pass for a deletion.
+  if (!(await author.holds(dirname(announced), null))) {
+    throw new PermanentError(
+      `AEM shows neither ${announced} nor its folder. Unless that was deleted, check the account's rights.`,
+    );
+  }
+  if (noted === undefined && (await author.holds(announced, null))) {
+    throw new PermanentError(
+      `AEM has ${announced}, but under another id than its event's, or with no original to read.`,
+    );
+  }
+  return undefined;
 }
 
 /** Notes where it was found, unless a target has moved it meanwhile, and has the target look again. */
@@ -55,7 +69,5 @@ export async function noteOriginal(
         .where('aemPlaces.path', '=', noted ?? path),
     )
     .execute();
-  for (const [only, { type }] of config.publish) {
-    if (type === 'aem') await markChanged(tx, config, assetId, { only });
-  }
+  await recheckInAem(tx, config, assetId);
 }

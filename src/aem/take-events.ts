@@ -6,6 +6,7 @@ import { announce, type Tally } from '../intake/announcements.ts';
 import type { Services } from '../services.ts';
 import { readAssetEvent, type AssetEvent, type Envelope } from './events.ts';
 import { AEM_SPACE, originalUrl, placesAt } from './places.ts';
+import { recheckInAem } from './publishing/recheck.ts';
 import { DAM_ROOT } from './properties.ts';
 
 interface Source {
@@ -36,7 +37,12 @@ async function takeEvent(
   const { mark, time } = event;
   const places = await placesAt(db, event.path);
   // A path is noted before Millrace uploads or moves anything to it.
-  if (places.some(({ isOwn }) => isOwn)) return undefined;
+  const own = places.find(({ isOwn }) => isOwn);
+  if (own) {
+    // Most likely an echo. But if someone has replaced the file, it must lose its approval.
+    await services.catalog.write((tx) => recheckInAem(tx, services.config, own.assetId));
+    return undefined;
+  }
   const known =
     !event.id && places[0]
       ? await findAsset(db, places[0].assetId)

@@ -22,13 +22,15 @@ export function changeAsset<Result>(
   id: string,
   change: (tx: Tx, record: VersionRecord) => Promise<Result>,
 ): Promise<Result> {
-  return catalog.write(async (tx) => {
-    const found = await lockAsset(tx, id);
-    if (found) await admitChange(tx, found);
-    const asset = requirePresent(id, found);
-    refuseRetired(asset);
-    return change(tx, await newestRecord(tx.db, asset));
-  });
+  return catalog.write(async (tx) => change(tx, await lockForChange(tx, id)));
+}
+
+export async function lockForChange(tx: Tx, id: string): Promise<VersionRecord> {
+  const found = await lockAsset(tx, id);
+  if (found) await admitChange(tx, found);
+  const asset = requirePresent(id, found);
+  refuseRetired(asset);
+  return newestRecord(tx.db, asset);
 }
 
 /** What a person was looking at, as the asset gave it. */

@@ -4,8 +4,9 @@ import { ADMIN, hasRole, mayApprove } from '../access/caller.ts';
 import { deservesReview } from '../approval/review.ts';
 import { mostApprovalsNeeded } from '../approval/rules.ts';
 import { narrowSnapshot } from '../approval/snapshot.ts';
+import type { Tx } from '../catalog/catalog.ts';
 import { journal } from '../catalog/journal.ts';
-import { updateAsset, updateVersion } from '../catalog/records.ts';
+import { updateAsset, updateVersion, type VersionRecord } from '../catalog/records.ts';
 import type { Asset, Version } from '../catalog/tables.ts';
 import { folderFor } from '../filing/folder-for.ts';
 import { candidatePaths } from '../filing/names.ts';
@@ -31,6 +32,15 @@ export const editSchema = z.strictObject({
 export function editMetadata(
   { catalog, config }: Pick<Services, 'catalog' | 'config'>,
   id: string,
+  edit: z.output<typeof editSchema>,
+): Promise<void> {
+  return changeAsset(catalog, id, (tx, record) => editWithin(tx, config, record, edit));
+}
+
+export async function editWithin(
+  tx: Tx,
+  config: Services['config'],
+  record: VersionRecord,
   {
     set,
     revert,
@@ -39,52 +49,47 @@ export function editMetadata(
     ...seen
   }: z.output<typeof editSchema> & { moveTo?: Asset['placement'] },
 ): Promise<void> {
-  return changeAsset(catalog, id, async (tx, record) => {
-    const { asset, version } = record;
-    requireSeen(record, seen);
-    const replaced = new Set([...revert, ...Object.keys(set)].map((name) => name.toLowerCase()));
-    const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
-    const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
-    const tagEdits = tags ? correctionsTo(version, tags) : asset.tagEdits;
-    const placement = moveTo ?? asset.placement;
-    if (
-      isDeepStrictEqual(
-        [edits, tagEdits, placement],
-        [asset.edits, asset.tagEdits, asset.placement],
-      )
-    )
-      return;
+  const { asset, version } = record;
+  requireSeen(record, seen);
+  const replaced = new Set([...revert, ...Object.keys(set)].map((name) => name.toLowerCase()));
+  const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
+  const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
+  const tagEdits = tags ? correctionsTo(version, tags) : asset.tagEdits;
+  const placement = moveTo ?? asset.placement;
+  if (
+    isDeepStrictEqual([edits, tagEdits, placement], [asset.edits, asset.tagEdits, asset.placement])
+  )
+    return;
 
-    const { caller = ADMIN } = tx;
-    const folderWith = (them: Metadata): string =>
-      folderFor(
-        config,
-        { ...asset, fence: null },
-        version.folder,
-        statedFactsOf({ asset: { ...asset, edits: them }, version }),
-      );
-    // Someone with no limit lifts the fence only by an edit that is meant to move the asset.
-    const fence =
-      caller.folders ??
-      (!moveTo && folderWith(edits) === folderWith(asset.edits) ? asset.fence : null);
-    await updateAsset(tx, asset, { edits, tagEdits, fence, placement });
-    if (moveTo) await movePath(tx, asset, candidatePaths(moveTo.folder, moveTo.name, [], id));
-    await reindex(tx, record);
-
-    const isApprover = mayApprove(caller, asset, config.access.selfApproval);
-    const approvalsFloor = Math.max(
-      version.approvalsNeeded ?? mostApprovalsNeeded(config.approval),
-      isApprover ? 0 : 1,
+  const { caller = ADMIN } = tx;
+  const folderWith = (them: Metadata): string =>
+    folderFor(
+      config,
+      { ...asset, fence: null },
+      version.folder,
+      statedFactsOf({ asset: { ...asset, edits: them }, version }),
     );
-    await updateVersion(tx, record, { approvalsFloor });
-    // An approval stands only if the editor could have given it alone.
-    const stands = isApprover && approvalsFloor <= 1 && version.status !== 'rejected';
-    const newReview = !stands && (await deservesReview(tx, record));
-    if (hasRole(caller, 'approver')) await narrowSnapshot(tx, record, set, config.timeZone);
-    await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
-    await journal(tx, 'asset.updated', record, {
-      fields: [...Object.keys(set), ...revert, ...(tags ? ['tags'] : [])],
-    });
+  // Someone with no limit lifts the fence only by an edit that is meant to move the asset.
+  const fence =
+    caller.folders ??
+    (!moveTo && folderWith(edits) === folderWith(asset.edits) ? asset.fence : null);
+  await updateAsset(tx, asset, { edits, tagEdits, fence, placement });
+  if (moveTo) await movePath(tx, asset, candidatePaths(moveTo.folder, moveTo.name, [], asset.id));
+  await reindex(tx, record);
+
+  const isApprover = mayApprove(caller, asset, config.access.selfApproval);
+  const approvalsFloor = Math.max(
+    version.approvalsNeeded ?? mostApprovalsNeeded(config.approval),
+    isApprover ? 0 : 1,
+  );
+  await updateVersion(tx, record, { approvalsFloor });
+  // An approval stands only if the editor could have given it alone.
+  const stands = isApprover && approvalsFloor <= 1 && version.status !== 'rejected';
+  const newReview = !stands && (await deservesReview(tx, record));
+  if (hasRole(caller, 'approver')) await narrowSnapshot(tx, record, set, config.timeZone);
+  await redoSteps(tx, record, { redo: METADATA_STEPS, newReview });
+  await journal(tx, 'asset.updated', record, {
+    fields: [...Object.keys(set), ...revert, ...(tags ? ['tags'] : [])],
   });
 }
 

@@ -17,11 +17,12 @@ import {
   type VersionRecord,
 } from '../catalog/records.ts';
 import type { Asset, Version } from '../catalog/tables.ts';
-import { Refusal } from '../errors.ts';
+import { Refusal, UnreachableError } from '../errors.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import { hasOpenRun, startRun } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
 import type { StagedBlob } from '../storage/blobs.ts';
+import { isTransfer } from '../transfers/transfers.ts';
 import {
   dropCandidate,
   hasSameDetails,
@@ -52,6 +53,12 @@ export interface Sender extends Pick<Details, 'batchId' | 'receivedBy' | 'priori
   /** Whose external ids these are: a feed's name, or empty for uploads and webhooks alike. */
   space: string;
   steps: readonly StepName[];
+}
+
+export class StillJoining extends UnreachableError {
+  constructor() {
+    super('The version before this one is still being stored. Send this again shortly.');
+  }
 }
 
 /** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
@@ -125,6 +132,7 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
   const candidate = await candidateRecord(tx.db, asset);
   const details = await detailsOf(tx, delivery, sender, (candidate ?? newest).version);
 
+  if (isStillJoining(candidate ?? newest)) throw new StillJoining();
   if (isAboutToFetch(candidate ?? newest, details)) return;
   if (candidate) await dropCandidate(tx, candidate);
   if (newest.version.sha256 === null) return replaceUnfetched(tx, newest, details, blob);
@@ -136,6 +144,11 @@ async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sende
     await promote(tx, added, newest);
     await reindex(tx, added);
   }
+}
+
+/** A newer delivery replaces one that has not been fetched. For parts, that would lose a version. */
+function isStillJoining({ version }: VersionRecord): boolean {
+  return version.sha256 === null && hasOpenRun(version) && isTransfer(version.url);
 }
 
 /** Once a fetch has begun, it may have missed the bytes that this delivery announces. */

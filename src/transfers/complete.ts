@@ -1,25 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { v7 as uuid } from 'uuid';
 import type { Caller } from '../access/caller.ts';
-import { assetAt, DAM_SPACE, freePath } from '../aem/dam-paths.ts';
+import { assetUploadedTo, DAM_SPACE, freePath } from '../aem/dam-paths.ts';
 import { now, type Tx } from '../catalog/catalog.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
 import { newestRecord } from '../catalog/records.ts';
-import { Refusal, UnreachableError } from '../errors.ts';
+import { Refusal } from '../errors.ts';
 import { candidatePaths, pathKey } from '../filing/names.ts';
 import { movePath } from '../filing/paths.ts';
-import { lockKnown, receive, type Delivery } from '../intake/receive.ts';
+import { receive, StillJoining, type Delivery } from '../intake/receive.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
 import { reindex } from '../search/reindex.ts';
 import type { Services } from '../services.ts';
-import {
-  findTransfer,
-  isTransfer,
-  locationOf,
-  requireAllParts,
-  type Transfer,
-} from './transfers.ts';
+import { findTransfer, locationOf, requireAllParts, type Transfer } from './transfers.ts';
 
 export interface Completion {
   /** The folder that an AEM client named. Without one, this is an upload like any other. */
@@ -53,15 +47,15 @@ export async function completeTransfer(
 
   return blobs.staging(async (stage) => {
     const sidecar = completion.sidecar ? await stage([Buffer.from(completion.sidecar)]) : undefined;
-    for (const deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline; await sleep(250)) {
-      const id = await catalog
-        .as(caller)
-        .write((tx) => accept(tx, services, transfer, completion, sidecar));
-      if (id) return id;
+    for (const deadline = Date.now() + LONGEST_WAIT_MS; ; await sleep(250)) {
+      try {
+        return await catalog
+          .as(caller)
+          .write((tx) => accept(tx, services, transfer, completion, sidecar));
+      } catch (error) {
+        if (!(error instanceof StillJoining) || Date.now() > deadline) throw error;
+      }
     }
-    throw new UnreachableError(
-      'The version before this one is still being stored. Complete again shortly.',
-    );
   });
 }
 
@@ -71,7 +65,7 @@ async function accept(
   transfer: Transfer,
   { folder, metadata, batchId = uuid(), ...named }: Completion,
   sidecar: Delivery['sidecar'],
-): Promise<string | undefined> {
+): Promise<string> {
   const { db, engine, caller } = tx;
   const { id, name, owner } = transfer;
   const path = folder === undefined ? undefined : `${folder.replace(/\/$/, '')}/${name}`;
@@ -79,13 +73,11 @@ async function accept(
   const earlier = (await findTransfer(db, id))?.assetId;
   if (earlier) return earlier;
 
-  const known =
-    path && caller ? await assetAt(db, caller, path) : await lockKnown(tx, '', named.externalId);
-  const assetId = named.assetId ?? (path ? known?.id : undefined);
-  if (await isStillJoining(tx, assetId ?? known?.id)) return undefined;
+  const known = path && caller ? await assetUploadedTo(db, caller, path) : undefined;
+  const assetId = named.assetId ?? known?.id;
   if (path && !known) await freePath(db, path);
 
-  const externalId = path ? pathKey(path) : named.externalId;
+  const externalId = path ? path.normalize() : named.externalId;
   // An asset that is there already keeps whatever decided its folder.
   const delivery = {
     url: locationOf(transfer),
@@ -111,16 +103,4 @@ async function accept(
   }
   await db.updateTable('transfers').set({ assetId: asset.id }).where('id', '=', id).execute();
   return asset.id;
-}
-
-/** A newer delivery replaces one that has not been fetched. For parts, that would lose a version. */
-async function isStillJoining({ db }: Tx, assetId: string | undefined): Promise<boolean> {
-  const unfetched = await db
-    .selectFrom('versions')
-    .select('url')
-    .where('assetId', '=', assetId ?? '')
-    .where('sha256', 'is', null)
-    .where('checkAt', 'is not', null)
-    .execute();
-  return unfetched.some(({ url }) => isTransfer(url));
 }

@@ -77,6 +77,34 @@ test("AEM's own client uploads a deep folder, and replacing keeps the old versio
   ]);
 });
 
+test('names that are filed alike stay apart, and a deleted folder can be filled again at once', async () => {
+  const inFolder = async () => (await millrace.get('/assets?folder=/alike')).items;
+  for (const name of ['a b.txt', 'a-b.txt', 'A-b.txt'])
+    await uploadWithAemClient(millrace, '/alike', { [name]: name });
+  expect(await inFolder()).toMatchObject([{ version: 1 }, { version: 1 }, { version: 1 }]);
+
+  await millrace.request('DELETE', '/api/assets/alike');
+  expect(await inFolder()).toEqual([]);
+  await uploadWithAemClient(millrace, '/alike', { 'a-b.txt': 'again' });
+  expect(await millrace.when((await inFolder())[0], isAtRest)).toMatchObject({
+    sha256: sha256('again'),
+    version: 1,
+  });
+});
+
+test('a file that is still in parts is not replaced by the next version', async () => {
+  await millrace.cli(['pause']);
+  await millrace.until('the worker to pause', () => millrace.worker.output.includes('Paused'));
+  await uploadWithAemClient(millrace, '/slow', { 'parts.txt': 'first' });
+  const asset = await byName('parts.txt');
+  const sendNext = () =>
+    millrace.send({ 'parts.txt': 'second' }, {}, {}, `/api/assets/${asset.id}/versions`);
+  expect((await sendNext()).status).toBe(503);
+  await millrace.cli(['resume']);
+  await millrace.when(asset, isAtRest);
+  expect((await sendNext()).body.version).toBe(2);
+});
+
 test('a repeated complete is one asset, which the next calls find wherever a rule files it', async () => {
   const { completeURI, files } = (
     await form('/inbox.initiateUpload.json', { fileName: 'My Note.txt', fileSize: 4 })

@@ -129,15 +129,21 @@ test('an asset from AEM is moved and described there, and never uploaded or dele
   });
 });
 
-test('an asset that is gone from AEM ends quietly', async () => {
+test('an asset that is gone from AEM ends quietly, but one in an unreadable folder fails', async () => {
+  const hidden = await aem.deliver(millrace, aem.eventFor('/content/dam/closed/a.txt'));
   const [id] = (await aem.deliver(millrace, aem.eventFor('/content/dam/gone.txt'))).body.assetIds;
   await millrace.until(
     'the asset to go',
     async () => (await millrace.request('GET', `/api/assets/${id}`)).status === 404,
   );
+  expect((await millrace.when({ id: hidden.body.assetIds[0] }, 'failed')).error).toMatch(/rights/);
 });
 
 test('the challenge is answered, and only signed events for this client get in', async () => {
+  const json = { validationUrl: 'https://csm.adobe.io/csm/registrations/validate?id=1' };
+  expect((await millrace.request('POST', '/webhooks/adobe', { json, token: null })).status).toBe(
+    200,
+  );
   const challenge = await millrace.request('GET', '/webhooks/adobe?challenge=a%20b', {
     token: null,
   });

@@ -157,7 +157,7 @@ export class AemStandIn {
 
   #read(at, view) {
     const asset = this.assets.get(at);
-    if (!asset) return [404];
+    if (!asset) return this.folders.has(at) ? [200, { 'jcr:primaryType': 'sling:Folder' }] : [404];
     if (asset.hiddenFor === 0) return [200, view(asset)];
     asset.hiddenFor--;
     return [404];

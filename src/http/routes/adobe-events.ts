@@ -13,6 +13,8 @@ const bodyLimit = 3 * 2 ** 20;
 
 const challengeSchema = z.object({ challenge: shortText(1000) });
 
+const validationSchema = z.strictObject({ validationUrl: z.string() });
+
 export const adobeEventRoutes: Routes = (app, context) => {
   const { aem } = context.config;
   if (!aem?.events) return;
@@ -45,7 +47,13 @@ export const adobeEventRoutes: Routes = (app, context) => {
 
   app.post('/webhooks/adobe', { schema, bodyLimit }, async (request) => {
     const body = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-    const envelopes = check(oneOrMore(envelopeSchema), parseJson(body.toString(), 'The body'));
+    const message = parseJson(body.toString(), 'The body');
+    if (validationSchema.safeParse(message).success) {
+      // It is unsigned, so its address is neither followed nor passed on.
+      context.log.warn('Adobe could not verify this webhook. Check that its GET requests arrive.');
+      return { assetIds: [], passedOver: 1 };
+    }
+    const envelopes = check(oneOrMore(envelopeSchema), message);
     if (
       envelopes.some((each) => (each.recipientclientid ?? each.recipient_client_id) !== clientId)
     ) {

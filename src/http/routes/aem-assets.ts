@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { unescape } from 'node:querystring';
 import type { FastifyRequest } from 'fastify';
 import { sql } from 'kysely';
@@ -8,13 +9,15 @@ import { assetAt, DAM_SPACE, damPath, freePath, requireOwnFolder } from '../../a
 import { listFolder } from '../../aem/listing.ts';
 import { DAM_ROOT } from '../../aem/properties.ts';
 import { assetEntity, editsIn, folderEntity, written } from '../../aem/siren.ts';
-import { act } from '../../assets/actions.ts';
+import { act, actWithin } from '../../assets/actions.ts';
 import { describeById } from '../../assets/describe-assets.ts';
-import { editMetadata } from '../../assets/edit.ts';
+import { lockForChange } from '../../assets/change-asset.ts';
+import { editMetadata, editWithin } from '../../assets/edit.ts';
+import { PRIORITY } from '../../catalog/outbox.ts';
 import type { Asset } from '../../catalog/tables.ts';
 import { Refusal } from '../../errors.ts';
-import { folderPath, pathKey } from '../../filing/names.ts';
-import { createJob } from '../../jobs/jobs.ts';
+import { folderPath } from '../../filing/names.ts';
+import { createJob, findJob } from '../../jobs/jobs.ts';
 import { metadataSchema } from '../../metadata/schema.ts';
 import type { Routes } from '../app.ts';
 import { actingAs } from '../authenticate.ts';
@@ -109,18 +112,21 @@ export const aemAssetRoutes: Routes = (app, context) => {
             `${to} exists. An admin can replace it, with X-Overwrite: T.`,
           );
         }
-        await act(actingAs(context, caller), occupant.id, { action: 'delete' });
       }
-      await editMetadata(actingAs(context, caller), asset.id, {
-        set: {},
-        revert: [],
-        moveTo: { folder: folderPath(dir), name },
-      });
-      await context.catalog.write(async (tx) => {
+      await context.catalog.as(caller).write(async (tx) => {
+        const { config } = context;
+        if (isTaken)
+          await actWithin(tx, config, occupant.id, { action: 'delete' }, PRIORITY.interactive);
+        const moveTo = { folder: folderPath(dir), name };
+        await editWithin(tx, config, await lockForChange(tx, asset.id), {
+          set: {},
+          revert: [],
+          moveTo,
+        });
         await freePath(tx.db, to);
         await tx.db
           .updateTable('assets')
-          .set({ externalId: pathKey(to) })
+          .set({ externalId: to.normalize() })
           .where('id', '=', asset.id)
           .where('space', '=', DAM_SPACE)
           .execute();
@@ -136,11 +142,13 @@ export const aemAssetRoutes: Routes = (app, context) => {
     if (asset) {
       await act(actingAs(context, caller), asset.id, { action: 'delete' });
     } else if (folder !== '/' && (await listFolder(context, caller, at))) {
-      await createJob(
+      const { id } = await createJob(
         context.catalog,
         { action: 'delete', filter: { folder } },
         { requestedBy: caller.name, dryRun: false },
       );
+      // Or else the job would delete what the script uploads next.
+      while (id && (await findJob(context.catalog, id)).state === 'running') await sleep(100);
       await db
         .deleteFrom('folders')
         .where(sql`substr(path || '/', 1, ${sql.lit([...folder].length + 1)})`, '=', `${folder}/`)

@@ -121,7 +121,8 @@ export const directUploadRoutes: Routes = (app, context) => {
       : undefined;
     const { byRules, ...extras } = check(extrasSchema, { ...Object.fromEntries(form), metadata });
     if (!byRules) requireOwnFolder(caller, folder);
-    if (!extras.assetId) requireFormFields(config, caller, extras.metadata);
+    // AEM's clients can send metadata only afterwards.
+    if (byRules && !extras.assetId) requireFormFields(config, caller, extras.metadata);
     const ids: string[] = [];
     for (const token of check(
       z.array(shortText(200)).min(1, 'expected an uploadToken'),

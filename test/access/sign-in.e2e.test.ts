@@ -69,7 +69,7 @@ function browser() {
 
 async function singleSignOn(login) {
   const user = browser();
-  let page = await user.visit('/auth/oidc/start');
+  let page = await user.visit('/auth/oidc/start?next=/shares');
   for (const prompt of ['login', 'consent']) {
     page = await user.visit(page.url, {
       method: 'POST',
@@ -80,7 +80,9 @@ async function singleSignOn(login) {
 }
 
 test("a provider's groups give the role, and never another's account", async () => {
-  expect((await singleSignOn('lead')).user).toEqual({
+  const lead = await singleSignOn('lead');
+  expect(lead.url).toBe(`${millrace.url}/shares`);
+  expect(lead.user).toEqual({
     name: 'lead@example.com',
     role: 'approver',
     folders: ['/north'],

@@ -95,11 +95,19 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
     return '/sign-in?error=failed';
   };
 
-  app.get('/auth/oidc/start', { schema }, async (_, reply) => {
+  // Only a page of the hub, so that signing in cannot lead to another site.
+  const querystring = z.object({
+    next: z
+      .string()
+      .regex(/^(?!\/sign-in)(\/[\w-]+)+$/)
+      .catch('/'),
+  });
+
+  app.get('/auth/oidc/start', { schema: { ...schema, querystring } }, async ({ query }, reply) => {
     const next = await oidc.depart().then(({ url, departure: { state, nonce, verifier } }) => {
       reply.setCookie(
         DEPARTURE_COOKIE,
-        [state, nonce, verifier].join('.'),
+        [state, nonce, verifier, query.next].join('.'),
         cookieOptions(settings, DEPARTURE_LASTS_MS),
       );
       return url;
@@ -108,7 +116,7 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
   });
 
   app.get('/auth/oidc/callback', { schema }, async ({ cookies, url }, reply) => {
-    const [state, nonce, verifier] = cookies[DEPARTURE_COOKIE]?.split('.') ?? [];
+    const [state, nonce, verifier, page] = cookies[DEPARTURE_COOKIE]?.split('.') ?? [];
     if (!state || !nonce || !verifier) return reply.redirect('/sign-in?error=expired');
     reply.clearCookie(DEPARTURE_COOKIE);
     const query = url.slice(url.indexOf('?') + 1);
@@ -117,7 +125,7 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
       .then(async (arrival) => {
         if ('refused' in arrival) return `/sign-in?error=${arrival.refused}`;
         await startSession(reply, arrival.name);
-        return '/';
+        return querystring.parse({ next: page }).next;
       }, failed);
     return reply.redirect(next);
   });

@@ -27,7 +27,7 @@ export function AssetActions({ asset }: { asset: Asset }): ReactNode {
 
   return (
     <div className="row">
-      {may.decide && status === 'approved' && (
+      {may.decide && asset.live && (
         <Action className="compact" run={post('withdraw')} confirm={WITHDRAW} done="Withdrawn.">
           Withdraw
         </Action>

@@ -30,9 +30,10 @@ export function summaryOf(asset: Asset): string {
 }
 
 /** Whether the pipeline is about to change it, so that it is worth asking again soon. */
-export function isBusy({ status, steps, decisions, approvalsNeeded }: Asset): boolean {
+export function isBusy({ status, steps, decisions, approvalsNeeded, incoming }: Asset): boolean {
   if (
     status === 'processing' ||
+    incoming?.status === 'processing' ||
     steps.some(({ name, state }) => name !== 'approve' && state === 'running')
   )
     return true;

@@ -13,6 +13,7 @@ export const STATUSES: Record<Asset['status'], { label: string; tone: string }> 
 };
 
 export function Status({ asset }: { asset: Asset }): ReactNode {
-  const { label, tone } = STATUSES[asset.status];
+  const { label, tone } =
+    STATUSES[asset.incoming?.status === 'processing' ? 'processing' : asset.status];
   return <span className={`badge ${tone}`}>{label}</span>;
 }

@@ -16,6 +16,17 @@ const STATES: Record<ImportView['state'], { tone: string; commands: string[] }> 
   cancelled: { tone: '', commands: [] },
 };
 
+const QUESTIONS: Record<string, { question: string; consequence: string }> = {
+  confirm: {
+    question: 'Carry out this import?',
+    consequence: 'It makes all its changes, including those that it was held for.',
+  },
+  cancel: {
+    question: 'Cancel this import?',
+    consequence: 'What it has done so far stays. The next run finds the rest.',
+  },
+};
+
 export function Imports(): ReactNode {
   const imports = useGet<List<ImportView> & { feeds: string[] }>('/api/imports', 3000);
   const actions = imports.data?.feeds.map((feed) => (
@@ -82,6 +93,7 @@ function Import({ run }: { run: ImportView }): ReactNode {
           <Action
             key={command}
             className="compact"
+            confirm={QUESTIONS[command]}
             run={() => request('POST', `${url}/${command}`)}
           >
             {inWords(command)}

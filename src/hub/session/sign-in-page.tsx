@@ -44,7 +44,7 @@ export function SignInPage({ session }: { session: Session }): ReactNode {
         <h1>Sign in to Millrace</h1>
         {problem && <Notice tone="bad">{problem}</Notice>}
         {session.hasOidc && (
-          <a className="button" href="/auth/oidc/start">
+          <a className="button" href={`/auth/oidc/start?next=${encodeURIComponent(location)}`}>
             Continue with single sign-on
           </a>
         )}

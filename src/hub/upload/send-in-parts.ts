@@ -6,20 +6,29 @@ import type { Delivery } from './send-file.ts';
 
 const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
 
+/** Unfinished uploads by their key, so that trying again goes on with the same one. */
+const begun = new Map<string | undefined, Initiated & { partsSent: number }>();
+
 /** For a large file. After a broken connection it goes on from the part that it was at. */
 export async function sendInParts(
-  { file, sidecar, batchId, metadata, versionOf }: Delivery,
+  { file, sidecar, batchId, metadata, versionOf, key }: Delivery,
   onProgress: (fraction: number) => void,
 ): Promise<Asset> {
   // Through the server, since the hub talks to no other host.
   const named = { fileName: file.name, fileSize: String(file.size), viaServer: 'true' };
-  const { completeURI, files } = await post<Initiated>('/content/dam.initiateUpload.json', named);
+  const upload = begun.get(key) ?? {
+    ...(await post<Initiated>('/content/dam.initiateUpload.json', named)),
+    partsSent: 0,
+  };
+  if (key) begun.set(key, upload);
+  const { completeURI, files } = upload;
   const { uploadToken, uploadURIs, maxPartSize } = files[0]!;
   for (const [index, uri] of uploadURIs.entries()) {
+    if (index < upload.partsSent) continue;
     const { pathname, search } = new URL(uri);
     const body = file.slice(index * maxPartSize, (index + 1) * maxPartSize);
     await untilAnswered(pathname + search, { method: 'PUT', body });
-    onProgress((index + 1) / uploadURIs.length);
+    onProgress(++upload.partsSent / uploadURIs.length);
   }
   const { assets } = await post<Accepted>(completeURI, {
     uploadToken,
@@ -28,6 +37,7 @@ export async function sendInParts(
     metadata: metadata && JSON.stringify(metadata),
     sidecar: await sidecar?.text(),
   });
+  begun.delete(key);
   return assets[0]!;
 }
 

@@ -23,7 +23,7 @@ test('early decisions are kept, by API and by signal, until a worker gets there'
   expect((await decide(byApi, { decision: 'approve' })).status).toBe(409);
   const workflow = await millrace.startedWorkflowOf(bySignal);
   await workflow.signal('decide', { decision: 'approve', approver: 'first' });
-  await workflow.signal('decide', { decision: 'reject', approver: 'second' });
+  await workflow.signal('decide', { decision: 'approve', approver: 'second' });
 
   millrace.spawn(['worker']);
   expect((await millrace.when(byApi, 'rejected')).live).toBeNull();

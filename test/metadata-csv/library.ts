@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fastify from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { ADMIN } from '../../src/access/caller.ts';
 import { lockAsset, newestRecord, updateVersion } from '../../src/catalog/records.ts';
 import { candidatePaths } from '../../src/filing/names.ts';
 import { movePath } from '../../src/filing/paths.ts';
@@ -15,6 +16,7 @@ import { receiveText } from '../support/services.ts';
 export async function serve(services) {
   const app = fastify().setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler).setErrorHandler(sendProblem);
+  app.decorateRequest('caller', { getter: () => ADMIN });
   for (const routes of [assetRoutes, assetActionRoutes, metadataCsvRoutes]) {
     await app.register(async (scope) => routes(scope, services), { prefix: '/api' });
   }

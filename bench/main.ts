@@ -28,6 +28,13 @@ program
   });
 
 program
+  .command('recovery')
+  .description('how long an asset is held up by each fault and outage')
+  .action(async () => {
+    await (await import('./recovery.ts')).benchRecovery();
+  });
+
+program
   .command('tagging')
   .description('accuracy, and the cost of a large taxonomy')
   .action(async () => {

@@ -62,7 +62,7 @@ async function medianMs(work: () => Promise<unknown>): Promise<number> {
   return percentile(times, 0.5);
 }
 
-/** The first page, as the hub asks for it. */
+/** Counted as far as the hub counts. */
 async function firstPage(services: Services, filter: Filter): Promise<void> {
   const { assets } = await findAssets(services.catalog, filter, { limit: 50, countTo: 1000 });
   if ((await describeAssets(services, assets)).length !== 50)

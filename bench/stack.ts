@@ -1,10 +1,13 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { Webhook } from 'standardwebhooks';
+import type { AssetView } from '../src/assets/asset-schema.ts';
 import { ApiClient } from '../src/cli/api-client.ts';
 import { readSettings, type Settings } from '../src/config/settings.ts';
 import { installedFile } from '../src/installation.ts';
@@ -15,6 +18,8 @@ export class Stack {
   readonly folder: string;
   readonly settings: Settings;
   readonly api: ApiClient;
+  /** With Temporal as its child. */
+  readonly server: ChildProcess;
   readonly #env: NodeJS.ProcessEnv;
   readonly #children: ChildProcess[] = [];
 
@@ -26,6 +31,7 @@ export class Stack {
       `http://127.0.0.1:${env.MILLRACE_PORT}`,
       env.MILLRACE_ADMIN_TOKEN ?? '',
     );
+    this.server = this.run('dev', '--no-worker');
   }
 
   static async start(config: object): Promise<Stack> {
@@ -41,13 +47,13 @@ export class Stack {
       MILLRACE_PORT: String(await findFreePort()),
       MILLRACE_TEMPORAL_PORT: String(await findFreePort(1000)),
       MILLRACE_ADMIN_TOKEN: randomUUID(),
+      MILLRACE_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString('base64')}`,
       MILLRACE_LOG_LEVEL: 'error',
     });
-    const dev = stack.run('dev', '--no-worker');
-    while (!(await stack.api.call('GET', '/imports').catch(() => false))) {
-      if (dev.exitCode !== null) throw new Error('Millrace did not start.');
-      await sleep(200);
-    }
+    await until(() => {
+      if (stack.server.exitCode !== null) throw new Error('Millrace did not start.');
+      return stack.api.call('GET', '/imports').catch(() => false);
+    });
     return stack;
   }
 
@@ -61,21 +67,59 @@ export class Stack {
     return child;
   }
 
+  /** Starts a worker, and waits until it has told the catalog that it polls. */
+  async readyWorker(): Promise<ChildProcess> {
+    const catalog = new Database(path.join(this.folder, 'catalog.db'), { readonly: true });
+    const ids = (): unknown[] => catalog.prepare('select id from workers').pluck().all();
+    const known = new Set(ids());
+    const worker = this.run('worker');
+    await until(() => ids().some((id) => !known.has(id)));
+    catalog.close();
+    return worker;
+  }
+
+  /** Sends the upload webhook. */
+  async announce(data: object): Promise<AssetView> {
+    const [id, sentAt] = [randomUUID(), new Date()];
+    const body = JSON.stringify({ type: 'asset.uploaded', data });
+    const signer = new Webhook(this.#env.MILLRACE_WEBHOOK_SECRET ?? '');
+    const response = await fetch(`http://127.0.0.1:${this.#env.MILLRACE_PORT}/webhooks/upload`, {
+      method: 'POST',
+      body,
+      headers: {
+        'content-type': 'application/json',
+        'webhook-id': id,
+        'webhook-timestamp': String(Math.floor(sentAt.getTime() / 1000)),
+        'webhook-signature': signer.sign(id, sentAt, body),
+      },
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return ((await response.json()) as { assets: [AssetView] }).assets[0];
+  }
+
   async stop(): Promise<void> {
     for (const child of this.#children.reverse()) if (child.kill()) await once(child, 'exit');
     await rm(this.folder, { recursive: true, force: true });
   }
 }
 
-/** The resident memory of a process and all below it, in megabytes. Linux only. */
+const aboutProcess = (pid: number | undefined, file: string): Promise<string> =>
+  readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
+
+/** Linux only. */
+export async function childrenOf(pid: number | undefined): Promise<number[]> {
+  return (await aboutProcess(pid, `task/${pid}/children`)).split(' ').filter(Boolean).map(Number);
+}
+
+/** The resident memory of a process and all below it, in megabytes. */
 export async function memoryOf(pid: number | undefined): Promise<number> {
-  const read = (file: string): Promise<string> =>
-    readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-  let total = Number(/VmRSS:\s+(\d+)/.exec(await read('status'))?.[1] ?? 0) / 1024;
-  for (const child of (await read(`task/${pid}/children`)).split(' ').filter(Boolean)) {
-    total += await memoryOf(Number(child));
-  }
+  let total = Number(/VmRSS:\s+(\d+)/.exec(await aboutProcess(pid, 'status'))?.[1] ?? 0) / 1024;
+  for (const child of await childrenOf(pid)) total += await memoryOf(child);
   return total;
+}
+
+export async function until(check: () => unknown): Promise<void> {
+  while (!(await check())) await sleep(100);
 }
 
 export async function timed<Result>(work: () => Promise<Result>): Promise<[number, Result]> {

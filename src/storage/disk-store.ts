@@ -37,9 +37,9 @@ export class DiskStore implements BlobStore {
       await rename(partial(file), file);
       await syncFolder(folder);
     } catch (error) {
-      await rm(partial(file), { force: true });
-      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
-      throw new UnreachableError('The disk that holds the blobs is full.', { cause: error });
+      // Should this fail too, the key's reservation is still there for the sweep.
+      await rm(partial(file), { force: true }).catch(() => {});
+      throw this.#explained(error);
     }
   }
 
@@ -63,7 +63,7 @@ export class DiskStore implements BlobStore {
       return (await stat(this.#fileOf(key))).size;
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return undefined;
-      throw error;
+      throw this.#explained(error);
     }
   }
 
@@ -84,6 +84,17 @@ export class DiskStore implements BlobStore {
 
   close(): Promise<void> {
     return Promise.resolve();
+  }
+
+  /** Trouble with this folder is an outage, and no fault of the asset, its source or its target. */
+  #explained(cause: unknown): unknown {
+    if (codeOf(cause) === 'ENOSPC' || codeOf(cause) === 'EDQUOT')
+      return new UnreachableError('The disk that holds the blobs is full.', { cause });
+    if (!(cause as NodeJS.ErrnoException).path?.startsWith(this.#folder)) return cause;
+    return new UnreachableError(
+      `The folder that holds the blobs cannot be used (${codeOf(cause)}).`,
+      { cause },
+    );
   }
 
   /** Keys are random, so their first two characters spread the files over 256 folders. */

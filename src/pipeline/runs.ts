@@ -62,12 +62,12 @@ export async function startRun(
   if (hasOpenRun(version)) await recall(tx, version.workflowId);
 
   // Every run ends in `approve`, which brings the snapshot of an approved version up to date.
-  const todo = steps.filter(
+  const remaining = steps.filter(
     (step) => !isFinished(step) || step.name === 'approve' || redo.includes(step.name),
   );
-  for (const step of todo) await updateStep(tx, step, FRESH_STEP);
+  for (const step of remaining) await updateStep(tx, step, FRESH_STEP);
 
-  const stillWaiting = version.status === 'awaiting_approval' && todo.length === 1;
+  const stillWaiting = version.status === 'awaiting_approval' && remaining.length === 1;
   const keepsStatus = !newReview && (isSettled(version.status) || stillWaiting);
   const run = { assetId: version.assetId, arrival: version.arrival, number: version.run + 1 };
   await updateVersion(tx, record, {

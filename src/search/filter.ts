@@ -53,14 +53,12 @@ export function facetsAsked({
   return [
     ...Object.entries(plain).flatMap(([key, value]) => (value ? [[{ key, value } as Facet]] : [])),
     // A field's name and its value may both have colons, so every way of parting them is tried.
-    ...[meta]
-      .flat()
-      .map((text) =>
-        [...text.matchAll(/:/g)].map(({ index }): Facet => ({
-          key: 'meta',
-          field: text.slice(0, index),
-          value: text.slice(index + 1),
-        })),
-      ),
+    ...[meta].flat().map((text) =>
+      [...text.matchAll(/:/g)].map(({ index }): Facet => ({
+        key: 'meta',
+        field: text.slice(0, index),
+        value: text.slice(index + 1),
+      })),
+    ),
   ];
 }

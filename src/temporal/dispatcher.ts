@@ -87,9 +87,9 @@ function startOptions(
   { version, steps }: VersionRecord,
 ): WorkflowStartOptions<typeof ingestAsset> {
   // `approve` is there even if a decision has settled it meanwhile, since it also closes the run.
-  const todo = steps.filter((step) => !isFinished(step) || step.name === 'approve');
+  const remaining = steps.filter((step) => !isFinished(step) || step.name === 'approve');
   const input: IngestInput = { run, steps: {} };
-  for (const { name } of todo) {
+  for (const { name } of remaining) {
     const taskQueue = taskQueueOf(config, QUEUE_OF_STEP[name]);
     const { timeout: timeoutMs, priority } = config.steps[name];
     const priorityKey = version.priority + { high: -1, normal: 0, low: 1 }[priority];

@@ -12,7 +12,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ['{workflows,activities,src,scripts,bench}/**/*.{ts,tsx}'],
+    files: ['{workflows,activities,src,scripts,bench,chaos}/**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -19,7 +19,8 @@ export class Stack {
   readonly settings: Settings;
   readonly api: ApiClient;
   /** With Temporal as its child. */
-  readonly server: ChildProcess;
+  server: ChildProcess;
+  readonly url: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #children: ChildProcess[] = [];
 
@@ -27,15 +28,16 @@ export class Stack {
     this.folder = folder;
     this.#env = env;
     this.settings = readSettings(env);
-    this.api = new ApiClient(
-      `http://127.0.0.1:${env.MILLRACE_PORT}`,
-      env.MILLRACE_ADMIN_TOKEN ?? '',
-    );
-    this.server = this.run('dev', '--no-worker');
+    this.url = `http://127.0.0.1:${env.MILLRACE_PORT}`;
+    this.api = new ApiClient(this.url, env.MILLRACE_ADMIN_TOKEN ?? '');
+    this.server = this.restartServer();
   }
 
-  static async start(config: object): Promise<Stack> {
-    const folder = await mkdtemp(path.join(tmpdir(), 'millrace-bench-'));
+  static async start(
+    config: object,
+    { folder, env }: { folder?: string; env?: NodeJS.ProcessEnv } = {},
+  ): Promise<Stack> {
+    folder ??= await mkdtemp(path.join(tmpdir(), 'millrace-bench-'));
     await writeFile(path.join(folder, 'millrace.yaml'), JSON.stringify(config));
     const stack = new Stack(folder, {
       ...process.env,
@@ -49,6 +51,7 @@ export class Stack {
       MILLRACE_ADMIN_TOKEN: randomUUID(),
       MILLRACE_WEBHOOK_SECRET: `whsec_${randomBytes(32).toString('base64')}`,
       MILLRACE_LOG_LEVEL: 'error',
+      ...env,
     });
     await until(() => {
       if (stack.server.exitCode !== null) throw new Error('Millrace did not start.');
@@ -67,6 +70,10 @@ export class Stack {
     return child;
   }
 
+  restartServer(): ChildProcess {
+    return (this.server = this.run('dev', '--no-worker'));
+  }
+
   /** Starts a worker, and waits until it has told the catalog that it polls. */
   async readyWorker(): Promise<ChildProcess> {
     const catalog = new Database(path.join(this.folder, 'catalog.db'), { readonly: true });
@@ -79,11 +86,11 @@ export class Stack {
   }
 
   /** Sends the upload webhook. */
-  async announce(data: object): Promise<AssetView> {
-    const [id, sentAt] = [randomUUID(), new Date()];
+  async announce(data: object, id: string = randomUUID()): Promise<AssetView> {
+    const sentAt = new Date();
     const body = JSON.stringify({ type: 'asset.uploaded', data });
     const signer = new Webhook(this.#env.MILLRACE_WEBHOOK_SECRET ?? '');
-    const response = await fetch(`http://127.0.0.1:${this.#env.MILLRACE_PORT}/webhooks/upload`, {
+    const response = await fetch(`${this.url}/webhooks/upload`, {
       method: 'POST',
       body,
       headers: {

@@ -1,0 +1,92 @@
+import type { Evidence, Ledger } from './record.ts';
+
+type Check = (ledger: Ledger, evidence: Evidence) => string[];
+
+const AT_REST = ['awaiting_approval', 'approved', 'rejected'];
+const ONCE_ONLY = ['fetch', 'move', 'enrich', 'tag', 'mapTaxonomy'];
+const VERDICTS = { approve: 'approved', reject: 'rejected' };
+
+const repeatsIn = (values: string[]): string[] =>
+  values.filter((value, index) => values.indexOf(value) !== index);
+
+/** Each gives what breaks its promise. */
+export const CHECKS = {
+  lost: ({ accepted }, { assets }) =>
+    Object.entries(accepted)
+      .filter(
+        ([key, { assetId }]) =>
+          !assets.some((it) => it.externalId === key && it.id === (assetId ?? it.id)),
+      )
+      .map(([key]) => key),
+
+  stuck: (_, { assets }) =>
+    assets
+      .filter(({ status }) => !AT_REST.includes(status))
+      .map(({ id, status }) => `${id} is ${status}`),
+
+  doubled: (_, { assets }) => [
+    ...repeatsIn(assets.map(({ originalHash }) => originalHash)),
+    ...assets.filter(({ version }) => version !== 1).map(({ id }) => id),
+  ],
+
+  altered: ({ accepted }, { assets }) =>
+    assets.filter((it) => accepted[it.externalId]?.sha256 !== it.originalHash).map(({ id }) => id),
+
+  repeatedStep: ({ finished }, { assets, completed }) =>
+    assets.flatMap(({ id, steps }) => {
+      const redone = steps
+        .filter(({ name, finishedAt }) => (finished[id]?.[name] ?? finishedAt) !== finishedAt)
+        .map(({ name }) => name);
+      return [...redone, ...repeatsIn(completed[id] ?? [])]
+        .filter((name) => ONCE_ONLY.includes(name))
+        .map((name) => `${id} ${name}`);
+    }),
+
+  lostDecision: ({ decisions }, { assets }) =>
+    decisions
+      .filter(
+        ({ assetId, decision }) =>
+          assets.find(({ id }) => id === assetId)?.status !== VERDICTS[decision],
+      )
+      .map(({ assetId }) => assetId),
+
+  /** Whatever is on the target and is not an approved original, whole. */
+  wronglyPublished: (_, { assets, published }) =>
+    Object.keys(published).filter(
+      (path) =>
+        !assets.some(
+          (it) =>
+            it.status === 'approved' && it.path === path && it.originalHash === published[path],
+        ),
+    ),
+
+  unpublished: (_, { assets, published }) =>
+    assets
+      .filter(({ status, path }) => status === 'approved' && !published[path])
+      .map(({ id }) => id),
+
+  missingEvent: (_, { assets, received, journalIds }) => [
+    ...journalIds.filter((id) => !received.some((event) => event.id === id)),
+    ...assets.flatMap(({ id, status }) =>
+      ['received', status, ...(status === 'approved' ? ['published'] : [])]
+        .filter(
+          (name) =>
+            !received.some(({ subject, type }) => subject === id && type === `asset.${name}`),
+        )
+        .map((name) => `${id} ${name}`),
+    ),
+  ],
+
+  orphanedFile: (_, { assets, stored }) => {
+    const unmatched = new Set(assets.flatMap((it) => [it.originalHash, ...it.renditionHashes]));
+    return Object.keys(stored).filter((key) => !unmatched.delete(stored[key] ?? ''));
+  },
+} satisfies Record<string, Check>;
+
+export type Kind = keyof typeof CHECKS;
+
+export function findings(ledger: Ledger, evidence: Evidence): string[] {
+  return Object.entries(CHECKS).flatMap(([kind, check]) =>
+    check(ledger, evidence).map((what) => `${kind}: ${what}`),
+  );
+}

@@ -1,0 +1,107 @@
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Stack } from '../bench/stack.ts';
+import { hashOf, listAll, type Places } from './gather.ts';
+import type { ApiAsset, Ledger } from './record.ts';
+
+/** Senders and approvers who try again until they are answered, and note what they are told. */
+export class Clients {
+  readonly ledger: Ledger = { accepted: {}, decisions: [], finished: {} };
+  readonly #stack: Stack;
+  readonly #places: Places;
+  readonly #images: Buffer[];
+  readonly #vendor: string;
+
+  constructor(stack: Stack, places: Places, images: Buffer[], vendor: string) {
+    this.#stack = stack;
+    this.#places = places;
+    this.#images = images;
+    this.#vendor = vendor;
+  }
+
+  /** By upload or by webhook, and twice at once, as a sender that timed out would. */
+  async send(number: number): Promise<void> {
+    const externalId = `asset-${number}`;
+    const body = new FormData();
+    body.append('externalId', externalId);
+    body.append('file', new Blob([this.#images[number] ?? '']), `${externalId}.jpg`);
+    const upload = async (): Promise<{ id: string }> => {
+      const response = await this.#post('/uploads', body, { 'idempotency-key': externalId });
+      return ((await response.json()) as { assets: [ApiAsset] }).assets[0];
+    };
+    const announce = (): Promise<{ id: string }> =>
+      this.#stack.announce(this.#announcementOf(number), externalId);
+    const deliver = number % 2 === 0 ? upload : announce;
+    const [first, second] = await Promise.all([untilDone(deliver), untilDone(deliver)]);
+    this.#accept(number, first.id === second.id ? first.id : 'two ids');
+  }
+
+  async importFeed(numbers: number[]): Promise<void> {
+    const lines = numbers.map((number) => {
+      const { externalId: id, name: filename, url } = this.#announcementOf(number);
+      return JSON.stringify({ id, filename, url });
+    });
+    await writeFile(path.join(this.#stack.folder, 'feed.jsonl'), lines.join('\n'));
+    await untilDone(() => this.#post('/feeds/vendor/imports'));
+    for (const number of numbers) this.#accept(number, undefined);
+  }
+
+  /** One look at everything: of five assets, two are approved, one rejected, one fought over and one left. */
+  async review(): Promise<ApiAsset[]> {
+    const assets = await untilDone(() => listAll<ApiAsset>(this.#places, '/assets'));
+    for (const { id, externalId, status, steps } of assets) {
+      for (const { name, state, finishedAt } of steps) {
+        if (state === 'done' && finishedAt) (this.ledger.finished[id] ??= {})[name] ??= finishedAt;
+      }
+      if (status !== 'awaiting_approval') continue;
+      await Promise.all(decisionsOn(externalId).map((decision) => this.#decide(id, decision)));
+    }
+    return assets;
+  }
+
+  async #decide(assetId: string, decision: 'approve' | 'reject'): Promise<void> {
+    const headers = { 'content-type': 'application/json' };
+    const response = await untilDone(() =>
+      this.#post(`/assets/${assetId}/decision`, JSON.stringify({ decision }), headers),
+    );
+    if (response.ok) this.ledger.decisions.push({ assetId, decision });
+  }
+
+  #announcementOf(number: number): Record<'externalId' | 'name' | 'url', string> {
+    const externalId = `asset-${number}`;
+    return { externalId, name: `${externalId}.jpg`, url: `${this.#vendor}/files/${number}` };
+  }
+
+  #accept(number: number, assetId: string | undefined): void {
+    const sha256 = hashOf(this.#images[number] ?? Buffer.alloc(0));
+    this.ledger.accepted[`asset-${number}`] = { sha256, assetId };
+  }
+
+  async #post(route: string, body?: FormData | string, headers = {}): Promise<Response> {
+    const { url, token } = this.#places;
+    const response = await fetch(`${url}/api${route}`, {
+      method: 'POST',
+      body,
+      headers: { ...headers, authorization: `Bearer ${token}` },
+      signal: AbortSignal.timeout(20_000),
+    });
+    if (response.status >= 500) throw new Error(await response.text());
+    return response;
+  }
+}
+
+export function decisionsOn(externalId: string): ('approve' | 'reject')[] {
+  const fates = [['approve'], ['approve'], ['reject'], ['approve', 'reject'], []] as const;
+  return [...(fates[Number(externalId.split('-')[1]) % fates.length] ?? [])];
+}
+
+async function untilDone<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (const deadline = Date.now() + 300_000; ; await sleep(1000)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import sharp from 'sharp';
+import { Stack } from '../bench/stack.ts';
+import { embeddedBackends, removableFolder, sharedBackends, type Faults } from './backends.ts';
+import { findings } from './check.ts';
+import { Clients, decisionsOn } from './clients.ts';
+import { gateTo } from './gate.ts';
+import { gather, type Places } from './gather.ts';
+import { startNeighbours } from './neighbours.ts';
+import { blindSpots } from './plant.ts';
+import { runProcesses } from './processes.ts';
+import type { ApiAsset } from './record.ts';
+
+/** How long the last asset, event and file may take, once the faults are over. */
+const SETTLE_MS = 420_000;
+
+const options = new Command('npm run chaos --')
+  .option('--assets <count>', 'how many arrive', Number, 500)
+  .option('--faults <count>', 'how many happen meanwhile', Number, 50)
+  .option('--seed <text>', 'decides their order and lengths', '1')
+  .option('--shared', 'on Postgres and S3, at TEST_DATABASE_URL and TEST_S3_ENDPOINT')
+  .parse()
+  .opts<{ assets: number; faults: number; seed: string; shared?: true }>();
+
+/** From 0 to 1, and the same for the same seed and question. */
+const draw = (question: string): number =>
+  createHash('sha256').update(`${options.seed} ${question}`).digest().readUInt32BE() / 2 ** 32;
+
+function imageOf(number: number): Promise<Buffer> {
+  const background = { r: (number * 8) % 256, g: (number >> 5) % 256, b: 128 };
+  const create = { width: 320 + number, height: 240, channels: 3, background } as const;
+  return sharp({ create }).jpeg().toBuffer();
+}
+
+/** Every kind in turn, shuffled anew for each round. */
+function faultAt(index: number, faults: Faults): string {
+  const names = Object.keys(faults);
+  const round = Math.floor(index / names.length);
+  names.sort((one, other) => draw(`${round} ${one}`) - draw(`${round} ${other}`));
+  return names[index % names.length] ?? '';
+}
+
+function hasSettled({ externalId, status, steps }: ApiAsset): boolean {
+  if (status === 'approved') return ['done', 'failed'].includes(steps.at(-1)?.state ?? '');
+  return status === 'awaiting_approval'
+    ? decisionsOn(externalId).length === 0
+    : status !== 'processing';
+}
+
+const numbers = Array.from({ length: options.assets }, (_, number) => number);
+const images = await Promise.all(numbers.map(imageOf));
+const folder = await mkdtemp(path.join(tmpdir(), 'millrace-chaos-'));
+const backends = options.shared ? await sharedBackends() : await embeddedBackends(folder);
+const { url: vendor, received } = await startNeighbours(images);
+const [tagger, subscriber] = [await gateTo(vendor), await gateTo(vendor)];
+const unmountTarget = await removableFolder(path.join(folder, 'site'));
+
+const config = {
+  fetch: { allowHosts: ['127.0.0.1'] },
+  feeds: { vendor: { sources: ['feed.jsonl'] } },
+  tagging: { type: 'openai', url: `${tagger.url}/v1`, model: 'stand-in', timeout: '3s' },
+  events: { all: { url: `${subscriber.url}/events`, secret: 'whsec_Y2hhb3M=', timeout: '3s' } },
+  publish: { site: { type: 'folder', path: 'site', json: false } },
+};
+const stack = await Stack.start(config, { folder, env: backends.env });
+const { faults: processFaults, revive } = runProcesses(stack);
+const reviving = setInterval(revive, 1000);
+const faults: Faults = {
+  ...processFaults,
+  ...backends.faults,
+  failTagger: tagger.fail,
+  hangTagger: tagger.hang,
+  failSubscriber: subscriber.fail,
+  hangSubscriber: subscriber.hang,
+  unmountTarget,
+};
+const places: Places = {
+  url: stack.url,
+  token: stack.settings.MILLRACE_ADMIN_TOKEN ?? '',
+  temporalAddress: `127.0.0.1:${stack.settings.MILLRACE_TEMPORAL_PORT}`,
+  target: path.join(folder, 'site.real'),
+  readStorage: backends.readStorage,
+  received,
+};
+
+/** Each fault comes with its share of the assets, and a round of decisions. A third come by feed. */
+async function wreakHavoc(clients: Clients): Promise<void> {
+  const work: Promise<unknown>[] = [clients.importFeed(numbers.filter((it) => it % 3 === 0))];
+  let reviewing: Promise<unknown> = Promise.resolve();
+  for (let index = 0; index < options.faults; index++) {
+    const due = numbers.filter((it) => it % 3 !== 0 && it % options.faults === index);
+    work.push(...due.map((number) => clients.send(number)));
+    reviewing = reviewing.then(() => clients.review());
+    await sleep(1500 * draw(`pause ${index}`));
+    const name = faultAt(index, faults);
+    console.log(`${index + 1}. ${name}`);
+    await faults[name]?.(1000 + 4000 * draw(`length ${index}`));
+  }
+  await Promise.all([...work, reviewing]);
+}
+
+/** Gives what is still wrong once all has come to rest, or the time is up. */
+async function settle(clients: Clients): Promise<string[]> {
+  for (const deadline = Date.now() + SETTLE_MS; ; await sleep(3000)) {
+    const assets = await clients.review();
+    const isLate = Date.now() > deadline;
+    if (!isLate && (assets.length < options.assets || !assets.every(hasSettled))) continue;
+    // What dead processes left half written is cleared after a day. This makes it that day.
+    await backends.runSql("update reservations set expires_at = '2000-01-01'");
+    const evidence = await gather(places);
+    const wrong = findings(clients.ledger, evidence);
+    if (wrong.length === 0)
+      return blindSpots(clients.ledger, evidence).map(
+        (kind) => `A planted fault was missed: ${kind}`,
+      );
+    if (isLate) return wrong;
+    console.log(`Waiting for ${wrong.length}, such as ${wrong[0]}`);
+  }
+}
+
+try {
+  const clients = new Clients(stack, places, images, vendor);
+  await wreakHavoc(clients);
+  const wrong = await settle(clients);
+  const summary = `${options.assets} assets, ${options.faults} faults, ${clients.ledger.decisions.length} decisions`;
+  console.log([...wrong, `${summary}: ${wrong.length} findings.`].join('\n'));
+  process.exitCode = wrong.length === 0 ? 0 : 1;
+} finally {
+  clearInterval(reviving);
+  await stack.stop();
+}

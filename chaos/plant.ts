@@ -1,0 +1,31 @@
+import { CHECKS, type Kind } from './check.ts';
+import type { Evidence, Ledger } from './record.ts';
+
+/** `victim` is an asset whose approval was acknowledged. */
+type Plant = (evidence: Evidence, victim: Evidence['assets'][number]) => unknown;
+
+const PLANTS: Record<Kind, Plant> = {
+  lost: ({ assets }, victim) => assets.splice(assets.indexOf(victim), 1),
+  stuck: (_, victim) => (victim.status = 'processing'),
+  doubled: ({ assets }, victim) => assets.push({ ...victim, id: 'twin' }),
+  altered: (_, victim) => (victim.originalHash = 'other bytes'),
+  repeatedStep: ({ completed }, victim) => completed[victim.id]?.push('enrich'),
+  lostDecision: (_, victim) => (victim.status = 'awaiting_approval'),
+  wronglyPublished: (_, victim) => (victim.status = 'rejected'),
+  unpublished: ({ published }, victim) => (published[victim.path] = ''),
+  missingEvent: (evidence, victim) =>
+    (evidence.received = evidence.received.filter(({ subject }) => subject !== victim.id)),
+  orphanedFile: ({ stored }) => (stored['left.partial'] = 'half a file'),
+};
+
+/** Plants each kind of fault in a copy of a clean run's evidence, and names those that go unnoticed. */
+export function blindSpots(ledger: Ledger, clean: Evidence): Kind[] {
+  const approval = ledger.decisions.find(({ decision }) => decision === 'approve');
+  return (Object.keys(PLANTS) as Kind[]).filter((kind) => {
+    const evidence = structuredClone(clean);
+    const victim = evidence.assets.find(({ id }) => id === approval?.assetId);
+    if (!victim) throw new Error('Nothing was approved, so the run shows nothing.');
+    PLANTS[kind](evidence, victim);
+    return CHECKS[kind](ledger, evidence).length === 0;
+  });
+}

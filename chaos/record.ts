@@ -1,0 +1,32 @@
+// All that the checker knows. Nothing here, in it, or in what gathers this comes from the product.
+
+/** What clients were told during the run. */
+export interface Ledger {
+  /** By external id. A feed's records have no asset id, as only the import was acknowledged. */
+  accepted: Record<string, { sha256: string; assetId?: string }>;
+  decisions: { assetId: string; decision: 'approve' | 'reject' }[];
+  /** When a step had finished, as first seen, by asset id and step. */
+  finished: Record<string, Record<string, string>>;
+}
+
+export interface ApiAsset {
+  id: string;
+  externalId: string;
+  status: string;
+  version: number;
+  path: string;
+  steps: { name: string; state: string; finishedAt: string | null }[];
+  renditions: { name: string }[];
+}
+
+/** What is there afterwards. Every hash is of bytes that were read. */
+export interface Evidence {
+  assets: (ApiAsset & { originalHash: string; renditionHashes: string[] })[];
+  /** Hashes by key, and by path. */
+  stored: Record<string, string>;
+  published: Record<string, string>;
+  received: { id: string; type: string; subject: string }[];
+  journalIds: string[];
+  /** The activities that completed in any of an asset's workflows, by asset id. */
+  completed: Record<string, string[]>;
+}

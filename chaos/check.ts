@@ -79,7 +79,10 @@ export const CHECKS = {
 
   orphanedFile: (_, { assets, stored }) => {
     const unmatched = new Set(assets.flatMap((it) => [it.originalHash, ...it.renditionHashes]));
-    return Object.keys(stored).filter((key) => !unmatched.delete(stored[key] ?? ''));
+    // `store-id` ties storage to its catalog.
+    return Object.keys(stored).filter(
+      (key) => !key.endsWith('/store-id') && !unmatched.delete(stored[key] ?? ''),
+    );
   },
 } satisfies Record<string, Check>;
 

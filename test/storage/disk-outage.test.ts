@@ -3,13 +3,19 @@ import path from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from '@jest/globals';
 import { UnreachableError } from '../../src/errors.ts';
+import { folderTree } from '../../src/publishing/targets/folder.ts';
 import { DiskStore } from '../../src/storage/disk-store.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-test('a folder that cannot be used is an outage, in reading and in writing', async () => {
+test('a folder that cannot be used is an outage, in reading, writing and publishing', async () => {
   const folder = path.join(scratchFolder(), 'blobs');
   writeFileSync(folder, 'not a folder');
   const store = new DiskStore(folder);
   await expect(store.read('key')).rejects.toThrow(UnreachableError);
   await expect(store.write('key', Readable.from(['bytes']))).rejects.toThrow(UnreachableError);
+
+  const file = { path: '/a.txt', open: () => store.read('key') };
+  await expect(folderTree(scratchFolder()).write(file, false, {})).rejects.toThrow(
+    UnreachableError,
+  );
 });

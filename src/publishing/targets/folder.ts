@@ -27,7 +27,8 @@ export function folderTree(root: string): Tree {
     try {
       return await work();
     } catch (cause) {
-      if (!/^E[A-Z]+$/.test(codeOf(cause) ?? '')) throw cause;
+      // Storage's own outage comes through here too, as the file is read from it.
+      if (cause instanceof UnreachableError || !/^E[A-Z]+$/.test(codeOf(cause) ?? '')) throw cause;
       if (ABOUT_A_PATH.includes(codeOf(cause) ?? '') && (await isWritable(root))) {
         const remedy = 'Clear the way, then run `millrace publish`.';
         throw new PermanentError(`${messageOf(cause)}. ${remedy}`, { cause });

@@ -49,7 +49,9 @@ export class DiskStore implements BlobStore {
 
   async withFile<Result>(key: string, use: (file: string) => Promise<Result>): Promise<Result> {
     if ((await this.sizeOf(key)) === undefined) throw new MissingBlobError(key);
-    return use(this.#fileOf(key));
+    return use(this.#fileOf(key)).catch((error: unknown) => {
+      throw this.#explained(error);
+    });
   }
 
   async remove(key: string): Promise<void> {

@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from '@jest/globals';
@@ -18,4 +19,15 @@ test('a folder that cannot be used is an outage, in reading, writing and publish
   await expect(folderTree(scratchFolder()).write(file, false, {})).rejects.toThrow(
     UnreachableError,
   );
+});
+
+test('so is one that goes just after a file was found in it', async () => {
+  const folder = path.join(scratchFolder(), 'blobs');
+  const store = new DiskStore(folder);
+  await store.write('key', Readable.from(['bytes']));
+  const reading = store.withFile('key', (file) => {
+    renameSync(folder, `${folder}.away`);
+    return readFile(file);
+  });
+  await expect(reading).rejects.toThrow(UnreachableError);
 });

@@ -29,7 +29,8 @@ export function folderTree(root: string): Tree {
     } catch (cause) {
       // Storage's own outage comes through here too, as the file is read from it.
       if (cause instanceof UnreachableError || !/^E[A-Z]+$/.test(codeOf(cause) ?? '')) throw cause;
-      if (ABOUT_A_PATH.includes(codeOf(cause) ?? '') && (await isWritable(root))) {
+      const isHere = (cause as NodeJS.ErrnoException).path?.startsWith(path.join(root, path.sep));
+      if (isHere && ABOUT_A_PATH.includes(codeOf(cause) ?? '') && (await isWritable(root))) {
         const remedy = 'Clear the way, then run `millrace publish`.';
         throw new PermanentError(`${messageOf(cause)}. ${remedy}`, { cause });
       }

@@ -1,7 +1,9 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import { now, type Db } from '../catalog/catalog.ts';
 import type { Snapshot, Tables } from '../catalog/tables.ts';
+import { folderOf } from '../metadata/layers.ts';
 import { fieldValue, type Metadata } from '../metadata/metadata.ts';
+import type { Facts } from '../rules/condition.ts';
 
 /** An asset that may leave Millrace at this moment, as it was approved. */
 export interface Released extends Snapshot {
@@ -52,4 +54,9 @@ export function publicMetadataOf({ metadata, terms }: Snapshot, fields: string[]
     field === 'terms' ? terms : fieldValue(metadata, field),
   ]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Metadata;
+}
+
+/** What a condition goes by, for an asset as it is out. */
+export function factsOfReleased({ name, type, metadata, path }: Released): Facts {
+  return { name, type, metadata, folder: folderOf(path) };
 }

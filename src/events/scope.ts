@@ -1,4 +1,4 @@
-import { findReleased } from '../approval/released.ts';
+import { factsOfReleased, findReleased } from '../approval/released.ts';
 import type { Db } from '../catalog/catalog.ts';
 import type { EntryType } from '../catalog/journal.ts';
 import { findAsset, newestRecord } from '../catalog/records.ts';
@@ -53,12 +53,7 @@ async function matchesNewestOrLive(
     : { name: '', type: null, metadata: {} };
   const states = [
     { ...newest, folder: folderOf(detail.path as string | null) },
-    ...(await findReleased(db, [subject])).map(({ name, type, metadata, path }) => ({
-      name,
-      type,
-      metadata,
-      folder: folderOf(path),
-    })),
+    ...(await findReleased(db, [subject])).map(factsOfReleased),
   ];
   return states.some((facts) => matches({ folder, metadata }, facts));
 }

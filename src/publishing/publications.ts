@@ -1,8 +1,7 @@
-import { findReleased, type Released } from '../approval/released.ts';
+import { factsOfReleased, findReleased, type Released } from '../approval/released.ts';
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
 import type { Publication } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
-import { folderOf } from '../metadata/layers.ts';
 import { matches } from '../rules/condition.ts';
 import type { TargetConfig } from './config.ts';
 
@@ -22,8 +21,7 @@ export async function wantedOn(
 ): Promise<Released | undefined> {
   const [released] = await findReleased(db, [assetId]);
   if (!released) return undefined;
-  const { name, type, metadata, path } = released;
-  const facts = { name, type, metadata, folder: folderOf(path) };
+  const facts = factsOfReleased(released);
   return matches({ folder: target.folder, metadata: target.metadata }, facts)
     ? released
     : undefined;

@@ -15,7 +15,9 @@ import { inputsOf, type Input } from '../src/feeds/reading/inputs.ts';
 import { createDownloader } from '../src/fetching/downloader.ts';
 import type { Metadata } from '../src/metadata/metadata.ts';
 import { openServices } from '../src/services.ts';
-import { memoryOf, percentile, rounded, Stack, timed } from './stack.ts';
+import { percentile, rounded, timed } from './figures.ts';
+import { memoryOf } from './processes.ts';
+import { Stack } from './stack.ts';
 
 const PROPERTIES = Array.from({ length: 195 }, (_, index) => `property_${index}`);
 

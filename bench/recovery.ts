@@ -5,9 +5,10 @@ import { createServer, type Server, type ServerResponse } from 'node:http';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import type { AssetView } from '../src/assets/asset-schema.ts';
 import { findFreePort } from '../src/ports.ts';
-import { childrenOf, rounded, Stack, timed, until } from './stack.ts';
+import { rounded, timed } from './figures.ts';
+import { childrenOf, end } from './processes.ts';
+import { Stack } from './stack.ts';
 
 const OUTAGE_MS = 20_000;
 
@@ -75,18 +76,12 @@ async function secondsToRecover(stack: Stack, name: string): Promise<number> {
   try {
     const answer = (status = 200): void => void held.writeHead(status).end(name);
     await FAULTS[name]?.({ stack, source, worker, answer });
-    const [ms] = await timed(() =>
-      until(async () => {
-        const { status, error } = await stack.api.call<AssetView>('GET', `/assets/${id}`);
-        if (status === 'failed') throw new Error(`${name}: ${JSON.stringify(error)}`);
-        return status === 'awaiting_approval';
-      }),
-    );
+    const [ms] = await timed(() => stack.untilAwaiting(id));
     return ms / 1000;
   } finally {
     source.close().closeAllConnections();
     worker.kill('SIGCONT');
-    for (const child of [worker, spare]) if (child.kill()) await once(child, 'exit');
+    for (const child of [worker, spare]) await end(child);
   }
 }
 

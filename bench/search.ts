@@ -10,7 +10,7 @@ import { wordOf } from '../src/search/facets.ts';
 import type { Filter } from '../src/search/filter.ts';
 import { findAssets } from '../src/search/find-assets.ts';
 import { openServices, type Services } from '../src/services.ts';
-import { percentile, rounded, timed } from './stack.ts';
+import { percentile, rounded, timed } from './figures.ts';
 
 const SIZES = [10_000, 1_000_000];
 const BRANDS = 20;

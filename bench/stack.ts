@@ -1,17 +1,18 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { Webhook } from 'standardwebhooks';
+import { FormData } from 'undici';
 import type { AssetView } from '../src/assets/asset-schema.ts';
 import { ApiClient } from '../src/cli/api-client.ts';
 import { readSettings, type Settings } from '../src/config/settings.ts';
 import { installedFile } from '../src/installation.ts';
 import { findFreePort } from '../src/ports.ts';
+import { end } from './processes.ts';
 
 /** An embedded Millrace in a temporary folder, as shipped, with its worker under the caller's hand. */
 export class Stack {
@@ -85,63 +86,74 @@ export class Stack {
     return worker;
   }
 
-  /** Sends the upload webhook. */
-  async announce(data: object, id: string = randomUUID()): Promise<AssetView> {
+  asset(id: string): Promise<AssetView> {
+    return this.api.call('GET', `/assets/${id}`);
+  }
+
+  async upload(
+    file: Uint8Array,
+    name: string,
+    fields: Record<string, string> = {},
+  ): Promise<AssetView> {
+    const body = new FormData();
+    for (const [field, value] of Object.entries(fields)) body.append(field, value);
+    body.append('file', new Blob([file]), name);
+    return (await this.api.call<{ assets: [AssetView] }>('POST', '/uploads', { body })).assets[0];
+  }
+
+  /** The upload webhook, signed and ready to send. */
+  webhook(
+    data: object,
+    id: string = randomUUID(),
+  ): { body: string; headers: Record<string, string> } {
     const sentAt = new Date();
     const body = JSON.stringify({ type: 'asset.uploaded', data });
     const signer = new Webhook(this.#env.MILLRACE_WEBHOOK_SECRET ?? '');
+    const headers = {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': String(Math.floor(sentAt.getTime() / 1000)),
+      'webhook-signature': signer.sign(id, sentAt, body),
+    };
+    return { body, headers };
+  }
+
+  async announce(data: object, id?: string): Promise<AssetView> {
     const response = await fetch(`${this.url}/webhooks/upload`, {
       method: 'POST',
-      body,
-      headers: {
-        'content-type': 'application/json',
-        'webhook-id': id,
-        'webhook-timestamp': String(Math.floor(sentAt.getTime() / 1000)),
-        'webhook-signature': signer.sign(id, sentAt, body),
-      },
+      ...this.webhook(data, id),
     });
     if (!response.ok) throw new Error(await response.text());
     return ((await response.json()) as { assets: [AssetView] }).assets[0];
   }
 
+  /** Waits until the asset has come to rest, which must be as asked. */
+  async untilAwaiting(id: string): Promise<AssetView> {
+    const asset = await until(async () => {
+      const current = await this.asset(id);
+      return current.status !== 'processing' && current;
+    }, 25);
+    if (asset.status === 'awaiting_approval') return asset;
+    throw new Error(`${asset.name} is ${asset.status}: ${asset.error}`);
+  }
+
+  async count(query: Record<string, string>): Promise<number> {
+    const sending = { query: { ...query, limit: 1, countTo: 10_000 } };
+    return (await this.api.call<{ total: number }>('GET', '/assets', sending)).total;
+  }
+
   async stop(): Promise<void> {
-    for (const child of this.#children.reverse()) if (child.kill()) await once(child, 'exit');
+    for (const child of this.#children.reverse()) await end(child);
     await rm(this.folder, { recursive: true, force: true });
   }
 }
 
-const aboutProcess = (pid: number | undefined, file: string): Promise<string> =>
-  readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-
-/** Linux only. */
-export async function childrenOf(pid: number | undefined): Promise<number[]> {
-  return (await aboutProcess(pid, `task/${pid}/children`)).split(' ').filter(Boolean).map(Number);
-}
-
-/** The resident memory of a process and all below it, in megabytes. */
-export async function memoryOf(pid: number | undefined): Promise<number> {
-  let total = Number(/VmRSS:\s+(\d+)/.exec(await aboutProcess(pid, 'status'))?.[1] ?? 0) / 1024;
-  for (const child of await childrenOf(pid)) total += await memoryOf(child);
-  return total;
-}
-
-export async function until(check: () => unknown): Promise<void> {
-  while (!(await check())) await sleep(100);
-}
-
-export async function timed<Result>(work: () => Promise<Result>): Promise<[number, Result]> {
-  const start = performance.now();
-  const result = await work();
-  return [performance.now() - start, result];
-}
-
-export function percentile(values: number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? NaN;
-}
-
-/** One line of JSON, with three significant digits for fractions. */
-export function rounded(figures: object): string {
-  return JSON.stringify(figures, (_, value: unknown) =>
-    typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(3)) : value,
-  );
+export async function until<Result>(
+  check: () => Promise<Result | false> | Result | false,
+  everyMs = 100,
+): Promise<Result> {
+  for (; ; await sleep(everyMs)) {
+    const result = await check();
+    if (result !== false) return result;
+  }
 }

@@ -4,9 +4,9 @@ import { localConfigSchema } from '../src/tagging/local/config.ts';
 import { LocalTagger } from '../src/tagging/local/local-tagger.ts';
 import type { Taxonomy } from '../src/taxonomy/taxonomy.ts';
 
-/** The product's own tagger, with its default settings. */
-export function openModel(folder: string, taxonomy: Taxonomy): LocalTagger {
-  const config = localConfigSchema('.').parse({ type: 'local', model: folder });
+/** The product's own tagger, with its default settings, but patient with a download. */
+export function openModel(model: string, taxonomy: Taxonomy): LocalTagger {
+  const config = localConfigSchema('.').parse({ type: 'local', model, waitForModel: '1h' });
   return new LocalTagger(config, taxonomy, pino({ level: 'silent' }));
 }
 

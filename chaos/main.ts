@@ -1,14 +1,15 @@
 import { createHash } from 'node:crypto';
-import { mkdtemp } from 'node:fs/promises';
+import { mkdtemp, rmdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import sharp from 'sharp';
-import { Stack } from '../bench/stack.ts';
+import { Stack, until } from '../bench/stack.ts';
 import { embeddedBackends, removableFolder, sharedBackends, type Faults } from './backends.ts';
 import { findings } from './check.ts';
 import { Clients, decisionsOn } from './clients.ts';
+import { mountDisk } from './disk.ts';
 import { gateTo } from './gate.ts';
 import { gather, type Places } from './gather.ts';
 import { startNeighbours } from './neighbours.ts';
@@ -18,6 +19,8 @@ import type { ApiAsset } from './record.ts';
 
 /** How long the last asset, event and file may take, once the faults are over. */
 const SETTLE_MS = 420_000;
+/** Assets start to arrive up to this long before a fault, and go on arriving during it. */
+const LEAD_MS = 1500;
 
 const options = new Command('npm run chaos --')
   .option('--assets <count>', 'how many arrive', Number, 500)
@@ -54,7 +57,9 @@ function hasSettled({ externalId, status, steps }: ApiAsset): boolean {
 
 const numbers = Array.from({ length: options.assets }, (_, number) => number);
 const images = await Promise.all(numbers.map(imageOf));
-const folder = await mkdtemp(path.join(tmpdir(), 'millrace-chaos-'));
+const mountPoint = await mkdtemp(path.join(tmpdir(), 'millrace-chaos-'));
+// As by default, one disk holds the blobs, the catalog and Temporal's database. The target too.
+const { folder, fill: fillDisk, unmount } = await mountDisk(mountPoint);
 const backends = options.shared ? await sharedBackends() : await embeddedBackends(folder);
 const { url: vendor, received } = await startNeighbours(images);
 const [tagger, subscriber] = [await gateTo(vendor), await gateTo(vendor)];
@@ -78,6 +83,7 @@ const faults: Faults = {
   failSubscriber: subscriber.fail,
   hangSubscriber: subscriber.hang,
   unmountTarget,
+  fillDisk,
 };
 const places: Places = {
   url: stack.url,
@@ -91,15 +97,19 @@ const places: Places = {
 /** Each fault comes with its share of the assets, and a round of decisions. A third come by feed. */
 async function wreakHavoc(clients: Clients): Promise<void> {
   const work: Promise<unknown>[] = [clients.importFeed(numbers.filter((it) => it % 3 === 0))];
+  const sent = numbers.filter((it) => it % 3 !== 0);
   let reviewing: Promise<unknown> = Promise.resolve();
   for (let index = 0; index < options.faults; index++) {
-    const due = numbers.filter((it) => it % 3 !== 0 && it % options.faults === index);
-    work.push(...due.map((number) => clients.send(number)));
+    // A fault would go unnoticed by a server that is still starting.
+    await until(() => stack.api.call('GET', '/imports').catch(() => false));
+    const [name, ms] = [faultAt(index, faults), 1000 + 4000 * draw(`length ${index}`)];
+    for (const number of sent.filter((_, place) => place % options.faults === index)) {
+      work.push(sleep((LEAD_MS + ms) * draw(`arrival ${number}`)).then(() => clients.send(number)));
+    }
     reviewing = reviewing.then(() => clients.review());
-    await sleep(1500 * draw(`pause ${index}`));
-    const name = faultAt(index, faults);
+    await sleep(LEAD_MS * draw(`pause ${index}`));
     console.log(`${index + 1}. ${name}`);
-    await faults[name]?.(1000 + 4000 * draw(`length ${index}`));
+    await faults[name]?.(ms);
   }
   await Promise.all([...work, reviewing]);
 }
@@ -133,4 +143,6 @@ try {
 } finally {
   clearInterval(reviving);
   await stack.stop();
+  await unmount();
+  await rmdir(mountPoint);
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { childrenOf, type Stack } from '../bench/stack.ts';
+import { childrenOf, end } from '../bench/processes.ts';
+import type { Stack } from '../bench/stack.ts';
 import type { Faults } from './backends.ts';
 
 /** Longer than a heartbeat's timeout and a workflow task's. */
@@ -18,7 +18,7 @@ export function runProcesses(stack: Stack): { faults: Faults; revive: () => void
   }
 
   async function kill(child: ChildProcess | undefined, ms: number): Promise<void> {
-    if (child?.kill('SIGKILL')) await once(child, 'exit');
+    if (child) await end(child, 'SIGKILL');
     revive();
     await sleep(ms);
   }

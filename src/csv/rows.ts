@@ -3,6 +3,7 @@ import { CsvError, parse, type Options } from 'csv-parse';
 import { PermanentError } from '../errors.ts';
 
 const LONGEST_ROW = 4 * 1024 * 1024;
+const TOO_LONG = 'the row is longer than 4 MB. Shorten it, or close the quote that is open';
 const LINE_ENDS = /\r\n|\r|\n/g;
 
 export const UNCLOSED_QUOTE =
@@ -50,10 +51,22 @@ export async function* splitRows(
 ): AsyncGenerator<{ line: number; cells: string[] }> {
   // Counted here, since the library counts a CRLF inside quotes as two lines.
   const starts: number[] = [];
-  let nextLine = 1;
+  let [nextLine, nextByte] = [1, 0];
+  // The library's own limit counts only what is in the cells, and would let endless commas through.
+  function requireShortRow(): void {
+    if (parser.info.bytes - nextByte > LONGEST_ROW) throw new CsvFault(nextLine, TOO_LONG);
+  }
+  async function* guarded(): AsyncGenerator<string> {
+    for await (const piece of text) {
+      requireShortRow();
+      yield piece;
+    }
+  }
   const parser = parse({
     ...parserOptions(separator),
     on_record(cells) {
+      requireShortRow();
+      nextByte = parser.info.bytes;
       starts.push(nextLine);
       for (const cell of cells) nextLine += cell.match(LINE_ENDS)?.length ?? 0;
       nextLine += 1;
@@ -61,15 +74,13 @@ export async function* splitRows(
     },
   });
   // A failure of the source destroys the parser, and so reaches the loop.
-  pipeline(Readable.from(text), parser, () => {});
+  pipeline(Readable.from(guarded()), parser, () => {});
   try {
     for await (const cells of parser as AsyncIterable<string[]>) {
       yield { line: starts.shift() ?? nextLine, cells };
     }
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const isTooLong = error.code === 'CSV_MAX_RECORD_SIZE';
-    const tooLong = 'the row is longer than 4 MB. Shorten it, or close the quote that is open';
-    throw new CsvFault(nextLine, isTooLong ? tooLong : UNCLOSED_QUOTE);
+    throw new CsvFault(nextLine, error.code === 'CSV_MAX_RECORD_SIZE' ? TOO_LONG : UNCLOSED_QUOTE);
   }
 }

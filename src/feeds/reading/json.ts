@@ -4,6 +4,8 @@ import { isTooLongForNumber } from '../../metadata/exact-json.ts';
 import type { Json } from '../../metadata/metadata.ts';
 import { MAX_RECORD_LENGTH, type Format, type RawRecord } from './format.ts';
 
+const TOO_LONG = 'the next is longer than 4 MB.';
+
 export const json: Format = {
   extensions: ['json'],
   unit: 'record',
@@ -46,7 +48,9 @@ async function readLists(
   const tokenizer = new ExactTokenizer();
   const parser = new TokenParser({ paths: paths.map((path) => path.join('.')), keepStack: false });
   const recordDepth = (paths[0]?.length ?? 0) - 1;
-  const seen = { records: 0, list: false, previous: '', length: 0 };
+  const seen = { records: 0, list: false, previous: '', length: 0, start: 0 };
+  const failure = (problem: string): Error =>
+    new PermanentError(`${name} cannot be read beyond record ${seen.records}: ${problem}`);
   /** The objects and lists that are open, each under its key, or `*` for an item of a list. */
   const open: { name: string; isList: boolean }[] = [];
   const isWanted = (path: string[]): boolean =>
@@ -54,7 +58,9 @@ async function readLists(
     open.every(({ name }, depth) => [name, '*'].includes(path[depth] ?? ''));
 
   tokenizer.onToken = (found) => {
-    const { token, value } = found;
+    const { token, value, offset } = found;
+    if (open.length <= recordDepth) seen.start = offset;
+    if (offset - seen.start >= MAX_RECORD_LENGTH) throw failure(TOO_LONG);
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) {
       const name = open.length === 0 ? '$' : open.at(-1)?.isList ? '*' : seen.previous;
       const isList = token === TokenType.LEFT_BRACKET;
@@ -70,14 +76,14 @@ async function readLists(
   parser.onValue = ({ value }) =>
     void parsed.push({ position: ++seen.records, value: value as Json });
 
-  const failure = (problem: string): Error =>
-    new PermanentError(`${name} cannot be read beyond record ${seen.records}: ${problem}`);
   for await (const piece of text) {
-    if (seen.length > MAX_RECORD_LENGTH) throw failure('the next is longer than 4 MB.');
+    // A string or a gap that never ends gives no token to measure by.
+    if (seen.length > 2 * MAX_RECORD_LENGTH) throw failure(TOO_LONG);
     seen.length += piece.length;
     try {
       tokenizer.write(piece);
     } catch (error) {
+      if (error instanceof PermanentError) throw error;
       const hint = 'If it has one record a line, set `format: jsonl`.';
       throw failure(`it is not valid JSON (${messageOf(error).slice(0, 80)}). ${hint}`);
     }

@@ -14,9 +14,17 @@ const STATUS: Record<RefusalReason, number> = {
   'too-many': 429,
 };
 
+/** Outages of the catalog, by the code that SQLite gives them. */
+const OUTAGES: Record<string, string> = {
+  SQLITE_FULL: 'The disk that holds the catalog is full. Try again once it has room.',
+  SQLITE_BUSY: 'The catalog is locked. Try again.',
+};
+
 function explain(error: FastifyError, request: FastifyRequest): { status: number; detail: string } {
   if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
   if (error instanceof UnreachableError) return { status: 503, detail: error.message };
+  const outage = OUTAGES[error.code];
+  if (outage) return { status: 503, detail: outage };
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
     const limit = request.routeOptions.bodyLimit / 1024;
     return { status: 413, detail: `The request's body is over the limit of ${limit} KB.` };

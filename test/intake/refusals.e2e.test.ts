@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import Database from 'better-sqlite3';
 import { Instance } from '../support/instance.ts';
 
 const millrace = new Instance();
@@ -110,6 +111,13 @@ test('an idempotency key repeats the first answer, and is refused for other cont
   expect(second.body.assets[0].id).toBe(first.body.assets[0].id);
   expect((await send('different')).status).toBe(409);
   expect((await millrace.get('/assets?q=keyed')).total).toBe(1);
+});
+
+test('while the catalog is locked a sender is told to try again, and then gets through', async () => {
+  const lock = new Database(`${millrace.data}/catalog.db`).exec('begin immediate');
+  const refused = await millrace.webhook({ url }).finally(() => lock.close());
+  expect(refused).toMatchObject({ status: 503, body: { detail: expect.stringMatching(/locked/) } });
+  expect((await millrace.webhook({ url })).status).toBe(202);
 });
 
 test('the API describes itself', async () => {

@@ -35,7 +35,7 @@ const filesSchema = z
     }),
   )
   .min(1, 'expected fileName and fileSize')
-  .max(100);
+  .max(100, 'Initiate at most 100 files in one request.');
 
 /** What the hub and the command line add to AEM's form. */
 const extrasSchema = z

@@ -17,8 +17,8 @@ import { blindSpots } from './plant.ts';
 import { runProcesses } from './processes.ts';
 import type { ApiAsset } from './record.ts';
 
-/** How long the last asset, event and file may take, once the faults are over. */
-const SETTLE_MS = 420_000;
+/** Once the faults are over, how long nothing may change before what is unfinished counts as stuck. */
+const PATIENCE_MS = 240_000;
 /** Assets start to arrive up to this long before a fault, and go on arriving during it. */
 const LEAD_MS = 1500;
 
@@ -114,11 +114,16 @@ async function wreakHavoc(clients: Clients): Promise<void> {
   await Promise.all([...work, reviewing]);
 }
 
-/** Gives what is still wrong once all has come to rest, or the time is up. */
+/** Gives what is still wrong once all has come to rest, or nothing moves any more. */
 async function settle(clients: Clients): Promise<string[]> {
-  for (const deadline = Date.now() + SETTLE_MS; ; await sleep(3000)) {
+  for (let last = { state: '', changedAt: 0 }; ; await sleep(3000)) {
     const assets = await clients.review();
-    const isLate = Date.now() > deadline;
+    const finished = assets.map(
+      ({ steps }) => steps.filter(({ state }) => state === 'done').length,
+    );
+    const state = `${finished.join()} ${new Set(received.map(({ id }) => id)).size}`;
+    if (state !== last.state) last = { state, changedAt: Date.now() };
+    const isLate = Date.now() - last.changedAt > PATIENCE_MS;
     if (!isLate && (assets.length < options.assets || !assets.every(hasSettled))) continue;
     // What dead processes left half written is cleared after a day. This makes it that day.
     await backends.runSql("update reservations set expires_at = '2000-01-01'");

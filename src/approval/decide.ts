@@ -5,7 +5,8 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { enqueue } from '../catalog/outbox.ts';
 import { Refusal } from '../errors.ts';
 import { endOf, lockRun } from '../pipeline/runs.ts';
-import { addDecision, conclude, type NewDecision, type Policy } from './review.ts';
+import type { NewDecision } from './decision-log.ts';
+import { addDecision, conclude, type Policy } from './review.ts';
 
 /** A decision from someone who has authenticated. It is durable before the workflow hears of it. */
 export function decide(

@@ -1,4 +1,3 @@
-import { v7 as uuid } from 'uuid';
 import type { RunStatus } from '../../workflows/contract.ts';
 import { findUser } from '../access/users.ts';
 import { now, type Db, type Tx } from '../catalog/catalog.ts';
@@ -10,16 +9,14 @@ import {
   updateVersion,
   type VersionRecord,
 } from '../catalog/records.ts';
-import type { Decision, Version } from '../catalog/tables.ts';
 import { factsOf, metadataOf } from '../metadata/layers.ts';
 import type { Metadata } from '../metadata/metadata.ts';
 import { countStep } from '../operations/step-totals.ts';
 import { isSettled } from '../pipeline/runs.ts';
+import { decisionsOf, insertDecision, wasLastRejected, type NewDecision } from './decision-log.ts';
 import { approvalsNeeded, mostApprovalsNeeded, type ApprovalRules } from './rules.ts';
 import { narrowSnapshot, takeSnapshot } from './snapshot.ts';
 import { identityOf, verdictOf, type Verdict } from './verdict.ts';
-
-export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'comment'>;
 
 /** The part of the configuration that approval goes by. */
 export interface Policy {
@@ -162,40 +159,4 @@ async function settle(
 
 function actorOf({ approver, route }: NewDecision): string {
   return route === 'signal' ? `${approver} (unverified)` : approver;
-}
-
-/** No rule brings back what a person turned down, whatever its sender has changed since. */
-async function wasLastRejected(db: Db, { assetId }: Version): Promise<boolean> {
-  const last = await db
-    .selectFrom('decisions')
-    .select('decision')
-    .where('assetId', '=', assetId)
-    .orderBy('seq', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return last?.decision === 'reject';
-}
-
-function decisionsOf(db: Db, version: Version): Promise<Decision[]> {
-  return db
-    .selectFrom('decisions')
-    .selectAll()
-    .where(ofVersion(version))
-    .where('review', '=', version.review)
-    .orderBy('seq')
-    .execute();
-}
-
-export async function insertDecision(
-  { db }: Tx,
-  version: Version,
-  decision: NewDecision,
-): Promise<string> {
-  const id = uuid();
-  const { assetId, arrival, review } = version;
-  await db
-    .insertInto('decisions')
-    .values({ ...decision, id, assetId, arrival, review, decidedAt: now() })
-    .execute();
-  return id;
 }

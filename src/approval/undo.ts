@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { journal } from '../catalog/journal.ts';
 import { Refusal } from '../errors.ts';
 import { startRun } from '../pipeline/runs.ts';
-import { insertDecision, type NewDecision } from './review.ts';
+import { insertDecision, type NewDecision } from './decision-log.ts';
 import { dropSnapshot, findSnapshot } from './snapshot.ts';
 
 type Undoing = Omit<NewDecision, 'decision'>;

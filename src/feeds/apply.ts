@@ -13,7 +13,8 @@ import {
 import type { Asset, ImportRow } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import { hostOf } from '../fetching/locations.ts';
-import { detailsOf, lockKnown, receive, type Sender } from '../intake/receive.ts';
+import { detailsOf, type Sender } from '../intake/delivery.ts';
+import { lockKnown, receive } from '../intake/receive.ts';
 import { addToBatch } from '../assets/batches.ts';
 import { updateDetails } from '../intake/versions.ts';
 import { stepsFor } from '../pipeline/step-options.ts';

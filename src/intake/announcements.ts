@@ -7,8 +7,8 @@ import { ofVersion, type VersionRecord } from '../catalog/records.ts';
 import { Refusal } from '../errors.ts';
 import type { StepOutcome } from '../pipeline/attempt.ts';
 import type { Services } from '../services.ts';
+import type { Delivery } from './delivery.ts';
 import { takeIn } from './intake.ts';
-import type { Delivery } from './receive.ts';
 
 // Another system's events tell of files that nobody is waiting on, and that may be gone by now.
 

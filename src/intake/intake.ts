@@ -7,7 +7,8 @@ import { metadataSchema } from '../metadata/schema.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
 import type { Services } from '../services.ts';
 import { shortText } from '../validation.ts';
-import { receive, type Delivery } from './receive.ts';
+import type { Delivery } from './delivery.ts';
+import { receive } from './receive.ts';
 
 /** What a sender may say about a delivery, by any route. */
 export const deliveryFields = {

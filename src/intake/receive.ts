@@ -1,6 +1,4 @@
-import { unescape } from 'node:querystring';
 import { v7 as uuid } from 'uuid';
-import type { StepName } from '../../workflows/contract.ts';
 import { admitChange, noSuchAsset } from '../access/admit.ts';
 import { addToBatch } from '../assets/batches.ts';
 import { refuseRetired } from '../assets/change-asset.ts';
@@ -18,42 +16,20 @@ import {
 } from '../catalog/records.ts';
 import type { Asset, Version } from '../catalog/tables.ts';
 import { Refusal, UnreachableError } from '../errors.ts';
-import type { Metadata } from '../metadata/metadata.ts';
 import { hasOpenRun, startRun } from '../pipeline/runs.ts';
 import { reindex } from '../search/reindex.ts';
 import type { StagedBlob } from '../storage/blobs.ts';
 import { isTransfer } from '../transfers/transfers.ts';
+import { detailsOf, type Delivery, type Sender } from './delivery.ts';
 import {
   dropCandidate,
   hasSameDetails,
   insertVersion,
   keepBytes,
-  keepSidecar,
   promote,
   updateDetails,
   type Details,
 } from './versions.ts';
-
-/** One file as it is handed over: its bytes, or a URL to fetch them from. */
-export type Delivery = {
-  /** Either of these names the asset that it is for, if that exists. */
-  assetId?: string;
-  externalId?: string;
-  /** For a known asset, a missing name or metadata means "as before". */
-  name?: string;
-  metadata?: Metadata;
-  blob?: StagedBlob;
-  sidecar?: StagedBlob;
-  url?: string;
-  sidecarUrl?: string;
-  folder?: string;
-} & ({ blob: StagedBlob } | { url: string });
-
-export interface Sender extends Pick<Details, 'batchId' | 'receivedBy' | 'priority'> {
-  /** Whose external ids these are: a feed's name, or empty for uploads and webhooks alike. */
-  space: string;
-  steps: readonly StepName[];
-}
 
 export class StillJoining extends UnreachableError {
   constructor() {
@@ -176,35 +152,4 @@ async function replaceUnfetched(
   if (blob && fetch) await updateStep(tx, fetch, { state: 'skipped', error: null });
   await reindex(tx, record);
   await startRun(tx, record, { newReview, priority: details.priority });
-}
-
-export async function detailsOf(
-  tx: Tx,
-  delivery: Delivery,
-  { batchId, receivedBy, priority }: Sender,
-  before?: Version,
-): Promise<Details> {
-  return {
-    batchId,
-    receivedBy,
-    priority,
-    folder: delivery.folder ?? (delivery.assetId ? before?.folder : null) ?? null,
-    ...(await keepSidecar(tx, delivery.sidecar)),
-    sidecarUrl: delivery.sidecarUrl ?? null,
-    url: delivery.url ?? null,
-    name: delivery.name ?? before?.name ?? nameInUrl(delivery.url),
-    // A new version from a person adds to what is known. A system's delivery is its whole view.
-    supplied: delivery.assetId
-      ? { ...before?.supplied, ...delivery.metadata }
-      : (delivery.metadata ?? before?.supplied ?? {}),
-  };
-}
-
-export function nameInUrl(url: string | undefined): string {
-  const last = url && new URL(url).pathname.split('/').findLast((segment) => segment !== '');
-  return (
-    unescape(last ?? '')
-      .replace(/\p{Cc}/gu, '')
-      .slice(-255) || 'untitled'
-  );
 }

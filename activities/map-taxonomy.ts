@@ -1,6 +1,6 @@
 import { updateVersion } from '../src/catalog/records.ts';
 import { metadataOf, tagsOf } from '../src/metadata/layers.ts';
-import { noteUnmapped } from '../src/search/reindex.ts';
+import { noteUnmapped } from '../src/search/unmapped-tags.ts';
 import { mapTerms } from '../src/taxonomy/map-terms.ts';
 import type { StepWork } from './run-step.ts';
 

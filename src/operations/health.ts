@@ -5,7 +5,8 @@ import { PRIORITY } from '../catalog/outbox.ts';
 import { messageOf } from '../errors.ts';
 import type { Services } from '../services.ts';
 import type { Temporal } from '../temporal/connection.ts';
-import { busyWork, isPaused } from './queue.ts';
+import { busyWork } from './busy-work.ts';
+import { isPaused } from './queue.ts';
 import { unpolledQueues } from './workers.ts';
 
 const LEVELS = ['ok', 'warn', 'critical'] as const;

@@ -1,11 +1,10 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
-import { STEP_NAMES, type StepName } from '../../workflows/contract.ts';
+import { STEP_NAMES } from '../../workflows/contract.ts';
 import { now, type Db } from '../catalog/catalog.ts';
 import { readMarker } from '../catalog/markers.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
 import type { AssetStatus } from '../catalog/tables.ts';
-
+import { busyWork, type Busy } from './busy-work.ts';
 import { failureGroups } from './failures.ts';
 
 const figures = {
@@ -40,42 +39,7 @@ export const queueSchema = z.object({
 });
 export type Queue = z.output<typeof queueSchema>;
 
-interface Busy {
-  name: StepName | undefined;
-  isActive: boolean;
-  priority: number;
-  count: number;
-  oldest: string;
-}
-
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
-/** Open work, by the step that it is at. It reads only runs that are busy, however large the catalog. */
-export async function busyWork(db: Db): Promise<Busy[]> {
-  const places = STEP_NAMES.map((name, index) => `when '${name}' then ${2 * index}`).join(' ');
-  const { rows } = await sql<{
-    place: number | null;
-    priority: number;
-    count: number;
-    oldest: string;
-  }>`
-    select place, priority, count(*) as count, min(run_started_at) as oldest from (
-      select priority, run_started_at, (
-        select min(case name ${sql.raw(places)} end + case state when 'running' then 1 else 0 end)
-        from steps
-        where steps.asset_id = versions.asset_id and steps.arrival = versions.arrival
-          and state in ('pending', 'running')
-      ) as place
-      from versions
-      where priority in (${sql.join(Object.values(PRIORITY))})
-        and check_at is not null and status != 'awaiting_approval'
-    ) as busy where place is not null group by place, priority`.execute(db);
-  return rows.map(({ place, ...row }) => ({
-    ...row,
-    name: STEP_NAMES[(place ?? 0) >> 1],
-    isActive: (place ?? 0) % 2 === 1,
-  }));
-}
 
 export async function queueStatistics(db: Db, targetNames: string[]): Promise<Queue> {
   const busy = await busyWork(db);

@@ -2,13 +2,10 @@ import { placeOf } from '../access/caller.ts';
 import type { Tx } from '../catalog/catalog.ts';
 import type { VersionRecord } from '../catalog/records.ts';
 import type { Snapshot } from '../catalog/tables.ts';
-import { chunks } from '../chunks.ts';
 import { metadataOf, tagsOf } from '../metadata/layers.ts';
 import { textsOf, type Json } from '../metadata/metadata.ts';
 import { facetsOf, wordOf, type Facet, type Findable } from './facets.ts';
 import { indexWords } from './words.ts';
-
-const LONGEST_TAG = 200;
 
 export function findableOf(record: Omit<VersionRecord, 'steps'>): Findable {
   const { asset, version } = record;
@@ -64,18 +61,4 @@ export function indexSnapshot(
   ];
   const words = wordsOf({ ...snapshot, type: version.type, createdAt: asset.createdAt }, texts);
   return tx.engine.indexWords(tx.db, 'liveSearch', asset.seq, words);
-}
-
-export async function noteUnmapped({ db }: Tx, seq: number, tags: string[]): Promise<void> {
-  await db.deleteFrom('unmapped').where('seq', '=', seq).execute();
-  const alike = new Set(
-    tags.map((tag) => [...tag.normalize().toLowerCase()].slice(0, LONGEST_TAG).join('')),
-  );
-  for (const some of chunks([...alike], 1000)) {
-    await db
-      .insertInto('unmapped')
-      .values(some.map((tag) => ({ tag, seq })))
-      .onConflict((it) => it.doNothing())
-      .execute();
-  }
 }

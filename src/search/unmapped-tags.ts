@@ -1,11 +1,28 @@
 import type { Caller } from '../access/caller.ts';
-import type { Catalog } from '../catalog/catalog.ts';
+import type { Catalog, Tx } from '../catalog/catalog.ts';
+import { chunks } from '../chunks.ts';
 import type { Filter } from './filter.ts';
 import { wholeLens } from './find-assets.ts';
+
+const LONGEST_TAG = 200;
 
 export interface UnmappedTag {
   tag: string;
   assets: number;
+}
+
+export async function noteUnmapped({ db }: Tx, seq: number, tags: string[]): Promise<void> {
+  await db.deleteFrom('unmapped').where('seq', '=', seq).execute();
+  const alike = new Set(
+    tags.map((tag) => [...tag.normalize().toLowerCase()].slice(0, LONGEST_TAG).join('')),
+  );
+  for (const some of chunks([...alike], 1000)) {
+    await db
+      .insertInto('unmapped')
+      .values(some.map((tag) => ({ tag, seq })))
+      .onConflict((it) => it.doNothing())
+      .execute();
+  }
 }
 
 /** What the taxonomy would gain most from having, as a term or a synonym. */

@@ -20,7 +20,7 @@ import { updateDetails } from '../intake/versions.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
 import { changesFrom, type Change, type Upsert } from './changes.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
-import type { Plan } from './planning/planner.ts';
+import type { Plan } from './planning/plan.ts';
 
 export interface InFlight {
   /** What it is downloading, or is about to. One that waits to try again keeps no other from its host. */

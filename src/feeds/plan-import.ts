@@ -9,8 +9,8 @@ import { ProcessPool } from '../isolation/process-pool.ts';
 import type { Services } from '../services.ts';
 import { noCounts } from './counts.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
+import type { Plan } from './planning/plan.ts';
 import type { PlannerService } from './planning/planner-process.ts';
-import type { Plan } from './planning/planner.ts';
 
 export const PLANNING_TIMEOUT_MS = 12 * 3_600_000;
 

@@ -1,7 +1,7 @@
 import type { Generated } from 'kysely';
 import type { Counts } from '../../feeds/counts.ts';
 import type { ImportOptions } from '../../feeds/imports.ts';
-import type { Plan } from '../../feeds/planning/planner.ts';
+import type { Plan } from '../../feeds/planning/plan.ts';
 import type { IMPORT_STATES, Timestamp } from '../tables.ts';
 
 interface ImportsTable {

@@ -5,7 +5,8 @@ import { serve } from '../../isolation/serve.ts';
 import { openScratch } from '../../scratch.ts';
 import { openCatalog } from '../../services.ts';
 import { inputsOf } from '../reading/inputs.ts';
-import { Planner, type Assignment, type Plan } from './planner.ts';
+import type { Plan } from './plan.ts';
+import { Planner, type Assignment } from './planner.ts';
 import { Spool } from './spool.ts';
 
 // Planning keeps a core busy for minutes, so it runs apart from the worker's heartbeats.

@@ -2,36 +2,24 @@ import mime from 'mime-types';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { ImportRow } from '../../catalog/tables.ts';
 import type { Config } from '../../config/schema.ts';
-import { PermanentError } from '../../errors.ts';
 import { describeLocation } from '../../fetching/locations.ts';
 import { folderFor } from '../../filing/folder-for.ts';
 import { candidatePaths } from '../../filing/names.ts';
 import { nameInUrl } from '../../intake/delivery.ts';
-import { deliveryFields } from '../../intake/intake.ts';
 import { matches } from '../../rules/condition.ts';
 import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
 import type { Feed } from '../config.ts';
 import { noCounts, withTotal, type Counts } from '../counts.ts';
-import type { RawRecord } from '../reading/format.ts';
 import type { Input } from '../reading/inputs.ts';
 import { classify } from './classify.ts';
 import { seedOf } from './fingerprint.ts';
 import { holdReasons } from './holds.ts';
 import { knownOf, type Known } from './known.ts';
 import { mergeParts } from './merge.ts';
-import { partReader, type PartReader } from './parts.ts';
+import { partReader } from './parts.ts';
+import type { Plan } from './plan.ts';
+import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled } from './spool.ts';
-
-export interface Plan {
-  id: string;
-  counts: Counts;
-  /** How many changes there are to apply. */
-  changes: number;
-  sourceCounts: Record<string, number>;
-  holdReasons: string[];
-  notes: string[];
-  examples: { change: string; key: string; path: string | null }[];
-}
 
 export interface Assignment {
   planId: string;
@@ -42,15 +30,13 @@ export interface Assignment {
 }
 
 const EXAMPLES_OF_EACH = 5;
-/** Past this, the source itself is wrong, and a list of its faults would help nobody. */
-const MOST_UNUSABLE = 100_000;
 
 /** Reads a feed to its end and works out what is to change. It changes no asset. */
 export class Planner {
   readonly #catalog: Catalog;
   readonly #spool: Spool;
   readonly #job: Assignment;
-  readonly #inputs: (Input & { toPart: PartReader })[];
+  readonly #inputs: PartedInput[];
   readonly #writer: PlanWriter;
   readonly #plan: Plan;
   readonly #seed: number;
@@ -116,40 +102,21 @@ export class Planner {
 
   async #read(index: number, onProgress: () => void): Promise<void> {
     const input = this.#inputAt(index);
-    let [usable, unusable] = [0, 0];
-    let firstFault = '';
-    await input.read((record) => {
-      if (++this.recordsRead % 5000 === 0) onProgress();
-      const fault = this.#take(index, record);
-      if (!fault) return void usable++;
-      this.#hasKeyless = true;
-      firstFault ||= `${input.unit} ${record.position}: ${fault}`;
-      this.#reject(this.#originOf('', { input: index, position: record.position }), fault);
-      if (++unusable > MOST_UNUSABLE) throw unusableInput(input, unusable, firstFault);
+    const { usable, unusable, isDamaged } = await spoolInput(this.#spool, input, index, {
+      onRecord: () => {
+        if (++this.recordsRead % 5000 === 0) onProgress();
+      },
+      onKeyless: (position, fault) =>
+        this.#reject(this.#originOf('', { input: index, position }), fault),
     });
-    if (usable === 0 && unusable > 0) throw unusableInput(input, unusable, firstFault);
+    if (unusable > 0) this.#hasKeyless = true;
+    if (isDamaged) this.#damaged.add(index);
     await this.#writer.flush();
 
     const { sourceCounts } = this.#plan;
     const source =
       input.kind === 'folder metadata' ? input.name : describeLocation(input.source.path);
     sourceCounts[source] = (sourceCounts[source] ?? 0) + usable;
-  }
-
-  /** Spools a record under its key, or says why it has none. */
-  #take(index: number, record: RawRecord): string | undefined {
-    if ('fault' in record) {
-      this.#damaged.add(index);
-      return record.fault;
-    }
-    const input = this.#inputAt(index);
-    const json = record.json ?? JSON.stringify(record.value);
-    const { key, print, fault } = input.toPart(record.value, false);
-    if (key === undefined) return fault ?? `it has no ${input.fields.key?.[0]}`;
-    const problem = deliveryFields.externalId.safeParse(key).error;
-    if (problem) return 'its key is longer than 500 characters, or has a control character';
-    this.#spool.add(key, index, record.position, print, json);
-    return undefined;
   }
 
   async #loadKnown(): Promise<number> {
@@ -261,14 +228,7 @@ export class Planner {
     return { key, file: name, position: unit === 'file' ? '' : `${unit} ${position}` };
   }
 
-  #inputAt(index: number): Input & { toPart: PartReader } {
-    return this.#inputs[index] as Input & { toPart: PartReader };
+  #inputAt(index: number): PartedInput {
+    return this.#inputs[index] as PartedInput;
   }
-}
-
-function unusableInput({ name }: Input, count: number, firstFault: string): Error {
-  return new PermanentError(
-    `${name} has ${count} records that cannot be used, starting at ${firstFault}. Check its ` +
-      '`format` and `fields.key`.',
-  );
 }

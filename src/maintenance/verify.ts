@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Tables } from '../catalog/tables.ts';
+import { digestOf } from '../digest.ts';
 import type { Services } from '../services.ts';
 import type { BlobStore } from '../storage/blob-store.ts';
 import { IDENTITY_KEY } from '../storage/store-identity.ts';
@@ -72,9 +72,8 @@ async function faultOf(
   if (size === undefined) return 'missing-blob';
   if (size !== blob.bytes) return 'damaged-blob';
   if (quick) return undefined;
-  const hash = createHash('sha256');
-  for await (const chunk of await store.read(blob.key)) hash.update(chunk as Buffer);
-  return hash.digest('hex') === blob.sha256 ? undefined : 'damaged-blob';
+  const sha256 = await digestOf('sha256', await store.read(blob.key));
+  return sha256 === blob.sha256 ? undefined : 'damaged-blob';
 }
 
 async function usersOf({ db }: Catalog, { sha256 }: Blob): Promise<string[]> {

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { Released } from '../../approval/released.ts';
 import { now } from '../../catalog/catalog.ts';
+import { digestOf } from '../../digest.ts';
 import { PermanentError, UnreachableError } from '../../errors.ts';
 import { httpStatusOf } from '../../fetching/http-failures.ts';
 import { textsOf, type Metadata } from '../../metadata/metadata.ts';
@@ -176,8 +176,6 @@ export function notOurs(at: string): PermanentError {
   );
 }
 
-async function sha1Of(content: AsyncIterable<Uint8Array>): Promise<string> {
-  const hash = createHash('sha1');
-  for await (const chunk of content) hash.update(chunk);
-  return hash.digest('hex');
+function sha1Of(content: AsyncIterable<Uint8Array>): Promise<string> {
+  return digestOf('sha1', content);
 }

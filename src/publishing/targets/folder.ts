@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { constants, createReadStream, createWriteStream } from 'node:fs';
 import { access, link, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { digestOf } from '../../digest.ts';
 import { codeOf, messageOf, PermanentError, UnreachableError } from '../../errors.ts';
 import { syncFolder } from '../../storage/disk-store.ts';
 import type { Tree } from './file-tree.ts';
@@ -51,11 +52,8 @@ export function folderTree(root: string): Tree {
 
     hashAt: (at) =>
       onDisk(async () => {
-        const hash = createHash('sha256');
         try {
-          for await (const chunk of createReadStream(path.join(root, at)))
-            hash.update(chunk as Buffer);
-          return hash.digest('hex');
+          return await digestOf('sha256', createReadStream(path.join(root, at)));
         } catch (error) {
           if (codeOf(error) === 'ENOENT') return undefined;
           if (codeOf(error) === 'EISDIR') return 'a folder';

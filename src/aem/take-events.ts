@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Db } from '../catalog/catalog.ts';
 import { findAsset, newestRecord } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
-import { announce, type Tally } from '../intake/announcements.ts';
+import { announce, tallyOf, type Tally } from '../intake/announcements.ts';
 import type { Services } from '../services.ts';
 import { readAssetEvent, type AssetEvent, type Envelope } from './events.ts';
 import { AEM_SPACE, originalUrl, placesAt } from './places.ts';
@@ -14,18 +14,15 @@ interface Source {
   folder: string[];
 }
 
-export async function takeEvents(
+export function takeEvents(
   services: Services,
   source: Source,
   envelopes: Envelope[],
 ): Promise<Tally> {
-  const tally: Tally = { assetIds: [], passedOver: 0 };
-  for (const event of envelopes.map(readAssetEvent)) {
-    const assetId = event && (await takeEvent(services, source, event));
-    if (assetId) tally.assetIds.push(assetId);
-    else tally.passedOver++;
-  }
-  return tally;
+  return tallyOf(
+    envelopes.map(readAssetEvent),
+    async (event) => event && takeEvent(services, source, event),
+  );
 }
 
 async function takeEvent(

@@ -1,6 +1,6 @@
 import { Refusal } from '../errors.ts';
 import { s3Location } from '../fetching/locations.ts';
-import { announce, type Tally } from '../intake/announcements.ts';
+import { announce, tallyOf, type Tally } from '../intake/announcements.ts';
 import { isLitter } from '../intake/litter.ts';
 import type { Services } from '../services.ts';
 import type { WatchedBucket } from './config.ts';
@@ -24,13 +24,7 @@ export async function takeObjects(
       'This token is not for that bucket. Add the bucket under `buckets`.',
     );
   }
-  const tally: Tally = { assetIds: [], passedOver: 0 };
-  for (const event of events) {
-    const assetId = await takeObject(services, watched, event);
-    if (assetId) tally.assetIds.push(assetId);
-    else tally.passedOver++;
-  }
-  return tally;
+  return tallyOf(events, (event) => takeObject(services, watched, event));
 }
 
 async function takeObject(

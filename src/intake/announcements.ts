@@ -15,6 +15,20 @@ import { takeIn } from './intake.ts';
 export const tallySchema = z.object({ assetIds: z.array(z.string()), passedOver: z.int() });
 export type Tally = z.output<typeof tallySchema>;
 
+/** Takes events one after another. `take` gives the asset's id, or nothing to pass an event over. */
+export async function tallyOf<Event>(
+  events: Event[],
+  take: (event: Event) => Promise<string | undefined>,
+): Promise<Tally> {
+  const tally: Tally = { assetIds: [], passedOver: 0 };
+  for (const event of events) {
+    const assetId = await take(event);
+    if (assetId) tally.assetIds.push(assetId);
+    else tally.passedOver++;
+  }
+  return tally;
+}
+
 interface Announcer {
   space: string;
   receivedBy: string;

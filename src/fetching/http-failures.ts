@@ -54,7 +54,7 @@ function classify(subject: string, status: number, headers: ResponseHeaders): Er
   const answer = `${subject} answered ${status} ${STATUS_CODES[status] ?? ''}`.trimEnd();
   if (BUSY_STATUSES.has(status)) {
     return new UnreachableError(`${answer}: it is busy or down. Try again later.`, {
-      retryAfterMs: retryAfterMs(headerOf(headers, 'retry-after')),
+      retryAfterMs: retryAfterOf(headers),
     });
   }
   if (status >= 400 && status < 500 && !PASSING_CLIENT_STATUSES.has(status)) {
@@ -95,8 +95,9 @@ export function headerOf(headers: ResponseHeaders, name: string): string | undef
   return [headers[name]].flat()[0];
 }
 
-/** Retry-After is either seconds or a date. */
-function retryAfterMs(header = ''): number | undefined {
+/** In milliseconds. Retry-After is either seconds or a date. */
+export function retryAfterOf(headers: ResponseHeaders): number | undefined {
+  const header = headerOf(headers, 'retry-after') ?? '';
   const isSeconds = /^\d+(\.\d+)?$/.test(header.trim());
   const delay = isSeconds ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return delay > 0 ? Math.min(Math.ceil(delay), LONGEST_RETRY_AFTER_MS) : undefined;

@@ -2,7 +2,12 @@ import { text } from 'node:stream/consumers';
 import { Agent, request } from 'undici';
 import { z } from 'zod';
 import { PermanentError, UnreachableError } from '../../errors.ts';
-import { describeUrl, networkError, statusError } from '../../fetching/http-failures.ts';
+import {
+  describeUrl,
+  networkError,
+  retryAfterOf,
+  statusError,
+} from '../../fetching/http-failures.ts';
 import type { Logger } from '../../log.ts';
 import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
 import { ModelUnavailableError, type Tagging } from '../tagger.ts';
@@ -141,7 +146,7 @@ export class OpenAiService implements VisionService {
     if (classed instanceof UnreachableError) return classed;
     // Any other failure of the server is an outage too, and may say how long it will last.
     if (status >= 500 || status === 408) {
-      const { retryAfterMs } = statusError(this.subject, 503, headers) as UnreachableError;
+      const retryAfterMs = retryAfterOf(headers);
       return new UnreachableError(`${answered}. If this goes on, check it.`, { retryAfterMs });
     }
 

@@ -1,7 +1,7 @@
 import type { Label, RekognitionClient } from '@aws-sdk/client-rekognition';
 import { z } from 'zod';
 import { PermanentError, UnreachableError } from '../../errors.ts';
-import { networkError, statusError } from '../../fetching/http-failures.ts';
+import { networkError, retryAfterOf } from '../../fetching/http-failures.ts';
 import { wordsFor, type Taxonomy } from '../../taxonomy/taxonomy.ts';
 import { ModelUnavailableError, type Tag, type Tagging } from '../tagger.ts';
 import type { RekognitionConfig } from './config.ts';
@@ -84,7 +84,7 @@ function classed(error: unknown): Error {
   const { statusCode, headers } = response;
   const answered = `${SUBJECT} answered ${statusCode} (${name})`;
   if (THROTTLED.test(name) || statusCode === 429 || statusCode >= 500) {
-    const { retryAfterMs } = statusError(SUBJECT, 503, headers) as UnreachableError;
+    const retryAfterMs = retryAfterOf(headers);
     const remedy = 'If this goes on, lower tagging.perSecond';
     return new UnreachableError(`${answered}: it is busy or down. ${remedy}.`, { retryAfterMs });
   }

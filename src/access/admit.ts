@@ -18,12 +18,15 @@ export function noSuchAsset(id: string): Refusal {
   return new Refusal('not-found', `There is no asset ${id}.`);
 }
 
+export function deletedAsset(id: string): Refusal {
+  return new Refusal('not-found', `Asset ${id} is deleted; it can be restored.`);
+}
+
 export async function see(db: Db, caller: Caller, id: string): Promise<Sighted> {
   const [asset, snapshot] = [await findAsset(db, id), await findSnapshot(db, id)];
   const sight = asset && sightOf(caller, asset, snapshot);
   if (!asset || !sight) throw noSuchAsset(id);
-  if (asset.deletedAt)
-    throw new Refusal('not-found', `Asset ${id} is deleted; it can be restored.`);
+  if (asset.deletedAt) throw deletedAsset(id);
   const isOut = sightOf({ ...caller, role: 'viewer' }, asset, snapshot) !== undefined;
   return {
     asset,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { admitChange, noSuchAsset } from '../access/admit.ts';
+import { admitChange, deletedAsset, noSuchAsset } from '../access/admit.ts';
 import type { Catalog, Tx } from '../catalog/catalog.ts';
 import { lockAsset, newestRecord, type VersionRecord } from '../catalog/records.ts';
 import type { Asset } from '../catalog/tables.ts';
@@ -7,8 +7,7 @@ import { Refusal } from '../errors.ts';
 
 export function requirePresent(id: string, asset: Asset | undefined): Asset {
   if (!asset) throw noSuchAsset(id);
-  if (asset.deletedAt)
-    throw new Refusal('not-found', `Asset ${id} is deleted; it can be restored.`);
+  if (asset.deletedAt) throw deletedAsset(id);
   return asset;
 }
 

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { namedSections } from '../config/values.ts';
 
+export const bucketNameSchema = z.string().regex(/^[^/:]+$/, 'expected the name of a bucket');
+
 const watchedBucketSchema = z.strictObject({
-  bucket: z.string().regex(/^[^/:]+$/, 'expected the name of a bucket'),
+  bucket: bucketNameSchema,
   /** A folder, however its slashes are written: `photos` does not take in `photos-private/`. */
   prefix: z
     .string()

@@ -77,7 +77,7 @@ export async function applyNext(
       busy.push(url);
     }
     const outcome = await applyChange(
-      { ...tx, actor: `feed ${row.feed}` },
+      { ...tx, actor: senderName(row.feed) },
       config,
       row,
       plan,

@@ -8,6 +8,13 @@ import { shortText } from '../validation.ts';
 
 export const idParams = z.object({ id: shortText(200) });
 
+/** No larger than the catalog's integers. */
+export const versionNumber = z.coerce
+  .number()
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
+
 export const acceptedSchema = z.object({ batchId: z.string(), assets: z.array(assetSchema) });
 export type Accepted = z.output<typeof acceptedSchema>;
 

@@ -11,10 +11,9 @@ import type { AssetView } from '../assets/asset-schema.ts';
 import { PermanentError } from '../errors.ts';
 import { textsOf, type Json, type Metadata } from '../metadata/metadata.ts';
 import { badValue, formatCell, parseCell } from './cells.ts';
-import { isMoment, widen, type Column, type Shape } from './columns.ts';
+import { isMoment, TEXT, widen, type Column, type Shape } from './columns.ts';
 import { valuesOf } from './values.ts';
 
-const TEXT: Shape = { type: 'String', multi: false };
 const TEXTS: Shape = { type: 'String', multi: true };
 
 /** Every run moves it on, so an edit would only pin a stale time. */

@@ -13,6 +13,8 @@ export interface Shape {
   dateOrder?: 'dmy' | 'mdy';
 }
 
+export const TEXT: Shape = { type: 'String', multi: false };
+
 export interface Column {
   property: string;
   /** Absent if the heading gives no type. */

@@ -7,13 +7,11 @@ import { csvLines } from '../csv/write-csv.ts';
 import { PermanentError } from '../errors.ts';
 import type { Json } from '../metadata/metadata.ts';
 import { formatCell } from './cells.ts';
-import { headingOf, PATH_HEADING, widen, type Shape } from './columns.ts';
+import { headingOf, PATH_HEADING, TEXT, widen, type Shape } from './columns.ts';
 import { valuesOf } from './values.ts';
 
 /** An import looks for the header in a file's first 64 KB. */
 const LONGEST_HEADER = 60_000;
-
-const TEXT: Shape = { type: 'String', multi: false };
 
 export interface ExportOptions {
   /** By Millrace's names or AEM's. Without it, all. */

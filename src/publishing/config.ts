@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { damFolderSchema } from '../aem/config.ts';
 import { DAM_ROOT } from '../aem/properties.ts';
+import { bucketNameSchema } from '../buckets/config.ts';
 import { duration, filePath, namedSections } from '../config/values.ts';
 import { scopeFields } from '../rules/condition.ts';
 
@@ -26,7 +27,7 @@ function targetSchema(baseFolder: string) {
     z.strictObject({ type: z.literal('folder'), path: filePath(baseFolder), ...treeOfFiles }),
     z.strictObject({
       type: z.literal('s3'),
-      bucket: z.string().regex(/^[^/:]+$/, 'expected the name of a bucket'),
+      bucket: bucketNameSchema,
       prefix: z.string().default(''),
       ...treeOfFiles,
     }),

@@ -8,16 +8,11 @@ import { Refusal } from '../../errors.ts';
 import type { Tagging } from '../../tagging/tagger.ts';
 import { shortText } from '../../validation.ts';
 import type { Routes } from '../app.ts';
-import { idParams } from '../replies.ts';
+import { idParams, versionNumber } from '../replies.ts';
 import { sendBlob } from '../send-blob.ts';
 
 const querystring = z.object({
-  version: z.coerce
-    .number()
-    .int()
-    .min(1)
-    .max(2 ** 31 - 1)
-    .optional(),
+  version: versionNumber.optional(),
 });
 
 export const assetFileRoutes: Routes = (app, { blobs, catalog: { db } }) => {

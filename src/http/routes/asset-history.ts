@@ -12,7 +12,7 @@ import { takeIn } from '../../intake/intake.ts';
 import { sourcesOf } from '../../metadata/layers.ts';
 import type { Routes } from '../app.ts';
 import { actingAs } from '../authenticate.ts';
-import { idParams, listOf } from '../replies.ts';
+import { idParams, listOf, versionNumber } from '../replies.ts';
 
 const versionSchema = z.object({
   version: z.int(),
@@ -115,11 +115,7 @@ export const assetHistoryRoutes: Routes = (app, context) => {
       schema: {
         summary: "Make an earlier version's bytes the newest version, to be reviewed as any other",
         params: idParams.extend({
-          version: z.coerce
-            .number()
-            .int()
-            .min(1)
-            .max(2 ** 31 - 1),
+          version: versionNumber,
         }),
         response: { 202: assetSchema },
       },

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { writeMarker } from '../../catalog/markers.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
@@ -6,6 +5,7 @@ import { queueSchema, queueStatistics, type Queue } from '../../operations/queue
 import type { Services } from '../../services.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
+import { listOf } from '../replies.ts';
 
 function statistics({ catalog, config }: Services): Promise<Queue> {
   return queueStatistics(catalog.db, [...config.publish.keys()]);
@@ -37,7 +37,7 @@ export const operationRoutes: Routes = (app, context) => {
     {
       schema: {
         summary: 'Failures, by cause',
-        response: { 200: z.object({ items: z.array(failureGroupSchema) }) },
+        response: listOf(failureGroupSchema),
       },
     },
     async () => ({ items: await failureGroups(db) }),

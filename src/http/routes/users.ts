@@ -14,7 +14,7 @@ import {
 import { publicUrl } from '../../config/settings.ts';
 import { Refusal } from '../../errors.ts';
 import type { Routes } from '../app.ts';
-import { idParams } from '../replies.ts';
+import { idParams, listOf } from '../replies.ts';
 
 const named = z.object({ name: userNameSchema });
 
@@ -26,7 +26,7 @@ export const userRoutes: Routes = (app, { catalog, settings }) => {
     {
       schema: {
         summary: 'List users',
-        response: { 200: z.object({ items: z.array(userSchema) }) },
+        response: listOf(userSchema),
       },
     },
     async () => ({

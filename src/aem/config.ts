@@ -52,7 +52,6 @@ const eventsSchema = z.strictObject({
   folder: oneOrMore(damFolderSchema).default([DAM_ROOT]),
   keyHost: origin.default('https://static.adobeioevents.com'),
 });
-export type AdobeEventsConfig = z.output<typeof eventsSchema>;
 
 export const aemConfigSchema = z.strictObject({
   author: origin,

@@ -20,4 +20,3 @@ export const deliveryConfigSchema = z
     ({ access, secret }) => access === 'public' || secret,
     'signed delivery needs a `secret`',
   );
-export type DeliveryConfig = z.output<typeof deliveryConfigSchema>;

@@ -12,7 +12,7 @@ import { feedNamed, finishImport, updateImport } from './imports.ts';
 import type { Plan } from './planning/plan.ts';
 import type { PlannerService } from './planning/planner-process.ts';
 
-export const PLANNING_TIMEOUT_MS = 12 * 3_600_000;
+const PLANNING_TIMEOUT_MS = 12 * 3_600_000;
 
 /** Has a process of its own read the feed. Its memory goes back to the system when it is done. */
 export async function makePlan(

@@ -20,7 +20,7 @@ export function findableOf(record: Omit<VersionRecord, 'steps'>): Findable {
 }
 
 /** `texts` is what else the asset is found by, such as its name and tags. */
-export function wordsOf(findable: Findable, texts: Json[], more: Facet[] = []): string[] {
+function wordsOf(findable: Findable, texts: Json[], more: Facet[] = []): string[] {
   const { path, terms, metadata } = findable;
   // A term is found by its name alone too.
   const names = terms

@@ -101,7 +101,7 @@ function fileInput(
 
 function formatOf(name: string, source: Source): Format {
   if (source.format) return FORMATS[source.format];
-  const extension = /\.(\w+)(\.gz)?$/.exec(name.toLowerCase().replace(/\.gz$/, ''))?.[1] ?? '';
+  const extension = /\.(\w+)(\.gz)?$/.exec(name.toLowerCase())?.[1] ?? '';
   const format = Object.values(FORMATS).find(({ extensions }) => extensions.includes(extension));
   if (format) return format;
   throw new PermanentError(

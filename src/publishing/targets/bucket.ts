@@ -10,7 +10,7 @@ import {
 import type { Tree } from './file-tree.ts';
 
 /** Object metadata that holds the hash, and so marks an object as one that Millrace wrote. */
-export const HASH_METADATA = 'millrace-sha256';
+const HASH_METADATA = 'millrace-sha256';
 
 export function bucketTree(bucket: string, prefix: string): Tree {
   const client = sharedS3Client();

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Metadata } from '../metadata/metadata.ts';
 import { conditionSchema, matches, unknownYet, type Facts } from '../rules/condition.ts';
 import { fillTemplate, templateSchema } from '../rules/template.ts';
-import { folderOf } from './names.ts';
+import { folderFromLevels } from './names.ts';
 
 const LAST_RESORT = '/other';
 
@@ -50,7 +50,7 @@ function fillFolder(template: string, metadata: Metadata): string | undefined {
   const levels = (template.match(LEVEL) ?? [])
     .filter((level) => level.trim() !== '')
     .map((level) => fillTemplate(level, metadata));
-  return levels.every((level) => level !== undefined) ? folderOf(levels) : undefined;
+  return levels.every((level) => level !== undefined) ? folderFromLevels(levels) : undefined;
 }
 
 /** A rule that would take any asset at all says nothing about this one. */

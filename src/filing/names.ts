@@ -15,11 +15,11 @@ export function pathKey(path: string): string {
 
 /** A folder as it is filed, from what a person typed: `Northwater/Spring Sale/`. The root is `/`. */
 export function folderPath(text: string): string {
-  return folderOf(text.split(/[/\\]/).filter((level) => level.trim() !== ''));
+  return folderFromLevels(text.split(/[/\\]/).filter((level) => level.trim() !== ''));
 }
 
 /** The folder with one segment for each level, whatever the levels hold. */
-export function folderOf(levels: string[]): string {
+export function folderFromLevels(levels: string[]): string {
   const path = `/${levels.map(folderSegment).join('/')}`;
   if (Buffer.byteLength(path) <= MAX_FOLDER_PATH_BYTES) return path;
 

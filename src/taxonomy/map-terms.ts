@@ -3,7 +3,7 @@ import { oneOrMore } from '../config/values.ts';
 import { fieldValue, textsOf, type Metadata } from '../metadata/metadata.ts';
 import type { Tag } from '../tagging/tagger.ts';
 import { isWithin, levelsOf, type Taxonomy, type Term } from './taxonomy.ts';
-import { foldCase } from './wording.ts';
+import { foldWording } from './wording.ts';
 
 export const mappingConfigSchema = z
   .strictObject({
@@ -53,7 +53,7 @@ export function mapTerms(
   const unmapped = tagsAndKeywords.filter((mention) => !meaningOf(mention));
   return {
     terms: narrowest.map((term) => term.path).sort(),
-    unmappedTags: [...new Map(unmapped.map(({ text }) => [foldCase(text), text])).values()],
+    unmappedTags: [...new Map(unmapped.map(({ text }) => [foldWording(text), text])).values()],
   };
 }
 
@@ -65,10 +65,10 @@ function tagMention(taxonomy: Taxonomy, tag: Tag): Mention {
 function keywordMentions(taxonomy: Taxonomy, metadata: Metadata): Mention[] {
   const paths = textsOf(fieldValue(metadata, 'keywordPaths'));
   // Photo software repeats each path's last level as a flat keyword, which says less than the path.
-  const leaves = new Set(paths.map((path) => foldCase(levelsOf(path).at(-1) ?? '')));
+  const leaves = new Set(paths.map((path) => foldWording(levelsOf(path).at(-1) ?? '')));
   const keywords = textsOf(fieldValue(metadata, 'keywords'))
     .flatMap((text) => listed(taxonomy, text))
-    .filter(({ text }) => !leaves.has(foldCase(text)));
+    .filter(({ text }) => !leaves.has(foldWording(text)));
   return [...paths.flatMap((path) => pathMentions(taxonomy, path)), ...keywords];
 }
 

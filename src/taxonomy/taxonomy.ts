@@ -1,4 +1,4 @@
-import { foldAccents, foldCase, sameButForPlural, singularsOf } from './wording.ts';
+import { foldAccents, foldWording, sameButForPlural, singularsOf } from './wording.ts';
 
 export const LEVEL_SEPARATOR = ' > ';
 
@@ -27,7 +27,7 @@ export function isWithin(term: Term, branch: Term): boolean {
 
 /** Equal for paths that differ only in case or spacing, which count as one term. */
 export function pathKey(levels: readonly string[]): string {
-  return levels.map(foldCase).join(LEVEL_SEPARATOR);
+  return levels.map(foldWording).join(LEVEL_SEPARATOR);
 }
 
 /** A hierarchical vocabulary. A parent that is not defined itself is implied by its children. */
@@ -84,7 +84,7 @@ export class Taxonomy {
         wordsFor(term).some((word) => sameButForPlural(fold(word), fold(text))),
       );
     // Where accents are all that tells two terms apart (Rose, Rosé), they count.
-    const withAccents = matching(foldCase);
+    const withAccents = matching(foldWording);
     return withAccents.length > 0 ? withAccents : matching(foldAccents);
   }
 

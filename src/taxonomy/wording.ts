@@ -23,7 +23,7 @@ const PLURAL_ENDINGS: [RegExp, string][] = [
 ];
 
 /** Lower case, with hyphens, underscores and runs of space as one space. */
-export function foldCase(text: string): string {
+export function foldWording(text: string): string {
   return text
     .normalize('NFKC')
     .toLowerCase()
@@ -35,7 +35,7 @@ export function foldCase(text: string): string {
 
 /** Also without accents. The marks of scripts such as kana and Devanagari are letters, and stay. */
 export function foldAccents(text: string): string {
-  return foldCase(text)
+  return foldWording(text)
     .normalize('NFD')
     .replace(/[\u0300-\u036f]/g, '')
     .replaceAll('ß', 'ss');

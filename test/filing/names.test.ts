@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { candidatePaths, folderOf, folderPath, pathKey } from '../../src/filing/names.ts';
+import { candidatePaths, folderFromLevels, folderPath, pathKey } from '../../src/filing/names.ts';
 
 const ID = '01b9d2c4-7e10-7abc-8def-0123456789ab';
 const JPEG = ['jpg', 'jpeg'];
@@ -61,9 +61,11 @@ test('values that differ in a symbol, a mark or a far end get folders of their o
     'か',
     'が',
   ];
-  const folders = [...values, `${long}a`, `${long}b`].map((value) => pathKey(folderOf([value])));
+  const folders = [...values, `${long}a`, `${long}b`].map((value) =>
+    pathKey(folderFromLevels([value])),
+  );
   expect(new Set(folders).size).toBe(folders.length);
-  expect(folderOf([' c# '])).toBe(folderOf(['C#']));
+  expect(folderFromLevels([' c# '])).toBe(folderFromLevels(['C#']));
 });
 
 test('folders too deep to keep whole stay distinct', () => {
@@ -92,7 +94,7 @@ const options = { seed: 1, numRuns: 500 };
 test('every path is safe on Linux, macOS, Windows and S3', () => {
   fc.assert(
     fc.property(levels, text, fc.constantFrom(JPEG, []), (folder, name, extensions) => {
-      for (const path of candidatePaths(folderOf(folder), name, extensions, ID)) {
+      for (const path of candidatePaths(folderFromLevels(folder), name, extensions, ID)) {
         expect(path).toMatch(/^(\/[\p{L}\p{N}][\p{L}\p{N}\p{M}_-]*)+\.[a-z0-9_-]+$/u);
         expect(path).not.toMatch(/\/(con|prn|aux|nul|(com|lpt)[\d¹²³])[./]/);
         expect(path).not.toMatch(/\p{Default_Ignorable_Code_Point}/u);
@@ -108,14 +110,17 @@ test('every path is safe on Linux, macOS, Windows and S3', () => {
 
 test('a filed folder, typed into a filter, is that folder', () => {
   fc.assert(
-    fc.property(levels.map(folderOf), (folder) => folderPath(folder) === folder),
+    fc.property(levels.map(folderFromLevels), (folder) => folderPath(folder) === folder),
     options,
   );
 });
 
 test('composed and decomposed spellings are filed alike', () => {
   fc.assert(
-    fc.property(text, (value) => folderOf([value.normalize('NFD')]) === folderOf([value])),
+    fc.property(
+      text,
+      (value) => folderFromLevels([value.normalize('NFD')]) === folderFromLevels([value]),
+    ),
     options,
   );
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
-import { foldCase } from '../../taxonomy/wording.ts';
+import { foldWording } from '../../taxonomy/wording.ts';
 import type { Tag, Tagging } from '../tagger.ts';
 
 // What a chat model is asked about a picture, and how its reply is read.
@@ -57,7 +57,7 @@ export function readReply(reply: string, taxonomy: Taxonomy, maxTags: number): T
     const term = taxonomy.get(text);
     if (!term && (text === '' || text.length > LONGEST_TAG)) continue;
     const named = term ? { label: term.name, term: term.path } : { label: text };
-    tags.set(foldCase(text), { ...named, confidence: NAMED, source: 'model' });
+    tags.set(foldWording(text), { ...named, confidence: NAMED, source: 'model' });
   }
   const description = [...oneLine(parsed.data.description ?? '')].slice(0, LONGEST_DESCRIPTION);
   return {

@@ -1,5 +1,5 @@
 import { pathKey } from '../taxonomy.ts';
-import { foldCase } from '../wording.ts';
+import { foldWording } from '../wording.ts';
 import { LEVEL_COLUMNS, type Column } from './columns.ts';
 import { LineFault, type TermEntry } from './format.ts';
 import { placeTerms, type LinkedTerm } from './hierarchy.ts';
@@ -39,7 +39,7 @@ function byParent(records: TermRecord[]): TermEntry[] {
     const name = values.name ?? values.subcategory ?? values.category ?? '';
     if (name === '') throw new LineFault(line, 'the term has no name. Name it or remove it');
     const term: LinkedTerm = { line, names: [name], synonyms: synonymsOf(record), parents: [] };
-    append(byName, foldCase(name), term);
+    append(byName, foldWording(name), term);
     if (values.id) {
       const earlier = byId.get(values.id)?.line;
       if (earlier) {
@@ -55,7 +55,7 @@ function byParent(records: TermRecord[]): TermEntry[] {
     const exact = byId.get(parent);
     const found = exact
       ? [exact]
-      : (byLooseId.get(looseId(parent)) ?? byName.get(foldCase(parent)));
+      : (byLooseId.get(looseId(parent)) ?? byName.get(foldWording(parent)));
     // A term may have its parent's name, as in Bags > Bags.
     const parents = found && found.length > 1 ? found.filter((one) => one !== term) : found;
     const subject = `the parent "${parent}" of "${term.names[0]}"`;
@@ -90,7 +90,7 @@ function byPath(records: TermRecord[]): TermEntry[] {
   });
   // A path may end with the term itself, or with its parent.
   const endsWithName = records.some(({ values: { name } }, index) => {
-    return name && foldCase(name) === foldCase(paths[index]?.at(-1) ?? '');
+    return name && foldWording(name) === foldWording(paths[index]?.at(-1) ?? '');
   });
   const hasNoRoots = paths.every((levels) => levels.length > 0);
   const isWhole = endsWithName && hasNoRoots;
@@ -98,7 +98,7 @@ function byPath(records: TermRecord[]): TermEntry[] {
   return records.map((record, index) => {
     const levels = paths[index] ?? [];
     const { name } = record.values;
-    const isNamed = !name || isWhole || foldCase(name) === foldCase(levels.at(-1) ?? '');
+    const isNamed = !name || isWhole || foldWording(name) === foldWording(levels.at(-1) ?? '');
     return entryFor(record, isNamed ? levels : [...levels, name]);
   });
 }

@@ -3,9 +3,8 @@ import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
 import { ROLES, type Role, type User } from '../session/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Field, Form, Submit } from '../ui/form.tsx';
 import { inWords } from '../ui/format.ts';
-import { Problem } from '../ui/states.tsx';
 
 export interface Account extends User {
   signsInWith: 'password' | 'oidc' | null;
@@ -74,12 +73,7 @@ export function AccountDialog({
             <input name="password" type="password" autoComplete="new-password" />
           </Field>
         )}
-        <Problem error={save.error} />
-        <div className="row end">
-          <button className="button primary" disabled={save.isPending}>
-            Save
-          </button>
-        </div>
+        <Submit change={save} label="Save" />
       </Form>
     </Dialog>
   );

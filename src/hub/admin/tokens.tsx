@@ -3,11 +3,11 @@ import { request } from '../api/client.ts';
 import { useChange, useGet, type List } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Field, Form, Submit } from '../ui/form.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Secret } from '../ui/secret.tsx';
-import { Loaded, Problem } from '../ui/states.tsx';
+import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 
 interface Token {
@@ -78,12 +78,7 @@ function TokenForm({ names }: { names: string[] }): ReactNode {
           ))}
         </select>
       </Field>
-      <Problem error={create.error} />
-      <div className="row end">
-        <button className="button primary" disabled={create.isPending}>
-          Create token
-        </button>
-      </div>
+      <Submit change={create} label="Create token" />
     </Form>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Field, Form, Submit } from '../ui/form.tsx';
 import { inWords } from '../ui/format.ts';
-import { Notice, Problem } from '../ui/states.tsx';
+import { Notice } from '../ui/states.tsx';
 import { editAsset, type Asset, type Edit } from './asset.ts';
 import { textOf, valueOf } from './field-text.ts';
 
@@ -44,8 +44,7 @@ export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props
         {asset.live && !asset.may.approve && (
           <Notice tone="info">Your change may need a review before others see it.</Notice>
         )}
-        <Problem error={edit.error} />
-        <div className="row end">
+        <Submit change={edit} label="Save">
           {isEdited && (
             <button
               type="button"
@@ -64,10 +63,7 @@ export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props
               Remove
             </button>
           )}
-          <button className="button primary" disabled={edit.isPending}>
-            Save
-          </button>
-        </div>
+        </Submit>
       </Form>
     </Dialog>
   );

@@ -3,10 +3,9 @@ import { useState, type ReactNode } from 'react';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { Field, Form } from '../ui/form.tsx';
+import { Field, Form, Submit } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
 import { Secret } from '../ui/secret.tsx';
-import { Problem } from '../ui/states.tsx';
 
 const DAY_MS = 86_400_000;
 
@@ -50,12 +49,7 @@ function ShareForm({ assetIds }: { assetIds: string[] }): ReactNode {
       <Field label="Password" hint="optional">
         <input name="password" type="password" autoComplete="new-password" />
       </Field>
-      <Problem error={share.error} />
-      <div className="row end">
-        <button className="button primary" disabled={share.isPending}>
-          Create link
-        </button>
-      </div>
+      <Submit change={share} label="Create link" />
     </Form>
   );
 }

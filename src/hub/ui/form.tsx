@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { Problem } from './states.tsx';
 
 interface FormProps {
   onSubmit: (values: Record<string, string>) => void;
@@ -37,5 +38,27 @@ export function Field({
       </span>
       {children}
     </label>
+  );
+}
+
+interface SubmitProps {
+  change: { error: Error | null; isPending: boolean };
+  label: string;
+  /** Other buttons, to stand before it. */
+  children?: ReactNode;
+}
+
+/** The end of a form: why its change failed, if it did, and the button that makes it. */
+export function Submit({ change, label, children }: SubmitProps): ReactNode {
+  return (
+    <>
+      <Problem error={change.error} />
+      <div className="row end">
+        {children}
+        <button className="button primary" disabled={change.isPending}>
+          {label}
+        </button>
+      </div>
+    </>
   );
 }

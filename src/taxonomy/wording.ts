@@ -17,7 +17,7 @@ const NOT_PLURALS = new Set(['news', 'glasses', 'shorts', 'goods', 'jeans', 'tig
 const PLURAL_ENDINGS: [RegExp, string][] = [
   [/(?<=\p{L}[^s])s$/u, ''],
   [/(?<=s|x|z|ch|sh|\p{L}{2}o)es$/u, ''],
-  [/(?<!sk)ies$|(?<=\bsk)ies$/u, 'y'],
+  [/ies$/u, 'y'],
   [/(?<=l|ar|ea|oa)ves$/u, 'f'],
   [/(?<=kni|wi|li)ves$/u, 'fe'],
 ];

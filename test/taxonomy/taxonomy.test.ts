@@ -8,6 +8,9 @@ const found = (taxonomy, text) => taxonomy.find(text).map((term) => term.path);
 test.each([
   ['Kayak', 'KAYAKS'],
   ['Berry', 'berries'],
+  ['Sky', 'skies'],
+  ['Husky', 'huskies'],
+  ['Whisky', 'whiskies'],
   ['Movie', 'movies'],
   ['Bus', 'buses'],
   ['Beach', 'beaches'],
@@ -31,6 +34,7 @@ test.each([
   ['Glasses', 'glass'],
   ['Car', 'cares'],
   ['Toes', 'to'],
+  ['Ski', 'skies'],
   ['C++', 'C#'],
   ['パン', 'ハン'],
   ['Hot dog', 'dog'],

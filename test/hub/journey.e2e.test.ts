@@ -248,6 +248,16 @@ describeInBrowser('the hub, in Chromium', () => {
     expect(await button(agency, 'Leave out').count()).toBe(1);
   });
 
+  test('why a newer file was not taken in is said once', async () => {
+    const externalId = 'buoy';
+    const asset = await millrace.upload('buoy.jpg', picture({ color: '#ee8800' }), { externalId });
+    await millrace.announce({ externalId, url: `${millrace.url}/gone.jpg` });
+    await millrace.when(asset, ({ incoming }) => incoming?.status === 'failed');
+    await admin.goto(`${millrace.url}/assets/${asset.id}`);
+    await heading(admin, 'buoy.jpg').waitFor();
+    expect(await admin.getByText('was not taken in').count()).toBe(1);
+  });
+
   test('operations pauses processing, and the API can be browsed', async () => {
     await go(admin, 'Operations');
     await button(admin, 'Pause processing').click();

@@ -8,9 +8,6 @@ export function Flags({ asset }: { asset: Asset }): ReactNode {
   return (
     <>
       {asset.error && <Notice tone="bad">{asset.error}</Notice>}
-      {asset.incoming?.error && (
-        <Notice tone="bad">The newer file was not taken in: {asset.incoming.error}</Notice>
-      )}
       {asset.warnings.map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}

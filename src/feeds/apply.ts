@@ -13,13 +13,14 @@ import {
 import type { Asset, ImportRow } from '../catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
 import { hostOf } from '../fetching/locations.ts';
-import { detailsOf, lockKnown, receive, type Sender } from '../intake/receive.ts';
+import { detailsOf, type Sender } from '../intake/delivery.ts';
+import { lockKnown, receive } from '../intake/receive.ts';
 import { addToBatch } from '../assets/batches.ts';
 import { updateDetails } from '../intake/versions.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
 import { changesFrom, type Change, type Upsert } from './changes.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
-import type { Plan } from './planning/planner.ts';
+import type { Plan } from './planning/plan.ts';
 
 export interface InFlight {
   /** What it is downloading, or is about to. One that waits to try again keeps no other from its host. */
@@ -76,7 +77,7 @@ export async function applyNext(
       busy.push(url);
     }
     const outcome = await applyChange(
-      { ...tx, actor: `feed ${row.feed}` },
+      { ...tx, actor: senderName(row.feed) },
       config,
       row,
       plan,

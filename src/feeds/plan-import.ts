@@ -9,10 +9,10 @@ import { ProcessPool } from '../isolation/process-pool.ts';
 import type { Services } from '../services.ts';
 import { noCounts } from './counts.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
+import type { Plan } from './planning/plan.ts';
 import type { PlannerService } from './planning/planner-process.ts';
-import type { Plan } from './planning/planner.ts';
 
-export const PLANNING_TIMEOUT_MS = 12 * 3_600_000;
+const PLANNING_TIMEOUT_MS = 12 * 3_600_000;
 
 /** Has a process of its own read the feed. Its memory goes back to the system when it is done. */
 export async function makePlan(

@@ -4,7 +4,13 @@ import { merge, withSidecars } from '../../src/hub/upload/picked-files.ts';
 const pick = (path) => ({ path, file: { name: path, size: 1, lastModified: 1 } });
 
 test("a folder's hidden files, and files picked twice, are left out", () => {
-  const added = ['shoot/a.jpg', 'shoot/.DS_Store', 'shoot/Thumbs.db', 'shoot/.git/b.jpg'];
+  const added = [
+    'shoot/a.jpg',
+    'shoot/.DS_Store',
+    'shoot/Thumbs.db',
+    'shoot/~$brief.docx',
+    'shoot/.git/b.jpg',
+  ];
   expect(merge([pick('shoot/a.jpg')], added.map(pick))).toEqual([pick('shoot/a.jpg')]);
 });
 

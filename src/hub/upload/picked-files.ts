@@ -1,3 +1,4 @@
+import { isLitter } from '../../intake/litter.ts';
 import { pairSidecars } from '../../intake/sidecars.ts';
 
 export interface Picked {
@@ -5,8 +6,6 @@ export interface Picked {
   /** Within what was dropped, so that a sidecar pairs only with a file in its own folder. */
   path: string;
 }
-
-const SYSTEM_FILE = /(^|\/)(\.|__MACOSX\/|thumbs\.db$|desktop\.ini$)/i;
 
 export function fromInput(files: FileList | null): Picked[] {
   return [...(files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
@@ -43,7 +42,7 @@ async function filesIn(entry: FileSystemEntry): Promise<Picked[]> {
 
 /** Leaves out what the operating system put in a folder, and what was picked twice. */
 export function merge(earlier: Picked[], added: Picked[]): Picked[] {
-  const wanted = [...earlier, ...added].filter(({ path }) => !SYSTEM_FILE.test(path));
+  const wanted = [...earlier, ...added].filter(({ path }) => !path.split('/').some(isLitter));
   const identityOf = ({ path, file }: Picked): string =>
     `${file.size} ${file.lastModified} ${path}`;
   return [...new Map(wanted.map((picked) => [identityOf(picked), picked])).values()];

@@ -4,7 +4,8 @@ import { ApiError, csrfHeaders, errorFrom, UNREACHABLE } from '../api/client.ts'
 import type { Asset } from '../assets/asset.ts';
 import type { Delivery } from './send-file.ts';
 
-const RETRY_DELAYS_MS = [1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
+/** Before each try. */
+const DELAYS_MS = [0, 1000, 2000, 4000, 8000, 15_000, 30_000, 60_000];
 
 /** Unfinished uploads by their key, so that trying again goes on with the same one. */
 const begun = new Map<string | undefined, Initiated & { partsSent: number }>();
@@ -52,12 +53,12 @@ async function post<Reply>(
 }
 
 async function untilAnswered(url: string, request: RequestInit): Promise<Response> {
-  for (const delay of RETRY_DELAYS_MS) {
+  for (const delay of DELAYS_MS) {
+    if (delay > 0) await new Promise((resolve) => setTimeout(resolve, delay));
     const response = await fetch(url, request).catch(() => undefined);
     if (response?.ok) return response;
     if (response && response.status < 500)
       throw errorFrom(response.status, await response.json().catch(() => null));
-    await new Promise((resolve) => setTimeout(resolve, delay));
   }
   throw new ApiError(0, UNREACHABLE);
 }

@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events';
 import bytes from 'bytes';
 import ms from 'ms';
 import { Agent, type Dispatcher } from 'undici';
@@ -6,6 +5,7 @@ import { z } from 'zod';
 import { duration } from '../config/values.ts';
 import { codeOf, messageOf, PermanentError } from '../errors.ts';
 import { VERSION } from '../installation.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import { addressPolicy, allowedHostSchema } from './address-policy.ts';
 import { decodeBody } from './content-encoding.ts';
 import { guardedConnector } from './guarded-connector.ts';
@@ -127,6 +127,7 @@ export function createDownloader(config: FetchConfig): Downloader {
         },
         signal,
       });
+      // undici does not heed a signal while it is still connecting.
       return { ...(await unlessAborted(response, signal)), subject };
     } catch (error) {
       signal.throwIfAborted();
@@ -156,14 +157,6 @@ export function createDownloader(config: FetchConfig): Downloader {
       yield chunk.value;
     }
   }
-}
-
-/** undici does not heed a signal while it is still connecting. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason as Error));
-    void work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-  });
 }
 
 function tooLarge(subject: string, maxBytes: number): Error {

@@ -1,19 +1,15 @@
 import type { FastifyRequest } from 'fastify';
 import mime from 'mime-types';
 import { z } from 'zod';
-import { isSameSecret } from '../../access/credentials.ts';
 import { damPath, requireOwnFolder } from '../../aem/dam-paths.ts';
 import { DAM_ROOT } from '../../aem/properties.ts';
 import { describeByIds } from '../../assets/describe-assets.ts';
 import { assetSchema } from '../../assets/asset-schema.ts';
-import { now } from '../../catalog/catalog.ts';
 import { Refusal } from '../../errors.ts';
 import { deliveryFields } from '../../intake/intake.ts';
-import { withinLimit } from '../../intake/limits.ts';
 import { requireFormFields } from '../../intake/required-fields.ts';
 import { completeTransfer } from '../../transfers/complete.ts';
 import {
-  findTransfer,
   newTransfer,
   partsOf,
   TRANSFER_LASTS_MS,
@@ -22,7 +18,6 @@ import {
 import { check, parseJson, shortText } from '../../validation.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
-import { blamingSender } from '../multipart-upload.ts';
 
 const filesSchema = z
   .array(
@@ -161,33 +156,4 @@ export const directUploadRoutes: Routes = (app, context) => {
       return reply.status(201).send(await initiate(request, damPath(folder), request.body));
     },
   );
-};
-
-/** A part's URL alone says which part it is, and allows it. */
-export const partRoutes: Routes = (app, { catalog, store }) => {
-  // The content type is that of the file, which may itself be JSON.
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', (_request, _body, done) => done(null));
-  const schema = {
-    hide: true,
-    params: z.object({ id: shortText(200), index: z.coerce.number().int().min(0) }),
-    querystring: z.object({ signature: z.string().default('') }),
-  };
-
-  app.put('/parts/:id/:index', { schema }, async ({ params, query, headers, raw }, reply) => {
-    const transfer = await findTransfer(catalog.db, params.id);
-    const part =
-      transfer && transfer.expiresAt > now() ? partsOf(transfer)[params.index] : undefined;
-    if (!part || !isSameSecret(query.signature, part.signature))
-      throw new Refusal('forbidden', 'This URL is wrong or has expired.');
-    if (transfer?.assetId) throw new Refusal('conflict', 'This upload has been completed.');
-    if (Number(headers['content-length'] ?? part.bytes) !== part.bytes)
-      throw new Refusal('invalid', `This part must be ${part.bytes} bytes.`);
-    await store.remove(part.key);
-    await store.write(
-      part.key,
-      withinLimit(blamingSender<Uint8Array>(raw), 'the part', part.bytes),
-    );
-    return reply.status(201).send();
-  });
 };

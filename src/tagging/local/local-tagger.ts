@@ -4,13 +4,13 @@ import { cacheFolder, installedFile } from '../../installation.ts';
 import { ProcessPool } from '../../isolation/process-pool.ts';
 import type { Logger } from '../../log.ts';
 import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
+import { unlessAborted } from '../../unless-aborted.ts';
 import {
   ModelUnavailableError,
   type Tagger,
   type TaggerIdentity,
   type Tagging,
 } from '../tagger.ts';
-import { unlessAborted } from '../unless-aborted.ts';
 import type { LocalConfig } from './config.ts';
 import type { ModelService } from './model-process.ts';
 

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { messageOf, PermanentError, UnreachableError } from '../../errors.ts';
+import { unlessAborted } from '../../unless-aborted.ts';
 import {
   ModelUnavailableError,
   type Tagger,
   type TaggerIdentity,
   type Tagging,
 } from '../tagger.ts';
-import { unlessAborted } from '../unless-aborted.ts';
 import { blankJpeg, smallJpeg } from './small-jpeg.ts';
 
 /** One outside service's wire format. */

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { isSameSecret } from '../../access/credentials.ts';
+import { now } from '../../catalog/catalog.ts';
+import { Refusal } from '../../errors.ts';
+import { withinLimit } from '../../intake/limits.ts';
+import { findTransfer, partsOf } from '../../transfers/transfers.ts';
+import { shortText } from '../../validation.ts';
+import type { Routes } from '../app.ts';
+import { blamingSender } from '../multipart-upload.ts';
+
+/** A part's URL alone says which part it is, and allows it. */
+export const partRoutes: Routes = (app, { catalog, store }) => {
+  // The content type is that of the file, which may itself be JSON.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+  const schema = {
+    hide: true,
+    params: z.object({ id: shortText(200), index: z.coerce.number().int().min(0) }),
+    querystring: z.object({ signature: z.string().default('') }),
+  };
+
+  app.put('/parts/:id/:index', { schema }, async ({ params, query, headers, raw }, reply) => {
+    const transfer = await findTransfer(catalog.db, params.id);
+    const part =
+      transfer && transfer.expiresAt > now() ? partsOf(transfer)[params.index] : undefined;
+    if (!part || !isSameSecret(query.signature, part.signature))
+      throw new Refusal('forbidden', 'This URL is wrong or has expired.');
+    if (transfer?.assetId) throw new Refusal('conflict', 'This upload has been completed.');
+    if (Number(headers['content-length'] ?? part.bytes) !== part.bytes)
+      throw new Refusal('invalid', `This part must be ${part.bytes} bytes.`);
+    await store.remove(part.key);
+    await store.write(
+      part.key,
+      withinLimit(blamingSender<Uint8Array>(raw), 'the part', part.bytes),
+    );
+    return reply.status(201).send();
+  });
+};

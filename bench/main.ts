@@ -1,7 +1,28 @@
 import { Command } from 'commander';
+import type { ThroughputOptions } from './throughput/main.ts';
 
 const program = new Command('npm run bench --');
 const numbers = (list: string): number[] => list.split(',').map(Number);
+
+program
+  .command('throughput')
+  .description('photos from arrival to awaiting approval, against BullMQ and a bare loop')
+  .requiredOption('--photos <folder>', 'JPEG photos, of which distinct copies are made')
+  .option('--model <model>', 'a hub id, a folder or "none", in place of the default model')
+  .option('--assets <count>', 'how many; 300, or 60 where Temporal is emulated', Number)
+  .option('--only <parts>', 'some of race,backlog,kill,memory', (list) => list.split(','))
+  .option('--json', 'end with the figures as one line of JSON')
+  .action(async (options: ThroughputOptions) => {
+    await (await import('./throughput/main.ts')).benchThroughput(options);
+  });
+
+program
+  .command('limits')
+  .description('each stated limit, at its value and past it, with time and memory capped')
+  .option('--file-size <size>', 'in place of the default limits.fileSize, to spare the disk', '2GB')
+  .action(async ({ fileSize }: { fileSize: string }) => {
+    await (await import('./limits/main.ts')).benchLimits(fileSize);
+  });
 
 program
   .command('feed')

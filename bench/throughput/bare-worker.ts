@@ -1,0 +1,42 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { approve } from '../../activities/approve.ts';
+import { enrich } from '../../activities/enrich.ts';
+import { mapTaxonomy } from '../../activities/map-taxonomy.ts';
+import { move } from '../../activities/move.ts';
+import { tag } from '../../activities/tag.ts';
+import { openWorkbench } from '../../activities/workbench.ts';
+import { readSettings } from '../../src/config/settings.ts';
+import { Attempt } from '../../src/pipeline/attempt.ts';
+import { openServices } from '../../src/services.ts';
+
+const STEPS = [
+  ['move', move],
+  ['enrich', enrich],
+  ['tag', tag],
+  ['mapTaxonomy', mapTaxonomy],
+] as const;
+
+const settings = readSettings(JSON.parse(process.argv[2] ?? '') as NodeJS.ProcessEnv);
+const bench = await openWorkbench(
+  await openServices('bare', settings),
+  new AbortController().signal,
+);
+
+async function carry(assetId: string): Promise<void> {
+  const run = { assetId, arrival: 1, number: 1 };
+  for (const [name, work] of STEPS) {
+    const attempt = new Attempt(bench.catalog, run, name, 1);
+    const record = await attempt.begin();
+    if (typeof record === 'string' || 'reason' in record) throw new Error(`${name} did not begin.`);
+    const { signal } = new AbortController();
+    await work(bench, { record, signal, commit: (apply) => attempt.commit(apply) });
+  }
+  await approve(bench, run);
+  process.send?.(assetId);
+}
+
+// Enough that neither the decoders nor the model ever wait for work.
+const inTurn = pLimit(3 * availableParallelism());
+process.on('message', (assetId: string) => void inTurn(carry, assetId));
+process.send?.('ready');

@@ -1,0 +1,60 @@
+import { createHash } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
+import { Worker, type Job } from 'bullmq';
+import { ExifTool } from 'exiftool-vendored';
+import sharp, { type Sharp } from 'sharp';
+import { cacheFolder } from '../../src/installation.ts';
+import { colorsOf } from '../../src/media/decoding/colors.ts';
+import { loadModel } from '../../src/tagging/local/load-model.ts';
+import { loadTaxonomy } from '../../src/taxonomy/load-taxonomy.ts';
+import { mapTerms } from '../../src/taxonomy/map-terms.ts';
+
+// What one would write in Millrace's place: one job an asset. So that the outputs are the same, it
+// borrows Millrace's model wrapper, colour names and taxonomy mapping.
+
+export interface Tuning {
+  concurrency: number;
+  /** For the model. */
+  threads: number;
+}
+
+const { port, model, concurrency, threads } = JSON.parse(process.argv[2] ?? '') as Tuning & {
+  port: number;
+  model?: string;
+};
+const exifTool = new ExifTool({ maxProcs: concurrency });
+const taxonomy = await loadTaxonomy(undefined);
+const options = { threads, terms: taxonomy.terms, maxTags: 10, minConfidence: 0.2 };
+const places = { hub: process.env.HF_ENDPOINT, cache: cacheFolder('models') };
+const tagger = model && (await loadModel({ model, ...options, ...places }, () => {}));
+
+async function ingest({ data: { file } }: Job<{ file: string }>): Promise<object> {
+  process.send?.('hash');
+  const original = await readFile(file);
+  const sha256 = createHash('sha256').update(original).digest('hex');
+
+  process.send?.('enrich');
+  const fitted = (input: Buffer, side: number): Sharp =>
+    sharp(input).autoOrient().resize(side, side, { fit: 'inside', withoutEnlargement: true });
+  const [embedded, preview, thumbnail] = await Promise.all([
+    exifTool.read(file),
+    fitted(original, 1280).jpeg({ quality: 80 }).toBuffer(),
+    fitted(original, 320).webp({ quality: 80 }).toBuffer(),
+  ]);
+  await writeFile(`${file}.preview.jpg`, preview);
+  await writeFile(`${file}.thumbnail.webp`, thumbnail);
+  const { data, info } = await sharp(thumbnail).raw().toBuffer({ resolveWithObject: true });
+  const colors = colorsOf({ data, ...info, channels: 3 });
+
+  process.send?.('tag');
+  const tags = tagger ? (await tagger.tag(preview)).tags : [];
+  const metadata = { title: embedded.Title ?? '', keywords: [embedded.Keywords ?? []].flat() };
+  const { terms } = mapTerms(taxonomy, { tags, metadata }, { threshold: 0.5, fields: [] });
+  return { status: 'awaiting_approval', sha256, metadata, colors, tags, terms };
+}
+
+await new Worker('assets', ingest, {
+  connection: { host: '127.0.0.1', port },
+  concurrency,
+}).waitUntilReady();
+process.send?.('ready');

@@ -1,0 +1,66 @@
+import type { ChildProcess } from 'node:child_process';
+import { on } from 'node:events';
+import { timed } from '../figures.ts';
+import { Stack, until } from '../stack.ts';
+import { withBullMq } from './bullmq.ts';
+import { taggingFor, type Course } from './contender.ts';
+
+// A worker is killed in the last of its long steps, and another is started at once.
+
+export interface Resumption {
+  /** From the kill until that step begins again. */
+  seconds: number;
+  /** The steps that began twice. */
+  repeated: string[];
+}
+
+const lastLongStep = ({ model }: Course): string => (model ? 'tag' : 'enrich');
+
+export async function killMillrace(course: Course): Promise<Resumption> {
+  const stack = await Stack.start({ tagging: taggingFor(course.model) });
+  try {
+    const worker = await stack.readyWorker();
+    const { id } = await stack.upload(course.photos(0), 'photo.jpg');
+    const untilAttempt = (number: number): Promise<true> =>
+      until(async () => {
+        const { steps, status } = await stack.asset(id);
+        const step = steps.find(({ name }) => name === lastLongStep(course));
+        if (step?.attempts === number) return true;
+        if (status !== 'processing') throw new Error('The kill came too late for the step.');
+        return false;
+      }, 25);
+
+    await untilAttempt(1);
+    worker.kill('SIGKILL');
+    stack.run('worker');
+    const [ms] = await timed(() => untilAttempt(2));
+    const { steps } = await stack.untilAwaiting(id);
+    const repeated = steps.filter(({ attempts }) => attempts > 1).map(({ name }) => name);
+    return { seconds: ms / 1000, repeated };
+  } finally {
+    await stack.stop();
+  }
+}
+
+/** With BullMQ's default lock, and its default search for stalled jobs. */
+export function killBullMq(course: Course): Promise<Resumption> {
+  async function stepsUpToTheLast(worker: ChildProcess): Promise<string[]> {
+    const steps: string[] = [];
+    for await (const [step] of on(worker, 'message') as AsyncIterable<[string]>) {
+      if (step !== 'ready') steps.push(step);
+      if (step === lastLongStep(course)) break;
+    }
+    return steps;
+  }
+
+  return withBullMq(course, async (bullMq) => {
+    const tuning = { concurrency: 1, threads: 1 };
+    const id = await bullMq.arrive(course.photos(0), 'photo.jpg');
+    const worker = bullMq.addWorker(tuning);
+    await stepsUpToTheLast(worker);
+    worker.kill('SIGKILL');
+    const [ms, repeated] = await timed(() => stepsUpToTheLast(bullMq.addWorker(tuning)));
+    await bullMq.finish([id]);
+    return { seconds: ms / 1000, repeated };
+  });
+}

@@ -1,0 +1,110 @@
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import which from 'which';
+import { messageOf } from '../../src/errors.ts';
+import { localConfigSchema } from '../../src/tagging/local/config.ts';
+import { loadTaxonomy } from '../../src/taxonomy/load-taxonomy.ts';
+import { rounded } from '../figures.ts';
+import { aboutProcess, childrenOf } from '../processes.ts';
+import { Stack } from '../stack.ts';
+import { openModel } from '../tagging-model.ts';
+import { measureUnderBacklog } from './backlog.ts';
+import { raceBare } from './bare.ts';
+import { raceBullMq } from './bullmq.ts';
+import type { Course } from './contender.ts';
+import { killBullMq, killMillrace } from './kill.ts';
+import { measureMemory } from './memory.ts';
+import { raceMillrace } from './millrace.ts';
+import { readPhotos } from './photos.ts';
+
+export interface ThroughputOptions {
+  photos: string;
+  model?: string;
+  assets?: number;
+  only?: string[];
+  json?: boolean;
+}
+
+/** An emulated Temporal gets through this many times fewer assets. */
+const EMULATED_SHARE = 5;
+
+export async function benchThroughput(options: ThroughputOptions): Promise<void> {
+  if (!(await which('redis-server', { nothrow: true }))) {
+    throw new Error('BullMQ needs redis-server on PATH. On Debian: apt-get install redis-server');
+  }
+  const photos = await readPhotos(options.photos);
+  const model = await chooseModel(options.model);
+  const engine = await findEngine();
+  const scaled = (count: number): number => count / (engine === 'native' ? 1 : EMULATED_SHARE);
+  const course: Course = { photos, model, assets: options.assets ?? scaled(300) };
+
+  const parts: Record<string, () => Promise<object>> = {
+    race: () => raceAll(course),
+    backlog: () => measureUnderBacklog(course, scaled(2000)),
+    kill: async () => ({
+      afterKill: { millrace: await killMillrace(course), bullmq: await killBullMq(course) },
+    }),
+    memory: async () => ({ workerMemoryMb: await measureMemory([200, 2000].map(scaled)) }),
+  };
+
+  const figures = {};
+  function report(more: object): void {
+    for (const [name, value] of Object.entries(more))
+      console.log(`${name}: ${rounded(value as object)}`);
+    Object.assign(figures, more);
+  }
+  const cores = availableParallelism();
+  report({ engine, cores, model: model ? path.basename(model) : null, assets: course.assets });
+  if (engine === 'emulated') console.log("Temporal is emulated, so Millrace's rate says nothing.");
+  for (const [name, measure] of Object.entries(parts)) {
+    if (options.only?.includes(name) !== false) report(await measure());
+  }
+  if (options.json) console.log(rounded(figures));
+}
+
+async function raceAll(course: Course): Promise<object> {
+  const bare = await raceBare(course);
+  const millrace = await raceMillrace(course);
+  const bullmq = await raceBullMq(course);
+  const each = (figure: keyof typeof bare): object => ({
+    millrace: millrace[figure],
+    bullmq: bullmq[figure],
+    bare: bare[figure],
+  });
+  return {
+    assetsPerSecond: each('assetsPerSecond'),
+    workerCpuMs: each('workerCpuMs'),
+    tags: each('tags'),
+    bestBullMq: bullmq.setUp,
+    historyEvents: millrace.histories.ingestAsset,
+    publishEvents: millrace.histories.publishAsset,
+  };
+}
+
+/** Where the default model cannot be had, all three run with none, as Millrace itself would. */
+async function chooseModel(named: string | undefined): Promise<string | undefined> {
+  if (named === 'none') return undefined;
+  const { model } = localConfigSchema('.').parse({ type: 'local', model: named });
+  const tagger = openModel(model, await loadTaxonomy(undefined));
+  try {
+    await tagger.ready();
+    return model;
+  } catch (error) {
+    if (named) throw error;
+    console.log(`NO MODEL RUNS; name one with --model. ${messageOf(error)}`);
+    return undefined;
+  } finally {
+    await tagger.close();
+  }
+}
+
+async function findEngine(): Promise<'native' | 'emulated'> {
+  const stack = await Stack.start({});
+  try {
+    const [temporal] = await childrenOf(stack.server.pid);
+    const [program = ''] = (await aboutProcess(temporal, 'cmdline')).split('\0');
+    return program.includes('qemu') ? 'emulated' : 'native';
+  } finally {
+    await stack.stop();
+  }
+}

@@ -22,8 +22,8 @@ export function addMaintenanceCommands(program: Command): void {
 
   program
     .command('verify')
-    .description('check the catalog against the blobs and the workflows')
-    .option('--quick', "compare blobs' sizes only, without reading them")
+    .description('check the catalog against the blobs, the workflows and the targets')
+    .option('--quick', "compare blobs' sizes only, and hash no published file")
     .option('--json', 'print JSON')
     .action(verify);
 

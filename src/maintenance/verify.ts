@@ -2,6 +2,8 @@ import pLimit from 'p-limit';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Tables } from '../catalog/tables.ts';
 import { digestOf } from '../digest.ts';
+import { messageOf } from '../errors.ts';
+import { unaccountedFiles } from '../publishing/unaccounted.ts';
 import type { Services } from '../services.ts';
 import type { BlobStore } from '../storage/blob-store.ts';
 import { IDENTITY_KEY } from '../storage/store-identity.ts';
@@ -10,7 +12,13 @@ import { isRunning } from '../temporal/sweep.ts';
 import { isPartKey } from '../transfers/transfers.ts';
 
 export interface Finding {
-  kind: 'missing-blob' | 'damaged-blob' | 'no-workflow' | 'stray-file';
+  kind:
+    | 'missing-blob'
+    | 'damaged-blob'
+    | 'no-workflow'
+    | 'stray-file'
+    | 'unaccounted-file'
+    | 'unchecked-target';
   assetIds: string[];
   detail: string;
 }
@@ -27,18 +35,21 @@ type Blob = Tables['blobs'];
 
 const PAGE = 500;
 const PARALLEL = 8;
+const LISTED_FOR_A_TARGET = 1000;
 
-/** Compares the catalog with storage and with Temporal. It changes nothing, and can run beside work. */
+/** Compares the catalog with storage, Temporal and targets. It only reads, and can run beside work. */
 export async function verify(
-  { catalog, store }: Services,
+  services: Services,
   temporal: Temporal,
   { quick }: { quick: boolean },
 ): Promise<Verification> {
+  const { catalog, store } = services;
   const report: Verification = { blobs: 0, openRuns: 0, problems: [], notes: [] };
   await temporal.ready();
   await checkBlobs(catalog, store, quick, report);
   await checkWorkflows(catalog, temporal, report);
   await checkStrays(catalog, store, report);
+  await checkTargets(services, quick, report);
   return report;
 }
 
@@ -131,4 +142,32 @@ async function checkStrays({ db }: Catalog, store: BlobStore, report: Verificati
     keys = [];
   }
   await check(keys);
+}
+
+async function checkTargets(
+  services: Services,
+  quick: boolean,
+  report: Verification,
+): Promise<void> {
+  const kind = 'unaccounted-file';
+  for (const [name, target] of services.config.publish) {
+    if (target.type === 'aem') continue;
+    let count = 0;
+    try {
+      for await (const { path, assetId } of unaccountedFiles(services, [name, target], quick)) {
+        if (++count > LISTED_FOR_A_TARGET) continue;
+        const detail =
+          `${path} is on the target ${name}, but the catalog has not published that file, as after ` +
+          'restoring an older one. Move it away, then run `millrace publish --wait`.';
+        report.problems.push({ kind, assetIds: [assetId], detail });
+      }
+    } catch (error) {
+      const detail = `The target ${name} could not be checked: ${messageOf(error)}`;
+      report.notes.push({ kind: 'unchecked-target', assetIds: [], detail });
+    }
+    if (count > LISTED_FOR_A_TARGET) {
+      const detail = `The target ${name} has ${count} such files. The first ${LISTED_FOR_A_TARGET} are listed.`;
+      report.problems.push({ kind, assetIds: [], detail });
+    }
+  }
 }

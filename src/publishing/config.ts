@@ -40,6 +40,7 @@ function targetSchema(baseFolder: string) {
   ]);
 }
 export type TargetConfig = z.output<ReturnType<typeof targetSchema>>;
+export type TreeConfig = Exclude<TargetConfig, { type: 'aem' }>;
 
 export function publishConfigSchema(baseFolder: string): z.ZodType<Map<string, TargetConfig>> {
   return namedSections(targetSchema(baseFolder));

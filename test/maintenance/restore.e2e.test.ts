@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
@@ -104,6 +104,19 @@ test('verify finds damaged and missing blobs, and assets with no workflow', asyn
   ).toBe('damaged-blob,missing-blob,no-workflow,no-workflow,no-workflow');
   expect(problems.find(({ kind }) => kind === 'damaged-blob').assetIds).toHaveLength(3);
   expect(notes).toMatchObject([{ kind: 'stray-file' }]);
+});
+
+test('verify finds the file of an asset that is not approved on a target', async () => {
+  const file = path.join(millrace.folder, 'public', assets.third.path);
+  mkdirSync(path.dirname(file), { recursive: true });
+  writeFileSync(file, photo);
+  const config = 'publish: { site: { type: folder, path: public } }';
+  writeFileSync(path.join(millrace.folder, 'site.yaml'), config);
+
+  const { code, stdout } = await millrace.cli(['verify'], { MILLRACE_CONFIG: 'site.yaml' });
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/unaccounted-file: .*third\.jpg is on the target site.*publish --wait/);
+  expect(existsSync(file)).toBe(true);
 });
 
 describeWithBoth('into Postgres and S3', () => {

@@ -1,4 +1,9 @@
-import { DeleteObjectCommand, HeadObjectCommand } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  HeadObjectCommand,
+  paginateListObjectsV2,
+} from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import {
   abortUploads,
@@ -24,6 +29,21 @@ export function bucketTree(bucket: string, prefix: string): Tree {
   };
 
   return {
+    async *paths(): AsyncGenerator<string> {
+      const pages = paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: start });
+      for await (const { Contents = [] } of pages) {
+        for (const { Key = '' } of Contents) yield `/${Key.slice(start.length)}`;
+      }
+    },
+
+    startOf: (path, bytes) =>
+      client.send(new GetObjectCommand({ ...objectAt(path), Range: `bytes=0-${bytes - 1}` })).then(
+        ({ Body }) => Body?.transformToString(),
+        // An empty object has no range.
+        (error: Error) =>
+          isMissingKey(error) || error.name === 'InvalidRange' ? undefined : fail(error),
+      ),
+
     hashAt: (path) =>
       client.send(new HeadObjectCommand(objectAt(path))).then(
         ({ Metadata }) => Metadata?.[HASH_METADATA] ?? 'not ours',

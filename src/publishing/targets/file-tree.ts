@@ -26,6 +26,10 @@ export interface Tree {
   remove(path: string): Promise<void>;
   /** Clears what earlier attempts for the asset left unfinished at these paths. */
   tidy(assetId: string, paths: string[]): Promise<void>;
+  /** Of every file, whoever wrote it. */
+  paths(): AsyncIterable<string>;
+  /** A file's first bytes as text, or nothing if there is none to read. */
+  startOf(path: string, bytes: number): Promise<string | undefined>;
 }
 
 export interface TreeOptions {
@@ -105,6 +109,15 @@ async function filesOf(
     sha256: createHash('sha256').update(json).digest('hex'),
     open: () => Promise.resolve(Readable.from([json])),
   });
+}
+
+/** How the JSON that `filesOf` makes begins. */
+const JSON_START = /^\{\s+"id": "([\da-f-]{36})",\s+"version": \d+,\s+"path": (".*"),\n/;
+
+/** The id of the asset that was published at the path, going by the JSON beside it. */
+export async function assetNamedBeside(tree: Tree, path: string): Promise<string | undefined> {
+  const [, id, named] = JSON_START.exec((await tree.startOf(`${path}.json`, 8192)) ?? '') ?? [];
+  return named === JSON.stringify(path) ? id : undefined;
 }
 
 function notesAt({ catalog, target }: Publishing, path: string): Promise<Note[]> {

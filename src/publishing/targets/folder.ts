@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { constants, createReadStream, createWriteStream } from 'node:fs';
-import { access, link, mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { access, link, mkdir, opendir, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { digestOf } from '../../digest.ts';
 import { codeOf, messageOf, PermanentError, UnreachableError } from '../../errors.ts';
@@ -41,7 +42,25 @@ export function folderTree(root: string): Tree {
     }
   }
 
+  async function* pathsBelow(folder: string): AsyncGenerator<string> {
+    const entries = await opendir(path.join(root, folder)).catch((error: unknown) => {
+      // Not made yet, just emptied, or closed to Millrace as lost+found is.
+      if (['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) return [];
+      throw error;
+    });
+    for await (const entry of entries) {
+      const at = `${folder}/${entry.name}`;
+      if (entry.isFile()) yield at;
+      else if (entry.isDirectory() && entry.name !== STAGING) yield* pathsBelow(at);
+    }
+  }
+
   return {
+    paths: () => pathsBelow(''),
+
+    startOf: (at, bytes) =>
+      text(createReadStream(path.join(root, at), { end: bytes - 1 })).catch(() => undefined),
+
     // An empty mount point looks as if every file had been taken down already.
     async requirePresent(hasPublished): Promise<void> {
       if ((await isWritable(staging)) || !(await hasPublished())) return;

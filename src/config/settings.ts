@@ -2,7 +2,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { PermanentError } from '../errors.ts';
 import { describeIssue } from '../validation.ts';
-import { webAddress } from './values.ts';
+import { webAddress, webhookSecret } from './values.ts';
 
 function port(highest: number): z.ZodCoercedNumber {
   const expected = `expected a port from 1 to ${highest}`;
@@ -25,10 +25,7 @@ const environmentSchema = z.object({
   MILLRACE_METRICS_PORT: port(65535).optional(),
   MILLRACE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   MILLRACE_ADMIN_TOKEN: z.string().optional(),
-  MILLRACE_WEBHOOK_SECRET: z
-    .string()
-    .regex(/^(whsec_)?[A-Za-z0-9+/]+={0,2}$/, 'expected whsec_ followed by base64')
-    .optional(),
+  MILLRACE_WEBHOOK_SECRET: webhookSecret.optional(),
   MILLRACE_URL: baseUrl.optional(),
   MILLRACE_TOKEN: z.string().optional(),
   DATABASE_URL: z

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import bytes from 'bytes';
 import ms from 'ms';
+import { Webhook } from 'standardwebhooks';
 import { z } from 'zod';
 
 // Schemas for the kinds of value that recur in the configuration.
@@ -60,3 +61,13 @@ export const webAddress = z.url({
   protocol: /^https?$/,
   error: 'expected an http or https address',
 });
+
+/** The library that signs with it is the judge: it is stricter about base64 than Node.js. */
+export const webhookSecret = z.string().refine((secret) => {
+  try {
+    new Webhook(secret);
+    return true;
+  } catch {
+    return false;
+  }
+}, 'expected whsec_ followed by base64, as from `openssl rand -base64 32`');

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { EVENT_TYPES } from '../catalog/journal.ts';
-import { duration, namedSections, oneOrMore, webAddress } from '../config/values.ts';
+import { duration, namedSections, oneOrMore, webAddress, webhookSecret } from '../config/values.ts';
 import { scopeFields } from '../rules/condition.ts';
 
 const subscriptionSchema = z.strictObject({
   url: webAddress,
-  secret: z.string().regex(/^(whsec_)?[A-Za-z0-9+/]+={0,2}$/, 'expected whsec_ followed by base64'),
+  secret: webhookSecret,
   types: oneOrMore(z.enum(EVENT_TYPES)).optional(),
   ...scopeFields,
   rename: z.partialRecord(z.enum(EVENT_TYPES), z.string().min(1)).default({}),

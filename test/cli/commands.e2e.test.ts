@@ -60,6 +60,7 @@ test.each([
   [['delete', '--batch', ''], {}, /must not be empty/],
   [['status'], { MILLRACE_TOKEN: 'wrong' }, /token is unknown/],
   [['status'], { MILLRACE_PORT: 'http' }, /MILLRACE_PORT: expected a port/],
+  [['doctor'], { MILLRACE_WEBHOOK_SECRET: 'mysecret1' }, /MILLRACE_WEBHOOK_SECRET: expected/],
   [['server'], {}, /in use.*MILLRACE_PORT/],
 ])('%j with %j fails and says why', async (args, env, cause) => {
   expect(await millrace.cli(args, env)).toMatchObject({

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { loadConfig } from '../../src/config/load-config.ts';
+import { readSettings } from '../../src/config/settings.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const folder = scratchFolder();
@@ -44,4 +45,13 @@ test.each([
   const failure = await load(text).catch((error) => error.message);
   expect(failure).toContain(file);
   expect(failure).toMatch(cause);
+});
+
+test.each(['mysecret1', 'whsec_abc', 'whsec_'])('%s is refused as a secret', async (secret) => {
+  await expect(
+    load(`events: { crm: { url: "https://crm.example", secret: ${secret} } }`),
+  ).rejects.toThrow(/events\.crm\.secret: expected whsec_.*openssl/);
+  expect(() => readSettings({ MILLRACE_WEBHOOK_SECRET: secret })).toThrow(
+    /MILLRACE_WEBHOOK_SECRET: expected whsec_/,
+  );
 });

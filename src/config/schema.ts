@@ -12,6 +12,7 @@ import { filingRulesSchema } from '../filing/filing-rules.ts';
 import { limitsConfigSchema } from '../intake/limits.ts';
 import { lookupConfigSchema } from '../lookup/lookup.ts';
 import { mediaConfigSchema } from '../media/media-reader.ts';
+import { DEFAULT_RENDITIONS } from '../media/rendition-profile.ts';
 import { notificationsConfigSchema } from '../notifications/config.ts';
 import { renditionsConfigSchema } from '../pipeline/renditions.ts';
 import { stepsConfigSchema } from '../pipeline/step-options.ts';
@@ -62,7 +63,16 @@ export function configSchema(baseFolder: string) {
       .default('millrace'),
   });
   return sections.superRefine(
-    ({ aem, publish }, context) => {
+    ({ aem, publish, renditions }, context) => {
+      const known = Object.keys({ ...DEFAULT_RENDITIONS, ...renditions });
+      for (const [name, target] of publish) {
+        const asked = target.type === 'aem' ? [] : target.renditions;
+        for (const unknown of asked.filter((each) => !known.includes(each))) {
+          const message = `there is no rendition "${unknown}". Use ${known.join(', ')}, or add it under renditions`;
+          context.addIssue({ code: 'custom', path: ['publish', name, 'renditions'], message });
+        }
+      }
+
       const names = [...publish].filter(([, { type }]) => type === 'aem').map(([name]) => name);
       for (const name of names.slice(aem ? 1 : 0)) {
         const message = aem

@@ -33,7 +33,7 @@ const TIME =
 export function readDate(
   written: string,
   { timeZone: zone, dateOrder }: DateReading,
-): { date: Date; hasTime: boolean } | { problem: string } {
+): { date: Date; hasTime: boolean } | { problem: string; isAmbiguous?: true } {
   const text = written.replace(/[\s,]+/g, ' ').trim();
   if (/^\d{10}(\d{3})?$/.test(text))
     return { date: new Date(Number(text.padEnd(13, '0'))), hasTime: true };
@@ -51,7 +51,9 @@ export function readDate(
     .map((format) => DateTime.fromFormat(day, format, { locale: 'en', zone: 'UTC' }).toISODate())
     .filter((reading) => reading !== null);
   if (new Set(readings).size > 1) {
-    return { problem: `"${written}" could be day or month first. Set dateOrder to dmy or mdy` };
+    const choices = [...new Set(readings)].sort().join(' or ');
+    const problem = `"${written}" could be day or month first. Write the date as ${choices}`;
+    return { problem, isAmbiguous: true };
   }
   const parsed = DateTime.fromISO(`${readings[0]}T${isoTime(time)}`, { zone });
   if (parsed.isValid) return { date: parsed.toJSDate(), hasTime: time.length > 0 };

@@ -79,8 +79,7 @@ function parseDate(text: string, { dateOrder }: Shape): string {
   if (isMoment(text) && DateTime.fromISO(text).isValid) return text;
   const reading = readDate(text, { timeZone: 'UTC', dateOrder });
   if ('problem' in reading) {
-    const isAmbiguous = 'date' in readDate(text, { timeZone: 'UTC', dateOrder: 'dmy' });
-    const cause = isAmbiguous ? 'could be day or month first' : 'is not a date';
+    const cause = reading.isAmbiguous ? 'could be day or month first' : 'is not a date';
     throw badValue(text, `${cause}. Write it as 2030-03-04 or 2030-03-04T10:15Z`);
   }
   const moment = reading.date.toISOString();

@@ -49,7 +49,9 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
 
   const faults = [
     first('fault'),
-    read && 'problem' in read ? read.problem : undefined,
+    read && 'problem' in read
+      ? `${read.problem}${read.isAmbiguous ? ', or set dateOrder to dmy or mdy' : ''}`
+      : undefined,
     written && !url
       ? "its URL is not http or https, nor a path inside the feed's `files`"
       : undefined,

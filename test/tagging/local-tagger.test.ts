@@ -119,6 +119,20 @@ describe('a model that cannot be had', () => {
     expect(await until('the model', () => tagger.ready())).toMatchObject({ model: 'later' });
   });
 
+  test('is logged once for each cause, however often it is tried', async () => {
+    const folder = path.join(scratchFolder(), 'later');
+    const { tagger, logged } = openTagger({ model: folder, retryAfter: '1ms' });
+    const failures = new Set();
+    await until('three tries', () =>
+      tagger.ready().catch((error) => failures.add(error).size >= 3),
+    );
+    expect(logged).toEqual([expect.stringContaining('no config.json')]);
+
+    writeStandInClassifier(folder, ['red'], { model_type: 'bert', architectures: ['BertModel'] });
+    await until('the new cause', () => tagger.ready().catch(({ message }) => /Bert/.test(message)));
+    expect(logged).toEqual([expect.any(String), expect.stringContaining('BertModel')]);
+  });
+
   test('names the remedy when the optional package is not installed', async () => {
     const root = scratchFolder();
     for (const part of ['errors.js', 'isolation', 'tagging', 'taxonomy']) {

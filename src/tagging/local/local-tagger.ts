@@ -37,6 +37,7 @@ export class LocalTagger implements Tagger {
   });
   #load: Load | undefined;
   #progress = 'loading';
+  #lastWarning: string | undefined;
   #closed = false;
 
   constructor(config: LocalConfig, taxonomy: Taxonomy, log: Logger) {
@@ -109,11 +110,13 @@ export class LocalTagger implements Tagger {
         },
       });
       this.#log.info(`The model ${model} is ready`);
+      this.#lastWarning = undefined;
       return { model: path.isAbsolute(model) ? path.basename(model) : model, recipe };
     } catch (cause) {
       if (this.#closed) throw cause;
       const message = `The model ${model} is not available: ${messageOf(cause)}`;
-      this.#log.warn(message);
+      if (message !== this.#lastWarning) this.#log.warn(message);
+      this.#lastWarning = message;
       throw new ModelUnavailableError(message, { cause });
     }
   }

@@ -4,7 +4,7 @@ import type { ImportView } from '../feeds/describe-import.ts';
 import { ApiClient } from './api-client.ts';
 import { addField, type Fields } from './fields.ts';
 import { follow } from './follow.ts';
-import { printable, printJson, printTable } from './output.ts';
+import { counted, printable, printJson, printTable } from './output.ts';
 
 interface Options {
   dryRun?: boolean;
@@ -92,7 +92,7 @@ function routeOf(id: string): string {
 async function report(api: ApiClient, first: ImportView, { wait, json }: Options): Promise<void> {
   const ask = (): Promise<ImportView> => api.call('GET', routeOf(first.id));
   const it = wait ? await follow(ask, ({ state }) => state !== 'running', describeProgress) : first;
-  if (wait && it.state !== 'done') process.exitCode = 1;
+  if (wait && (it.state !== 'done' || it.counts.failed > 0)) process.exitCode = 1;
   if (json) return printJson(it);
 
   if (it.dryRun || it.state === 'held') {
@@ -112,17 +112,19 @@ async function report(api: ApiClient, first: ImportView, { wait, json }: Options
   for (const line of lines) if (line) console.log(printable(line));
 }
 
-function describeCounts({ counts: { records, ...parts } }: ImportView): string {
+function describeCounts({ counts: { records, retired, ...parts } }: ImportView): string {
   const named = Object.entries(parts).filter(([, count]) => count > 0);
-  return [`${records} records`, ...named.map(([name, count]) => `${count} ${name}`)].join(', ');
+  const shares = named.map(([name, count]) => `${count} ${name}`).join(', ');
+  const sum = counted(records, 'record') + (shares && ` (${shares})`);
+  return retired > 0 ? `${sum}; ${counted(retired, 'asset')} retired` : sum;
 }
 
 function describeProgress({ progress }: ImportView): string {
   const { recordsRead, changes, finished, perSecond, secondsLeft } = progress;
-  if (changes === null) return `Reading: ${recordsRead} records`;
+  if (changes === null) return `Reading: ${counted(recordsRead, 'record')}`;
   const pace =
     perSecond && secondsLeft
       ? `, ${perSecond.toFixed(1)} a second, ${ms(secondsLeft * 1000)} left`
       : '';
-  return `${finished} of ${changes} changes${pace}`;
+  return `${finished} of ${counted(changes, 'change')}${pace}`;
 }

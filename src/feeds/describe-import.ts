@@ -42,7 +42,7 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
   const retrying = busy.filter(({ error }) => error !== null);
   const waits = retrying
     .slice(0, 1)
-    .map(({ error }) => `${retrying.length} downloads are being tried again. ${error}`);
+    .map(({ error }) => `Downloads being tried again: ${retrying.length}. ${error}`);
   const finished = Math.max(0, row.cursor - busy.length);
   const seconds = (Date.now() - Date.parse(row.resumedAt)) / 1000;
   const isMoving = plan !== null && row.state === 'running' && finished > row.resumedFrom;

@@ -84,7 +84,7 @@ onEachEngine((services) => {
     await countsOf(it, [record('1', { status: 'gone', modified: '2030-03-01' })]);
     expect(await it.write('a.jsonl', [record('1')]).run()).toMatchObject({
       counts: { unchanged: 1 },
-      notes: [expect.stringMatching(/1 are older/)],
+      notes: [expect.stringMatching(/because older than .*: 1\./)],
     });
   });
 

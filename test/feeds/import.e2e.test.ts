@@ -98,7 +98,7 @@ test('the next run downloads only what is new or had failed', async () => {
   const { stdout, code } = await millrace.cli(['import', 'vendor', '--wait']);
   expect([code, stdout]).toEqual([
     0,
-    expect.stringContaining('4 records, 1 created, 1 replaced, 1 updated, 1 unchanged'),
+    expect.stringContaining('4 records (1 created, 1 replaced, 1 updated, 1 unchanged)'),
   ]);
   expect(downloads.sort()).toEqual(['/2b', '/3']);
   expect(await assetOf(0)).toEqual(untouched);

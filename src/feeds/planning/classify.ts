@@ -14,15 +14,14 @@ export function classify(record: Merged, known: Known | undefined): Verdict {
   const isOlder = Boolean(
     prints.modifiedAt && known?.modifiedAt && prints.modifiedAt < known.modifiedAt,
   );
-  if (isOlder) return { count: 'unchanged', because: 'are older than what the catalog has' };
-  if (record.isWaiting)
-    return { count: 'unchanged', because: 'are files that are empty or still arriving' };
+  if (isOlder) return { count: 'unchanged', because: 'older than what the catalog has' };
+  if (record.isWaiting) return { count: 'unchanged', because: 'empty or still arriving' };
   if (record.isObsolete) {
     const isInPlace = known !== undefined && known.state !== 'gone' && known.state !== 'retired';
     return { count: 'obsolete', retires: isInPlace };
   }
   if (known?.state === 'gone')
-    return { count: 'unchanged', because: 'were deleted or purged by a person' };
+    return { count: 'unchanged', because: 'deleted or purged by a person' };
   if (record.fault) return { count: 'rejected', reason: record.fault };
   if (!record.url) return { count: 'rejected', reason: 'it has no URL or file' };
 

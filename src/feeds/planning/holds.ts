@@ -22,7 +22,7 @@ export function holdReasons(stakes: Stakes): string[] {
   for (const [source, count] of Object.entries(sourceCounts)) {
     const earlier = earlierSourceCounts[source] ?? 0;
     if (isLarge(earlier - count, earlier)) {
-      reasons.push(`${source} has ${count} records, where it had ${earlier}.`);
+      reasons.push(`${source} had ${earlier} records, and now has ${count}.`);
     }
   }
   if (isLarge(counts.retired, assetsInPlace)) {

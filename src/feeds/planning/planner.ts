@@ -86,7 +86,7 @@ export class Planner {
     await this.#writer.flush();
 
     for (const [because, count] of this.#passedOver)
-      this.#plan.notes.push(`Of the unchanged, ${count} ${because}.`);
+      this.#plan.notes.push(`Unchanged because ${because}: ${count}.`);
     if (where && withTotal(counts).records === 0)
       this.#plan.notes.push('No record matches `where`.');
 

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { validate as isUuid } from 'uuid';
 import type { AssetView } from '../assets/asset-schema.ts';
 import { PermanentError } from '../errors.ts';
 import type { AssetPage } from '../http/routes/assets.ts';
@@ -65,8 +66,14 @@ export async function* eachAsset(api: ApiClient, filter: FilterQuery): AsyncGene
   } while (cursor);
 }
 
+/** The server takes anything but an id there for a path in AEM's API, which can delete a folder. */
 export function assetRoute(id: string): string {
-  return `/assets/${encodeURIComponent(id)}`;
+  if (!isUuid(id)) {
+    throw new PermanentError(
+      `"${id}" is not an asset id. To find one, run \`millrace status --query WORDS\`.`,
+    );
+  }
+  return `/assets/${id.toLowerCase()}`;
 }
 
 /** Makes a command take ids, a filter or `--all`. */

@@ -56,10 +56,11 @@ async function run(action: string, ids: string[], options: Options): Promise<voi
   const job = dryRun ? asked : await followJob(api, asked);
   if (options.json) return printJson(job);
   printTable((job.examples ?? []).map((path) => [path]));
+  const passedOver = job.passedOver > 0 ? `; it did not apply to ${job.passedOver}` : '';
   console.log(
     dryRun
       ? `The filter finds ${counted(job.total, 'asset')}. Nothing was changed.`
-      : `${action}: ${counted(job.changed, 'asset')}; it did not apply to ${job.passedOver}`,
+      : `${action}: ${counted(job.changed, 'asset')}${passedOver}`,
   );
 }
 

@@ -1,3 +1,4 @@
+import { identityOf } from '../approval/verdict.ts';
 import type { AssetView } from '../assets/asset-schema.ts';
 
 /** Names and comments come from outside, and must not drive the terminal. */
@@ -27,11 +28,17 @@ export function counted(count: number, noun: string): string {
 
 export function printAssets(assets: AssetView[]): void {
   printTable(
-    assets.map((asset) => [asset.id, stage(asset), asset.path ?? asset.name, note(asset)]),
+    assets.map((asset) => [asset.id, stageOf(asset), asset.path ?? asset.name, note(asset)]),
   );
 }
 
-function stage({ status, steps }: AssetView): string {
+/** The status, with what it leaves out: a deletion, the step at work, or approvals so far. */
+export function stageOf(asset: AssetView): string {
+  const { status, steps, decisions, approvalsNeeded, deletedAt } = asset;
+  if (deletedAt) return 'deleted';
+  if (status === 'awaiting_approval' && (approvalsNeeded ?? 1) > 1) {
+    return `${status} (${new Set(decisions.map(identityOf)).size} of ${approvalsNeeded})`;
+  }
   const step = steps.find(({ state }) => state === 'running' || state === 'pending');
   return status === 'processing' && step ? `${status} (${step.name})` : status;
 }

@@ -4,7 +4,7 @@ import type { AssetView } from '../assets/asset-schema.ts';
 import type { Batch } from '../assets/batches.ts';
 import type { AssetPage } from '../http/routes/assets.ts';
 import { ApiClient } from './api-client.ts';
-import { counted, printAssets, printJson, printTable } from './output.ts';
+import { counted, printAssets, printJson, printTable, stageOf } from './output.ts';
 import { assetRoute, filterOf, withFilterOptions } from './selection.ts';
 
 interface Options {
@@ -63,7 +63,8 @@ function printAsset(asset: AssetView): void {
     ['Asset', `${asset.id}, version ${asset.version}`],
     ['Name', asset.name],
     ['Path', asset.path],
-    ['Status', asset.status],
+    ['Status', stageOf(asset)],
+    ['Live', describeLive(asset)],
     ['Error', asset.error],
     ...asset.warnings.map((warning) => ['Warning', warning]),
     ['File', file.join(', ')],
@@ -77,6 +78,13 @@ function printAsset(asset: AssetView): void {
     ['Workflow', asset.workflowUrl ?? asset.workflowId],
   ];
   printTable(rows.filter((row): row is string[] => Boolean(row[1])));
+}
+
+function describeLive({ live, status }: AssetView): string | null {
+  if (!live) return null;
+  const state = `version ${live.version} at ${live.path}`;
+  if (!live.isReleased) return `${state}, held back by embargoUntil or expiresAt`;
+  return status === 'approved' ? null : `${state}, as approved earlier`;
 }
 
 function describeStep({ name, state, attempts, error }: AssetView['steps'][number]): string {

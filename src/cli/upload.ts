@@ -65,7 +65,10 @@ async function upload(paths: string[], options: Options): Promise<void> {
   printAssets(assets);
   console.log(`\n${describeBatch(await fetchBatch(api, batchId))}`);
   if (assets.length === 1 && assets[0]?.workflowUrl) console.log(assets[0].workflowUrl);
-  console.log(`Next: millrace ${options.wait ? 'approve' : 'status'} --batch ${batchId}`);
+  const canApprove = assets.some(
+    ({ status, may }) => status === 'awaiting_approval' && may.approve,
+  );
+  console.log(`Next: millrace ${canApprove ? 'approve' : 'status'} --batch ${batchId}`);
 }
 
 async function sendAll(

@@ -100,7 +100,11 @@ export class ModelSource {
         const model = await loader.from_pretrained(this.model, {
           dtype,
           model_file_name: name,
-          session_options: { intraOpNumThreads: this.#threads ?? 0 },
+          session_options: {
+            intraOpNumThreads: this.#threads ?? 0,
+            // A thread that spins while it waits takes the core from the one that it waits for.
+            extra: { session: { intra_op: { allow_spinning: '0' } } },
+          },
           progress_callback: mayDownload ? this.#downloadReporter(file) : undefined,
         });
         this.#filesUsed.add(file);

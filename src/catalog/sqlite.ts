@@ -8,13 +8,16 @@ import {
   SqliteQueryCompiler,
   type DatabaseConnection,
   type Dialect,
+  type SqliteDatabase,
 } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import type { Engine } from './catalog.ts';
 import { COLUMN_PLUGINS, toParameter } from './columns.ts';
 import type { Tables } from './tables.ts';
 
 /** Waiting for another process's write blocks this one, so it stays well below a missed heartbeat. */
 const BUSY_TIMEOUT_MS = 5000;
+const KEPT_SQL_CHARACTERS = 200_000;
 
 class ImmediateDriver extends SqliteDriver {
   /** A deferred transaction that reads and then writes fails at once if another process wrote. */
@@ -34,6 +37,16 @@ class JsonCompiler extends SqliteQueryCompiler {
   }
 }
 
+/** Preparing most statements takes longer than running them. */
+function keepingStatements(database: Database.Database): SqliteDatabase {
+  const statements = new LRUCache<string, Database.Statement>({
+    maxSize: KEPT_SQL_CHARACTERS,
+    sizeCalculation: (_, text) => text.length,
+    memoMethod: (text) => database.prepare(text),
+  });
+  return { prepare: (text) => statements.memo(text), close: () => database.close() };
+}
+
 /** A catalog in one file, which the processes of one machine share. */
 export function sqliteEngine(file: string): Engine {
   const database = new Database(file, { timeout: BUSY_TIMEOUT_MS });
@@ -41,8 +54,9 @@ export function sqliteEngine(file: string): Engine {
   database.pragma('synchronous = FULL');
   database.pragma('foreign_keys = ON');
 
-  const dialect: Dialect = Object.assign(new SqliteDialect({ database }), {
-    createDriver: () => new ImmediateDriver({ database }),
+  const config = { database: keepingStatements(database) };
+  const dialect: Dialect = Object.assign(new SqliteDialect(config), {
+    createDriver: () => new ImmediateDriver(config),
     createQueryCompiler: () => new JsonCompiler(),
   });
 

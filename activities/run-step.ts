@@ -5,6 +5,7 @@ import type { VersionRecord } from '../src/catalog/records.ts';
 import { messageOf } from '../src/errors.ts';
 import { Attempt, type Apply, type Failure } from '../src/pipeline/attempt.ts';
 import { backOff } from '../src/pipeline/retry-budget.ts';
+import { parallelismOf } from '../src/pipeline/step-options.ts';
 import type { Workbench } from './workbench.ts';
 
 const HEARTBEAT_MS = 1000;
@@ -40,7 +41,7 @@ export function stepActivity(
     }
   }
 
-  const inTurn = pLimit(bench.config.steps[name].parallelism);
+  const inTurn = pLimit(parallelismOf(bench.config, name));
   return async (run) => {
     const outcome = await untilDone(() => inTurn(attemptStep, run));
     if (typeof outcome !== 'string') throw stepFailure(bench, name, run.assetId, outcome);

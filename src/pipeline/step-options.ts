@@ -34,6 +34,15 @@ export function stepsFor(config: { lookup?: object }): StepName[] {
   return STEP_NAMES.filter((name) => name !== 'fetch' && (name !== 'lookup' || config.lookup));
 }
 
+/** A local model takes one picture at a time, and an upload could overtake none that waited for it. */
+export function parallelismOf(
+  { steps, tagging }: { steps: Record<StepName, StepOptions>; tagging: { type: string } },
+  step: StepName,
+): number {
+  const most = step === 'tag' && tagging.type === 'local' ? 2 : Infinity;
+  return Math.min(steps[step].parallelism, most);
+}
+
 export interface StepOptions {
   /** For the step's own failures. */
   retries: number;

@@ -17,7 +17,7 @@ import { startCatchingUp } from '../tagging/catch-up.ts';
 import { connectionOptions } from './addresses.ts';
 import { Temporal } from './connection.ts';
 import { startDispatcher } from './dispatcher.ts';
-import { isPausable, pollersOf } from './pollers.ts';
+import { concurrencyFor, isPausable, pollersOf } from './pollers.ts';
 import { installRuntime } from './runtime.ts';
 
 /** Under the 30 s that orchestrators commonly allow between SIGTERM and SIGKILL. */
@@ -66,6 +66,7 @@ async function work(
           maxHeartbeatThrottleInterval: '2s',
           shutdownGraceTime: DRAIN_MS,
           shutdownForceTime: DRAIN_MS + 5000,
+          ...concurrencyFor(settings),
           ...options,
         });
         await worker.runUntil(until);

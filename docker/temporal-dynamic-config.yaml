@@ -3,3 +3,6 @@ matching.numTaskqueueReadPartitions:
   - value: 1
 matching.numTaskqueueWritePartitions:
   - value: 1
+# The brief steps on the workflows' own queue then skip it. Their workflow has had its turn.
+system.enableActivityEagerExecution:
+  - value: true

@@ -73,6 +73,8 @@ function serverArguments(databaseFile: string, port: number): string[] {
     // One machine has no use for partitioned task queues, and each partition costs polls.
     ['--dynamic-config-value', 'matching.numTaskqueueReadPartitions=1'],
     ['--dynamic-config-value', 'matching.numTaskqueueWritePartitions=1'],
+    // The brief steps on the workflows' own queue then skip it. Their workflow has had its turn.
+    ['--dynamic-config-value', 'system.enableActivityEagerExecution=true'],
   ].flat();
 }
 

@@ -1,6 +1,10 @@
 import { fork, type ChildProcess } from 'node:child_process';
+import { getPriority, setPriority } from 'node:os';
 import { PermanentError } from '../errors.ts';
 import type { Call, Reply, Service } from './serve.ts';
+
+/** Heavy work gives way to heartbeats, and to a server on the same machine. */
+const NICER_BY = 5;
 
 /** The process ended, or was ended for taking too long, before it answered. */
 export class ProcessLostError extends Error {
@@ -82,6 +86,7 @@ export class ProcessPool<Methods extends Service> {
       execArgv: this.#options.execArgv ?? [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
+    if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICER_BY, 19));
     this.#children.add(child);
     const forget = (): void => {
       this.#children.delete(child);

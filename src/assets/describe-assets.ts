@@ -1,7 +1,17 @@
 import { noSuchAsset } from '../access/admit.ts';
 import { ADMIN, hasRole, mayApprove, mayChange, sightOf, type Caller } from '../access/caller.ts';
 import type { Db } from '../catalog/catalog.ts';
-import type { Asset, VersionKey } from '../catalog/tables.ts';
+import type { VersionRecord } from '../catalog/records.ts';
+import type {
+  Asset,
+  Decision,
+  Publication,
+  Rendition,
+  Snapshot,
+  Step,
+  Version,
+  VersionKey,
+} from '../catalog/tables.ts';
 import type { Services } from '../services.ts';
 import type { AssetView } from './asset-schema.ts';
 import { releasedView } from './released-view.ts';
@@ -9,15 +19,44 @@ import { wholeView } from './whole-view.ts';
 
 type Source = Pick<Services, 'catalog' | 'settings' | 'config'>;
 
+/** What the catalog holds about some assets, besides their own rows. */
+interface Rows {
+  /** The newest first. */
+  versions: Version[];
+  steps: Step[];
+  renditions: Rendition[];
+  decisions: Decision[];
+  publications: Publication[];
+  snapshots: Snapshot[];
+  visibleOriginals: string[];
+}
+
 /** Assets as the caller may see them, in the order given, with a fixed number of queries. */
 export async function describeAssets(
   source: Source,
   assets: Asset[],
   caller = ADMIN,
 ): Promise<AssetView[]> {
-  const { db } = source.catalog;
   if (assets.length === 0) return [];
   const ids = assets.map(({ id }) => id);
+  return viewsOf(source, assets, await findRows(source.catalog.db, ids, caller), caller);
+}
+
+/** Assets that have only just been created, so that there is nothing more to look up. */
+export function describeNew(source: Source, records: VersionRecord[], caller = ADMIN): AssetView[] {
+  const none = {
+    renditions: [],
+    decisions: [],
+    publications: [],
+    snapshots: [],
+    visibleOriginals: [],
+  };
+  return records.flatMap(({ asset, version, steps }) =>
+    viewsOf(source, [asset], { ...none, versions: [version], steps }, caller),
+  );
+}
+
+async function findRows(db: Db, ids: string[], caller: Caller): Promise<Rows> {
   const versions = await db
     .selectFrom('versions')
     .innerJoin('assets', 'assets.id', 'versions.assetId')
@@ -46,7 +85,12 @@ export async function describeAssets(
     caller,
     versions.flatMap(({ duplicateOf }) => duplicateOf ?? []),
   );
+  return { versions, steps, renditions, decisions, publications, snapshots, visibleOriginals };
+}
 
+function viewsOf(source: Source, assets: Asset[], rows: Rows, caller: Caller): AssetView[] {
+  const { versions, steps, renditions, decisions, publications, snapshots, visibleOriginals } =
+    rows;
   return assets.flatMap((asset): AssetView | [] => {
     const snapshot = snapshots.find(({ assetId }) => assetId === asset.id);
     const sight = sightOf(caller, asset, snapshot);

@@ -154,7 +154,7 @@ async function upsert(
       return newest;
     }
   }
-  const asset = await receive(tx, delivery, sender);
+  const { asset } = await receive(tx, delivery, sender);
   return (await candidateRecord(tx.db, asset)) ?? newestRecord(tx.db, asset);
 }
 

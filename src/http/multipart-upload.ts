@@ -18,6 +18,8 @@ const fieldsSchema = z
   })
   .partial();
 
+const fileSchema = z.object({ name: deliveryFields.name });
+
 export interface Upload extends z.output<typeof fieldsSchema> {
   files: { name: string; blob: StagedBlob }[];
 }
@@ -58,7 +60,7 @@ export async function readUpload(
     } else if (files.length === limits.filesPerUpload) {
       throw new Refusal('too-large', `Send at most ${files.length} files in one request.`);
     } else {
-      const { name } = check(z.object({ name: deliveryFields.name }), { name: part.filename });
+      const { name } = check(fileSchema, { name: part.filename });
       files.push({ name, blob: await stage(contentOf(part, name, limits.fileSize)) });
     }
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Caller } from '../access/caller.ts';
 import { assetSchema } from '../assets/asset-schema.ts';
-import { describeByIds } from '../assets/describe-assets.ts';
+import { describeByIds, describeNew } from '../assets/describe-assets.ts';
 import type { Receipt } from '../intake/intake.ts';
 import type { Services } from '../services.ts';
 import { shortText } from '../validation.ts';
@@ -20,13 +20,14 @@ export type Accepted = z.output<typeof acceptedSchema>;
 
 export async function accepted(
   services: Services,
-  receipt: Receipt,
+  { batchId, assetIds, created }: Receipt,
   caller?: Caller,
 ): Promise<Accepted> {
-  return {
-    batchId: receipt.batchId,
-    assets: await describeByIds(services, receipt.assetIds, caller),
-  };
+  const assets =
+    created?.length === assetIds.length
+      ? describeNew(services, created, caller)
+      : await describeByIds(services, assetIds, caller);
+  return { batchId, assets };
 }
 
 /** The responses of a route that lists things. */

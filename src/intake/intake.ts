@@ -2,6 +2,7 @@ import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { now } from '../catalog/catalog.ts';
 import { PRIORITY } from '../catalog/outbox.ts';
+import type { VersionRecord } from '../catalog/records.ts';
 import { Refusal } from '../errors.ts';
 import { metadataSchema } from '../metadata/schema.ts';
 import { stepsFor } from '../pipeline/step-options.ts';
@@ -32,6 +33,8 @@ export interface Consignment {
 export interface Receipt {
   batchId: string;
   assetIds: string[];
+  /** Those of them that are new. */
+  created?: VersionRecord[];
 }
 
 /** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
@@ -62,8 +65,11 @@ export function takeIn({ catalog, config }: Services, consignment: Consignment):
     }
 
     const assetIds: string[] = [];
+    const created: VersionRecord[] = [];
     for (const delivery of deliveries) {
-      assetIds.push((await receive(tx, delivery, sender)).id);
+      const received = await receive(tx, delivery, sender);
+      assetIds.push(received.asset.id);
+      if (received.created) created.push(received.created);
     }
     if (idempotency) {
       await tx.db
@@ -71,6 +77,6 @@ export function takeIn({ catalog, config }: Services, consignment: Consignment):
         .values({ key: idempotency.key, fingerprint, batchId, assetIds, createdAt: now() })
         .execute();
     }
-    return { batchId, assetIds };
+    return { batchId, assetIds, created };
   });
 }

@@ -37,16 +37,22 @@ export class StillJoining extends UnreachableError {
   }
 }
 
-/** Records a delivery, as a new asset or on the one with its external id, and returns the asset. */
-export async function receive(outer: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+interface Received {
+  asset: Asset;
+  /** All there is of the asset, if it is new. */
+  created?: VersionRecord;
+}
+
+/** Records a delivery, as a new asset or on the one with its external id. */
+export async function receive(outer: Tx, delivery: Delivery, sender: Sender): Promise<Received> {
   const tx = { ...outer, actor: sender.receivedBy };
   const { assetId, externalId } = delivery;
   const known = await (assetId ? lockAsset(tx, assetId) : lockKnown(tx, sender.space, externalId));
   if (assetId && !known) throw noSuchAsset(assetId);
   if (known) await redeliver(tx, known, delivery, sender);
-  const asset = known ?? (await createAsset(tx, delivery, sender));
-  await addToBatch(tx, sender.batchId, asset);
-  return asset;
+  const outcome = known ? { asset: known } : await createAsset(tx, delivery, sender);
+  await addToBatch(tx, sender.batchId, outcome.asset);
+  return outcome;
 }
 
 export async function lockKnown(
@@ -65,7 +71,7 @@ export async function lockKnown(
   return known && lockAsset(tx, known.id);
 }
 
-async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<Asset> {
+async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<Received> {
   const asset = await tx.db
     .insertInto('assets')
     .values({
@@ -87,7 +93,7 @@ async function createAsset(tx: Tx, delivery: Delivery, sender: Sender): Promise<
   const record = await insertVersion(tx, asset, 1, details, delivery.blob, sender.steps);
   await reindex(tx, record);
   await journal(tx, 'asset.received', record);
-  return asset;
+  return { asset, created: record };
 }
 
 async function redeliver(tx: Tx, asset: Asset, delivery: Delivery, sender: Sender): Promise<void> {

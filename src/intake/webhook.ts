@@ -15,6 +15,8 @@ const urlSchema = z
   .url({ protocol: /^https?$/, normalize: true, error: 'expected an http or https URL' })
   .max(8192);
 
+const headersSchema = z.object({ 'webhook-id': shortText(255) });
+
 const eventSchema = z.object({
   type: z.literal('asset.uploaded'),
   data: z.object({
@@ -42,7 +44,7 @@ export function readWebhook(
         'webhook-signature, signed with MILLRACE_WEBHOOK_SECRET as Standard Webhooks describes.',
     );
   }
-  const { 'webhook-id': id } = check(z.object({ 'webhook-id': shortText(255) }), headers);
+  const { 'webhook-id': id } = check(headersSchema, headers);
   const event = check(eventSchema, parseJson(new TextDecoder().decode(body), 'The body'));
   const { batchId, ...delivery } = event.data;
   return {

@@ -96,7 +96,7 @@ async function accept(
     priority: PRIORITY.interactive,
     steps: stepsFor(config),
   };
-  const asset = await receive(tx, delivery, sender);
+  const { asset } = await receive(tx, delivery, sender);
   if (folder !== undefined && asset.path === null) {
     // So that the script's next call finds it in its folder, though no worker has seen it yet.
     await movePath(tx, asset, candidatePaths(folder, name, [], asset.id));

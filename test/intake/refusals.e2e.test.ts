@@ -105,6 +105,15 @@ test('files at the limits are accepted with no worker, in order, as one batch', 
   expect(second).toMatchObject({ total: 3, next: null });
 });
 
+test('the answer to a new upload or webhook is the asset as it is then read', async () => {
+  const metadata = { brand: 'Northwater' };
+  const answers = [
+    await millrace.upload('new.txt', 'new', { metadata }),
+    await millrace.announce({ url, metadata }),
+  ];
+  for (const asset of answers) expect(asset).toEqual(await millrace.get(`/assets/${asset.id}`));
+});
+
 test('an idempotency key repeats the first answer, and is refused for other content', async () => {
   const send = (text) => millrace.send({ 'keyed.txt': text }, {}, { 'idempotency-key': 'key-1' });
   const [first, second] = await Promise.all([send('keyed'), send('keyed')]);

@@ -6,7 +6,6 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { Webhook } from 'standardwebhooks';
-import { FormData } from 'undici';
 import type { AssetView } from '../src/assets/asset-schema.ts';
 import { ApiClient } from '../src/cli/api-client.ts';
 import { readSettings, type Settings } from '../src/config/settings.ts';
@@ -95,10 +94,24 @@ export class Stack {
     name: string,
     fields: Record<string, string> = {},
   ): Promise<AssetView> {
-    const body = new FormData();
-    for (const [field, value] of Object.entries(fields)) body.append(field, value);
-    body.append('file', new Blob([file]), name);
-    return (await this.api.call<{ assets: [AssetView] }>('POST', '/uploads', { body })).assets[0];
+    // By hand, since `FormData` would cost the machine more than the server does.
+    const boundary = randomUUID();
+    const part = (field: string): string =>
+      `--${boundary}\r\ncontent-disposition: form-data; name="${field}"`;
+    const head = Object.entries(fields).map(
+      ([field, value]) => `${part(field)}\r\n\r\n${value}\r\n`,
+    );
+    const body = Buffer.concat([
+      Buffer.from(`${head.join('')}${part('file')}; filename="${name}"\r\n\r\n`),
+      file,
+      Buffer.from(`\r\n--${boundary}--\r\n`),
+    ]);
+    const headers = { 'content-type': `multipart/form-data; boundary=${boundary}` };
+    const { assets } = await this.api.call<{ assets: [AssetView] }>('POST', '/uploads', {
+      headers,
+      body,
+    });
+    return assets[0];
   }
 
   /** The upload webhook, signed and ready to send. */
@@ -132,7 +145,7 @@ export class Stack {
     const asset = await until(async () => {
       const current = await this.asset(id);
       return current.status !== 'processing' && current;
-    }, 25);
+    }, 50);
     if (asset.status === 'awaiting_approval') return asset;
     throw new Error(`${asset.name} is ${asset.status}: ${asset.error}`);
   }

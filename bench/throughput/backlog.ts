@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
+import type { AssetView } from '../../src/assets/asset-schema.ts';
 import { percentile, timed } from '../figures.ts';
 import { Stack, until } from '../stack.ts';
 import { Vendor } from '../vendor.ts';
@@ -10,10 +11,15 @@ const WEBHOOKS = 200;
 /** Between webhooks, as from a sender that is itself at work. */
 const WEBHOOK_PAUSE_MS = 25;
 
+/** Medians: from sending to awaiting approval, and the part of that in which a step was running. */
+interface UploadTime {
+  whole: number;
+  inSteps: number;
+}
+
 export interface UnderBacklog {
   records: number;
-  /** Medians, from sending to awaiting approval. */
-  uploadMs: { idle: number; behindBacklog: number };
+  uploadMs: { idle: UploadTime; behindBacklog: UploadTime };
   acknowledgementMs: { median: number; p99: number; emptyMedian: number };
 }
 
@@ -29,14 +35,16 @@ export async function measureUnderBacklog(
     fetch: { allowHosts: ['127.0.0.1'] },
   });
 
-  async function medianUpload(first: number): Promise<number> {
-    const times: number[] = [];
+  async function medianUpload(first: number): Promise<UploadTime> {
+    const [whole, inSteps]: [number[], number[]] = [[], []];
     for (let number = first; number < first + UPLOADS; number++) {
-      const send = async (): Promise<unknown> =>
-        stack.untilAwaiting((await stack.upload(photos(number), `${number}.jpg`)).id);
-      times.push((await timed(send))[0]);
+      const [ms, asset] = await timed(async () =>
+        stack.untilAwaiting((await stack.upload(photos(number), `${number}.jpg`)).id),
+      );
+      whole.push(ms);
+      inSteps.push(timeInSteps(asset));
     }
-    return percentile(times, 0.5);
+    return { whole: percentile(whole, 0.5), inSteps: percentile(inSteps, 0.5) };
   }
 
   try {
@@ -49,7 +57,7 @@ export async function measureUnderBacklog(
     await vendor.writeFeed(stack.folder, 3 * round, records);
     const { id } = await stack.api.call<{ id: string }>('POST', '/feeds/vendor/imports');
     const finished = (): Promise<number> => stack.count({ batch: id, status: 'awaiting_approval' });
-    await until(async () => (await finished()) >= records / 10);
+    await until(async () => (await finished()) >= records / 10, 500);
     const behindBacklog = await medianUpload(2 * round);
     const acknowledgementMs = await timeWebhooks(stack, (number) =>
       vendor.urlOf(3 * round + records + number),
@@ -60,6 +68,14 @@ export async function measureUnderBacklog(
     await stack.stop();
     vendor.close();
   }
+}
+
+function timeInSteps({ steps }: AssetView): number {
+  return steps.reduce(
+    (ms, { startedAt, finishedAt }) =>
+      ms + (startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : 0),
+    0,
+  );
 }
 
 /** In turn with a request that the same server answers without doing anything. */

@@ -19,7 +19,7 @@ export async function raceMillrace(course: Course): Promise<Result & { histories
         workers: [await stack.readyWorker()],
         arrive: async (photo, name) => (await stack.upload(photo, name)).id,
         async finish() {
-          await until(async () => (await stack.count({ status: 'processing' })) === 0);
+          await until(async () => (await stack.count({ status: 'processing' })) === 0, 200);
         },
         async outputOf(id) {
           const { tags, warnings, taggedBy } = await stack.untilAwaiting(id);

@@ -46,6 +46,7 @@ export function sendProblem(
   // A sender that is cut off while it still writes sees a reset connection, and not this answer.
   request.raw.unpipe().resume();
   reply
+    .removeHeader('connection')
     .status(status)
     .type('application/problem+json')
     .send(JSON.stringify({ title: STATUS_CODES[status], status, detail }));

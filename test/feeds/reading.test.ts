@@ -52,6 +52,7 @@ test.each([
   ['a.json', `[{"id":"${'x'.repeat(5 * 2 ** 20)}"}]`, /longer than 4 MB/],
   ['a.json', `[${'{"id":1'.padEnd(4 * 2 ** 20)}}]`, /longer than 4 MB/],
   ['a.csv', `id,url\n1,${url}${','.repeat(4 * 2 ** 20)}\n`, /Line 2: the row is longer than 4 MB/],
+  ['a.json', `[{"id":1,"a":${'['.repeat(2000)}`, /more than 16 levels/],
   ['a.jsonl', jsonLines([{ sku: 1 }]), /line 1: it has no id.*fields\.key/],
   ['a.csv', 'sku,url\n1,2', /header with "id"/],
   ['a.csv', '', /is empty/],

@@ -43,6 +43,7 @@ describe('a refusal names its cause and leaves nothing behind', () => {
     ['a webhook with no URL', 400, /data\.url/, () => millrace.webhook({ name: 'a.jpg' })],
     ['a file URL', 400, /http or https/, () => millrace.webhook({ url: 'file:///photo.jpg' })],
     ['a huge webhook', 413, /limit/, () => millrace.webhook({ url, padding: 'x'.repeat(LIMIT) })],
+    ['a vast webhook', 413, /limit/, () => millrace.webhook({}, { body: 'x'.repeat(30 * LIMIT) })],
     ['an empty file', 400, /"b" is empty/, () => millrace.send({ a: 'fine', b: '' })],
     [
       'a file just too large',

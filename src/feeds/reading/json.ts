@@ -5,6 +5,9 @@ import type { Json } from '../../metadata/metadata.ts';
 import { MAX_RECORD_LENGTH, type Format, type RawRecord } from './format.ts';
 
 const TOO_LONG = 'the next is longer than 4 MB.';
+/** Up to here only the record is rejected. The parser's time grows with the square of the depth. */
+const DEEPEST = 1000;
+const TOO_DEEP = 'the next is nested far more than 16 levels deep.';
 
 export const json: Format = {
   extensions: ['json'],
@@ -64,7 +67,7 @@ async function readLists(
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) {
       const name = open.length === 0 ? '$' : open.at(-1)?.isList ? '*' : seen.previous;
       const isList = token === TokenType.LEFT_BRACKET;
-      open.push({ name, isList });
+      if (open.push({ name, isList }) > DEEPEST) throw failure(TOO_DEEP);
       seen.list ||= isList && paths.some(isWanted);
     }
     if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) open.pop();

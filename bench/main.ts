@@ -10,6 +10,7 @@ program
   .requiredOption('--photos <folder>', 'JPEG photos, of which distinct copies are made')
   .option('--model <model>', 'a hub id, a folder or "none", in place of the default model')
   .option('--assets <count>', 'how many; 300, or 60 where Temporal is emulated', Number)
+  .option('--full-size', 'keep the full counts even where Temporal is emulated')
   .option('--only <parts>', 'some of race,backlog,kill,memory', (list) => list.split(','))
   .option('--json', 'end with the figures as one line of JSON')
   .action(async (options: ThroughputOptions) => {

@@ -21,6 +21,7 @@ export interface ThroughputOptions {
   photos: string;
   model?: string;
   assets?: number;
+  fullSize?: boolean;
   only?: string[];
   json?: boolean;
 }
@@ -35,7 +36,8 @@ export async function benchThroughput(options: ThroughputOptions): Promise<void>
   const photos = await readPhotos(options.photos);
   const model = await chooseModel(options.model);
   const engine = await findEngine();
-  const scaled = (count: number): number => count / (engine === 'native' ? 1 : EMULATED_SHARE);
+  const share = engine === 'native' || options.fullSize ? 1 : EMULATED_SHARE;
+  const scaled = (count: number): number => count / share;
   const course: Course = { photos, model, assets: options.assets ?? scaled(300) };
 
   const parts: Record<string, () => Promise<object>> = {

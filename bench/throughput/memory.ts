@@ -26,7 +26,8 @@ export async function measureMemory(counts: number[]): Promise<MemoryAt[]> {
         500,
       );
       const [own, total]: [number[], number[]] = [[], []];
-      for (let sample = 0; sample < 11; sample++, await sleep(500)) {
+      // V8 grows and shrinks its young generations by tens of megabytes, so one look says little.
+      for (let sample = 0; sample < 41; sample++, await sleep(1000)) {
         own.push(await ownMemoryOf(pid));
         total.push(await memoryOf(pid));
       }

@@ -50,6 +50,21 @@ export const CHECKS = {
       )
       .map(({ assetId }) => assetId),
 
+  unaskedApproval: ({ approvalsAsked }, { assets }) =>
+    assets
+      .filter(({ id, status }) => status === 'approved' && !approvalsAsked.includes(id))
+      .map(({ id }) => id),
+
+  /** Whatever was out for a while, before its approval or with none. */
+  leaked: ({ approvalsAsked, firstSeen }, { assets, received }) =>
+    assets
+      .filter(({ id, path, status }) => {
+        const wasOut = received.some((it) => it.subject === id && it.type === 'asset.published');
+        if (!wasOut && !(path in firstSeen)) return false;
+        return status !== 'approved' || !approvalsAsked.slice(0, firstSeen[path]).includes(id);
+      })
+      .map(({ id }) => id),
+
   /** Whatever is on the target and is not an approved original, whole. */
   wronglyPublished: (_, { assets, published }) =>
     Object.keys(published).filter(
@@ -76,6 +91,13 @@ export const CHECKS = {
         .map((name) => `${id} ${name}`),
     ),
   ],
+
+  lostFile: (_, { assets, stored }) => {
+    const kept = new Set(Object.values(stored));
+    return assets
+      .filter((it) => ![it.originalHash, ...it.renditionHashes].every((hash) => kept.has(hash)))
+      .map(({ id }) => id);
+  },
 
   orphanedFile: (_, { assets, stored }) => {
     const unmatched = new Set(assets.flatMap((it) => [it.originalHash, ...it.renditionHashes]));

@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { readdir, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stack } from '../bench/stack.ts';
@@ -7,7 +7,13 @@ import type { ApiAsset, Ledger } from './record.ts';
 
 /** Senders and approvers who try again until they are answered, and note what they are told. */
 export class Clients {
-  readonly ledger: Ledger = { accepted: {}, decisions: [], finished: {} };
+  readonly ledger: Ledger = {
+    accepted: {},
+    decisions: [],
+    approvalsAsked: [],
+    firstSeen: {},
+    finished: {},
+  };
   readonly #stack: Stack;
   readonly #places: Places;
   readonly #images: Buffer[];
@@ -20,8 +26,8 @@ export class Clients {
     this.#vendor = vendor;
   }
 
-  /** By upload or by webhook, and twice at once, as a sender that timed out would. */
-  async send(number: number): Promise<void> {
+  /** By upload or by webhook, twice at once and again later, as senders that timed out would. */
+  async send(number: number, againAfterMs: number): Promise<void> {
     const externalId = `asset-${number}`;
     const body = new FormData();
     body.append('externalId', externalId);
@@ -33,34 +39,47 @@ export class Clients {
     const announce = (): Promise<{ id: string }> =>
       this.#stack.announce(this.#announcementOf(number), externalId);
     const deliver = number % 2 === 0 ? upload : announce;
-    const [first, second] = await Promise.all([untilDone(deliver), untilDone(deliver)]);
-    this.#accept(number, first.id === second.id ? first.id : 'two ids');
+    const answers = await Promise.all([untilDone(deliver), untilDone(deliver)]);
+    await sleep(againAfterMs);
+    const ids = new Set([...answers, await untilDone(deliver)].map(({ id }) => id));
+    this.#accept(number, [...ids].join(' and '));
   }
 
-  async importFeed(numbers: number[]): Promise<void> {
+  /** Says whether an import began, which it does not while another is running. */
+  async importFeed(numbers: number[]): Promise<boolean> {
     const lines = numbers.map((number) => {
       const { externalId: id, name: filename, url } = this.#announcementOf(number);
       return JSON.stringify({ id, filename, url });
     });
-    await writeFile(path.join(this.#stack.folder, 'feed.jsonl'), lines.join('\n'));
-    await untilDone(() => this.#post('/feeds/vendor/imports'));
-    for (const number of numbers) this.#accept(number, undefined);
+    const file = path.join(this.#stack.folder, 'feed.jsonl');
+    await untilDone(() => writeFile(`${file}.next`, lines.join('\n')));
+    await rename(`${file}.next`, file);
+    const { ok } = await untilDone(() => this.#post('/feeds/vendor/imports'));
+    if (ok) for (const number of numbers) this.#accept(number, undefined);
+    return ok;
   }
 
   /** One look at everything: of five assets, two are approved, one rejected, one fought over and one left. */
   async review(): Promise<ApiAsset[]> {
     const assets = await untilDone(() => listAll<ApiAsset>(this.#places, '/assets'));
+    const { ledger } = this;
+    for (const file of await untilDone(() => readdir(this.#places.target, { recursive: true }))) {
+      ledger.firstSeen[`/${file}`] ??= ledger.approvalsAsked.length;
+    }
     for (const { id, externalId, status, steps } of assets) {
       for (const { name, state, finishedAt } of steps) {
-        if (state === 'done' && finishedAt) (this.ledger.finished[id] ??= {})[name] ??= finishedAt;
+        if (state === 'done' && finishedAt) (ledger.finished[id] ??= {})[name] ??= finishedAt;
       }
-      if (status !== 'awaiting_approval') continue;
+      // Deciding again would hide the loss of a decision.
+      if (status !== 'awaiting_approval' || ledger.decisions.some((it) => it.assetId === id))
+        continue;
       await Promise.all(decisionsOn(externalId).map((decision) => this.#decide(id, decision)));
     }
     return assets;
   }
 
   async #decide(assetId: string, decision: 'approve' | 'reject'): Promise<void> {
+    if (decision === 'approve') this.ledger.approvalsAsked.push(assetId);
     const headers = { 'content-type': 'application/json' };
     const response = await untilDone(() =>
       this.#post(`/assets/${assetId}/decision`, JSON.stringify({ decision }), headers),
@@ -96,7 +115,7 @@ export function decisionsOn(externalId: string): ('approve' | 'reject')[] {
   return [...(fates[Number(externalId.split('-')[1]) % fates.length] ?? [])];
 }
 
-async function untilDone<Result>(work: () => Promise<Result>): Promise<Result> {
+export async function untilDone<Result>(work: () => Promise<Result>): Promise<Result> {
   for (const deadline = Date.now() + 300_000; ; await sleep(1000)) {
     try {
       return await work();

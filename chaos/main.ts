@@ -5,10 +5,10 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import sharp from 'sharp';
-import { Stack, until } from '../bench/stack.ts';
+import { Stack } from '../bench/stack.ts';
 import { embeddedBackends, removableFolder, sharedBackends, type Faults } from './backends.ts';
 import { findings } from './check.ts';
-import { Clients, decisionsOn } from './clients.ts';
+import { Clients, decisionsOn, untilDone } from './clients.ts';
 import { mountDisk } from './disk.ts';
 import { gateTo } from './gate.ts';
 import { gather, type Places } from './gather.ts';
@@ -94,24 +94,34 @@ const places: Places = {
   received,
 };
 
-/** Each fault comes with its share of the assets, and a round of decisions. A third come by feed. */
+/**
+ * Each fault comes with its share of the assets, and a round of decisions. A third of the assets
+ * come by a feed, which grows and is imported again.
+ */
 async function wreakHavoc(clients: Clients): Promise<void> {
-  const work: Promise<unknown>[] = [clients.importFeed(numbers.filter((it) => it % 3 === 0))];
-  const sent = numbers.filter((it) => it % 3 !== 0);
+  const [fed, sent] = [numbers.filter((it) => it % 3 === 0), numbers.filter((it) => it % 3 !== 0)];
+  const sending: Promise<unknown>[] = [];
   let reviewing: Promise<unknown> = Promise.resolve();
+  let importing: Promise<unknown> = Promise.resolve();
   for (let index = 0; index < options.faults; index++) {
     // A fault would go unnoticed by a server that is still starting.
-    await until(() => stack.api.call('GET', '/imports').catch(() => false));
+    await untilDone(() => stack.api.call('GET', '/imports'));
     const [name, ms] = [faultAt(index, faults), 1000 + 4000 * draw(`length ${index}`)];
     for (const number of sent.filter((_, place) => place % options.faults === index)) {
-      work.push(sleep((LEAD_MS + ms) * draw(`arrival ${number}`)).then(() => clients.send(number)));
+      const arrival = sleep((LEAD_MS + ms) * draw(`arrival ${number}`));
+      sending.push(arrival.then(() => clients.send(number, 20_000 * draw(`again ${number}`))));
     }
+    const listed = fed.slice(0, Math.ceil((fed.length * (index + 1)) / options.faults));
+    importing = importing.then(() => clients.importFeed(listed));
     reviewing = reviewing.then(() => clients.review());
     await sleep(LEAD_MS * draw(`pause ${index}`));
     console.log(`${index + 1}. ${name}`);
     await faults[name]?.(ms);
   }
-  await Promise.all([...work, reviewing]);
+  await Promise.all([...sending, reviewing, importing]);
+  await untilDone(async () => {
+    if (!(await clients.importFeed(fed))) throw new Error('An import never came to an end.');
+  });
 }
 
 /** Gives what is still wrong once all has come to rest, or nothing moves any more. */
@@ -142,7 +152,11 @@ try {
   const clients = new Clients(stack, places, images, vendor);
   await wreakHavoc(clients);
   const wrong = await settle(clients);
-  const summary = `${options.assets} assets, ${options.faults} faults, ${clients.ledger.decisions.length} decisions`;
+  const steps = (await clients.review()).flatMap((asset) => asset.steps);
+  const retried = steps.filter(({ attempts }) => attempts > 1).length;
+  if (retried === 0) wrong.push('No fault interrupted a step, so the run shows nothing.');
+  const { decisions } = clients.ledger;
+  const summary = `${options.assets} assets, ${options.faults} faults, ${retried} steps retried, ${decisions.length} decisions`;
   console.log([...wrong, `${summary}: ${wrong.length} findings.`].join('\n'));
   process.exitCode = wrong.length === 0 ? 0 : 1;
 } finally {

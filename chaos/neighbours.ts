@@ -2,7 +2,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Evidence } from './record.ts';
+
+/** So that on a fast machine, too, a fault finds steps under way. */
+const DELAY_MS = 400;
 
 const TAGGED = { choices: [{ message: { content: '{"tags":["boat"],"description":"A boat."}' } }] };
 
@@ -14,7 +18,8 @@ export async function startNeighbours(
   const server = createServer((request, response) => {
     const [, role, number] = request.url?.split('/') ?? [];
     text(request).then(
-      (body) => {
+      async (body) => {
+        await sleep(DELAY_MS);
         if (role === 'files') return response.end(images[Number(number)]);
         if (role === 'events') received.push(JSON.parse(body) as Evidence['received'][number]);
         return response.setHeader('content-type', 'application/json').end(JSON.stringify(TAGGED));

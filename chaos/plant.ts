@@ -2,7 +2,7 @@ import { CHECKS, type Kind } from './check.ts';
 import type { Evidence, Ledger } from './record.ts';
 
 /** `victim` is an asset whose approval was acknowledged. */
-type Plant = (evidence: Evidence, victim: Evidence['assets'][number]) => unknown;
+type Plant = (evidence: Evidence, victim: Evidence['assets'][number], ledger: Ledger) => unknown;
 
 const PLANTS: Record<Kind, Plant> = {
   lost: ({ assets }, victim) => assets.splice(assets.indexOf(victim), 1),
@@ -11,21 +11,25 @@ const PLANTS: Record<Kind, Plant> = {
   altered: (_, victim) => (victim.originalHash = 'other bytes'),
   repeatedStep: ({ completed }, victim) => completed[victim.id]?.push('enrich'),
   lostDecision: (_, victim) => (victim.status = 'awaiting_approval'),
+  unaskedApproval: (_, victim, ledger) =>
+    (ledger.approvalsAsked = ledger.approvalsAsked.filter((id) => id !== victim.id)),
+  leaked: (_, victim, { firstSeen }) => (firstSeen[victim.path] = 0),
   wronglyPublished: (_, victim) => (victim.status = 'rejected'),
   unpublished: ({ published }, victim) => (published[victim.path] = ''),
   missingEvent: (evidence, victim) =>
     (evidence.received = evidence.received.filter(({ subject }) => subject !== victim.id)),
+  lostFile: (_, victim) => victim.renditionHashes.push('a download that failed'),
   orphanedFile: ({ stored }) => (stored['left.partial'] = 'half a file'),
 };
 
 /** Plants each kind of fault in a copy of a clean run's evidence, and names those that go unnoticed. */
-export function blindSpots(ledger: Ledger, clean: Evidence): Kind[] {
-  const approval = ledger.decisions.find(({ decision }) => decision === 'approve');
+export function blindSpots(told: Ledger, clean: Evidence): Kind[] {
+  const approval = told.decisions.find(({ decision }) => decision === 'approve');
   return (Object.keys(PLANTS) as Kind[]).filter((kind) => {
-    const evidence = structuredClone(clean);
+    const [ledger, evidence] = [structuredClone(told), structuredClone(clean)];
     const victim = evidence.assets.find(({ id }) => id === approval?.assetId);
     if (!victim) throw new Error('Nothing was approved, so the run shows nothing.');
-    PLANTS[kind](evidence, victim);
+    PLANTS[kind](evidence, victim, ledger);
     return CHECKS[kind](ledger, evidence).length === 0;
   });
 }

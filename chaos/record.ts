@@ -5,6 +5,10 @@ export interface Ledger {
   /** By external id. A feed's records have no asset id, as only the import was acknowledged. */
   accepted: Record<string, { sha256: string; assetId?: string }>;
   decisions: { assetId: string; decision: 'approve' | 'reject' }[];
+  /** The assets that anyone asked to approve, answered or not, in order. */
+  approvalsAsked: string[];
+  /** By each path ever seen on the target: how many approvals had been asked for by then. */
+  firstSeen: Record<string, number>;
   /** When a step had finished, as first seen, by asset id and step. */
   finished: Record<string, Record<string, string>>;
 }
@@ -15,7 +19,7 @@ export interface ApiAsset {
   status: string;
   version: number;
   path: string;
-  steps: { name: string; state: string; finishedAt: string | null }[];
+  steps: { name: string; state: string; attempts: number; finishedAt: string | null }[];
   renditions: { name: string }[];
 }
 

@@ -20,6 +20,8 @@ const OUTAGES: Record<string, string> = {
   SQLITE_BUSY: 'The catalog is locked. Try again.',
 };
 
+const DISCARD_MS = 30_000;
+
 function explain(error: FastifyError, request: FastifyRequest): { status: number; detail: string } {
   if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
   if (error instanceof UnreachableError) return { status: 503, detail: error.message };
@@ -34,6 +36,13 @@ function explain(error: FastifyError, request: FastifyRequest): { status: number
   return { status: 500, detail: 'The server could not do this. Its log says why; try again.' };
 }
 
+/** A sender that is cut off while it still writes sees a reset connection, and not the answer. */
+function discardRest({ raw }: FastifyRequest, reply: FastifyReply): void {
+  reply.removeHeader('connection');
+  raw.unpipe().resume();
+  if (!raw.complete) setTimeout(() => raw.complete || raw.socket.destroy(), DISCARD_MS).unref();
+}
+
 /** Answers every error as `application/problem+json`. */
 export function sendProblem(
   error: FastifyError,
@@ -43,10 +52,8 @@ export function sendProblem(
   const { status, detail } = explain(error, request);
   if (status >= 500) request.log.error({ err: error, route: request.routeOptions.url }, 'Failed');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
-  // A sender that is cut off while it still writes sees a reset connection, and not this answer.
-  request.raw.unpipe().resume();
+  discardRest(request, reply);
   reply
-    .removeHeader('connection')
     .status(status)
     .type('application/problem+json')
     .send(JSON.stringify({ title: STATUS_CODES[status], status, detail }));

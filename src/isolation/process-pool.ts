@@ -86,7 +86,11 @@ export class ProcessPool<Methods extends Service> {
       execArgv: this.#options.execArgv ?? [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
-    if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICER_BY, 19));
+    try {
+      if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICER_BY, 19));
+    } catch {
+      // Some sandboxes forbid it, and the work is the same without.
+    }
     this.#children.add(child);
     const forget = (): void => {
       this.#children.delete(child);

@@ -3,7 +3,7 @@ import type { ImportView } from '../../feeds/describe-import.ts';
 import { request } from '../api/client.ts';
 import { useGet, type List } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
-import { formatDuration, formatTime, inWords, joined } from '../ui/format.ts';
+import { countOf, formatDuration, formatTime, inWords, joined } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 
@@ -61,7 +61,8 @@ function Import({ run }: { run: ImportView }): ReactNode {
   const url = `/api/imports/${run.id}`;
   const { tone, commands } = STATES[run.state];
   const { finished, changes, secondsLeft } = run.progress;
-  const counts = Object.entries(run.counts).map(
+  const { records, retired, ...outcomes } = run.counts;
+  const counts = Object.entries(outcomes).map(
     ([name, count]) => count > 0 && `${count.toLocaleString()} ${name}`,
   );
   return (
@@ -79,7 +80,12 @@ function Import({ run }: { run: ImportView }): ReactNode {
           />
         )}
         <small>
-          {joined(...counts, secondsLeft !== null && `${formatDuration(secondsLeft * 1000)} left`)}
+          {joined(
+            records > 0 && countOf(records, 'record'),
+            ...counts,
+            retired > 0 && `${countOf(retired, 'asset')} retired`,
+            secondsLeft !== null && `${formatDuration(secondsLeft * 1000)} left`,
+          )}
         </small>
         {run.error && <Notice tone="bad">{run.error}</Notice>}
         {[...run.holdReasons, ...run.notes].map((reason) => (

@@ -38,6 +38,13 @@ async function dryRun({ api, folder }: Stack, format: Format, text: string): Pro
   };
 }
 
+function previewOf(stack: Stack, file: Buffer, name: string): Attempt {
+  return async () => {
+    const { renditions, warnings } = await stack.untilAwaiting((await stack.upload(file, name)).id);
+    if (renditions.length === 0) throw new PermanentError(warnings.join(' '));
+  };
+}
+
 export const contentTrials: Trial[] = [
   {
     name: `rows of ${WIDTH} pixels`,
@@ -47,12 +54,19 @@ export const contentTrials: Trial[] = [
     async prepare(stack, height) {
       const create = { width: WIDTH, height, channels: 3, background: 'teal' } as const;
       const image = sharp({ create, limitInputPixels: false }).jpeg({ optimiseCoding: false });
-      const file = await image.toBuffer();
-      return async () => {
-        const { id } = await stack.upload(file, 'poster.jpg');
-        const { renditions, warnings } = await stack.untilAwaiting(id);
-        if (renditions.length === 0) throw new PermanentError(warnings.join(' '));
-      };
+      return previewOf(stack, await image.toBuffer(), 'poster.jpg');
+    },
+  },
+  {
+    name: 'an SVG',
+    limit: 50 * MB,
+    says: /50 ?MB/,
+    seconds: 60,
+    prepare(stack, bytes) {
+      const start = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">';
+      const filler = `<!--${'x'.repeat(KB - 7)}-->`.repeat(50 * KB - 1);
+      const drawing = `${(start + filler).padEnd(bytes - 6)}</svg>`;
+      return previewOf(stack, Buffer.from(drawing), 'drawing.svg');
     },
   },
   ...FORMATS.map((format): Trial => ({

@@ -15,7 +15,7 @@ type Cost = typeof CAPS;
 /** Tries each stated limit at its value, one past it, and for some far past it. */
 export async function benchLimits(fileSize: string): Promise<void> {
   const config = { limits: { fileSize }, tagging: { type: 'none' }, feeds: FEEDS };
-  const stack = await Stack.start(config);
+  const stack = await Stack.start(config, { env: { MILLRACE_TRUST_PROXY: '127.0.0.1' } });
   try {
     const { pid } = await stack.readyWorker();
     for (const trial of [

@@ -36,11 +36,11 @@ function initiate({ api }: Stack, sizes: number[]): Promise<Initiated> {
 }
 
 /** A wrong password that is checked at all counts as let through. */
-async function guess(stack: Stack, name: string): Promise<void> {
+async function guess(stack: Stack, name: string, from = '127.0.0.1'): Promise<void> {
   const body = JSON.stringify({ name, password: 'wrong' });
   const response = await fetch(`${stack.url}/auth/sign-in`, {
     method: 'POST',
-    headers: { 'content-type': 'application/json' },
+    headers: { 'content-type': 'application/json', 'x-forwarded-for': from },
     body,
   });
   const text = await response.text();
@@ -51,9 +51,9 @@ export const requestTrials = (fileSize: number): Trial[] => [
   {
     name: 'a file, in one request',
     limit: fileSize,
-    farOver: 1000 * fileSize,
-    says: /over the limit of \d+GB/,
-    seconds: fileSize / (20 * MB),
+    farOver: 2 ** 40,
+    says: /over the limit of [\d.]+[KMG]B/,
+    seconds: 15 + fileSize / (20 * MB),
     prepare: uploadOf,
   },
   {
@@ -118,6 +118,22 @@ export const requestTrials = (fileSize: number): Trial[] => [
     limit: 500,
     says: /externalId.*500/,
     prepare: (stack, length) => uploadWith(stack, { externalId: 'x'.repeat(length) }),
+  },
+  {
+    name: 'a batch id',
+    limit: 200,
+    says: /batchId.*200/,
+    prepare: (stack, length) => uploadWith(stack, { batchId: 'x'.repeat(length) }),
+  },
+  {
+    name: 'wrong passwords from an address',
+    limit: 100,
+    says: /Too many wrong passwords/,
+    async prepare(stack, count) {
+      const guessAnyone = (): Promise<void> => guess(stack, randomUUID(), `192.0.2.${count}`);
+      await Promise.all(Array.from({ length: count - 1 }, guessAnyone));
+      return guessAnyone;
+    },
   },
   {
     name: 'wrong passwords for a name',

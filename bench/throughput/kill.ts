@@ -1,5 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { on } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AssetView } from '../../src/assets/asset-schema.ts';
 import { timed } from '../figures.ts';
 import { Stack, until } from '../stack.ts';
 import { withBullMq } from './bullmq.ts';
@@ -14,26 +16,36 @@ export interface Resumption {
   repeated: string[];
 }
 
+const MOST_TRIES = 50;
+
 const lastLongStep = ({ model }: Course): string => (model ? 'tag' : 'enrich');
 
 export async function killMillrace(course: Course): Promise<Resumption> {
   const stack = await Stack.start({ tagging: taggingFor(course.model) });
   try {
     const worker = await stack.readyWorker();
-    const { id } = await stack.upload(course.photos(0), 'photo.jpg');
-    const untilAttempt = (number: number): Promise<true> =>
-      until(async () => {
-        const { steps, status } = await stack.asset(id);
-        const step = steps.find(({ name }) => name === lastLongStep(course));
-        if (step?.attempts === number) return true;
-        if (status !== 'processing') throw new Error('The kill came too late for the step.');
-        return false;
-      }, 25);
+    const stepOf = async (id: string): Promise<AssetView['steps'][number] | undefined> =>
+      (await stack.asset(id)).steps.find(({ name }) => name === lastLongStep(course));
+    const untilAttempt = (id: string, number: number, everyMs: number): Promise<true> =>
+      until(async () => ((await stepOf(id))?.attempts ?? 0) >= number, everyMs);
 
-    await untilAttempt(1);
+    /** A fast machine may finish the step before it is seen, so this takes photos until one is caught. */
+    async function freezeInStep(): Promise<string> {
+      for (let number = 0; number < MOST_TRIES; number++) {
+        const { id } = await stack.upload(course.photos(number), `${number}.jpg`);
+        await untilAttempt(id, 1, 2);
+        worker.kill('SIGSTOP');
+        await sleep(100);
+        if ((await stepOf(id))?.state === 'running') return id;
+        worker.kill('SIGCONT');
+      }
+      throw new Error('The step was always over before the kill.');
+    }
+
+    const id = await freezeInStep();
     worker.kill('SIGKILL');
     stack.run('worker');
-    const [ms] = await timed(() => untilAttempt(2));
+    const [ms] = await timed(() => untilAttempt(id, 2, 25));
     const { steps } = await stack.untilAwaiting(id);
     const repeated = steps.filter(({ attempts }) => attempts > 1).map(({ name }) => name);
     return { seconds: ms / 1000, repeated };

@@ -58,10 +58,13 @@ export async function benchThroughput(options: ThroughputOptions): Promise<void>
   const cores = availableParallelism();
   report({ engine, cores, model: model ? path.basename(model) : null, assets: course.assets });
   if (engine === 'emulated') console.log("Temporal is emulated, so Millrace's rate says nothing.");
-  for (const [name, measure] of Object.entries(parts)) {
-    if (options.only?.includes(name) !== false) report(await measure());
+  try {
+    for (const [name, measure] of Object.entries(parts)) {
+      if (options.only?.includes(name) !== false) report(await measure());
+    }
+  } finally {
+    if (options.json) console.log(rounded(figures));
   }
-  if (options.json) console.log(rounded(figures));
 }
 
 async function raceAll(course: Course): Promise<object> {

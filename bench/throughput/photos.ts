@@ -9,6 +9,8 @@ export interface Photos {
 }
 
 const QUANTISATION_TABLE = 0xffdb;
+/** Places in that table whose frequencies are odd, as shrinking on load drops the even ones. */
+const SURVIVING_STEPS = [1, 2, 4, 6, 9, 11, 13, 15, 20, 22, 24, 26];
 
 export async function readPhotos(folder: string): Promise<Photos> {
   const files = await glob('*.{jpg,jpeg}', {
@@ -24,7 +26,7 @@ export async function readPhotos(folder: string): Promise<Photos> {
 }
 
 /**
- * Adds the bits of `variant` to the first steps of the quantisation table. The pixels differ
+ * Adds the bits of `variant` to steps of the quantisation table. The pixels differ
  * slightly, so not even a cache by preview helps, and the file is otherwise as the camera wrote it.
  */
 function variantOf(photo: Buffer, variant: number): Buffer {
@@ -33,9 +35,10 @@ function variantOf(photo: Buffer, variant: number): Buffer {
   while (copy.readUInt16BE(segment) !== QUANTISATION_TABLE) {
     segment += 2 + copy.readUInt16BE(segment + 2);
   }
-  // After the marker, the length, the table's number and the step for brightness.
-  for (let at = segment + 6, bits = variant; bits > 0; at++, bits >>= 1) {
-    copy.writeUInt8(copy.readUInt8(at) + (bits & 1), at);
+  // After the marker, the length and the table's number.
+  const table = segment + 5;
+  for (const [bit, place] of SURVIVING_STEPS.entries()) {
+    copy.writeUInt8(copy.readUInt8(table + place) + ((variant >> bit) & 1), table + place);
   }
   return copy;
 }

@@ -1,11 +1,9 @@
 import { Context } from '@temporalio/activity';
 import { factsWithoutEdits } from '../src/assets/approval/needed-stages.ts';
 import { openReview } from '../src/assets/approval/review.ts';
-import { rulesFor } from '../src/assets/approval/rules.ts';
 import { Attempt } from '../src/assets/runs/attempt.ts';
 import { inOpenRun } from '../src/assets/runs/runs.ts';
 import { catchUpOnSteps } from '../src/assets/runs/step-outputs.ts';
-import { senderName } from '../src/storage/catalog/feed-of.ts';
 import type { Run, Standing } from '../workflows/contract.ts';
 import { reportFailure } from './failures.ts';
 import type { WorkerServices } from './worker-services.ts';
@@ -19,15 +17,7 @@ export async function approve(
     return await catalog.write((tx) =>
       inOpenRun(tx, run, async (record): Promise<Standing> => {
         if (await catchUpOnSteps(tx, config.customSteps, record)) return 'superseded';
-        const { space } = record.asset;
-        const isFromFeed = record.version.receivedBy === senderName(space);
-        const approval = rulesFor(config.approval, config.feeds.get(space)?.approval, isFromFeed);
-        return openReview(
-          tx,
-          record,
-          { ...config, approval },
-          factsWithoutEdits(config, taxonomy, record),
-        );
+        return openReview(tx, record, config, factsWithoutEdits(config, taxonomy, record));
       }),
     );
   } catch (error) {

@@ -99,6 +99,8 @@ export interface DecideSignal {
   decision: 'approve' | 'reject';
   approver: string;
   comment?: string;
+  /** Proves who sent it. Without one, a signal settles only a review that any one person could. */
+  proof?: string;
   /** Set by the API, for a decision that it has already recorded. */
   decisionId?: string;
 }

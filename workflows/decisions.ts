@@ -12,6 +12,7 @@ import type { Pipeline } from './pipeline.ts';
 const HOW_TO_DECIDE = [
   'Send the signal `decide`, with `approve` or `reject`:',
   '`{"decision": "approve", "approver": "your name", "comment": "optional"}`',
+  'If it needs several approvers, or a group, add the `"proof"` that the hub or `millrace proof` gives you.',
 ].join('\n\n');
 
 export interface Approvers {
@@ -51,7 +52,7 @@ export function listenForDecisions(pipeline: Pipeline): Approvers {
     async stage({ name, group }): Promise<void> {
       const index = stagesBegun++;
       if (pipeline.isOver) return;
-      const where = `, at stage ${index + 1} of ${pipeline.stages.length}: ${name}. A signal must name a user of its group`;
+      const where = `, at stage ${index + 1} of ${pipeline.stages.length}: ${name}`;
       pipeline.show(`Waiting for approval${group === null ? '' : where}.
 
 ${HOW_TO_DECIDE}`);
@@ -73,6 +74,7 @@ function readSignal(payload: unknown): DecideSignal | string {
     decision,
     approver,
     comment: text(fields.comment, LONGEST_COMMENT),
+    proof: text(fields.proof, 100),
     decisionId: text(fields.decisionId, 36),
   };
 }

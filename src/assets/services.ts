@@ -58,7 +58,7 @@ type Sections = z.output<z.ZodObject<ReturnType<typeof assetsSections>>>;
 
 /** The part of the configuration that this floor (layer of the source) may use. */
 export interface Config extends Sections {
-  feeds: ReadonlyMap<string, { folder?: string }>;
+  feeds: ReadonlyMap<string, { folder?: string; approval?: 'auto' | 'manual' }>;
   publish: ReadonlyMap<string, Pick<Condition, 'folder' | 'metadata'>>;
 }
 

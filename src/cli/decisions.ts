@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
+import type { Proof } from '../assets/approval/proofs.ts';
 import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient } from '../client/client.ts';
 import { oneByOne } from './one-by-one.ts';
-import { describeWithdrawal, printable } from './output.ts';
+import { describeWithdrawal, printable, printJson } from './output.ts';
 import { chosenAssets, withSelection, type Selection } from './selection.ts';
 
 interface Options extends Selection {
@@ -24,6 +25,12 @@ export function addDecisionCommands(program: Command): void {
       .option('-m, --comment <text>', 'why')
       .action((ids: string[], options: Options) => decide(decision, ids, options));
   }
+
+  program
+    .command('proof <id>')
+    .description("get a proof that lets one signal in Temporal stand for you, in an asset's review")
+    .option('--json', 'print JSON')
+    .action(printProof);
 
   for (const [name, [description, appliesTo]] of Object.entries(UNDOINGS)) {
     withSelection(program.command(name))
@@ -57,4 +64,14 @@ async function decide(
     if (shown?.withdrawal) console.error(printable(`${id}: ${describeWithdrawal(shown)}`));
     return api.decide(id, { decision, version, review, comment: options.comment });
   });
+}
+
+async function printProof(id: string, { json }: Options): Promise<void> {
+  const issued = await createClient().call<Proof>('POST', `${assetRoute(id)}/proof`);
+  if (json) return printJson(issued);
+  const { workflowId, ...sender } = issued;
+  console.error(
+    printable(`Send this as the signal \`decide\` to the workflow ${workflowId}. It works once.`),
+  );
+  console.log(JSON.stringify({ decision: 'approve', ...sender }));
 }

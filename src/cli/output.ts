@@ -48,7 +48,8 @@ export function stageOf(asset: AssetView): string {
 
 export function describeWithdrawal({ withdrawal }: AssetView): string {
   if (!withdrawal) return '';
-  return `It was withdrawn by ${withdrawal.by}${withdrawal.comment ? `: "${withdrawal.comment}"` : ''}.`;
+  const what = withdrawal.isOfCopy ? 'The same file' : 'It';
+  return `${what} was withdrawn by ${withdrawal.by}${withdrawal.comment ? `: "${withdrawal.comment}"` : ''}.`;
 }
 
 function note({ error, tags, warnings }: AssetView): string {

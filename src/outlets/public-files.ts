@@ -6,6 +6,7 @@ import { isBlobUsed } from '../assets/changes/purge.ts';
 import {
   publicCopyKey,
   copyWithRightsKey,
+  notePublicCopy,
   type PublicCopy,
 } from '../assets/release/public-copy.ts';
 import { publicMetadataOf, type Released } from '../assets/release/released.ts';
@@ -160,6 +161,8 @@ export class PublicFiles {
         await tx.engine.lock(tx.db, `blob ${source.sha256}`);
         if (!(await isBlobUsed(tx, source.sha256))) throw new MissingBlobError(source.sha256);
         if (made) await claimBlob(tx, made);
+        if (made && key.recipe === publicCopyKey(source.sha256).recipe)
+          await notePublicCopy(tx, source.sha256, made.sha256);
         await saveResult(tx, key, { renditions });
       });
       return { ...source, ...renditions[0] };

@@ -1,19 +1,20 @@
 import type { DecideSignal, Run, Standing } from '../../../workflows/contract.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
+import type { Catalog, Tx } from '../../storage/catalog/catalog.ts';
 import { journal } from '../../storage/catalog/journal.ts';
 import { enqueue } from '../../storage/catalog/outbox.ts';
-import type { Asset } from '../../storage/catalog/tables.ts';
 import { mayApprove } from '../access/caller.ts';
 import {
   changeAsset,
   requireExpectedVersion,
   type ExpectedVersion,
 } from '../access/change-asset.ts';
-import { findUser, userNameSchema } from '../access/users.ts';
+import { revoke } from '../access/credentials.ts';
 import { isInside, placeOf } from '../metadata/places.ts';
+import type { VersionRecord } from '../records/records.ts';
 import { endOf, lockRun } from '../runs/runs.ts';
 import type { NewDecision } from './decision-log.ts';
+import { holderOfProof } from './proofs.ts';
 import { addDecision, closeRunIfDecided, type Acceptance, type Policy } from './review.ts';
 
 /** Records an authenticated user's decision. It is committed before the workflow is signalled. */
@@ -24,7 +25,7 @@ export function decide(
   { version, review, ...decision }: Omit<NewDecision, 'groups'> & ExpectedVersion,
 ): Promise<void> {
   return changeAsset(catalog, assetId, async (tx, record) => {
-    const { number, status, workflowId } = record.version;
+    const { number, status } = record.version;
     requireExpectedVersion(record, { version, review });
     if (status === 'failed' || status === 'cancelled') {
       throw new Refusal('conflict', `The asset's status is ${status}. Retry it first.`);
@@ -56,14 +57,14 @@ export function decide(
     if (acceptance.kind === 'too-late') {
       throw new Refusal('conflict', `Version ${number} is already ${acceptance.verdict}.`);
     }
-    if (acceptance.kind === 'repeated') return;
+    if (acceptance.kind !== 'recorded') return;
     const signal: DecideSignal = {
       decision: decision.decision,
       approver: decision.approver,
       comment: decision.comment ?? undefined,
       decisionId: acceptance.id,
     };
-    await enqueue(tx, workflowId, { kind: 'decide', signal });
+    await enqueue(tx, record.version.workflowId, { kind: 'decide', signal });
   });
 }
 
@@ -75,7 +76,7 @@ export function acceptSignal(
   catalog: Catalog,
   policy: Policy,
   run: Run,
-  { decision, approver, comment, decisionId }: DecideSignal,
+  signal: DecideSignal,
 ): Promise<Standing> {
   return catalog.write(async (tx) => {
     const record = await lockRun(tx, run);
@@ -85,7 +86,7 @@ export function acceptSignal(
     const echoed = await tx.db
       .selectFrom('decisions')
       .select('id')
-      .where('id', '=', decisionId ?? '')
+      .where('id', '=', signal.decisionId ?? '')
       .executeTakeFirst();
     // A signal to a run that has just been replaced still counts, if the content is the same.
     const isCurrent =
@@ -94,43 +95,64 @@ export function acceptSignal(
       version.arrival >= asset.arrival &&
       run.number >= version.review;
     if (!echoed) {
-      const unverified = { decision, approver, comment: comment ?? null, route: 'signal' } as const;
-      const groups = await groupsOfNamed(tx.db, approver, asset, policy);
-      const isOpen = isCurrent && version.status !== 'cancelled';
-      const acceptance = isOpen
-        ? await addDecision(tx, record, { ...unverified, groups }, policy)
-        : undefined;
-      const reason = whyIgnored(acceptance);
-      if (reason) await journal(tx, 'signal_ignored', record, { ...unverified, reason });
+      const reason =
+        isCurrent && version.status !== 'cancelled'
+          ? await addSignal(tx, record, signal, policy)
+          : 'the asset has changed, or is no longer up for review';
+      const { decision, approver, comment = null } = signal;
+      if (reason)
+        await journal(tx, 'signal_ignored', record, {
+          decision,
+          approver,
+          comment,
+          route: 'signal',
+          reason,
+        });
     }
     return endOf(run, record) ?? closeRunIfDecided(tx, record);
   });
 }
 
-function whyIgnored(acceptance: Acceptance | undefined): string | undefined {
-  if (!acceptance) return 'the asset has changed, or is no longer up for review';
-  if (acceptance.kind === 'too-late') return `the version is already ${acceptance.verdict}`;
-  if (acceptance.kind === 'held') return 'the asset is on hold';
-  if (acceptance.kind === 'not-theirs')
-    return `it names no approver of the group ${acceptance.stage.group}, whose stage this is`;
-  return acceptance.kind === 'repeated'
-    ? 'that approver, or another signal, has approved already'
-    : undefined;
+/** Returns why the signal was ignored, if it was. */
+async function addSignal(
+  tx: Tx,
+  record: VersionRecord,
+  { decision, approver, comment, proof }: DecideSignal,
+  policy: Policy,
+): Promise<string | undefined> {
+  const said = { decision, comment: comment ?? null };
+  if (!proof)
+    return whyIgnored(
+      await addDecision(tx, record, { ...said, approver, route: 'signal', groups: [] }, policy),
+    );
+
+  const { asset, version } = record;
+  const holder = await holderOfProof(tx.db, proof, version);
+  if (!holder) return 'its proof is used up, has expired, or is for another review';
+  const allowsOwn = decision === 'reject' || (policy.access?.selfApproval ?? false);
+  if (!isInside(holder.folders, placeOf(asset)) || !mayApprove(holder, asset, allowsOwn))
+    return `${holder.name}, whose proof it has, may not ${decision} this asset`;
+  // Whoever reads the workflow's history sees the proof, so it must not work a second time.
+  await revoke(tx.db, proof);
+  const proven = { ...said, approver: holder.name, route: 'proof', groups: holder.groups } as const;
+  return whyIgnored(await addDecision(tx, record, proven, policy));
 }
 
-/** A signal stands for the groups of the user whom it names, if that user could approve the asset. */
-async function groupsOfNamed(
-  db: Db,
-  name: string,
-  asset: Asset,
-  { access }: Policy,
-): Promise<string[]> {
-  const user = await findUser(db, userNameSchema.safeParse(name).data ?? '');
-  const isEntitled =
-    user &&
-    isInside(user.folders, placeOf(asset)) &&
-    mayApprove(user, asset, access?.selfApproval ?? false);
-  return isEntitled ? user.groups : [];
+function whyIgnored(acceptance: Acceptance): string | undefined {
+  switch (acceptance.kind) {
+    case 'recorded':
+      return undefined;
+    case 'too-late':
+      return `the version is already ${acceptance.verdict}`;
+    case 'held':
+      return 'the asset is on hold';
+    case 'unproven':
+      return 'this review takes a signal only with a proof. Get one in the hub, or with `millrace proof`';
+    case 'not-theirs':
+      return `it is from no approver of the group ${acceptance.stage.group}, whose stage this is`;
+    case 'repeated':
+      return 'that approver, or another signal, has approved already';
+  }
 }
 
 /** Records a signal that the workflow could not parse. */

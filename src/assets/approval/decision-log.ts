@@ -2,7 +2,6 @@ import { v7 as uuid } from 'uuid';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import type { Decision, Version } from '../../storage/catalog/tables.ts';
 import { ofVersion } from '../records/records.ts';
-import { findSnapshot } from '../release/released.ts';
 
 export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'groups' | 'comment'>;
 
@@ -50,20 +49,3 @@ export async function insertDecision(
 
 /** A withdrawal is stored as a rejection that belongs to no review. */
 export const NO_REVIEW = 0;
-
-/** Among an asset's decisions, the withdrawal that took it down, if it has not been approved since. */
-export function withdrawalAmong(decisions: Decision[], isLive: boolean): Decision | undefined {
-  return isLive ? undefined : decisions.findLast(({ review }) => review === NO_REVIEW);
-}
-
-export async function findWithdrawal(db: Db, assetId: string): Promise<Decision | undefined> {
-  const decisions = db
-    .selectFrom('decisions')
-    .selectAll()
-    .where('assetId', '=', assetId)
-    .orderBy('seq');
-  return withdrawalAmong(
-    await decisions.execute(),
-    (await findSnapshot(db, assetId)) !== undefined,
-  );
-}

@@ -1,12 +1,10 @@
 import type { Standing } from '../../../workflows/contract.ts';
-import type { Metadata } from '../../platform/metadata.ts';
 import type { Facts } from '../../processing/rules/condition.ts';
-import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
+import { now, type Tx } from '../../storage/catalog/catalog.ts';
 import { journal } from '../../storage/catalog/journal.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
-import { findUser } from '../access/users.ts';
 import { reindex } from '../indexing/reindex.ts';
-import { metadataOf } from '../metadata/layers.ts';
+import { metadataOf, merge } from '../metadata/layers.ts';
 import {
   ofVersion,
   stepOf,
@@ -14,6 +12,8 @@ import {
   updateVersion,
   type VersionRecord,
 } from '../records/records.ts';
+import { releaseWindowOf } from '../release/release-window.ts';
+import { findSnapshot } from '../release/released.ts';
 import {
   hasOpenRun,
   isSettled,
@@ -24,24 +24,21 @@ import {
 } from '../runs/runs.ts';
 import { countStep } from '../runs/step-totals.ts';
 import { changesFromLive } from './changes.ts';
-import {
-  decisionsOf,
-  findWithdrawal,
-  insertDecision,
-  wasLastRejected,
-  type NewDecision,
-} from './decision-log.ts';
+import { decisionsOf, insertDecision, wasLastRejected, type NewDecision } from './decision-log.ts';
+import { isFlawed } from './flaws.ts';
 import { stagesByRule, changesKindOfMedia } from './needed-stages.ts';
-import { stagesOfAnyRule, type ApprovalRules } from './rules.ts';
-import { narrowSnapshot, takeSnapshot } from './snapshot.ts';
+import { stagesOfAnyRule, rulesFor, type ApprovalRules } from './rules.ts';
+import { takeSnapshot, narrowWindow } from './snapshot.ts';
 import { asksForMore, strictest, openStages, type Stage } from './stages.ts';
 import { applyStepRejection } from './step-rejection.ts';
-import { tally, isSameApprover, isOpenTo, type Verdict } from './verdict.ts';
-import { voidUncounted } from './void-approvals.ts';
+import { tally, isSameApprover, isOpenTo, takesBareSignal, type Verdict } from './verdict.ts';
+import { voidUncounted, voidUnaware } from './void-approvals.ts';
+import { findWithdrawal, unmarkFile } from './withdrawals.ts';
 
 /** The part of the configuration that approval uses. */
 export interface Policy {
   approval: ApprovalRules;
+  feeds?: ReadonlyMap<string, { approval?: 'auto' | 'manual' }>;
   timeZone: string;
   access?: { selfApproval: boolean };
 }
@@ -51,16 +48,18 @@ export type Acceptance =
   | { kind: 'repeated' }
   | { kind: 'too-late'; verdict: Verdict }
   | { kind: 'held' }
+  | { kind: 'unproven' }
   | { kind: 'not-theirs'; stage: Stage };
 
 /** The `approve` step: applies the rules and any early decisions, or starts the wait. */
 export async function openReview(
   tx: Tx,
   record: VersionRecord,
-  { approval: rules, timeZone }: Policy,
+  policy: Policy,
   unedited?: Facts,
 ): Promise<Standing> {
   const { asset, version } = record;
+  const [rules, { timeZone }] = [rulesFor(policy, record), policy];
   const step = stepOf(record, 'approve');
   if (step?.state === 'pending') {
     const attempts = step.attempts + 1;
@@ -86,11 +85,14 @@ export async function openReview(
   let verdict: Verdict | undefined = isSettled(version.status) ? version.status : undefined;
   if (verdict !== 'rejected' && (await applyStepRejection(tx, record))) verdict = 'rejected';
   if (!verdict) {
+    const withdrawal = await findWithdrawal(tx.db, version);
+    if (withdrawal) await voidUnaware(tx, record, withdrawal);
     const needsPerson =
       byRule.length === 0 &&
-      ((await wasLastRejected(tx.db, version)) ||
+      (withdrawal !== undefined ||
+        (await wasLastRejected(tx.db, version)) ||
         (await changesKindOfMedia(tx.db, version)) ||
-        (await findWithdrawal(tx.db, asset.id)) !== undefined);
+        (await isFlawed(tx.db, record)));
     const stages = strictest(byRule, version.stagesFloor, openStages(needsPerson ? 1 : 0));
     const decisions = await decisionsOf(tx.db, version);
     const count = tally(stages, decisions);
@@ -102,30 +104,48 @@ export async function openReview(
     }
     if (verdict) await updateVersion(tx, record, { stages });
     else {
-      await voidUncounted(
-        tx,
-        record,
-        decisions.filter((each) => each.route !== 'rule' && !count.counted.has(each)),
-      );
+      await voidUncounted(tx, record, decisions, count.counted);
       await waitAt(tx, record, count.stage, { stages, ...RUN_WAITING });
     }
   }
   if (verdict) await recordVerdict(tx, record, verdict, timeZone);
-  if (verdict !== 'approved')
-    await narrowSnapshot(tx, record, await trustedMetadata(tx.db, record), timeZone);
+  if (verdict !== 'approved') await applySendersDates(tx, record, timeZone);
   return closeRunIfDecided(tx, record);
 }
 
 /**
- * The metadata whose dates may unpublish an asset without a review. A contributor's never may.
- * Edited fields are left out, because an approver's edits have already been applied.
+ * A trusted sender's dates take the live version down without a review. A new version's embargo concerns
+ * only that version. Edited fields are left out, because an approver's edits have already been applied.
  */
-async function trustedMetadata(db: Db, record: VersionRecord): Promise<Metadata> {
-  if ((await findUser(db, record.version.receivedBy))?.role === 'contributor') return {};
-  const edited = Object.keys(record.asset.edits).map((name) => name.toLowerCase());
-  return Object.fromEntries(
-    Object.entries(metadataOf(record)).filter(([name]) => !edited.includes(name.toLowerCase())),
-  );
+async function applySendersDates(tx: Tx, record: VersionRecord, timeZone: string): Promise<void> {
+  const live = record.version.isTrusted ? await findSnapshot(tx.db, record.asset.id) : undefined;
+  if (!live) return;
+  const edited = Object.fromEntries(Object.keys(record.asset.edits).map((name) => [name, null]));
+  const asked = releaseWindowOf(merge([metadataOf(record), edited]), timeZone);
+  const isLive = live.arrival === record.version.arrival;
+  await narrowWindow(tx, record, isLive ? asked : { ...live, expiresAt: asked.expiresAt });
+}
+
+/**
+ * Has a waiting version meet today's rules, if they ask for more than when its review began. Its new run
+ * tells the workflow of the new stages.
+ */
+export async function applyStricterRules(
+  tx: Tx,
+  record: VersionRecord,
+  rules: ApprovalRules,
+): Promise<boolean> {
+  const { version } = record;
+  if (version.status !== 'awaiting_approval') return false;
+  const byRule = await stagesByRule(tx, rules, record);
+  if (!asksForMore(byRule, strictest(version.stages, openStages(1)))) return false;
+  const stages = strictest(byRule, version.stagesFloor);
+  const decisions = await decisionsOf(tx.db, version);
+  const { stage, counted } = tally(stages, decisions);
+  await voidUncounted(tx, record, decisions, counted);
+  await waitAt(tx, record, stage, { stages });
+  await startRun(tx, record, { priority: version.priority });
+  return true;
 }
 
 /** Has the version wait at a stage. Each stage that begins is announced, so that its group hears of it. */
@@ -162,16 +182,20 @@ export async function addDecision(
   tx: Tx,
   record: VersionRecord,
   decision: NewDecision,
-  { approval: rules, timeZone }: Policy,
+  policy: Policy,
 ): Promise<Acceptance> {
   const { version } = record;
+  const [rules, { timeZone }] = [rulesFor(policy, record), policy];
   if (isSettled(version.status)) return { kind: 'too-late', verdict: version.status };
 
   const isApproval = decision.decision === 'approve';
   if (isApproval && record.asset.heldAt) return { kind: 'held' };
 
+  await applyStricterRules(tx, record, rules);
   const isWaiting = version.status === 'awaiting_approval';
   const stages = (isWaiting && version.stages) || stagesOfAnyRule(rules);
+  if (isWaiting && decision.route === 'signal' && !takesBareSignal(stages))
+    return { kind: 'unproven' };
   const earlier = await decisionsOf(tx.db, version);
   const before = tally(stages, earlier);
   if (before.verdict) return { kind: 'too-late', verdict: before.verdict };
@@ -261,6 +285,7 @@ async function recordVerdict(
     { comment: deciding?.comment ?? null },
   );
   if (verdict === 'approved') await takeSnapshot(tx, record, timeZone, hasChanged);
+  if (verdict === 'approved' && hasChanged) await unmarkFile(tx, record.version);
   if (step && hasChanged) await countStep(tx, record, step);
 }
 

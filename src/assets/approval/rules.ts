@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { PermanentError } from '../../platform/errors.ts';
 import { conditionSchema, matches, type Facts } from '../../processing/rules/condition.ts';
 import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
+import { senderName } from '../../storage/catalog/feed-of.ts';
 import { groupSchema } from '../access/config.ts';
+import type { VersionRecord } from '../records/records.ts';
+import type { Policy } from './review.ts';
 import { openStages, strictest, type Stage } from './stages.ts';
 
 const count = z.int().min(1).max(20);
@@ -82,10 +85,11 @@ export function requireKnownTerms(rules: ApprovalRules, { terms }: Taxonomy): vo
  * off every automatic rule.
  */
 export function rulesFor(
-  rules: ApprovalRules,
-  feedSays: 'auto' | 'manual' | undefined,
-  isFromFeed: boolean,
+  { approval: rules, feeds }: Policy,
+  { asset, version }: VersionRecord,
 ): ApprovalRules {
-  if (feedSays === 'auto' && isFromFeed) return [...rules, { auto: true }];
+  const feedSays = feeds?.get(asset.space)?.approval;
+  if (feedSays === 'auto' && version.receivedBy === senderName(asset.space))
+    return [...rules, { auto: true }];
   return feedSays === 'manual' ? rules.filter(({ auto }) => !auto) : rules;
 }

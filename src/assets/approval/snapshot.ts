@@ -80,22 +80,24 @@ export async function takeSnapshot(
   await journal(tx, 'snapshot', record);
 }
 
-/**
- * Applies an earlier expiry or a later embargo from `metadata` immediately, without a review. If
- * the version is not the live one, only its expiry is applied, because its embargo concerns only
- * that version.
- */
-export async function narrowSnapshot(
+/** Applies an earlier expiry or a later embargo from `metadata` immediately, without a review. */
+export function narrowSnapshot(
   tx: Tx,
   record: VersionRecord,
   metadata: Metadata,
   timeZone: string,
 ): Promise<void> {
+  return narrowWindow(tx, record, releaseWindowOf(metadata, timeZone));
+}
+
+export async function narrowWindow(
+  tx: Tx,
+  record: VersionRecord,
+  asked: ReleaseWindow,
+): Promise<void> {
   const snapshot = await findSnapshot(tx.db, record.asset.id);
   if (!snapshot) return;
-  const asked = releaseWindowOf(metadata, timeZone);
-  const isLive = snapshot.arrival === record.version.arrival;
-  const window = narrowest(snapshot, isLive ? asked : { ...snapshot, expiresAt: asked.expiresAt });
+  const window = narrowest(snapshot, asked);
   if (
     Object.entries(window).every(
       ([field, value]) => snapshot[field as keyof ReleaseWindow] === value,

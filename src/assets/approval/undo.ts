@@ -11,6 +11,7 @@ import { dropSnapshot } from './snapshot.ts';
 import { strictest, openStages } from './stages.ts';
 import { overruleSteps } from './step-rejection.ts';
 import { noteVoidedApprovals } from './void-approvals.ts';
+import { markLiveFileWithdrawn } from './withdrawals.ts';
 
 type UndoRequest = Omit<NewDecision, 'decision' | 'groups'>;
 
@@ -27,6 +28,7 @@ export function withdrawApproval(catalog: Catalog, id: string, by: UndoRequest):
       { ...record.version, review: NO_REVIEW },
       { ...by, decision: 'reject', groups: [] },
     );
+    await markLiveFileWithdrawn(tx, id, { by: by.approver, comment: by.comment });
     await dropSnapshot(tx, record);
     if (record.version.status !== 'rejected') {
       await noteVoidedApprovals(tx, record, 'A withdrawal');

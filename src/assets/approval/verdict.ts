@@ -1,5 +1,5 @@
 import type { Decision } from '../../storage/catalog/tables.ts';
-import { openStages, type Stage } from './stages.ts';
+import { openStages, asksForMore, type Stage } from './stages.ts';
 
 export type Verdict = 'approved' | 'rejected';
 export type Vote = Pick<Decision, 'decision' | 'approver' | 'route' | 'groups'>;
@@ -12,13 +12,18 @@ export interface Tally {
   counted: Map<Vote, Stage>;
 }
 
-/** Anyone who reaches Temporal can sign a signal with any name, so all signals are one approver. */
+/** The name in a bare signal proves nothing, so all such signals are one approver, who is no user. */
 export function isSameApprover(
   one: Omit<Vote, 'decision'>,
   other: Omit<Vote, 'decision'>,
 ): boolean {
-  if (one.route === 'signal' && other.route === 'signal') return true;
+  if (one.route === 'signal' || other.route === 'signal') return one.route === other.route;
   return one.approver.toLowerCase() === other.approver.toLowerCase();
+}
+
+/** Anyone who reaches Temporal can send a signal, so one without a proof settles only the plainest review. */
+export function takesBareSignal(stages: Stage[]): boolean {
+  return !asksForMore(stages, openStages(1));
 }
 
 export function isOpenTo({ group }: Stage, { groups }: Pick<Vote, 'groups'>): boolean {
@@ -29,7 +34,8 @@ export function isOpenTo({ group }: Stage, { groups }: Pick<Vote, 'groups'>): bo
  * Fills the stages in order, each with the earliest approvals from its group that came after the stage
  * before it was full. Nobody counts twice. One rejection by someone who has a stage settles the review, whatever approvals came before it.
  */
-export function tally(asked: Stage[], votes: Vote[]): Tally {
+export function tally(asked: Stage[], cast: Vote[]): Tally {
+  const votes = takesBareSignal(asked) ? cast : cast.filter(({ route }) => route !== 'signal');
   const stages = asked.length > 0 ? asked : openStages(1);
   const approvals = votes.filter(
     ({ decision, route }) => decision === 'approve' && route !== 'rule',

@@ -4,6 +4,8 @@ import type { Decision } from '../../storage/catalog/tables.ts';
 import { updateVersion, type VersionRecord } from '../records/records.ts';
 import { isSettled } from '../runs/runs.ts';
 import { decisionsOf } from './decision-log.ts';
+import type { Tally } from './verdict.ts';
+import type { Withdrawal } from './withdrawals.ts';
 
 /** The `review` of a decision that counts in none. */
 const UNCOUNTED = -1;
@@ -28,15 +30,46 @@ export async function noteVoidedApprovals(
   await journal(tx, 'approvals_voided', record, { reason });
 }
 
-/** Sets aside early decisions that turn out to count for no stage, so that those people can decide again. */
+/** Sets aside decisions that turn out to count for no stage, so that those people can decide again. */
 export async function voidUncounted(
   tx: Tx,
   record: VersionRecord,
   decisions: Decision[],
+  counted: Tally['counted'],
 ): Promise<void> {
-  for (const { id, approver } of decisions) {
-    await tx.db.updateTable('decisions').set({ review: UNCOUNTED }).where('id', '=', id).execute();
-    const reason = `The early decision by ${approver} does not count, because no stage of theirs had been reached.`;
-    await journal(tx, 'approvals_voided', record, { reason });
+  for (const decision of decisions) {
+    if (decision.route === 'rule' || counted.has(decision)) continue;
+    const cause =
+      decision.route === 'signal'
+        ? 'this review takes a signal only with a proof'
+        : 'no stage of theirs had been reached';
+    await setAside(tx, record, decision, cause);
   }
+}
+
+/** Sets aside approvals that were given before the version showed that its file was withdrawn. */
+export async function voidUnaware(
+  tx: Tx,
+  record: VersionRecord,
+  { at }: Withdrawal,
+): Promise<void> {
+  const { storedAt } = record.version;
+  for (const decision of await decisionsOf(tx.db, record.version)) {
+    if (
+      decision.decision === 'approve' &&
+      (decision.decidedAt < at || decision.decidedAt < (storedAt ?? at))
+    )
+      await setAside(tx, record, decision, 'the file was not yet known to be withdrawn');
+  }
+}
+
+async function setAside(
+  tx: Tx,
+  record: VersionRecord,
+  { id, approver }: Decision,
+  cause: string,
+): Promise<void> {
+  await tx.db.updateTable('decisions').set({ review: UNCOUNTED }).where('id', '=', id).execute();
+  const reason = `The earlier decision by ${approver} does not count, because ${cause}.`;
+  await journal(tx, 'approvals_voided', record, { reason });
 }

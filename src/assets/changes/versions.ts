@@ -27,7 +27,15 @@ import { outdatedByEdit } from '../runs/step-outputs.ts';
 /** What a sender says about a file. */
 export type Details = Pick<
   Version,
-  'name' | 'supplied' | 'batchId' | 'receivedBy' | 'url' | 'sidecarUrl' | 'folder' | 'priority'
+  | 'name'
+  | 'supplied'
+  | 'batchId'
+  | 'receivedBy'
+  | 'isTrusted'
+  | 'url'
+  | 'sidecarUrl'
+  | 'folder'
+  | 'priority'
 > & {
   /** If omitted, any sidecar that came with these bytes is kept. */
   sidecarSha256?: string;
@@ -195,13 +203,14 @@ export async function acceptFetched(
   if (record.version.number === null) {
     const newest = await newestRecord(tx.db, record.asset);
     if (newest.version.sha256 === blob.sha256) {
-      const { name, supplied, batchId, receivedBy, url, sidecarUrl, folder, priority } =
+      const { name, supplied, batchId, receivedBy, isTrusted, url, sidecarUrl, folder, priority } =
         record.version;
       const details = {
         name,
         supplied,
         batchId,
         receivedBy,
+        isTrusted,
         url,
         sidecarUrl,
         folder,

@@ -4,9 +4,14 @@ import { now, type Catalog, type Tx } from '../../storage/catalog/catalog.ts';
 import type { Asset, Hold } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
 import { noSuchAsset, requireMayChange } from '../access/visibility.ts';
-import { lockAsset } from '../records/records.ts';
-import { findSnapshot } from '../release/released.ts';
-import { coverAsset, coverBytes, endHold, holdsOn } from './holds.ts';
+import {
+  endHold,
+  holdsOn,
+  lockHolds,
+  lockWithCopies,
+  coverWithCopies,
+  lockWithHeld,
+} from './holds.ts';
 
 export function mayLift(caller: Caller, { placedBy, groups }: Hold): boolean {
   if (!hasRole(caller, 'approver')) return false;
@@ -18,8 +23,7 @@ export function mayLift(caller: Caller, { placedBy, groups }: Hold): boolean {
 }
 
 /** A deleted or a retired asset can be held too, which keeps it from being purged or restored to view. */
-async function lockForHold(tx: Tx, id: string): Promise<Asset> {
-  const asset = await lockAsset(tx, id);
+async function requireHoldable(tx: Tx, id: string, asset: Asset | undefined): Promise<Asset> {
   if (!asset) throw noSuchAsset(id);
   await requireMayChange(tx, asset);
   return asset;
@@ -32,7 +36,8 @@ export function placeHold(
   reason: string,
 ): Promise<void> {
   return catalog.as(caller).write(async (tx) => {
-    const asset = await lockForHold(tx, id);
+    await lockHolds(tx);
+    const asset = await requireHoldable(tx, id, await lockWithCopies(tx, id));
     const { name: placedBy, groups } = caller;
     const same = (await holdsOn(tx.db, [id])).find(
       (hold) => hold.placedBy === placedBy && hold.reason === reason,
@@ -40,16 +45,7 @@ export function placeHold(
     // The same request again, or for a copy that the hold already covers, adds no second hold.
     const hold = same ?? { id: uuid(), assetId: id, reason, placedBy, groups, placedAt: now() };
     if (!same) await tx.db.insertInto('holds').values(hold).execute();
-    await coverAsset(tx, hold, asset);
-
-    const live = await findSnapshot(tx.db, id);
-    const files = await tx.db
-      .selectFrom('versions')
-      .select('sha256')
-      .where('assetId', '=', id)
-      .where('arrival', 'in', [asset.arrival, live?.arrival ?? asset.arrival])
-      .execute();
-    for (const { sha256 } of files) if (sha256) await coverBytes(tx, hold, sha256);
+    await coverWithCopies(tx, hold, asset);
   });
 }
 
@@ -61,7 +57,8 @@ export function liftHolds(
   comment: string | null,
 ): Promise<void> {
   return catalog.as(caller).write(async (tx) => {
-    await lockForHold(tx, id);
+    await lockHolds(tx);
+    await requireHoldable(tx, id, await lockWithHeld(tx, id));
     const holds = await holdsOn(tx.db, [id]);
     const [first] = holds;
     if (!first) throw new Refusal('conflict', 'It is not on hold.');

@@ -1,8 +1,9 @@
 import { unescape } from 'node:querystring';
-import type { Metadata } from '../../platform/metadata.ts';
+import { fieldValue, type Metadata } from '../../platform/metadata.ts';
 import type { StagedBlob } from '../../storage/blobs/blobs.ts';
-import type { Tx } from '../../storage/catalog/catalog.ts';
+import type { Tx, Db } from '../../storage/catalog/catalog.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
+import { findUser } from '../access/users.ts';
 import { keepSidecar, type Details } from '../changes/versions.ts';
 import type { stepsFor } from '../runs/step-options.ts';
 
@@ -37,6 +38,7 @@ export async function detailsOf(
   return {
     batchId,
     receivedBy,
+    isTrusted: (await isTrusted(tx.db, delivery, receivedBy, before)) ? 1 : 0,
     priority,
     folder: delivery.folder ?? (delivery.assetId ? before?.folder : null) ?? null,
     ...(await keepSidecar(tx, delivery.sidecar)),
@@ -49,6 +51,18 @@ export async function detailsOf(
       ? { ...before?.supplied, ...delivery.metadata }
       : (delivery.metadata ?? before?.supplied ?? {}),
   };
+}
+
+/** A delivery inherits from the one before it, so it is no more trusted than that, unless it states its own expiry. */
+async function isTrusted(
+  db: Db,
+  { metadata = {} }: Delivery,
+  sender: string,
+  before: Version | undefined,
+): Promise<boolean> {
+  if ((await findUser(db, sender))?.role === 'contributor') return false;
+  if (!before || before.isTrusted || before.status === 'approved') return true;
+  return fieldValue(metadata, 'expiresAt') !== undefined;
 }
 
 export function nameInUrl(url: string | undefined): string {

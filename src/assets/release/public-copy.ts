@@ -1,6 +1,6 @@
 import type { Metadata } from '../../platform/metadata.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
-import { findResult, recipeOf, type ResultKey } from '../../storage/catalog/results.ts';
+import { recipeOf, type ResultKey } from '../../storage/catalog/results.ts';
 
 /**
  * The copy of a file that leaves in its place, or none if the file can leave as it is. It is
@@ -11,11 +11,35 @@ export interface PublicCopy {
 }
 
 export function publicCopyKey(sha256: string): ResultKey {
-  return { sha256, recipe: recipeOf('without position', 1) };
+  return { sha256, recipe: recipeOf('without position', 2) };
 }
 
-export function findPublicCopy(db: Db, sha256: string): Promise<PublicCopy | undefined> {
-  return findResult<PublicCopy>(db, publicCopyKey(sha256));
+/** Remembers a copy, so that a takedown of either file also finds the other. */
+export async function notePublicCopy({ db }: Tx, original: string, sha256: string): Promise<void> {
+  await db
+    .insertInto('publicCopies')
+    .values({ sha256, original })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Gives each file with those that count as the same: its originals, and their public copies. */
+export async function sameFilesAs(db: Db, files: string[]): Promise<Map<string, string[]>> {
+  if (files.length === 0) return new Map();
+  const originals = db.selectFrom('publicCopies').select('original').where('sha256', 'in', files);
+  const pairs = await db
+    .selectFrom('publicCopies')
+    .selectAll()
+    .where('original', 'in', files)
+    .union(db.selectFrom('publicCopies').selectAll().where('original', 'in', originals))
+    .execute();
+  return new Map(
+    files.map((file) => {
+      const own = [file, ...pairs.flatMap((it) => (it.sha256 === file ? it.original : []))];
+      const copies = pairs.flatMap((it) => (own.includes(it.original) ? it.sha256 : []));
+      return [file, [...new Set([...own, ...copies])]];
+    }),
+  );
 }
 
 const WITH_RIGHTS = 'with rights';

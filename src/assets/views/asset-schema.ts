@@ -72,7 +72,12 @@ export const assetSchema = z
       )
       .describe('Those of the current review, in order'),
     withdrawal: z
-      .object({ by: z.string(), comment: z.string().nullable(), at: z.string() })
+      .object({
+        by: z.string(),
+        comment: z.string().nullable(),
+        at: z.string(),
+        isOfCopy: z.boolean().describe('Another asset with the same file was withdrawn'),
+      })
       .nullable()
       .describe('Set from a withdrawal until it is approved again'),
     holds: z

@@ -11,12 +11,12 @@ import type {
 } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, mayChange, visibilityOf, type Caller } from '../access/caller.ts';
 import { noSuchAsset } from '../access/visibility.ts';
-import { withdrawalAmong } from '../approval/decision-log.ts';
+import { findWithdrawals, type Withdrawal } from '../approval/withdrawals.ts';
 import { nearDuplicateOf } from '../duplicates/duplicates.ts';
-import { type HoldOnAsset, holdsOn } from '../holds/holds.ts';
+import { holdsOn, type HoldOnAsset } from '../holds/holds.ts';
 import { mayLift } from '../holds/place-and-lift.ts';
 import type { VersionRecord } from '../records/records.ts';
-import { type LiveRendition, liveRenditionsOf } from '../release/live-renditions.ts';
+import { liveRenditionsOf, type LiveRendition } from '../release/live-renditions.ts';
 import type { Services } from '../services.ts';
 import type { AssetView } from './asset-schema.ts';
 import { fullView } from './full-view.ts';
@@ -34,6 +34,7 @@ interface Rows {
   liveRenditions: LiveRendition[];
   decisions: Decision[];
   holds: HoldOnAsset[];
+  withdrawals: Map<string, Withdrawal>;
   publications: Publication[];
   snapshots: Snapshot[];
   visibleOriginals: string[];
@@ -56,6 +57,7 @@ export function describeNew(source: Source, records: VersionRecord[], caller = A
     liveRenditions: [],
     decisions: [],
     holds: [],
+    withdrawals: new Map(),
     publications: [],
     snapshots: [],
     visibleOriginals: [],
@@ -98,7 +100,11 @@ async function findRows(db: Db, assets: Asset[], caller: Caller): Promise<Rows> 
   );
   const liveRenditions = hasRole(caller, 'approver') ? [] : await liveRenditionsOf(db, ids);
   const holds = assets.some(({ heldAt }) => heldAt) ? await holdsOn(db, ids) : [];
+  const newest = versions.filter(({ assetId, arrival }) =>
+    assets.some((asset) => asset.id === assetId && asset.arrival === arrival),
+  );
   return {
+    withdrawals: await findWithdrawals(db, newest),
     versions,
     steps,
     renditions,
@@ -143,7 +149,7 @@ function viewsOf(source: Source, assets: Asset[], rows: Rows, caller: Caller): A
             publications: publications.filter(isOfAsset),
             steps: steps.filter(isOfVersion),
             decisions: ofReview,
-            withdrawal: withdrawalAmong(decisions.filter(isOfAsset), snapshot !== undefined),
+            withdrawal: rows.withdrawals.get(asset.id),
             holds,
           },
           caller,

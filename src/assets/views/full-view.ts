@@ -12,6 +12,7 @@ import type {
   Version,
 } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
+import type { Withdrawal } from '../approval/withdrawals.ts';
 import { factsOf, tagsOf } from '../metadata/layers.ts';
 import { statusOf } from '../records/records.ts';
 import { publishingWarnings, publishStepOf } from '../release/publish-step.ts';
@@ -28,7 +29,7 @@ interface Parts {
   publications: Publication[];
   steps: Step[];
   decisions: Decision[];
-  withdrawal: Decision | undefined;
+  withdrawal: Withdrawal | undefined;
   holds: Hold[];
 }
 
@@ -101,9 +102,7 @@ export function fullView(
     steps: inStepOrder(config.customSteps, [...steps, publish]),
     review: version.review,
     ...reviewView(version, decisions),
-    withdrawal: withdrawal
-      ? { by: withdrawal.approver, comment: withdrawal.comment, at: withdrawal.decidedAt }
-      : null,
+    withdrawal: withdrawal ? withdrawalView(withdrawal, asset, caller) : null,
     holds: (hasRole(caller, 'approver') ? holds : []).map(
       ({ reason, placedBy: by, groups, placedAt: at }) => ({ reason, by, groups, at }),
     ),
@@ -114,4 +113,15 @@ export function fullView(
     updatedAt: asset.updatedAt,
     deletedAt: asset.deletedAt,
   };
+}
+
+/** The sender of a copy learns that its file was withdrawn, but not why. */
+function withdrawalView(
+  { assetId, ...withdrawal }: Withdrawal,
+  asset: Asset,
+  caller: Caller,
+): AssetView['withdrawal'] {
+  const isOfCopy = assetId !== asset.id;
+  const comment = isOfCopy && !hasRole(caller, 'approver') ? null : withdrawal.comment;
+  return { by: withdrawal.by, at: withdrawal.at, comment, isOfCopy };
 }

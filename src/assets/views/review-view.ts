@@ -19,6 +19,7 @@ export function reviewView(
     })),
     decisions: decisions.map((decision) => ({
       ...decision,
+      route: decision.route === 'proof' ? 'signal' : decision.route,
       verified: decision.route !== 'signal',
     })),
   };

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
+import { expectedVersionFields } from '../../assets/access/change-asset.ts';
 import { decide } from '../../assets/approval/decide.ts';
 import { decisionSchema } from '../../assets/approval/decision-schema.ts';
+import { proofSchema, issueProof } from '../../assets/approval/proofs.ts';
 import { reopenRejection, resubmit, withdrawApproval } from '../../assets/approval/undo.ts';
 import { editMetadata, editSchema } from '../../assets/changes/edit.ts';
 import { placeHold, liftHolds } from '../../assets/holds/place-and-lift.ts';
@@ -48,6 +50,22 @@ export const assetActionRoutes: Routes = (app, context) => {
       });
       return reply.status(202).send(await describeById(context, id, caller));
     },
+  );
+
+  app.post(
+    '/assets/:id/proof',
+    {
+      config: { allow: 'approver' },
+      schema: {
+        summary:
+          'Get a proof that lets one signal in Temporal stand for you, in the current review',
+        params: idParams,
+        body: z.strictObject(expectedVersionFields).nullish(),
+        response: { 201: proofSchema },
+      },
+    },
+    async ({ params: { id }, body, caller }, reply) =>
+      reply.status(201).send(await issueProof(catalog, caller, id, body ?? {})),
   );
 
   for (const [name, allow, undo, summary] of UNDOINGS) {

@@ -5,6 +5,7 @@ import { assetUrl, type Asset } from '../assets/asset.ts';
 import { Action } from '../ui/action.tsx';
 import { CommentAction } from '../assets/comment-action.tsx';
 import { SecondChance } from '../assets/second-chance.tsx';
+import { SignalProof } from './signal-proof.tsx';
 
 const WITHDRAW = {
   label: 'Withdraw',
@@ -52,6 +53,7 @@ export function AssetActions({ asset }: { asset: Asset }): ReactNode {
       {may.decide && asset.live && <CommentAction {...WITHDRAW} run={post('withdraw')} />}
       {may.decide && <CommentAction {...HOLD} run={hold} />}
       {may.liftHold && <CommentAction {...LIFT} run={lift} />}
+      <SignalProof asset={asset} />
       <SecondChance asset={asset} />
       {may.operate && isOpen && (
         <Action className="compact" run={post('cancel')} done="Cancelled.">

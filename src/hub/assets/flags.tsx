@@ -17,7 +17,8 @@ export function Flags({ asset }: { asset: Asset }): ReactNode {
       ))}
       {asset.withdrawal && (
         <Notice tone="warn">
-          Withdrawn by {asset.withdrawal.by}
+          {asset.withdrawal.isOfCopy ? 'The same file was withdrawn' : 'Withdrawn'} by{' '}
+          {asset.withdrawal.by}
           {asset.withdrawal.comment && `: “${asset.withdrawal.comment}”`}. Approving it brings it
           back.
         </Notice>

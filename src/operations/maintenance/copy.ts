@@ -27,6 +27,8 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   holds: 'copy',
   heldBytes: 'copy',
   heldAssets: 'copy',
+  publicCopies: 'copy',
+  withdrawnFiles: 'copy',
   paths: 'copy',
   formerPaths: 'copy',
   unmapped: 'copy',

@@ -8,7 +8,7 @@ import {
   type StepName,
 } from '../../../workflows/contract.ts';
 import type { ingestAsset, publishAsset } from '../../../workflows/index.ts';
-import { findWithdrawal } from '../../assets/approval/decision-log.ts';
+import { findWithdrawal } from '../../assets/approval/withdrawals.ts';
 import { findAsset, findRecord } from '../../assets/records/records.ts';
 import { findSnapshot } from '../../assets/release/released.ts';
 import {
@@ -65,12 +65,11 @@ export async function ingestOptions(
       attempts: retries + 1,
     };
   }
-  const withdrawal =
-    version.run > 1 || version.arrival > 1 ? await findWithdrawal(db, asset.id) : undefined;
+  const withdrawal = await findWithdrawal(db, version);
   const details = [
     ...(withdrawal
       ? [
-          `**It was withdrawn** by ${asCode(`${withdrawal.approver}: ${withdrawal.comment ?? 'no reason was given'}`, 500)}`,
+          `**It was withdrawn** by ${asCode(`${withdrawal.by}: ${withdrawal.comment ?? 'no reason was given'}`, 500)}`,
         ]
       : []),
     linkTo(services, 'publishAsset', asset.id, "This asset's publishing"),

@@ -3,12 +3,13 @@ import { PermanentError } from '../../platform/errors.ts';
 import { now, type Catalog, type Db } from './catalog.ts';
 import { firstFormat } from './migrations/001/first-format.ts';
 import { secondFormat } from './migrations/002/second-format.ts';
+import { thirdFormat } from './migrations/003/third-format.ts';
 
 /**
  * Never change a released migration. The catalog's format version is the number of migrations
  * applied.
  */
-const MIGRATIONS = [firstFormat, secondFormat];
+const MIGRATIONS = [firstFormat, secondFormat, thirdFormat];
 
 /** Brings the catalog up to date, in one transaction, however many processes try at once. */
 export async function migrate(catalog: Catalog): Promise<void> {

@@ -110,6 +110,8 @@ interface VersionsTable extends VersionKey {
   folder: string | null;
   receivedAt: Timestamp;
   receivedBy: string;
+  /** 1 if its dates may take the live version down without a review. A contributor's may not. */
+  isTrusted: 0 | 1;
 
   status: Status;
   error: string | null;
@@ -229,7 +231,8 @@ interface DecisionsTable extends VersionKey {
   review: number;
   decision: DecideSignal['decision'];
   approver: string;
-  route: (typeof DECISION_ROUTES)[number];
+  /** `proof` is a signal that proved who sent it. */
+  route: (typeof DECISION_ROUTES)[number] | 'proof';
   /** The approver's groups when they decided. */
   groups: string[];
   comment: string | null;

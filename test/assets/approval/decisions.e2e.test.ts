@@ -82,11 +82,11 @@ test('a rule can approve by itself', async () => {
   expect(asset.decisions).toMatchObject([{ route: 'rule' }]);
 });
 
-test('a rule can ask for distinct approvers, and all signals count as one', async () => {
+test('a rule can ask for distinct approvers, and then a signal needs a proof', async () => {
   const asset = await waiting('pair.txt');
   const workflow = millrace.workflowOf(asset);
   await workflow.signal('decide', { decision: 'approve', approver: 'one name' });
-  await workflow.signal('decide', { decision: 'approve', approver: 'another name' });
+  await workflow.signal('decide', JSON.parse((await millrace.cli(['proof', asset.id])).stdout));
   await millrace.until('both signals to be recorded', async () => {
     const { events } = await workflow.fetchHistory();
     // With no tagger, the steps take four activities.
@@ -102,7 +102,7 @@ test('a rule can ask for distinct approvers, and all signals count as one', asyn
   await millrace.cli(['approve', asset.id, '-m', 'Cleared'], { MILLRACE_TOKEN: token });
   expect(await workflow.result()).toBe('approved');
   expect((await millrace.get(`/assets/${asset.id}`)).decisions).toMatchObject([
-    { approver: 'one name', verified: false },
+    { approver: 'admin', verified: true, route: 'signal' },
     { approver: 'legal', verified: true, route: 'cli', comment: 'Cleared' },
   ]);
 

@@ -107,21 +107,18 @@ onEachSetUp((environment) => {
     await recordHistory('stages', workflow);
   });
 
-  test("a signal must name someone of the stage's group, and settles one approval at most", async () => {
+  test("a signal with a proof decides its owner's stage", async () => {
     const asset = await ofPeople('signals.jpg');
-    for (const name of ['brand1', 'legal', 'brand1', 'brand2'])
-      await millrace
-        .workflowOf(asset)
-        .signal('decide', { decision: 'approve', approver: address(name) });
-    const ignored = await millrace.until('the signals', async () => {
-      const entries = (await trailOf(asset)).filter(({ type }) => type === 'signal_ignored');
-      return entries.length === 3 && entries;
-    });
-    expect(ignored[0].summary).toContain('no approver of the group legal');
-    expect(await millrace.get(`/assets/${asset.id}`)).toMatchObject({
-      stage: 'brand',
-      decisions: [{ verified: false }],
-    });
+    for (const name of ['brand1', 'legal']) {
+      const { approver, proof } = (await as(name, 'POST', `/assets/${asset.id}/proof`)).body;
+      await millrace.workflowOf(asset).signal('decide', { decision: 'approve', approver, proof });
+    }
+    expect((await shownInTemporal(asset, 'brand'))[0]).toBe('brand');
+    expect((await millrace.get(`/assets/${asset.id}`)).decisions).toMatchObject([
+      { verified: true },
+    ]);
+    const ignored = (await trailOf(asset)).find(({ type }) => type === 'signal_ignored');
+    expect(ignored.summary).toContain('no approver of the group legal');
   });
 
   test("reminders and escalation go to the stage's group", async () => {

@@ -20,7 +20,7 @@ const votes = fc.array(
     .tuple(
       fc.constantFrom(...Object.keys(GROUPS)),
       fc.constantFrom('approve', 'approve', 'approve', 'reject'),
-      fc.constantFrom('api', 'cli', 'signal'),
+      fc.constantFrom('api', 'cli', 'signal', 'proof'),
     )
     .map((parts) => voteBy(...parts)),
 );
@@ -52,12 +52,12 @@ test('approvals settle exactly when enough distinct approvers gave them', () => 
   });
 });
 
-test('nobody counts twice or outside their group, and all signals count as one at most', () => {
+test('nobody counts twice or outside their group, and a bare signal counts only where one approval is enough', () => {
   holds(approvals, review, (all, stages) => {
     const { verdict, counted } = tally(stages, all);
     const those = [...counted.keys()];
     expect(new Set(those.map(({ approver }) => approver)).size).toBe(those.length);
-    expect(those.filter(({ route }) => route === 'signal').length).toBeLessThanOrEqual(1);
+    if (those.some(({ route }) => route === 'signal')) expect(stages).toEqual(openStages(1));
     for (const [{ groups }, { group }] of counted) expect([null, ...groups]).toContain(group);
     expect(verdict === 'approved').toBe(those.length === approvalsIn(stages));
   });

@@ -17,7 +17,7 @@ export interface AccessTables {
   collectionAssets: { collectionId: string; assetId: string };
   credentials: {
     id: string;
-    kind: 'token' | 'session' | 'link';
+    kind: 'token' | 'session' | 'link' | 'proof';
     name: string;
     label: string | null;
     usedAt: Timestamp | null;

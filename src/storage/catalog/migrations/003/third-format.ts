@@ -1,0 +1,5 @@
+import { takedowns } from './takedowns.ts';
+
+export function thirdFormat(): string[] {
+  return [...takedowns()];
+}

@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto';
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { onEachSetUp } from '../../support/backends.ts';
+import { Library } from '../../support/library.ts';
+import { scene } from '../../support/pictures.ts';
+
+const stages = ['legal', 'brand'].map((name) => ({ name, group: name }));
+const approval = [
+  { when: { name: 'pair*' }, approvers: 2 },
+  { when: { name: 'staged*' }, stages },
+  { when: { name: 'auto*' }, auto: true },
+];
+const PAST = '2001-01-01';
+
+onEachSetUp((environment) => {
+  const library = new Library();
+
+  beforeAll(async () => {
+    await library.open({ approval }, await environment());
+    for (const name of ['legal', 'brand'])
+      await library.addUser(name, 'approver', { groups: [name] });
+    await library.addUser('viewer', 'viewer');
+  });
+
+  const waiting = (name) => library.upload('admin', name, randomUUID());
+  const isPublic = async ({ id }) =>
+    (await library.request('viewer', 'GET', `/api/assets/${id}`)).status === 200;
+  const proofOf = async (who, { id }) =>
+    (await library.post(who, `/assets/${id}/proof`)).body.proof;
+  const signal = (asset, more) =>
+    library.signal(asset, { decision: 'approve', approver: 'someone', ...more });
+  const lastReason = async ({ id }) =>
+    (await library.get(`/assets/${id}/audit`)).items.findLast(({ detail }) => detail.reason)
+      .summary;
+
+  describe('a signal', () => {
+    test('with no proof settles a review that needs one approval from anyone', async () => {
+      expect(await signal(await waiting('plain.txt'))).toMatchObject({
+        status: 'approved',
+        decisions: [{ route: 'signal', verified: false }],
+      });
+    });
+
+    test.each(['pair.txt', 'staged.txt'])(
+      'with no proof counts for nothing in %s',
+      async (name) => {
+        const asset = await waiting(name);
+        await library.decide('legal', asset);
+        for (const decision of ['approve', 'reject']) {
+          expect(await signal(asset, { decision, approver: 'brand' })).toMatchObject({
+            status: 'awaiting_approval',
+            decisions: [{ approver: 'legal' }],
+          });
+        }
+        expect(await lastReason(asset)).toContain('only with a proof');
+      },
+    );
+
+    test('that comes early neither counts there, nor takes the place of the person that it names', async () => {
+      const [asset] = (await library.send('admin', 'pair.txt', randomUUID())).body.assets;
+      await library.decide('brand', asset);
+      expect(await signal(asset, { approver: 'legal' })).toMatchObject({
+        status: 'awaiting_approval',
+        decisions: [{ approver: 'brand' }],
+      });
+      expect((await library.decide('legal', asset)).body.status).toBe('approved');
+    });
+
+    test('with a proof stands for its owner, whatever name it gives', async () => {
+      const asset = await waiting('pair.txt');
+      await library.decide('legal', asset);
+      const own = await signal(asset, { approver: 'brand', proof: await proofOf('legal', asset) });
+      expect(own.status).toBe('awaiting_approval');
+      expect(await signal(asset, { proof: await proofOf('brand', asset) })).toMatchObject({
+        status: 'approved',
+        decisions: [{ approver: 'legal' }, { approver: 'brand', route: 'signal', verified: true }],
+      });
+    });
+
+    test('has a proof that works once, in one review, while its owner may decide', async () => {
+      const [asset, other] = [await waiting('staged.txt'), await waiting('staged.txt')];
+      const [stale, foreign] = [await proofOf('legal', asset), await proofOf('legal', other)];
+      await library.upload('admin', 'staged.txt', randomUUID(), { of: asset });
+      await library.addUser('leaver', 'approver', { groups: ['legal'] });
+      const demoted = await proofOf('leaver', asset);
+      await library.request('admin', 'PATCH', '/api/users/leaver', { role: 'viewer' });
+      const outOfTurn = await proofOf('brand', asset);
+      for (const proof of [stale, foreign, demoted, outOfTurn, library.tokens.legal])
+        expect((await signal(asset, { proof })).decisions).toEqual([]);
+
+      const proof = await proofOf('legal', asset);
+      library.tokens.thief = proof;
+      expect((await library.decide('thief', asset)).status).toBe(401);
+      expect((await signal(asset, { proof })).stage).toBe('brand');
+      await signal(asset, { proof, decision: 'reject' });
+      expect(await lastReason(asset)).toContain('used up');
+    });
+  });
+
+  test("an approver's embargo takes version 1 down while version 2 waits", async () => {
+    const asset = await library.approved('launch.txt', randomUUID());
+    await library.upload('admin', 'launch.txt', randomUUID(), { of: asset });
+    expect(await isPublic(asset)).toBe(true);
+    await library.edit('legal', asset, { embargoUntil: '2999-01-01' });
+    expect(await isPublic(asset)).toBe(false);
+  });
+
+  test("a contributor's expiry takes nothing down, whatever becomes of their account", async () => {
+    const expired = { metadata: { expiresAt: PAST } };
+    const asset = await library.approved('lasting.txt', randomUUID());
+    await library.addUser('agency', 'contributor');
+    await library.upload('agency', 'lasting.txt', randomUUID(), { ...expired, of: asset });
+    await library.request('admin', 'DELETE', '/api/users/agency');
+    await library.post('admin', `/assets/${asset.id}/reprocess`);
+    await library.settle();
+    expect(await isPublic(asset)).toBe(true);
+
+    await library.upload('legal', 'lasting.txt', randomUUID(), { of: asset });
+    expect(await isPublic(asset)).toBe(true);
+    await library.upload('legal', 'lasting.txt', randomUUID(), { ...expired, of: asset });
+    expect(await isPublic(asset)).toBe(false);
+  });
+
+  test('no rule approves a damaged file, or a picture with no preview', async () => {
+    const [jpeg, png] = [await scene().jpeg().toBuffer(), await scene().png().toBuffer()];
+    const files = {
+      'auto-whole.jpg': [jpeg, 'approved'],
+      'auto-notes.txt': ['Text has no preview.', 'approved'],
+      'auto-half.jpg': [jpeg.subarray(0, jpeg.length / 2), 'awaiting_approval'],
+      'auto-half.png': [png.subarray(0, png.length / 2), 'awaiting_approval'],
+      'auto-header.jpg': [jpeg.subarray(0, 30), 'awaiting_approval'],
+      'auto-zeros.jpg': [Buffer.alloc(4000), 'awaiting_approval'],
+      'auto-broken.pdf': ['%PDF-1.7 and no more', 'awaiting_approval'],
+    };
+    for (const [name, [bytes, status]] of Object.entries(files))
+      expect([name, (await library.upload('admin', name, bytes)).status]).toEqual([name, status]);
+  });
+
+  test('an asset that was waiting when stages were added needs them', async () => {
+    const [byPerson, bySignal] = [await waiting('late.txt'), await waiting('late.txt')];
+    await library.open({ approval: [{ stages }] });
+    expect((await library.decide('brand', byPerson)).status).toBe(403);
+    expect((await library.decide('legal', byPerson)).body).toMatchObject({
+      status: 'awaiting_approval',
+      stage: 'brand',
+    });
+    await library.settle();
+    expect((await library.decide('brand', byPerson)).body.status).toBe('approved');
+    expect(await signal(bySignal)).toMatchObject({ status: 'awaiting_approval', stage: 'legal' });
+  });
+});

@@ -1,0 +1,207 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { runInThisContext } from 'node:vm';
+import { afterAll } from '@jest/globals';
+import { scratchFolder } from './scratch.ts';
+
+// Some of the server's dependencies require ES modules, which Jest cannot do. So Node loads the build.
+const node = runInThisContext('process');
+const load = node.getBuiltinModule('module').createRequire(import.meta.url);
+const { asyncLocalStorage } = load('@temporalio/activity');
+const { createActivities } = load('../../dist/activities/index.js');
+const { openWorkerServices } = load('../../dist/activities/worker-services.js');
+const { applyDueReleaseDates } = load('../../dist/src/assets/approval/snapshot.js');
+const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-search.js');
+const { createServer } = load('../../dist/src/http/server.js');
+const { addJournalCursors, relayJournal } = load('../../dist/src/outlets/events/relay.js');
+const { startDuePublications } = load('../../dist/src/outlets/publishing/start-due.js');
+const { readSettings } = load('../../dist/src/platform/settings.js');
+const { openServices } = load('../../dist/src/runtime/services.js');
+const { ingestOptions } = load('../../dist/src/runtime/temporal/start-options.js');
+const { STEP_NAMES } = load('../../dist/workflows/contract.js');
+
+/**
+ * The API and the activities on a real catalog, in this process and with no Temporal. Nothing runs until
+ * the test calls `settle`, so it can stop between any two steps.
+ */
+export class Library {
+  folder = scratchFolder();
+  tokens = { admin: randomUUID() };
+  /** The run of each workflow that has been started, by its id. */
+  runs = new Map();
+
+  /** Call at the top of a suite: it closes everything when the suite ends. */
+  constructor() {
+    afterAll(() => this.close());
+  }
+
+  /** Opens the library, or opens it again with another configuration. */
+  async open(config = {}, env = this.env) {
+    await this.close();
+    this.env = env;
+    const file = path.join(this.folder, 'millrace.yaml');
+    const defaults = { tagging: { type: 'none' }, delivery: { access: 'public' } };
+    writeFileSync(file, JSON.stringify({ ...defaults, ...config }));
+    // The AWS SDK reads its settings from the process.
+    for (const [name, value] of Object.entries(env ?? {}))
+      if (name.startsWith('AWS_')) node.env[name] = value;
+    const settings = readSettings({
+      MILLRACE_DATA: path.join(this.folder, 'data'),
+      MILLRACE_CONFIG: file,
+      MILLRACE_LOG_LEVEL: 'error',
+      ...env,
+    });
+    // A worker that is stopping hands an import or a job back after each transaction.
+    const stopping = AbortSignal.abort();
+    this.services = await openWorkerServices(await openServices('test', settings), stopping);
+    this.activities = createActivities(this.services);
+    await addJournalCursors(this.services);
+    this.pictures = new PictureSearch(this.services);
+    const secrets = { adminToken: this.tokens.admin, webhookSecret: `whsec_${btoa(randomUUID())}` };
+    this.app = await createServer({ ...this.services, secrets, pictures: this.pictures }, () => {});
+  }
+
+  async close() {
+    await this.app?.close();
+    await this.pictures?.close();
+    await this.services?.close();
+    this.app = this.pictures = this.services = undefined;
+  }
+
+  async addUser(name, role, details = {}) {
+    await this.post('admin', '/users', { name, role, ...details });
+    this.tokens[name] = (await this.post('admin', '/tokens', { name })).body.token;
+  }
+
+  /** A request by a user, or with null by nobody. */
+  async request(who, method, url, payload, headers) {
+    const reply = await this.app.inject({
+      method,
+      url,
+      payload: Buffer.isBuffer(payload) ? payload : payload && structuredClone(payload),
+      headers: { ...(who && { authorization: `Bearer ${this.tokens[who]}` }), ...headers },
+    });
+    const isJson = /json/.test(reply.headers['content-type']);
+    return { status: reply.statusCode, body: isJson ? reply.json() : reply.rawPayload };
+  }
+
+  post(who, route, json) {
+    return this.request(who, 'POST', `/api${route}`, json);
+  }
+
+  async get(route, who = 'admin') {
+    return (await this.request(who, 'GET', `/api${route}`)).body;
+  }
+
+  view({ id }, who) {
+    return this.get(`/assets/${id}`, who);
+  }
+
+  edit(who, { id }, set) {
+    return this.request(who, 'PATCH', `/api/assets/${id}/metadata`, { set });
+  }
+
+  decide(who, { id }, decision = 'approve', comment = undefined) {
+    return this.post(who, `/assets/${id}/decision`, { decision, comment });
+  }
+
+  /** Sends a file: as a new asset, or as a version of the asset `of`. */
+  async send(who, name, bytes, { of, ...fields } = {}) {
+    const form = new FormData();
+    for (const [field, value] of Object.entries(fields))
+      form.append(field, typeof value === 'string' ? value : JSON.stringify(value));
+    form.append('file', new Blob([await bytes]), name);
+    const encoded = new Response(form);
+    const headers = { 'content-type': encoded.headers.get('content-type') };
+    const url = of ? `/api/assets/${of.id}/versions` : '/api/uploads';
+    return this.request(who, 'POST', url, Buffer.from(await encoded.arrayBuffer()), headers);
+  }
+
+  /** Sends a file, and gives its asset once nothing is left to run. */
+  async upload(who, name, bytes, fields) {
+    const { status, body } = await this.send(who, name, bytes, fields);
+    if (status !== 202) throw new Error(`The upload was refused: ${body.detail}`);
+    return this.settled(body.assets?.[0] ?? body);
+  }
+
+  async approved(name, bytes, fields) {
+    const asset = await this.upload('admin', name, bytes, fields);
+    await this.decide('admin', asset);
+    return this.settled(asset);
+  }
+
+  async settled(asset) {
+    await this.settle();
+    return this.view(asset);
+  }
+
+  /** Sends `decide` to the asset's workflow, as the Temporal CLI would. */
+  async signal(asset, signal) {
+    await this.activity('recordDecision', await this.#runOf(asset), signal);
+    return this.settled(asset);
+  }
+
+  async #runOf(asset) {
+    const { workflowId } = await this.view(asset);
+    const waiting = await this.#outbox().where('workflowId', '=', workflowId).executeTakeFirst();
+    return this.runs.get(workflowId) ?? waiting.message.run;
+  }
+
+  #outbox() {
+    return this.services.catalog.db.selectFrom('outbox').selectAll().orderBy('seq');
+  }
+
+  activity(name, ...input) {
+    const context = {
+      info: { attempt: 1, activityType: name },
+      cancellationSignal: new AbortController().signal,
+      heartbeat() {},
+    };
+    return asyncLocalStorage.run(context, () => this.activities[name](...input));
+  }
+
+  /** Does all the work that is due, as the loops and the workflows would. */
+  async settle() {
+    const { catalog } = this.services;
+    let longWork = [];
+    for (let isBusy = true; isBusy;) {
+      const rows = await this.#outbox().execute();
+      for (const { seq, workflowId, message } of rows) {
+        await catalog.db.deleteFrom('outbox').where('seq', '=', seq).execute();
+        if (message.kind === 'import' || message.kind === 'job') longWork.push(message);
+        else await this.#deliver(workflowId, message).catch(ignoreFinalFailure);
+      }
+      const turns = [];
+      for (const message of longWork) turns.push(await this.#takeTurn(message));
+      longWork = longWork.filter((_, index) => !turns[index].hasStopped);
+      const more = [
+        await applyDueReleaseDates(catalog),
+        await relayJournal(this.services),
+        await startDuePublications(this.services),
+      ];
+      isBusy = rows.length + turns.length > 0 || more.some(Boolean);
+    }
+  }
+
+  async #deliver(workflowId, { kind, run, signal }) {
+    if (kind === 'publish') await this.activity('publish', run);
+    if (kind === 'decide' && this.runs.has(workflowId))
+      await this.activity('recordDecision', this.runs.get(workflowId), signal);
+    if (kind !== 'start') return;
+    this.runs.set(workflowId, run);
+    const { steps = {} } = (await ingestOptions(this.services, run))?.args[0] ?? {};
+    for (const name of STEP_NAMES) if (steps[name]) await this.activity(name, run);
+  }
+
+  async #takeTurn({ kind, run }) {
+    if (kind === 'job') return this.activity('advanceJob', run);
+    await this.activity('planImport', run);
+    return this.activity('advanceImport', run);
+  }
+}
+
+/** The step has recorded such a failure, and its workflow would end. */
+function ignoreFinalFailure(error) {
+  if (!error.nonRetryable) throw error;
+}

@@ -29,7 +29,7 @@ export function addImportCommands(program: Command): void {
     .argument('<feed>', 'its name in the configuration')
     .option('--dry-run', 'give the counts and example paths, and change nothing')
     .option('--limit <count>', 'take only this many new or changed records', Number)
-    .option('--where <field=value>', 'take only these records; * is a wildcard', addField)
+    .option('--where <field=value>', 'take only these records; takes * and ranges', addField)
     .option('--wait', 'wait until it is done')
     .option('--json', 'print JSON')
     .action(async (feed: string, options: Options) => {

@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
 import { fieldValue, textsOf } from '../../platform/metadata.ts';
+import { isoDateOf } from '../../platform/ranges.ts';
 import type { SearchIndex, Tx } from '../../storage/catalog/catalog.ts';
 import type { SearchableFields } from './facets.ts';
-import { isoDateOf } from './ranges.ts';
 import { foldLetters } from './words.ts';
 
 export const SORT_KEYS = ['name', 'takenAt', 'bytes', 'rating'] as const;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { oneOrMore } from '../../platform/config-values.ts';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
+import { isInRange, readRange } from '../../platform/ranges.ts';
 import { folderSegment } from './segment.ts';
 import { fitsPattern } from './wildcard.ts';
 
@@ -13,12 +14,28 @@ export interface Facts {
   terms?: string[];
 }
 
-const patterns = oneOrMore(
-  z
-    .union([z.string(), z.number(), z.boolean()], 'expected text, a number, true or false')
-    .transform((value) => String(value).trim())
-    .pipe(z.string().min(1, 'expected some text; "*" stands for any value')),
+const pattern = z
+  .union([z.string(), z.number(), z.boolean()], 'expected text, a number, true or false')
+  .transform((value) => String(value).trim())
+  .pipe(z.string().min(1, 'expected some text; "*" stands for any value'));
+
+const patterns = oneOrMore(pattern);
+
+/** A comparison, or two dots beside a digit. Text such as `<none>` and `1, 2, 3...` is neither. */
+const MEANT_AS_RANGE = /^(?!<.*>$)=?[<>≤≥]|\d\s*\.\.(?!\.)|(?<!\.)\.\.\s*[-+]?\d/;
+
+/** A range that matched nothing would let an asset fall through to a laxer rule. */
+const patternOrRange = pattern.refine(
+  (text) => !MEANT_AS_RANGE.test(text) || Boolean(readRange(text)?.intervals.length),
+  {
+    error: ({ input }) =>
+      `"${String(input)}" is not a range of numbers or dates. Write it as ">=0.5", "10..20" or ` +
+      '"<2030-03-14". To match it as text, put ? in place of its sign or of a dot',
+  },
 );
+
+/** The patterns or ranges that each field must match one of. */
+export const fieldConditionsSchema = z.record(z.string(), oneOrMore(patternOrRange));
 
 /**
  * The `when:` of every kind of rule. Every given key must match. A list matches if any item does.
@@ -30,7 +47,7 @@ export const conditionSchema = z.strictObject({
   type: patterns.optional(),
   folder: patterns.optional(),
   term: patterns.optional(),
-  metadata: z.record(z.string(), patterns).optional(),
+  metadata: fieldConditionsSchema.optional(),
 });
 
 /** How a target or a subscription is limited to some assets. */
@@ -55,7 +72,7 @@ export function matches(condition: Condition | undefined, facts: Facts): boolean
     holds(condition.folder, textsOf(facts.folder), isInFolder) &&
     holds(condition.term, facts.terms ?? [], isUnderTerm) &&
     Object.entries(condition.metadata ?? {}).every(([field, wanted]) =>
-      holds(wanted, textsOf(fieldValue(facts.metadata, field)), fitsPattern),
+      holds(wanted, textsOf(fieldValue(facts.metadata, field)), fitsPatternOrRange),
     )
   );
 }
@@ -74,6 +91,10 @@ function holds(
 ): boolean {
   if (!wanted) return true;
   return wanted.some((pattern) => values.some((value) => fits(pattern, value)));
+}
+
+function fitsPatternOrRange(wanted: string, value: string): boolean {
+  return fitsPattern(wanted, value) || isInRange(wanted, value);
 }
 
 function isInFolder(pattern: string, folder: string): boolean {

@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { oneOrMore } from '../../platform/config-values.ts';
 import { Refusal } from '../../platform/errors.ts';
+import { fieldConditionsSchema } from '../../processing/rules/condition.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { writeEntry } from '../../storage/catalog/journal.ts';
 import { writeMarker } from '../../storage/catalog/markers.ts';
@@ -15,7 +15,7 @@ import { settleOutcomes } from './outcomes.ts';
 export const importOptionsSchema = z.strictObject({
   dryRun: z.boolean().optional(),
   limit: z.int().min(1).optional().describe('Take only this many new or changed records'),
-  where: z.record(z.string(), oneOrMore(z.string())).optional().describe('Take only these records'),
+  where: fieldConditionsSchema.optional().describe('Take only these records'),
 });
 export type ImportOptions = z.output<typeof importOptionsSchema>;
 

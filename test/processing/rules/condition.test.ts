@@ -50,6 +50,25 @@ test.each([{ nmae: 'a' }, { name: [] }, { name: '' }, { metadata: { a: null } }]
   (when) => expect(conditionSchema.safeParse(when).success).toBe(false),
 );
 
+test.each([
+  ['>=100', 100, true],
+  ['>=100', '99.5', false],
+  ['> 100', ['7', '1000'], true],
+  ['=<-1', -2, true],
+  ['<100', 'cheap', false],
+  ['<100', '', false],
+  ['10..20', 20, true],
+  ['..20', 21, false],
+  ['2030-01..2030-03', '2030-03-31T23:00Z', true],
+  ['>2030', '14 Mar 2030', false],
+  ['<none>', '<None>', true],
+  ['1, 2, 3...', '1, 2, 3...', true],
+  ['../*', '../a', true],
+])('the pattern %j and the value %j give %s', (pattern, price, expected) => {
+  const when = conditionSchema.parse({ metadata: { price: pattern } });
+  expect(matches(when, { ...facts, metadata: { price } })).toBe(expected);
+});
+
 test('wildcards agree with a regular expression', () => {
   const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 7 });
   fc.assert(

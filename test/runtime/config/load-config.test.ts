@@ -26,6 +26,15 @@ test('paths are relative to the file, and variables stay one value', async () =>
   expect(config.taxonomy).toBe(path.join(folder, 'a: [b].txt'));
 });
 
+test.each(['>=lots', '>= 100 EUR', '>', '≥100', '1,5..3', '200..100', '5..2030-01', '<03/04/2030'])(
+  'the range %j is refused, with its key',
+  async (range) => {
+    await expect(
+      load(`approval: [{ when: { metadata: { price: "${range}" } }, approvers: 2 }]`),
+    ).rejects.toThrow(/line 1: approval\[0\]\.when\.metadata\.price.*: .* Write /);
+  },
+);
+
 test('codes in rules keep their digits', async () => {
   const { filing } = await load(
     'filing: [{ when: { metadata: { sku: [007, 1.10] } }, folder: /a }]',

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { UnmappedTag } from '../assets/search/unmapped-tags.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient } from '../client/client.ts';
@@ -16,6 +16,8 @@ import {
 
 interface EditOptions extends Selection {
   meta?: Fields;
+  lists?: 'add' | 'replace';
+  remove?: Fields;
   hide?: string[];
   revert?: string[];
   addTag?: string[];
@@ -31,6 +33,13 @@ export function addMetadataCommands(program: Command): void {
   withSelection(program.command('edit'))
     .description("correct assets' metadata; reprocessing never undoes it")
     .option('--meta <key=value>', 'set a field; repeat a key to make a list', addField)
+    .addOption(
+      new Option(
+        '--lists <how>',
+        'what --meta does to a list (default: add for many assets, replace for one id)',
+      ).choices(['add', 'replace']),
+    )
+    .option('--remove <key=value>', 'take an item out of a list', addField)
     .option('--hide <key>', 'remove a field, whatever else gives it', addName)
     .option('--revert <key>', "forget a field's edit", addName)
     .option('--add-tag <label>', 'add a tag', addName)
@@ -52,14 +61,23 @@ export function addMetadataCommands(program: Command): void {
 }
 
 async function edit(ids: string[], options: EditOptions): Promise<void> {
-  const { meta, hide, revert, addTag: addTags, removeTag: removeTags } = options;
-  if (!(meta ?? hide ?? revert ?? addTags ?? removeTags))
-    throw new PermanentError('Give --meta, --hide, --revert, --add-tag or --remove-tag.');
+  const { meta, remove, hide, revert, addTag: addTags, removeTag: removeTags } = options;
+  if (!(meta ?? remove ?? hide ?? revert ?? addTags ?? removeTags))
+    throw new PermanentError('Give --meta, --remove, --hide, --revert, --add-tag or --remove-tag.');
   const hidden = (hide ?? []).map((name) => [name, null] as const);
   const set = { ...Object.fromEntries(meta ?? []), ...Object.fromEntries(hidden) };
+  const lists = options.lists ?? (ids.length === 1 ? 'replace' : 'add');
+  const json = {
+    set,
+    lists,
+    remove: remove && Object.fromEntries(remove),
+    revert,
+    addTags,
+    removeTags,
+  };
   const api = createClient();
   const targets = chosenAssets(api, ids, options);
   await oneByOne('edit', targets, options, ({ id }) =>
-    api.call('PATCH', `${assetRoute(id)}/metadata`, { json: { set, revert, addTags, removeTags } }),
+    api.call('PATCH', `${assetRoute(id)}/metadata`, { json }),
   );
 }

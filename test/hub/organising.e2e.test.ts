@@ -79,6 +79,26 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     await page.getByLabel('Value').fill('© Example');
     await submit(page, 'Save');
     await millrace.when(assets[2], ({ metadata }) => metadata.copyright === '© Example');
+    const edit = ['edit', '--folder', folder, '--meta'];
+    await millrace.cli([...edit, 'keywords=lake']);
+    await millrace.cli([...edit, 'keywords=red', '--meta', 'keywords=old']);
+    for (const [change, value, keywords] of [
+      [undefined, 'summer', 'lake,red,old,summer'],
+      ['remove', 'old', 'lake,red,summer'],
+      ['replace', 'boat', 'boat'],
+    ]) {
+      await button(page, 'Edit all').click();
+      await page.getByRole('combobox', { name: 'Field' }).fill('Keywords');
+      await page.getByLabel('Value').fill(value);
+      if (change) await page.getByRole('combobox', { name: 'Change' }).selectOption(change);
+      await submit(page, 'Save');
+      await millrace.when(assets[2], ({ metadata }) => String(metadata.keywords) === keywords);
+    }
+    await millrace.cli([...edit, 'keywords=a', '--remove', 'keywords=boat']);
+    await millrace.cli([...edit, 'keywords=b']);
+    await millrace.when(assets[2], ({ metadata }) => String(metadata.keywords) === 'a,b');
+    await millrace.cli([...edit, 'keywords=c', '--lists', 'replace']);
+    await millrace.when(assets[2], ({ metadata }) => String(metadata.keywords) === 'c');
     await screenshot(page, 'library');
     const download = page.waitForEvent('download');
     await page.getByRole('link', { name: 'Export' }).click();

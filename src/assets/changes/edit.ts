@@ -26,6 +26,7 @@ import { movePath } from '../filing/paths.ts';
 import { reindex } from '../indexing/reindex.ts';
 import { checkedFields } from '../metadata/known-fields.ts';
 import { statedFactsOf, foundTagsOf, tagsOf, metadataOf } from '../metadata/layers.ts';
+import { checkedRemovals, withListsEdited } from '../metadata/list-edits.ts';
 import { updateAsset, updateVersion, type VersionRecord } from '../records/records.ts';
 import { redoSteps } from '../runs/runs.ts';
 import { outdatedByEdit } from '../runs/step-outputs.ts';
@@ -34,6 +35,13 @@ import { METADATA_STEPS } from './versions.ts';
 
 export const editSchema = z.strictObject({
   set: metadataSchema.default({}).describe('A null hides the field, whatever else gives it'),
+  lists: z
+    .enum(['add', 'replace'])
+    .optional()
+    .describe(
+      'What `set` does to a list. By default a job adds, and an edit of one asset replaces',
+    ),
+  remove: metadataSchema.optional().describe('The items to take out of each list'),
   revert: z.array(z.string()).default([]).describe('Fields whose edits are to be forgotten'),
   tags: z.array(shortText(200)).max(200).optional().describe('The whole list, as corrected'),
   addTags: z.array(shortText(200)).max(200).optional(),
@@ -62,6 +70,8 @@ export async function editWithin(
   record: VersionRecord,
   {
     set: written,
+    lists,
+    remove = {},
     revert,
     tags: wholeList,
     addTags,
@@ -75,18 +85,30 @@ export async function editWithin(
   const { asset, version } = record;
   requireExpectedVersion(record, seen);
   requireUnchanged(record, was);
-  const set = checkedFields(written, config.hub.uploadForm, config.timeZone, {
-    ...asset.edits,
-    ...metadataOf(record),
-  });
+  const present = { ...asset.edits, ...metadataOf(record) };
+  const editsWithout = (fields: string[]): Metadata => {
+    const names = new Set(fields.map((name) => name.toLowerCase()));
+    return Object.fromEntries(
+      Object.entries(asset.edits).filter(([name]) => !names.has(name.toLowerCase())),
+    );
+  };
+  const set = withListsEdited(
+    { asset: { ...asset, edits: editsWithout(revert) }, version },
+    {
+      set: checkedFields(written, config.hub.uploadForm, config.timeZone, present),
+      remove: checkedRemovals(remove, config.hub.uploadForm),
+      adds: lists === 'add',
+    },
+  );
   const labels = wholeList ?? tagsOf(record).map(({ label }) => label);
   const tags = (wholeList ?? addTags ?? removeTags) && [
     ...labels.filter((label) => !removeTags?.includes(label)),
     ...(addTags ?? []),
   ];
-  const replaced = new Set([...revert, ...Object.keys(set)].map((name) => name.toLowerCase()));
-  const kept = Object.entries(asset.edits).filter(([name]) => !replaced.has(name.toLowerCase()));
-  const edits = check(metadataSchema, { ...Object.fromEntries(kept), ...set });
+  const edits = check(metadataSchema, {
+    ...editsWithout([...revert, ...Object.keys(set)]),
+    ...set,
+  });
   const tagEdits = tags ? correctionsTo(version, tags) : asset.tagEdits;
   const placement = moveTo ?? asset.placement;
   if (

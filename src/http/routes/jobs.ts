@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { checkedFields } from '../../assets/metadata/known-fields.ts';
+import { checkedRemovals } from '../../assets/metadata/list-edits.ts';
 import { readFilter } from '../../assets/search/filter.ts';
 import { requireKnownSteps } from '../../operations/jobs/actions.ts';
 import {
@@ -33,6 +34,7 @@ export const jobRoutes: Routes = (app, { catalog, config }) => {
       const { action, target, steps } = request;
       requireKnownSteps(config, steps);
       checkedFields(request.edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
+      checkedRemovals(request.edit?.remove ?? {}, config.hub.uploadForm);
       if (
         action === 'publish' &&
         !(target ? config.publish.has(target) : config.publish.size > 0)

@@ -53,6 +53,8 @@ export async function decide(asset: Asset, decision: Decision, comment = ''): Pr
 
 export interface Edit {
   set?: Record<string, unknown>;
+  lists?: 'add' | 'replace';
+  remove?: Record<string, unknown>;
   revert?: string[];
   addTags?: string[];
   removeTags?: string[];

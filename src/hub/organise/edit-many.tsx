@@ -7,7 +7,6 @@ import { useSession } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
-import { Notice } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
 
 interface Props {
@@ -20,6 +19,13 @@ interface Props {
   /** The message to show on success. */
   done: string;
 }
+
+const LIST_CHANGES = {
+  add: 'Add to what each asset has',
+  remove: 'Remove from what each asset has',
+  replace: 'Replace what each asset has',
+};
+type ListChange = keyof typeof LIST_CHANGES;
 
 export function EditMany({ label, className, title, ...form }: Props): ReactNode {
   return (
@@ -40,13 +46,23 @@ function EditForm({
   const [written, setWritten] = useState('');
   const [text, setText] = useState('');
   const [isCleared, setCleared] = useState(false);
-  const field = fieldCalled(knownFields, written) ?? { name: written.trim(), type: 'text' };
+  const [listChange, setListChange] = useState<ListChange>('add');
+  const known = fieldCalled(knownFields, written);
+  const field = known ?? { name: written.trim(), type: 'text' };
+  // A field of the team's own may hold a list on some assets.
+  const isOwn = field.name !== '' && (!known || known.options !== undefined);
+  const mayBeList = !isCleared && (field.type === 'list' || isOwn);
 
   const save = useChange(
     ({ added = '', removed = '' }: Record<string, string>) => {
       const value = isCleared ? null : valueOf(text, field.type === 'list' ? [] : '');
-      const set = field.name ? { [field.name]: value } : {};
-      return apply({ set, addTags: itemsOf(added, ','), removeTags: itemsOf(removed, ',') });
+      const values = field.name ? { [field.name]: value } : {};
+      const lists = mayBeList ? listChange : 'add';
+      return apply({
+        ...(lists === 'remove' ? { remove: values } : { set: values, lists }),
+        addTags: itemsOf(added, ','),
+        removeTags: itemsOf(removed, ','),
+      });
     },
     () => {
       toast({ text: done });
@@ -60,14 +76,23 @@ function EditForm({
       {!isCleared && (
         <FieldValue field={field} text={text} onChange={setText} required={field.name !== ''} />
       )}
-      {field.type === 'list' && !isCleared && (
-        <Notice tone="warn">
-          This replaces the whole list on each asset. To add to what they have, use tags.
-        </Notice>
+      {mayBeList && (
+        <Field label={field.type === 'list' ? 'Change' : 'Where it is a list'}>
+          <select
+            value={listChange}
+            onChange={({ target }) => setListChange(target.value as ListChange)}
+          >
+            {Object.entries(LIST_CHANGES).map(([change, label]) => (
+              <option key={change} value={change}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </Field>
       )}
       <label className="check">
         <input type="checkbox" checked={isCleared} onChange={() => setCleared(!isCleared)} />
-        Remove it from all of them
+        Remove the whole field from all of them
       </label>
       <Field label="Tags to add" hint="with commas between them">
         <input name="added" autoComplete="off" />

@@ -37,7 +37,7 @@ export const actionSchema = z.strictObject({
   steps: stepsToRedo,
   target: z.string().optional().describe('For publish. All of them by default'),
   edit: editSchema
-    .pick({ set: true, revert: true, addTags: true, removeTags: true })
+    .pick({ set: true, lists: true, remove: true, revert: true, addTags: true, removeTags: true })
     .optional()
     .describe('For edit'),
   folders: z
@@ -86,7 +86,13 @@ export async function actWithin(
     case 'publish':
       return publish(tx, config, id, target);
     case 'edit':
-      return editWithin(tx, config, newest, edit ?? { set: {}, revert: [] }, priority);
+      return editWithin(
+        tx,
+        config,
+        newest,
+        { set: {}, revert: [], lists: 'add', ...edit },
+        priority,
+      );
     case 'move':
       return moveWithFolder(tx, config, newest, folders);
     case 'cancel':

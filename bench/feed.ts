@@ -38,8 +38,8 @@ function recordOf(number: number): Metadata {
 async function prepare(stack: Stack, file: string, count: number): Promise<void> {
   const services = await openServices('bench', stack.settings);
   const feed = feedNamed(services.config, 'vendor');
-  const [input] = await inputsOf(feed, createDownloader(services.config.fetch), stack.folder);
-  const toPart = partReader(feed, input as Input);
+  const inputs = inputsOf(feed, createDownloader(services.config.fetch), stack.folder);
+  const toPart = partReader(feed, (await inputs.next()).value as Input);
 
   async function* lines(): AsyncGenerator<string> {
     for (let first = 0; first < count; first += 1000) {

@@ -5,11 +5,12 @@ import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute, ApiError } from '../client/api-client.ts';
 import { createClient, type Client } from '../client/client.ts';
 import { codeOf, PermanentError } from '../platform/errors.ts';
-import { isWorkbookName, workbookAsCsv } from '../platform/office/workbook.ts';
+import { isWorkbookName } from '../platform/office/workbook.ts';
 import { decodeText } from '../platform/read-text.ts';
 import { exportMetadata } from '../sources/metadata-csv/export-metadata.ts';
 import {
   importMetadata,
+  importWorkbook,
   type Library,
   type RowResult,
 } from '../sources/metadata-csv/import-metadata.ts';
@@ -94,10 +95,11 @@ async function runImport(
 
   const counts = { changed: 0, unchanged: 0, rejected: 0 };
   const rows: RowResult[] = [];
-  const text = isWorkbookName(file)
-    ? workbookAsCsv(file, file)
-    : decodeText(createReadStream(file), file);
-  for await (const row of importMetadata(text, libraryAt(api), { dryRun })) {
+  const notes: string[] = [];
+  const results = isWorkbookName(file)
+    ? importWorkbook(file, libraryAt(api), { dryRun, onNote: (note) => notes.push(note) })
+    : importMetadata(decodeText(createReadStream(file), file), libraryAt(api), { dryRun });
+  for await (const row of results) {
     counts[row.outcome]++;
     if (row.outcome === 'unchanged' && row.warnings.length === 0) continue;
     if (json) rows.push(row);
@@ -105,7 +107,8 @@ async function runImport(
   }
 
   if (counts.rejected > 0) process.exitCode = 1;
-  if (json) return printJson({ dryRun, ...counts, rows });
+  if (json) return printJson({ dryRun, ...counts, rows, notes });
+  for (const note of notes) console.error(printable(note));
   const changed = `${counted(counts.changed, 'row')} ${dryRun ? 'would change' : 'changed'}`;
   console.log(
     `metadata import: ${changed}, ${counts.unchanged} unchanged, ${counts.rejected} rejected`,
@@ -113,8 +116,9 @@ async function runImport(
 }
 
 function printRow(row: RowResult): void {
+  const place = row.sheet === undefined ? 'Line' : `Sheet "${row.sheet}", line`;
   const about = (text: string): string =>
-    printable(`Line ${row.line}, ${row.path || 'no path'}: ${text}`);
+    printable(`${place} ${row.line}, ${row.path || 'no path'}: ${text}`);
   if (row.outcome === 'rejected') return console.error(about(row.error));
   if (row.outcome === 'changed') console.log(about(JSON.stringify(row.set)));
   for (const warning of row.warnings) console.error(about(warning));

@@ -1,18 +1,24 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
-import { workbookAsCsv } from '../../src/platform/office/workbook.ts';
+import { openWorkbook } from '../../src/platform/office/workbook.ts';
 import { loadTaxonomy } from '../../src/processing/taxonomy/load-taxonomy.ts';
-import { workbook } from '../support/office.ts';
+import { workbookOfSheets } from '../support/office.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-async function saved(rows, options) {
+async function saved(sheets, options) {
   const file = path.join(scratchFolder(), 'Book.XLSX');
-  writeFileSync(file, await workbook(rows, options));
+  writeFileSync(file, await workbookOfSheets(sheets, options));
   return file;
 }
-const csvOf = async (rows, options) => text(workbookAsCsv(await saved(rows, options), 'it'));
+
+async function cellsOf(rows, options) {
+  const { sheets, close } = await openWorkbook(await saved({ Sheet: rows }, options), 'it');
+  const byLine = {};
+  for await (const { line, cells } of sheets[0].rows()) byLine[line] = cells;
+  close();
+  return byLine;
+}
 
 test.each([
   [{ number: 17, format: '0000' }, '0017'],
@@ -23,20 +29,69 @@ test.each([
   [{ number: 47546, format: 'dd/mm/yy' }, '2030-03-04'],
   [{ number: 47546.5, format: '[$-409]m/d/yy h:mm AM/PM' }, '2030-03-04T12:00:00'],
   [{ number: 0.75, format: 20 }, '18:00:00'],
-  ['12" pizza_x000D_', '12"" pizza\r'],
+  ['12"_x000D_pizza', '12"\rpizza'],
 ])('the cell %j is read as %j', async (cell, expected) => {
-  expect(await csvOf([[cell]])).toBe(`"${expected}"\n`);
+  expect(await cellsOf([[cell]])).toEqual({ 1: [expected] });
 });
 
 test("a Mac workbook's dates count from 1904", async () => {
-  expect(await csvOf([[{ number: 46084, format: 14 }]], { date1904: 1 })).toBe('"2030-03-04"\n');
+  expect(await cellsOf([[{ number: 46084, format: 14 }]], { date1904: 1 })).toEqual({
+    1: ['2030-03-04'],
+  });
 });
 
 test('empty rows and cells keep their places', async () => {
-  expect(await csvOf([[], ['a', null, 'c'], [], [null, 'b']])).toBe('\n"a",,"c"\n\n,"b"\n');
+  expect(await cellsOf([[], ['a', null, 'c'], [], [null, 'b']])).toEqual({
+    2: ['a', '', 'c'],
+    4: ['', 'b'],
+  });
 });
 
-test('a workbook is a taxonomy', async () => {
-  const { terms } = await loadTaxonomy(await saved([['Our catalog'], ['Path'], ['Boats > Kayak']]));
-  expect(terms.map((term) => term.path)).toEqual(['Boats', 'Boats > Kayak']);
+test('a merged cell hides what it covers, and may reach to the end of the sheet', async () => {
+  const rows = [
+    ['a', 'b', 'covered'],
+    ['c', 'covered'],
+    [null, 'covered'],
+  ];
+  expect(await cellsOf({ rows, merges: ['B1:XFD1048576'] })).toEqual({
+    1: ['a', 'b', ''],
+    2: ['c', 'b'],
+  });
+});
+
+test("a workbook's sheets are one taxonomy, and what is left out is named", async () => {
+  const header = ['Level 1', 'Level 2', 'Synonyms'];
+  const file = await saved({
+    Boats: {
+      rows: [['Our catalog'], header, ['Boats'], ['Boats', 'Kayak', { error: '#N/A' }]],
+      merges: ['A1:C1', 'A3:B3'],
+    },
+    Tents: [header, ['Tents', 'Dome']],
+    About: [
+      ['Title', 'Our catalog'],
+      ['Author', 'Ann'],
+    ],
+  });
+  const notes = [];
+  const { terms } = await loadTaxonomy(file, { onNote: (note) => notes.push(note) });
+  expect(terms.flatMap(({ path, synonyms }) => [path, ...synonyms])).toEqual([
+    'Boats',
+    'Boats > Kayak',
+    'Tents',
+    'Tents > Dome',
+  ]);
+  expect(notes).toEqual(
+    [/"Boats", "Tents"/, /"About" is passed over/, /"Boats".*blank.*line 4/].map((note) =>
+      expect.stringMatching(note),
+    ),
+  );
+});
+
+test('an error above a term does not put it in the branch before', async () => {
+  const rows = [
+    ['Level 1', 'Level 2'],
+    ['Boats', 'Kayak'],
+    [{ error: '#REF!' }, 'Dome'],
+  ];
+  await expect(loadTaxonomy(await saved({ rows }))).rejects.toThrow(/line 3: .* is #REF!/);
 });

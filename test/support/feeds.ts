@@ -10,7 +10,6 @@ import { problemsOf } from '../../src/sources/feeds/outcomes.ts';
 import { adoptPlan, lastSourceCounts } from '../../src/sources/feeds/plan-import.ts';
 import { Planner } from '../../src/sources/feeds/planning/planner.ts';
 import { Spool } from '../../src/sources/feeds/planning/spool.ts';
-import { inputsOf } from '../../src/sources/feeds/reading/inputs.ts';
 import { PRIORITY } from '../../src/storage/catalog/outbox.ts';
 import { scratchFolder } from './scratch.ts';
 
@@ -76,12 +75,7 @@ export class TestFeed {
     const earlierSourceCounts = await lastSourceCounts(catalog.db, this.name);
     const job = { planId: row.id, row, config, feed, earlierSourceCounts };
     try {
-      return await new Planner(
-        catalog,
-        spool,
-        await inputsOf(feed, downloader, scratchFolder()),
-        job,
-      ).run(() => {});
+      return await new Planner(catalog, downloader, spool, job).run(scratchFolder(), () => {});
     } finally {
       spool.close();
       await downloader.close();

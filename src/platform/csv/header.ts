@@ -10,7 +10,7 @@ const SEPARATORS = [',', ';', '\t', '|'];
 const NO_SEPARATOR = '\0';
 
 /** How many non-blank rows are searched for the header. */
-const ROWS_SEARCHED = 50;
+export const ROWS_SEARCHED = 50;
 
 export interface ExpectedColumns<Column extends string> {
   /**
@@ -60,16 +60,23 @@ export function locateColumns<Column extends string>(
  */
 export function findHeader<Column extends string>(
   start: string,
-  { columns, required }: ExpectedColumns<Column>,
+  expected: ExpectedColumns<Column>,
 ): Header<Column> | undefined {
   const candidates = SEPARATORS.flatMap((separator) =>
     firstRows(start, separator).map(({ cells, rowsAbove }) => ({
       separator: cells.length > 1 ? separator : NO_SEPARATOR,
       rowsAbove,
       headings: cells,
-      positions: locateColumns(cells, columns),
+      positions: locateColumns(cells, expected.columns),
     })),
   );
+  return bestHeader(candidates, expected);
+}
+
+export function bestHeader<Column extends string>(
+  candidates: Header<Column>[],
+  { required }: ExpectedColumns<Column>,
+): Header<Column> | undefined {
   const [best] = candidates
     .filter(({ positions }) => required.every((group) => group.some((one) => positions.has(one))))
     .sort(

@@ -19,6 +19,8 @@ export interface CsvRow<Column extends string> {
   values: Partial<Record<Column, string>>;
   /** The columns that were not expected, by their headings as written. */
   others: Map<string, string>;
+  /** In a workbook, the targets of links, by their headings. */
+  links?: Map<string, string>;
   /** Why this row's values cannot be trusted, and how to fix it. Later rows are not affected. */
   fault?: string;
   /** For a row with too many cells: what may have been meant for a column. */
@@ -39,7 +41,11 @@ export async function* readCsv<Column extends string>(
   try {
     const start = await readStart(pieces);
     const header = findHeader(start.slice(0, START_LENGTH), expected);
-    if (!header) throw new CsvFault(1, noHeader(expected));
+    if (!header)
+      throw new CsvFault(
+        1,
+        `${noHeader(expected)}, and separate them with commas, semicolons or tabs`,
+      );
 
     let rowNumber = 0;
     const toRow = rowReader(header);
@@ -47,7 +53,7 @@ export async function* readCsv<Column extends string>(
       if (rowNumber++ <= header.rowsAbove) {
         if (rowNumber > header.rowsAbove) checkHeadings(header, line);
       } else if (!isFiller(cells) && !repeatsHeader(cells, header)) {
-        yield toRow(cells, line);
+        yield { ...toRow(cells, line), ...faultOfText(cells, header) };
       }
     }
   } finally {
@@ -71,20 +77,20 @@ async function readStart(pieces: AsyncIterator<string>): Promise<string> {
   return start;
 }
 
-function noHeader<Column extends string>({ columns, required }: ExpectedColumns<Column>): string {
+export function noHeader<Column extends string>({
+  columns,
+  required,
+}: ExpectedColumns<Column>): string {
   const wanted = required.map((group) => {
     const names = group.flatMap(
       (one) => columns[one].find((name) => typeof name === 'string') ?? [],
     );
     return names.map((name) => `"${name}"`).join(' or ');
   });
-  return (
-    `no row near the top is a header with ${wanted.join(' and ')}. ` +
-    'Name the columns, and separate them with commas, semicolons or tabs'
-  );
+  return `no row near the top is a header with ${wanted.join(' and ')}. Name the columns`;
 }
 
-function checkHeadings({ headings }: Header<string>, line: number): void {
+export function checkHeadings({ headings }: Header<string>, line: number): void {
   const twice = headings.find((one, position) => one !== '' && headings.indexOf(one) < position);
   if (twice) throw new CsvFault(line, `two columns are headed "${twice}". Rename or remove one`);
 }
@@ -96,38 +102,49 @@ function isFiller(cells: string[]): boolean {
 }
 
 /** The header appears again when several exports have been concatenated. */
-function repeatsHeader(cells: string[], { headings }: Header<string>): boolean {
+export function repeatsHeader(cells: string[], { headings }: Header<string>): boolean {
   const isHeading = (heading: string, position: number): boolean =>
     headingKey(cells[position] ?? '') === headingKey(heading);
   return headings.length > 1 && headings.every(isHeading);
 }
 
-function rowReader<Column extends string>({
+export function rowReader<Column extends string>({
   headings,
   positions,
-  separator,
 }: Header<Column>): (cells: string[], line: number) => CsvRow<Column> {
   const taken = new Set(positions.values());
   const unexpected = [...headings.entries()].filter(([at, name]) => name !== '' && !taken.has(at));
-  const width = headings.findLastIndex((heading) => heading !== '') + 1;
 
   return (cells, line) => {
     const row: CsvRow<Column> = { line, values: {}, others: new Map() };
     for (const [column, position] of positions) row.values[column] = cells[position] ?? '';
     for (const [position, name] of unexpected) row.others.set(name, cells[position] ?? '');
-    if (cells.length < width) row.isShort = true;
-    if (cells.some((cell) => SWALLOWED_ROWS.test(cell))) {
-      row.fault = UNCLOSED_QUOTE;
-    } else if (filledCount(cells.slice(width)) > 0) {
-      row.fault =
-        'it has more values than the header has columns. Name every column, and put quotes ' +
-        'around a value that holds the separator';
-      const extra = cells.length - width;
-      if (extra <= MOST_SHIFT)
-        row.possibleValues = (column) =>
-          possibleValues(cells, positions.get(column) ?? 0, extra, separator);
-    }
     return row;
+  };
+}
+
+export function widthOf({ headings }: Header<string>): number {
+  return headings.findLastIndex((heading) => heading !== '') + 1;
+}
+
+/** What a missing quote or a stray separator has done to a row. */
+function faultOfText<Column extends string>(
+  cells: string[],
+  header: Header<Column>,
+): Partial<CsvRow<Column>> {
+  const width = widthOf(header);
+  const length = cells.length < width ? ({ isShort: true } as const) : {};
+  if (cells.some((cell) => SWALLOWED_ROWS.test(cell))) return { ...length, fault: UNCLOSED_QUOTE };
+  if (filledCount(cells.slice(width)) === 0) return length;
+  const fault =
+    'it has more values than the header has columns. Name every column, and put quotes ' +
+    'around a value that holds the separator';
+  const extra = cells.length - width;
+  if (extra > MOST_SHIFT) return { fault };
+  const { positions, separator } = header;
+  return {
+    fault,
+    possibleValues: (column) => possibleValues(cells, positions.get(column) ?? 0, extra, separator),
   };
 }
 

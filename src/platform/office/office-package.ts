@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { SaxesParser } from 'saxes';
 import { openPromise, type Entry, type ZipFile } from 'yauzl';
@@ -75,6 +76,18 @@ export class OfficePackage {
     if (this.sizeOf(part) === 0) return;
     const chunks = this.scan(part, handlers);
     while (!(await chunks.next()).done);
+  }
+
+  /** The targets that a part refers to, by id. `type` is the last word of the relationship's. */
+  async relationshipsOf(part: string, type: string): Promise<Map<string, string>> {
+    const { dir, base } = path.posix.parse(part);
+    const targets = new Map<string, string>();
+    await this.parse(`${dir}/_rels/${base}.rels`, {
+      open(_, { Id = '', Type = '', Target = '' }) {
+        if (Type.endsWith(`/${type}`)) targets.set(Id, Target);
+      },
+    });
+    return targets;
   }
 
   close(): void {

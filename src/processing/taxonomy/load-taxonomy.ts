@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { text as wholeText } from 'node:stream/consumers';
 import { messageOf, PermanentError } from '../../platform/errors.ts';
 import { installedFile } from '../../platform/installation.ts';
-import { isWorkbookName, workbookAsCsv } from '../../platform/office/workbook.ts';
+import { tablesOf } from '../../platform/office/workbook-tables.ts';
+import { isWorkbookName } from '../../platform/office/workbook.ts';
 import { readTextFile } from '../../platform/read-text.ts';
-import { csvFormat } from './formats/csv.ts';
+import { csvFormat, readTable, TERM_COLUMNS } from './formats/csv.ts';
 import {
   LineFault,
   MAX_DEPTH,
@@ -25,15 +25,48 @@ export async function loadTaxonomy(
   options: ReadOptions = {},
 ): Promise<Taxonomy> {
   file ??= installedFile('data/starter-taxonomy.yaml');
-  const format = formatOf(file);
-  const text = await readText(file);
+  const name = `The taxonomy ${file}`;
   try {
-    const entries = (await format.read(text, options)).map(withPlainSpaces);
+    if (isWorkbookName(file)) return new Taxonomy(await entriesInSheets(file, name, options));
+    const format = formatOf(file);
+    const text = await readTextFile(file);
+    return new Taxonomy(await checked(name, options, (told) => format.read(text, told)));
+  } catch (cause) {
+    if (cause instanceof PermanentError) throw cause;
+    const remedy = 'Check the "taxonomy" setting';
+    throw new PermanentError(`${name} cannot be read (${messageOf(cause)}). ${remedy}.`, { cause });
+  }
+}
+
+/** Each sheet has its own layout and ids. A term that is on several sheets is one term. */
+async function entriesInSheets(
+  file: string,
+  name: string,
+  options: ReadOptions,
+): Promise<TermEntry[]> {
+  const sheets: TermEntry[][] = [];
+  const onNote = options.onNote ?? ((): void => {});
+  for await (const { sheet, rows } of tablesOf(file, name, TERM_COLUMNS, { onNote })) {
+    const place = sheet === undefined ? name : `${name}, sheet "${sheet}"`;
+    sheets.push(await checked(place, options, (told) => readTable(rows, told)));
+  }
+  return sheets.flat();
+}
+
+/** Reads and checks the entries of a file or a sheet, and names that `place` in faults and notes. */
+async function checked(
+  place: string,
+  options: ReadOptions,
+  read: (options: ReadOptions) => TermEntry[] | Promise<TermEntry[]>,
+): Promise<TermEntry[]> {
+  const onNote = (note: string): void => options.onNote?.(`${place}: ${note}`);
+  try {
+    const entries = (await read({ ...options, onNote })).map(withPlainSpaces);
     checkEntries(entries);
-    return new Taxonomy(entries);
+    return entries;
   } catch (error) {
     if (!(error instanceof LineFault)) throw error;
-    throw new PermanentError(`The taxonomy ${file}, line ${error.line}: ${error.message}.`);
+    throw new PermanentError(`${place}, line ${error.line}: ${error.message}.`);
   }
 }
 
@@ -45,16 +78,6 @@ function formatOf(file: string): TaxonomyFormat {
   throw new PermanentError(
     `The taxonomy ${file} is in a format that cannot be read. Save it as one of ${known.join(', ')}.`,
   );
-}
-
-async function readText(file: string): Promise<string> {
-  const reading = isWorkbookName(file) ? wholeText(workbookAsCsv(file, file)) : readTextFile(file);
-  return reading.catch((cause: unknown) => {
-    if (cause instanceof PermanentError) throw cause;
-    const remedy = 'Check the "taxonomy" setting';
-    const message = `The taxonomy ${file} cannot be read (${messageOf(cause)}). ${remedy}.`;
-    throw new PermanentError(message, { cause });
-  });
 }
 
 /** Turns line breaks and non-breaking spaces in names into plain spaces. */

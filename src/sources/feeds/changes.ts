@@ -37,7 +37,7 @@ export class PlanWriter {
   readonly #ids: { importId: string; planId: string };
   #changes: Change[] = [];
   #rejections: Omit<ImportItem, 'seq'>[] = [];
-  #refreshes: { feed: string; key: string; rawRecordHash: number | null }[] = [];
+  #refreshes: { feed: string; key: string; hashes: Partial<RecordHashes> }[] = [];
 
   constructor(catalog: Catalog, importId: string, planId: string) {
     this.#catalog = catalog;
@@ -60,9 +60,9 @@ export class PlanWriter {
     this.#rejections.push({ ...row, outcome: 'rejected', assetId: null, arrival: null });
   }
 
-  /** Updates the stored hash, so that the next run can skip this record. Users see no change. */
-  refresh(feed: string, key: string, rawRecordHash: number | null): void {
-    this.#refreshes.push({ feed, key, rawRecordHash });
+  /** Updates the stored hashes, so that the next run can skip this record. Users see no change. */
+  refresh(feed: string, key: string, { rawRecordHash, contentRevision }: RecordHashes): void {
+    this.#refreshes.push({ feed, key, hashes: { rawRecordHash, contentRevision } });
   }
 
   async flush(): Promise<void> {
@@ -79,10 +79,10 @@ export class PlanWriter {
       for (const some of chunks(rejections, WRITES_A_TRANSACTION)) {
         await db.insertInto('importItems').values(some).execute();
       }
-      for (const { feed, key, rawRecordHash } of refreshes) {
+      for (const { feed, key, hashes } of refreshes) {
         await db
           .updateTable('assets')
-          .set({ rawRecordHash })
+          .set(hashes)
           .where('space', '=', feed)
           .where('externalId', '=', key)
           .execute();

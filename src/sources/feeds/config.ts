@@ -40,6 +40,8 @@ function feedSchema(baseFolder: string) {
     // For files of records.
     format: z.enum(FORMAT_NAMES).optional(),
     records: z.string().min(1).optional(),
+    /** The only sheet of a workbook to read. */
+    sheet: scalar.optional(),
     encoding: z
       .string()
       .refine(

@@ -8,8 +8,10 @@ import {
   tagIdOf,
 } from '../../assets/metadata/aem-properties.ts';
 import type { AssetView } from '../../assets/views/asset-schema.ts';
+import { isErrorValue } from '../../platform/csv/error-values.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import { textsOf, type Json, type Metadata } from '../../platform/metadata.ts';
+import { isReleaseField } from '../release-fields.ts';
 import { badValue, formatCell, parseCell } from './cells.ts';
 import { isMoment, TEXT, widen, CLEAR, type Column, type Shape } from './columns.ts';
 import { valuesOf } from './values.ts';
@@ -40,7 +42,12 @@ export function changesFor(asset: AssetView, cells: [Column, string][]): Changes
     const current = values.get(key);
     if (cell === '' || field === PROCESSED_AT) continue;
 
-    if (key === TAGS_PROPERTY) {
+    if (isErrorValue(cell)) {
+      const problem = `${column.property} is ${cell}, a spreadsheet's error`;
+      if (isReleaseField(field ?? ''))
+        throw new PermanentError(`${problem}. Write a date, or empty the cell.`);
+      warnings.push(`${problem}, so it stays as it is.`);
+    } else if (key === TAGS_PROPERTY) {
       tags = cell.toLowerCase() === CLEAR ? [] : textsOf(parseCell(cell, TEXTS));
     } else if (field === undefined) {
       if (cell === formatCell(current, TEXT)) continue;

@@ -1,10 +1,12 @@
 import { checkedFields } from '../../assets/metadata/known-fields.ts';
 import type { AssetView } from '../../assets/views/asset-schema.ts';
+import { isErrorValue } from '../../platform/csv/error-values.ts';
 import { CsvFault, readCsv, type CsvRow } from '../../platform/csv/read-csv.ts';
 import { unescapeCell } from '../../platform/csv/write-csv.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import { metadataSchema } from '../../platform/metadata-schema.ts';
 import type { Metadata } from '../../platform/metadata.ts';
+import { tablesOf } from '../../platform/office/workbook-tables.ts';
 import { check } from '../../platform/validation.ts';
 import { changesFor } from './changes.ts';
 import { parseHeading, PATH_HEADING, ID_HEADING, type Column } from './columns.ts';
@@ -24,7 +26,7 @@ export interface Library {
   edit(asset: AssetView, set: Metadata): Promise<unknown>;
 }
 
-export type RowResult = { line: number; path: string } & (
+export type RowResult = { sheet?: string; line: number; path: string } & (
   | { outcome: 'changed' | 'unchanged'; id: string; set: Metadata; warnings: string[] }
   | { outcome: 'rejected'; error: string }
 );
@@ -32,14 +34,40 @@ export type RowResult = { line: number; path: string } & (
 /**
  * Applies AEM's metadata CSV, each row whole or not at all. A bad header throws before any edit.
  */
-export async function* importMetadata(
+export function importMetadata(
   text: AsyncIterable<string> | Iterable<string>,
   library: Library,
   { dryRun = false }: { dryRun?: boolean } = {},
 ): AsyncGenerator<RowResult> {
+  return applyRows(readCsv<'path' | 'id'>(text, EXPECTED), library, dryRun);
+}
+
+/** Applies each sheet that has the table. Of several, one with a bad header is rejected alone. */
+export async function* importWorkbook(
+  file: string,
+  library: Library,
+  { dryRun = false, onNote }: { dryRun?: boolean; onNote: (note: string) => void },
+): AsyncGenerator<RowResult> {
+  for await (const { sheet, rows } of tablesOf<'path' | 'id'>(file, file, EXPECTED, { onNote })) {
+    try {
+      for await (const row of applyRows(rows, library, dryRun)) yield { sheet, ...row };
+    } catch (error) {
+      if (!(error instanceof PermanentError) || sheet === undefined) throw error;
+      const [line, problem] =
+        error instanceof CsvFault ? [error.line, `${error.problem}.`] : [1, error.message];
+      yield { sheet, line, path: '', outcome: 'rejected', error: problem };
+    }
+  }
+}
+
+async function* applyRows(
+  rows: AsyncIterable<CsvRow<'path' | 'id'>>,
+  library: Library,
+  dryRun: boolean,
+): AsyncGenerator<RowResult> {
   let columns: Column[] | undefined;
   try {
-    for await (const row of readCsv<'path' | 'id'>(text, EXPECTED)) {
+    for await (const row of rows) {
       columns ??= [...row.others.keys()].map(unescapeCell).map(parseHeading);
       yield await applyRow(row, columns, library, dryRun);
     }
@@ -56,12 +84,14 @@ async function applyRow(
   library: Library,
   dryRun: boolean,
 ): Promise<RowResult> {
-  const path = unescapeCell(values.path ?? '');
+  const [path = '', id] = [values.path, values.id].map((cell = '') =>
+    isErrorValue(cell) ? '' : unescapeCell(cell),
+  );
   try {
     if (fault) throw new PermanentError(`${fault}.`);
-    if (path === '' && !values.id)
+    if (path === '' && !id)
       throw new PermanentError(`${PATH_HEADING} is empty. Say which asset it is.`);
-    const asset = await library.find(path, values.id || undefined);
+    const asset = await library.find(path, id || undefined);
     const texts = [...others.values()].map(unescapeCell);
     const cells = columns.map((column, at): [Column, string] => [column, texts[at] ?? '']);
     const { set, warnings } = changesFor(asset, cells);

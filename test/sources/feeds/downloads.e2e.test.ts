@@ -19,7 +19,10 @@ const [first, second] = [await picture(), await picture({ color: 'teal' })];
 onEachSetUp((environment) => {
   const millrace = new Instance();
   beforeAll(async () => {
-    const feeds = { vendor: { sources: ['a.jsonl'], approval: 'auto', folder: 'shop' } };
+    const feeds = {
+      vendor: { sources: ['a.jsonl'], approval: 'auto', folder: 'shop' },
+      drop: { sources: ['drop.csv'], files: '.', ignore: ['exported'] },
+    };
     const publish = { site: { type: 'folder', path: 'site' } };
     await millrace.start({ config: { feeds, publish }, env: await environment() });
   });
@@ -31,6 +34,23 @@ onEachSetUp((environment) => {
     const { stdout } = await millrace.cli(['import', 'vendor', '--wait', '--json']);
     return { ...JSON.parse(stdout), asset: (await millrace.get('/assets?feed=vendor')).items[0] };
   }
+
+  test('a replaced file with no hash is a new version, and a copy of it is none', async () => {
+    let runs = 0;
+    async function importFile(content) {
+      writeFileSync(path.join(millrace.folder, 'dropped.jpg'), content);
+      writeFileSync(
+        path.join(millrace.folder, 'drop.csv'),
+        `id,url,exported\n1,dropped.jpg,${runs++}\n`,
+      );
+      await millrace.cli(['import', 'drop', '--wait']);
+      return (await millrace.get('/assets?feed=drop')).items[0];
+    }
+    const asset = await importFile(first);
+    await millrace.cli(['approve', asset.id]);
+    expect(await importFile(first)).toMatchObject({ version: 1, status: 'approved' });
+    expect(await importFile(second)).toMatchObject({ version: 2, status: 'awaiting_approval' });
+  });
 
   test('a sign-in page never replaces a picture, nor does a rule approve another kind of file', async () => {
     const { asset } = await run('1', first);

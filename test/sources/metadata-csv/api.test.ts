@@ -1,9 +1,16 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { createClient } from '../../../src/client/client.ts';
 import { libraryAt } from '../../../src/cli/metadata-csv.ts';
 
 import { decodeText } from '../../../src/platform/read-text.ts';
-import { importMetadata } from '../../../src/sources/metadata-csv/import-metadata.ts';
+import {
+  importMetadata,
+  importWorkbook,
+} from '../../../src/sources/metadata-csv/import-metadata.ts';
+import { workbookOfSheets } from '../../support/office.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 import { onEachEngine } from '../../support/services.ts';
 import { all, exported, file, serve } from './library.ts';
 
@@ -58,6 +65,39 @@ onEachEngine((services) => {
     const after = await get(id);
     expect(after.metadata).toEqual({ title: 'New', credit: 'Kept', rating: 4 });
     expect(after).toMatchObject({ decisions: [], live: null });
+  });
+
+  test("a workbook's merged cells and sheets are applied, and its errors change nothing", async () => {
+    const before = { title: 'Kept', expiresAt: '2020-01-01' };
+    const ids = [];
+    for (const name of 'abcd') ids.push(await file(services, '/book', `${name}.jpg`, before));
+    const header = ['assetPath', 'title', 'expiresAt'];
+    const book = path.join(scratchFolder(), 'a.xlsx');
+    const sheets = {
+      One: {
+        rows: [header, ['/book/a.jpg', { error: '#N/A' }, '2021-01-01'], ['/book/b.jpg']],
+        merges: ['C2:C3'],
+      },
+      Notes: [['Ask Ann']],
+      Two: [header, ['/book/c.jpg', 'New'], ['/book/d.jpg', 'New', { error: '#REF!' }]],
+    };
+    writeFileSync(book, await workbookOfSheets(sheets));
+    const notes = [];
+    const onNote = (note) => notes.push(note);
+    expect(await all(importWorkbook(book, libraryAt(api), { onNote }))).toMatchObject([
+      { sheet: 'One', warnings: [expect.stringContaining('title is #N/A')] },
+      { outcome: 'changed' },
+      { outcome: 'changed' },
+      { sheet: 'Two', line: 3, error: expect.stringContaining('expiresAt is #REF!') },
+    ]);
+    expect(notes.at(-1)).toContain('"Notes" is passed over');
+    const merged = { ...before, expiresAt: '2021-01-01' };
+    expect((await Promise.all(ids.map(get))).map(({ metadata }) => metadata)).toEqual([
+      merged,
+      merged,
+      { ...before, title: 'New' },
+      before,
+    ]);
   });
 
   test("AEM's spelling finds the asset that came with it, and no other", async () => {

@@ -7,6 +7,8 @@ export interface TermEntry extends TermDefinition {
 export interface ReadOptions {
   /** For a format that has names in several languages: a tag such as `de` or `en-GB`. */
   language?: string | undefined;
+  /** Is told of what is left out, such as a sheet of notes. */
+  onNote?: (note: string) => void;
 }
 
 /**

@@ -30,7 +30,9 @@ const NUMBERED = /^(.*?)(?<!\d)(\d\d?)(\D*)$/s;
  * Recognises the URL's columns, such as `image_2_url` beside `image_1_url`. If the name's or the hash's
  * column has the number of the URL's, it has such neighbours too.
  */
-export function fileColumnsOf({ fields }: Input): (heading: string) => FileColumn | undefined {
+export function fileColumnsOf({
+  fields,
+}: Pick<Input, 'fields'>): (heading: string) => FileColumn | undefined {
   const families: [role: FileRole, before: string, after: string][] = [];
   for (const url of (fields.url ?? []).map(headingKey)) {
     const [, before = url, number, after = ''] = NUMBERED.exec(url) ?? [];

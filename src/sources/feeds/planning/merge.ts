@@ -7,7 +7,10 @@ import { s3Location } from '../../../processing/fetching/locations.ts';
 import type { Feed } from '../config.ts';
 import type { RecordHashes } from './known.ts';
 import { withoutQuery, type Part } from './parts.ts';
-import { addHashes, hashOfText } from './record-hash.ts';
+import { addHashes, hashOfMark, hashOfText } from './record-hash.ts';
+import type { FileState } from './replaced-files.ts';
+
+const BEFORE_MARK = ' file ';
 
 /** An asset as all of a feed's inputs together describe it. */
 export interface Merged {
@@ -21,6 +24,8 @@ export interface Merged {
   isObsolete: boolean;
   /** The asset's file may still be arriving. */
   isWaiting: boolean;
+  /** Set if the file itself shows whether it has changed, since the record has no hash for it. */
+  fileState: FileState | undefined;
   hashes: RecordHashes;
   fault: string | undefined;
 }
@@ -29,7 +34,13 @@ export interface Merged {
  * Gives an asset for each of the record's URLs. On a conflict the first part wins. A blank counts
  * as missing, so it never overrides a value.
  */
-export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: number): Merged[] {
+export function mergeParts(
+  parts: Part[],
+  feed: Feed,
+  dates: DateReading,
+  seed: number,
+  files = new Map<string, FileState>(),
+): Merged[] {
   const first = <Key extends keyof Part>(key: Key): Part[Key] | undefined =>
     parts.find((part) => part[key] !== undefined)?.[key];
   const fields = new Map<string, Part['fields'][number]>();
@@ -42,7 +53,7 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
   const positionField = fields.has('position') ? 'urlPosition' : 'position';
 
   const [file, urlField, modified] = [first('file'), first('urlField'), first('modified')];
-  const [names = [], hashes = []] = [first('names'), first('hashes')];
+  const [names = [], hashes] = [first('names'), first('hashes')];
   const urls = (!file && first('urls')) || [undefined];
   const isSeveral = urls.length > 1;
   const read = modified === undefined ? undefined : readDate(modified, dates);
@@ -51,6 +62,12 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
     read && 'problem' in read
       ? `${read.problem}${read.isAmbiguous ? ', or set dateOrder to dmy or mdy' : ''}`
       : undefined;
+
+  const marks = [...files].map(([location, { mark }]) => hashOfMark(location, mark));
+  const rawRecordHash = [...parts.map(({ checksum }) => checksum), ...marks].reduce(
+    addHashes,
+    seed,
+  );
 
   return urls.map((written, index) => {
     const url = file?.url ?? (written === undefined ? undefined : resolve(written, feed.files));
@@ -69,6 +86,9 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
         .safeParse(metadata)
         .error?.issues.map(({ message }) => `it ${message}`)[0],
     ];
+    const hash = hashAt(hashes, index);
+    const fileState = hash === undefined ? files.get(url ?? '') : undefined;
+    const revision = `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}`;
     return {
       url,
       sidecarUrl: file?.sidecarUrl ?? undefined,
@@ -78,14 +98,14 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
       metadata,
       isObsolete: parts.some((part) => part.isObsolete),
       isWaiting: file?.state === 'waiting',
+      fileState,
       hashes: {
-        rawRecordHash: parts.map(({ checksum }) => checksum).reduce(addHashes, seed),
+        rawRecordHash,
         metadataHash: isSeveral
           ? addHashes(sharedHash, hashOfText(`position ${index}`))
           : sharedHash,
         contentRevision:
-          hashes[hashes.length > 1 ? index : 0] ??
-          `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}`,
+          hash ?? (fileState?.mark ? revision + BEFORE_MARK + fileState.mark : revision),
         modifiedAt,
       },
       fault: faults.find((fault) => fault !== undefined),
@@ -93,11 +113,25 @@ export function mergeParts(parts: Part[], feed: Feed, dates: DateReading, seed: 
   });
 }
 
+/** A record has a hash for each URL, or one for them all. */
+export function hashAt(hashes: Part['hashes'] = [], index: number): string | undefined {
+  return hashes[hashes.length > 1 ? index : 0];
+}
+
+/** Separates what the record says of a file with no hash from the mark that the file had. */
+export function splitRevision({ contentRevision }: RecordHashes): {
+  record?: string;
+  mark?: string;
+} {
+  const [record, mark] = contentRevision?.split(BEFORE_MARK) ?? [];
+  return { record, mark };
+}
+
 /**
  * Resolves a record's URL. It may be any web address, but a local file or S3 object must be under
  * the feed's `files`.
  */
-function resolve(written: string, base: string | undefined): string | undefined {
+export function resolve(written: string, base: string | undefined): string | undefined {
   if (/^https?:\/\//i.test(written))
     return URL.canParse(written) ? new URL(written).href : undefined;
   if (base === undefined) return undefined;

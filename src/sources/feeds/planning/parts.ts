@@ -1,10 +1,12 @@
 import path from 'node:path';
+import { isErrorValue } from '../../../platform/csv/error-values.ts';
 import { headingKey } from '../../../platform/csv/header.ts';
 import { textsOf, type Json, type Metadata } from '../../../platform/metadata.ts';
 import { placeholdersIn } from '../../../processing/rules/template.ts';
+import { isReleaseField } from '../../release-fields.ts';
 import type { Feed } from '../config.ts';
 import type { FileRecord } from '../reading/folder.ts';
-import type { Input } from '../reading/inputs.ts';
+import type { InputFacts } from '../reading/inputs.ts';
 import {
   filesIn,
   fileColumnsOf,
@@ -26,6 +28,8 @@ export interface Part extends Files {
   checksum: number;
   /** Filled only when `inFull` is set. `checksum` is zero for a field whose changes are ignored. */
   fields: { name: string; value: Json; checksum: number }[];
+  /** The first field with a spreadsheet's error, such as `#N/A`, that was read as blank. */
+  blanked?: string;
   file?: FileRecord & { folder?: string };
 }
 
@@ -34,6 +38,8 @@ interface FieldRole {
   seed: number;
   isIgnored: boolean;
   marksObsolete: boolean;
+  /** A blank here could release, restore or retire an asset, so an error must not count as one. */
+  isVital: boolean;
   /** The fields that this name can supply. A lower rank is a better match. */
   serves: { field: string; rank: number }[];
   fileColumn: FileColumn | undefined;
@@ -51,7 +57,7 @@ export type PartReader = (record: Json, inFull: boolean) => Part;
  */
 export function partReader(
   feed: Feed,
-  input: Input,
+  input: InputFacts,
   rank = 0,
   filled = new Set<string>(),
 ): PartReader {
@@ -78,7 +84,14 @@ export function partReader(
     const fileCells: FileCell[] = [];
     for (const name of Object.keys(record)) {
       const value = record[name] as Json;
-      const { seed, isIgnored, marksObsolete, serves, fileColumn, fills } = roleOf(name);
+      const { seed, isIgnored, marksObsolete, isVital, serves, fileColumn, fills } = roleOf(name);
+      if (typeof value === 'string' && isErrorValue(value)) {
+        if (!isVital) {
+          part.blanked ??= name;
+          continue;
+        }
+        part.fault = `${name} is ${value}, a spreadsheet's error. Correct the cell, or empty it`;
+      }
       const valueHash = hashOfValue(value, seed);
       if (valueHash === 0) continue;
       const checksum = isIgnored ? 0 : valueHash;
@@ -124,7 +137,7 @@ function contentOf({ urls = [], hashes, modified }: Part): string {
   return (urls.length > 1 ? [revision, identitiesOf(urls)] : revision).join();
 }
 
-function meaningsFor(feed: Feed, input: Input): (name: string) => FieldRole {
+function meaningsFor(feed: Feed, input: InputFacts): (name: string) => FieldRole {
   const meanings = new Map<string, FieldRole>();
   const ignored = new Set(feed.ignore.map(headingKey));
   const fileColumnOf = fileColumnsOf(input);
@@ -144,10 +157,12 @@ function meaningsFor(feed: Feed, input: Input): (name: string) => FieldRole {
       name,
       ...serves.map(({ field }) => field).filter((field) => !ROLES.includes(field)),
     ];
+    const marksObsolete = feed.obsolete !== undefined && headingKey(feed.obsolete.field) === key;
     return {
       seed: hashOfText(name.trim().toLowerCase()),
       isIgnored: isContent || ignored.has(key),
-      marksObsolete: feed.obsolete !== undefined && headingKey(feed.obsolete.field) === key,
+      marksObsolete,
+      isVital: marksObsolete || fileColumn?.role === 'url' || supplied.some(isReleaseField),
       serves: serves.filter(({ field }) => field !== 'url' && field !== fileColumn?.role),
       fileColumn,
       fills: supplied
@@ -181,7 +196,7 @@ function flattenField(record: Metadata, dotted: string): void {
 }
 
 /** A folder's metadata file may spell a path in several ways. */
-export function keyIn({ kind }: Input, written: string): string {
+export function keyIn({ kind }: InputFacts, written: string): string {
   if (kind !== 'folder metadata') return written;
   return written
     .replaceAll('\\', '/')
@@ -189,7 +204,7 @@ export function keyIn({ kind }: Input, written: string): string {
     .normalize();
 }
 
-function filePart(file: FileRecord, { source }: Input): Part {
+function filePart(file: FileRecord, { source }: InputFacts): Part {
   const folder = source.mirror ? path.posix.dirname(`/${file.path}`) : undefined;
   const checksum = hashOfText(`${file.path} ${folder}`);
   return {

@@ -4,7 +4,6 @@ import { openScratch } from '../../../platform/scratch.ts';
 import type { Settings } from '../../../platform/settings.ts';
 import { createDownloader } from '../../../processing/fetching/downloader.ts';
 import { openCatalog } from '../../../storage/catalog/open-catalog.ts';
-import { inputsOf } from '../reading/inputs.ts';
 import type { Plan } from './plan.ts';
 import { Planner, type Assignment } from './planner.ts';
 import { Spool } from './spool.ts';
@@ -21,13 +20,8 @@ async function plan(
   const downloader = createDownloader(job.config.fetch);
   const spool = new Spool(scratch.folder);
   try {
-    const planner = new Planner(
-      catalog,
-      spool,
-      await inputsOf(job.feed, downloader, scratch.folder),
-      job,
-    );
-    return await planner.run(() => report(planner.recordsRead));
+    const planner = new Planner(catalog, downloader, spool, job);
+    return await planner.run(scratch.folder, () => report(planner.recordsRead));
   } finally {
     spool.close();
     await Promise.all([scratch.remove(), downloader.close(), catalog.close()]);

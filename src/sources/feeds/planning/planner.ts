@@ -2,6 +2,7 @@ import mime from 'mime-types';
 import { folderFor } from '../../../assets/filing/folder-for.ts';
 import { candidatePaths } from '../../../assets/filing/names.ts';
 import { nameInUrl } from '../../../assets/intake/delivery.ts';
+import type { Downloader } from '../../../processing/fetching/downloader.ts';
 import { describeLocation } from '../../../processing/fetching/locations.ts';
 import { matches } from '../../../processing/rules/condition.ts';
 import { placeholdersIn } from '../../../processing/rules/template.ts';
@@ -11,7 +12,7 @@ import type { Config } from '../../services.ts';
 import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
 import type { Feed } from '../config.ts';
 import { noCounts, withTotal, type Counts } from '../counts.ts';
-import type { Input } from '../reading/inputs.ts';
+import { inputsOf, type Input } from '../reading/inputs.ts';
 import { classify, isInPlace, isOlder, type Verdict } from './classify.ts';
 import { holdReasons } from './holds.ts';
 import { knownRecordsOf, type KnownRecord } from './known.ts';
@@ -19,6 +20,7 @@ import { mergeParts, type Merged } from './merge.ts';
 import { partReader } from './parts.ts';
 import type { Plan } from './plan.ts';
 import { seedOf } from './record-hash.ts';
+import { isSameFile, lookAtFiles, unhashedFilesOf } from './replaced-files.ts';
 import { keysFor, withStoredUrls } from './several-urls.ts';
 import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled, Doubtful } from './spool.ts';
@@ -36,9 +38,10 @@ const EXAMPLES_OF_EACH = 5;
 /** Reads a feed to its end and works out what is to change. It changes no asset. */
 export class Planner {
   readonly #catalog: Catalog;
+  readonly #downloader: Downloader;
   readonly #spool: Spool;
   readonly #job: Assignment;
-  readonly #inputs: PartedInput[];
+  readonly #inputs: PartedInput[] = [];
   readonly #writer: PlanWriter;
   readonly #plan: Plan;
   readonly #seed: number;
@@ -51,15 +54,12 @@ export class Planner {
   #taken = 0;
   recordsRead = 0;
 
-  constructor(catalog: Catalog, spool: Spool, inputs: Input[], job: Assignment) {
+  constructor(catalog: Catalog, downloader: Downloader, spool: Spool, job: Assignment) {
     const { feed, planId: id } = job;
     this.#catalog = catalog;
+    this.#downloader = downloader;
     this.#spool = spool;
     this.#job = job;
-    this.#inputs = inputs.map((input, rank) => ({
-      ...input,
-      toPart: partReader(feed, input, rank, this.#filled),
-    }));
     this.#writer = new PlanWriter(catalog, job.row.id, id);
     this.#plan = {
       id,
@@ -73,11 +73,14 @@ export class Planner {
     this.#seed = seedOf(feed);
   }
 
-  async run(onProgress: () => void): Promise<Plan> {
+  /** `scratch` is a folder for temporary files. */
+  async run(scratch: string, onProgress: () => void): Promise<Plan> {
     const { row, feed, earlierSourceCounts } = this.#job;
     const { limit = Infinity, where } = row.options;
     const { counts } = this.#plan;
-    for (const index of this.#inputs.keys()) await this.#read(index, onProgress);
+    for await (const input of inputsOf(feed, this.#downloader, scratch))
+      await this.#read(input, onProgress);
+    await lookAtFiles(this.#spool, feed);
     const assetsInPlace = await this.#loadKnown();
 
     counts.unchanged = this.#spool.setAsideUnchanged(where ? null : this.#seed);
@@ -111,15 +114,29 @@ export class Planner {
     return limit !== undefined || where !== undefined;
   }
 
-  async #read(index: number, onProgress: () => void): Promise<void> {
-    const input = this.#inputAt(index);
-    const { usable, hasKeyless, isDamaged } = await spoolInput(this.#spool, input, index, {
-      onRecord: () => {
-        if (++this.recordsRead % 5000 === 0) onProgress();
+  async #read({ read, notes = [], ...facts }: Input, onProgress: () => void): Promise<void> {
+    const { feed } = this.#job;
+    const index = this.#inputs.length;
+    // The reader is not kept, since it may hold all of a workbook's text.
+    const input = { ...facts, toPart: partReader(feed, facts, index, this.#filled) };
+    this.#inputs.push(input);
+    const { usable, hasKeyless, isDamaged, note } = await spoolInput(
+      this.#spool,
+      { ...input, read },
+      index,
+      {
+        onSpooled: (key, part) => {
+          for (const location of unhashedFilesOf(part, feed))
+            this.#spool.addUnhashedFile(key, location);
+        },
+        onRecord: () => {
+          if (++this.recordsRead % 5000 === 0) onProgress();
+        },
+        onUnusable: (position, fault) =>
+          this.#reject(this.#originOf('', { input: index, position }), fault),
       },
-      onUnusable: (position, fault) =>
-        this.#reject(this.#originOf('', { input: index, position }), fault),
-    });
+    );
+    this.#plan.notes.push(...notes, ...(note ? [note] : []));
     this.#hasKeyless ||= hasKeyless;
     if (isDamaged) this.#damaged.add(index);
     await this.#writer.flush();
@@ -141,11 +158,17 @@ export class Planner {
     return inPlace;
   }
 
-  async #decideRecord({ key, spooled, known, unreadableIn }: Doubtful): Promise<void> {
+  async #decideRecord({ key, spooled, known, unreadableIn, files }: Doubtful): Promise<void> {
     const { row, feed, config } = this.#job;
     const firsts = spooled.filter(({ input }, index) => spooled[index - 1]?.input !== input);
     const parts = firsts.map(({ input, record }) => this.#inputAt(input).toPart(record, true));
-    const assets = mergeParts(parts, feed, { ...feed, timeZone: config.timeZone }, this.#seed);
+    const assets = mergeParts(
+      parts,
+      feed,
+      { ...feed, timeZone: config.timeZone },
+      this.#seed,
+      files,
+    );
     const { metadata, isObsolete, hashes } = assets[0] as Merged;
     if (!matches({ metadata: row.options.where }, { name: '', type: null, metadata })) return;
 
@@ -162,7 +185,7 @@ export class Planner {
     for (const [index, merged] of assets.entries()) {
       const assetKey = keys[index] ?? key;
       const name = merged.sharesName && assetKey !== key ? undefined : merged.name;
-      let verdict = classify(
+      let verdict = await this.#classify(
         merged,
         known.find((each) => each.key === assetKey),
       );
@@ -186,6 +209,14 @@ export class Planner {
     }
   }
 
+  async #classify(merged: Merged, known: KnownRecord | undefined): Promise<Verdict> {
+    const verdict = classify(merged, known);
+    if (verdict.count !== 'replaced' || !known) return verdict;
+    const reach = { db: this.#catalog.db, downloader: this.#downloader };
+    if (!(await isSameFile(reach, this.#job.row.feed, merged, known))) return verdict;
+    return classify(merged, { ...known, contentRevision: merged.hashes.contentRevision });
+  }
+
   async #keysFor(key: string, assets: Merged[], known: KnownRecord[]): Promise<string[]> {
     if (assets.length === 1 && known.every((each) => each.key === key)) return [key];
     return keysFor(key, assets, await withStoredUrls(this.#catalog.db, this.#job.row.feed, known));
@@ -202,8 +233,7 @@ export class Planner {
     } else if (verdict.count === 'unchanged') {
       const { because } = verdict;
       if (because) this.#passedOver.set(because, (this.#passedOver.get(because) ?? 0) + 1);
-      if (verdict.refreshes && !row.options.dryRun)
-        this.#writer.refresh(row.feed, key, hashes.rawRecordHash);
+      if (verdict.refreshes && !row.options.dryRun) this.#writer.refresh(row.feed, key, hashes);
     } else {
       const change = {
         kind: verdict.count,

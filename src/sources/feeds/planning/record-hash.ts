@@ -47,6 +47,11 @@ export function hashOfValue(value: Json, seed: number, depth = 0): number {
   return checksum;
 }
 
+/** What a file with no hash adds to its record's checksum. */
+export function hashOfMark(location: string, mark: string | null): number {
+  return mark === null ? 0 : hashOfText(`${location} ${mark}`);
+}
+
 /**
  * Hashes the feed's settings. This is added to every record's checksum, so that changing how
  * records are read makes the next run examine them all again.

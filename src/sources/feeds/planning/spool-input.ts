@@ -1,8 +1,8 @@
 import { deliveryFields } from '../../../assets/intake/intake.ts';
 import { PermanentError } from '../../../platform/errors.ts';
 import type { RawRecord } from '../reading/format.ts';
-import type { Input } from '../reading/inputs.ts';
-import { keyIn, type PartReader } from './parts.ts';
+import type { Input, InputFacts } from '../reading/inputs.ts';
+import { keyIn, type Part, type PartReader } from './parts.ts';
 import type { Spool } from './spool.ts';
 
 /**
@@ -11,11 +11,12 @@ import type { Spool } from './spool.ts';
  */
 const MOST_UNUSABLE = 100_000;
 
-export type PartedInput = Input & { toPart: PartReader };
+export type PartedInput = InputFacts & { toPart: PartReader };
 
 interface Listeners {
   onRecord: () => void;
   onUnusable: (position: number, fault: string) => void;
+  onSpooled: (key: string, part: Part) => void;
 }
 
 interface Findings {
@@ -24,6 +25,8 @@ interface Findings {
   hasKeyless: boolean;
   /** Such a record could not be read at all. */
   isDamaged: boolean;
+  /** Says how many records had a spreadsheet's error that was read as blank. */
+  note: string | undefined;
 }
 
 /**
@@ -31,16 +34,21 @@ interface Findings {
  */
 export async function spoolInput(
   spool: Spool,
-  input: PartedInput,
+  input: PartedInput & Input,
   rank: number,
-  { onRecord, onUnusable }: Listeners,
+  { onRecord, onUnusable, onSpooled }: Listeners,
 ): Promise<Findings> {
   let [usable, unusable] = [0, 0];
   let [hasKeyless, isDamaged] = [false, false];
   let firstFault = '';
+  let [blanked, firstBlanked] = [0, ''];
   await input.read((record) => {
     onRecord();
-    const fault = spoolRecord(spool, input, rank, record);
+    const fault = spoolRecord(spool, input, rank, record, (key, part) => {
+      if (part.blanked && blanked++ === 0)
+        firstBlanked = `${part.blanked} at ${input.unit} ${record.position}`;
+      onSpooled(key, part);
+    });
     if (!fault) return void usable++;
     const possibleKeys = 'fault' in record ? record.possibleKeys : undefined;
     for (const key of possibleKeys ?? []) spool.addUnreadable(keyIn(input, key), rank);
@@ -51,7 +59,8 @@ export async function spoolInput(
     if (++unusable > MOST_UNUSABLE) throw unusableInput(input, unusable, firstFault);
   });
   if (usable === 0 && unusable > 0) throw unusableInput(input, unusable, firstFault);
-  return { usable, hasKeyless, isDamaged };
+  const note = `${input.name}: records with an error such as #N/A, which counts as blank: ${blanked}. The first is ${firstBlanked}.`;
+  return { usable, hasKeyless, isDamaged, note: blanked > 0 ? note : undefined };
 }
 
 /** Spools a record under its key, or says why it has none. */
@@ -60,6 +69,7 @@ function spoolRecord(
   input: PartedInput,
   rank: number,
   record: RawRecord,
+  onSpooled: Listeners['onSpooled'],
 ): string | undefined {
   if ('fault' in record) return record.fault;
   const json = record.json ?? JSON.stringify(record.value);
@@ -69,6 +79,7 @@ function spoolRecord(
   const problem = deliveryFields.externalId.safeParse(key).error;
   if (problem) return 'its key is longer than 500 characters, or has a control character';
   spool.add(key, rank, record.position, part, json);
+  onSpooled(key, part);
   return undefined;
 }
 

@@ -5,6 +5,8 @@ import { parseExactly } from '../../../platform/exact-json.ts';
 import type { Json } from '../../../platform/metadata.ts';
 import type { KnownRecord } from './known.ts';
 import type { Part } from './parts.ts';
+import { hashOfMark } from './record-hash.ts';
+import type { FileState } from './replaced-files.ts';
 import { recordKeyOf } from './several-urls.ts';
 
 const BUFFER_BYTES = 16 * 2 ** 20;
@@ -24,6 +26,8 @@ export interface Doubtful {
   known: KnownRecord[];
   /** The inputs with an unreadable record that may have had this key. */
   unreadableIn: number[];
+  /** Its files that have no hash, by location. */
+  files: Map<string, FileState>;
 }
 
 /**
@@ -37,6 +41,8 @@ export class Spool {
   readonly #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
   readonly #addPart: Statement;
   readonly #addKnown: Statement;
+  readonly #addFile: Statement;
+  readonly #setFileState: Statement;
   #buffered = 0;
   #written = 0;
 
@@ -48,12 +54,21 @@ export class Spool {
       create table parts (key text, input int, position int, checksum int, urls int, start int, length int);
       create table unreadable (key text, input int, primary key (key, input));
       create table dropped (key text);
+      create table files (
+        key text, location text, mark text, checksum int default 0, bytes int, writtenAtMs real,
+        unique (key, location)
+      );
+      create index files_by_location on files (location);
       create table known (
         record text, key text, state text, rawRecordHash int, metadataHash int, contentRevision text, modifiedAt text
       );
       begin`);
     this.#addPart = this.#db.prepare('insert into parts values (?, ?, ?, ?, ?, ?, ?)');
     this.#addKnown = this.#db.prepare('insert into known values (?, ?, ?, ?, ?, ?, ?)');
+    this.#addFile = this.#db.prepare('insert or ignore into files (key, location) values (?, ?)');
+    this.#setFileState = this.#db.prepare(
+      'update files set mark = ?, checksum = ?, bytes = ?, writtenAtMs = ? where location = ?',
+    );
   }
 
   add(key: string, input: number, position: number, { checksum, urls }: Part, json: string): void {
@@ -80,6 +95,27 @@ export class Spool {
   /** Notes that an asset's record no longer has its URL. */
   addDropped(key: string): void {
     this.#db.prepare('insert into dropped values (?)').run(key);
+  }
+
+  /** Notes a file whose state is to count as part of its record. */
+  addUnhashedFile(key: string, location: string): void {
+    this.#addFile.run(key, location);
+  }
+
+  /** The locations of those files, a page at a time. */
+  *unhashedFiles(): Generator<string[]> {
+    const page = this.#db
+      .prepare<[number], string>(`select location from files where rowid > ? limit ${PAGE}`)
+      .pluck();
+    for (let done = 0; ; done += PAGE) {
+      const locations = page.all(done);
+      if (locations.length === 0) return;
+      yield locations;
+    }
+  }
+
+  setFileState(location: string, { mark, bytes, writtenAtMs }: FileState): void {
+    this.#setFileState.run(mark, hashOfMark(location, mark), bytes, writtenAtMs, location);
   }
 
   addKnown({
@@ -113,7 +149,10 @@ export class Spool {
       create table keys as
         select key, min(rowid) as first, sum(checksum) as checksum, max(urls) as urls,
           count(*) > count(distinct input) as repeats
-        from parts group by key`);
+        from parts group by key;
+      update keys set checksum = keys.checksum + marks.checksum
+        from (select key, sum(checksum) as checksum from files group by key) as marks
+        where marks.key = keys.key`);
     this.#db
       .prepare(
         `create table doubtful as
@@ -143,6 +182,9 @@ export class Spool {
     const partsOf = this.#db.prepare<[string], Spooled & { start: number; length: number }>(
       'select input, position, start, length from parts where key = ? order by rowid',
     );
+    const filesOf = this.#db.prepare<[string], FileState & { location: string }>(
+      'select location, mark, bytes, writtenAtMs from files where key = ?',
+    );
     for (let done = 0; ; done += PAGE) {
       const keys = page.all(done) as string[];
       for (const key of keys) {
@@ -154,7 +196,8 @@ export class Spool {
             record: parseExactly(this.#buffer.toString('utf8', 0, length)),
           };
         });
-        yield { key, spooled, known: knownOf.all(key), unreadableIn: unreadableIn.all(key) };
+        const files = new Map(filesOf.all(key).map((file) => [file.location, file]));
+        yield { key, spooled, known: knownOf.all(key), unreadableIn: unreadableIn.all(key), files };
       }
       if (keys.length < PAGE) return;
     }

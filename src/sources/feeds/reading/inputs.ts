@@ -3,26 +3,39 @@ import path from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, PermanentError } from '../../../platform/errors.ts';
-import { workbookAsCsv } from '../../../platform/office/workbook.ts';
 import { decodeText } from '../../../platform/read-text.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
-import { describeLocation, readLocation } from '../../../processing/fetching/locations.ts';
+import {
+  describeLocation,
+  readLocation,
+  type Consume,
+} from '../../../processing/fetching/locations.ts';
 import type { Feed, Source } from '../config.ts';
-import { csv, xlsx } from './csv.ts';
+import { csv } from './csv.ts';
 import { readFolder } from './folder.ts';
 import type { Format, FormatName, RawRecord } from './format.ts';
 import { jsonLines } from './json-lines.ts';
 import { json } from './json.ts';
 import { isFolder, locationsOf } from './listing.ts';
 import { salsify } from './salsify.ts';
+import { sheetInputs } from './sheets.ts';
+
+/** A workbook is not text, so its sheets are read by `sheetInputs`. */
+const xlsx: Format = { ...csv, extensions: ['xlsx', 'xlsm'] };
 
 const FORMATS: Record<FormatName, Format> = { json, jsonl: jsonLines, csv, xlsx, salsify };
 
 /** What a folder's metadata file may call the column that names each file. */
 const PATH_COLUMNS = ['path', 'file', 'filename', 'name'];
 
-/** One file of records, or one folder of assets. A feed's inputs merge by key. */
-export interface Input {
+/** One file or sheet of records, or one folder of assets. A feed's inputs merge by key. */
+export interface Input extends InputFacts {
+  /** What the import should say about it, such as a sheet that was passed over. */
+  notes?: string[];
+  read: (take: (record: RawRecord) => void) => Promise<void>;
+}
+
+export interface InputFacts {
   name: string;
   source: Source;
   /** `file` is a folder's listing, and `folder metadata` the CSV that goes with it. */
@@ -31,7 +44,6 @@ export interface Input {
   repeats: boolean;
   /** The accepted source names for each special or renamed field, in order of preference. */
   fields: Record<string, string[]>;
-  read(take: (record: RawRecord) => void): Promise<void>;
 }
 
 const USUAL_FIELDS = {
@@ -42,22 +54,20 @@ const USUAL_FIELDS = {
   modified: ['modified', 'updated_at'],
 };
 
-/** In the order of their precedence. */
-export async function inputsOf(
+/** In the order of their precedence. Read each input before asking for the next. */
+export async function* inputsOf(
   feed: Feed,
   downloader: Downloader,
   scratch: string,
-): Promise<Input[]> {
-  const inputs: Input[] = [];
+): AsyncGenerator<Input> {
   for (const source of feed.sources) {
     const isFiles = await isFolder(source.path);
-    if (isFiles) inputs.push(folderInput(source));
+    if (isFiles) yield folderInput(source);
     const place = isFiles ? source.metadata : source.path;
     for (const location of place ? await locationsOf(place) : []) {
-      inputs.push(fileInput(feed, source, location, isFiles, downloader, scratch));
+      yield* fileInputs(feed, source, location, isFiles, downloader, scratch);
     }
   }
-  return inputs;
 }
 
 function folderInput(source: Source): Input {
@@ -75,14 +85,14 @@ function folderInput(source: Source): Input {
   };
 }
 
-function fileInput(
+async function* fileInputs(
   feed: Feed,
   source: Source,
   location: string,
   describesFolder: boolean,
   downloader: Downloader,
   scratch: string,
-): Input {
+): AsyncGenerator<Input> {
   const name = describeLocation(location);
   const format = formatOf(name, source);
   const asLists = (named: Feed['fields']): Input['fields'] =>
@@ -93,38 +103,36 @@ function fileInput(
     ...format.fields,
     ...asLists(source.fields),
   };
-  const reading = { name, keyNames: fields.key ?? [], records: source.records, scratch };
-  const { encoding } = source;
-  const remedy = "Set the source's `encoding`, for example to windows-1252, or save it as UTF-8.";
-  const textOf = (body: AsyncIterable<Uint8Array>): AsyncIterable<string> =>
-    format === xlsx
-      ? savedWorkbookAsCsv(body, path.join(scratch, 'workbook'), name)
-      : decodeText(body, name, { encoding, remedy });
-  return {
+  const facts: InputFacts = {
     name,
     source,
     kind: describesFolder ? 'folder metadata' : 'records',
     unit: format.unit,
     repeats: format.repeats ?? false,
     fields,
-    read: (take) =>
-      readLocation(
-        downloader,
-        location,
-        { maxBytes: Infinity, credentials: feed.credentials },
-        (body) => format.read(textOf(unpacked(body, name)), reading, take),
-      ),
   };
-}
+  const download = (consume: Consume<void>): Promise<void> =>
+    readLocation(
+      downloader,
+      location,
+      { maxBytes: Infinity, credentials: feed.credentials },
+      (body) => consume(unpacked(body, name)),
+    );
 
-/** A workbook's index is at its end, so it is saved before it is read. */
-async function* savedWorkbookAsCsv(
-  body: AsyncIterable<Uint8Array>,
-  file: string,
-  name: string,
-): AsyncGenerator<string> {
-  await writeFile(file, body);
-  yield* workbookAsCsv(file, name);
+  if (format === xlsx) {
+    // A workbook's index is at its end, so it is saved before it is read.
+    const file = path.join(scratch, 'workbook');
+    await download((body) => writeFile(file, body));
+    return yield* sheetInputs(file, facts, feed);
+  }
+  const reading = { name, keyNames: fields.key ?? [], records: source.records, scratch };
+  const { encoding } = source;
+  const remedy = "Set the source's `encoding`, for example to windows-1252, or save it as UTF-8.";
+  yield {
+    ...facts,
+    read: (take) =>
+      download((body) => format.read(decodeText(body, name, { encoding, remedy }), reading, take)),
+  };
 }
 
 function formatOf(name: string, source: Source): Format {

@@ -72,6 +72,14 @@ async function* walk(root: string, below: string): AsyncGenerator<ListedFile> {
 }
 
 async function* listPrefix(place: string): AsyncGenerator<ListedFile> {
+  for await (const object of objectsBelow(place)) {
+    if (!object.path.split('/').some(isJunkFile)) yield object;
+  }
+}
+
+export async function* objectsBelow(
+  place: string,
+): AsyncGenerator<ListedFile & { writtenAtMs: number }> {
   const { paginateListObjectsV2 } = await import('@aws-sdk/client-s3');
   const { bucketError, s3PlaceOf, sharedS3Client } =
     await import('../../../storage/blobs/s3-client.ts');
@@ -82,10 +90,15 @@ async function* listPrefix(place: string): AsyncGenerator<ListedFile> {
   );
   try {
     for await (const { Contents = [] } of pages) {
-      for (const { Key = '', Size = 0, ETag = '' } of Contents) {
-        const relative = Key.slice(prefix.length);
-        if (Key.endsWith('/') || relative.split('/').some(isJunkFile)) continue;
-        yield { path: relative, location: s3Location(bucket, Key), bytes: Size, mark: ETag };
+      for (const { Key = '', Size = 0, ETag = '', LastModified } of Contents) {
+        if (Key.endsWith('/')) continue;
+        yield {
+          path: Key.slice(prefix.length),
+          location: s3Location(bucket, Key),
+          bytes: Size,
+          mark: ETag,
+          writtenAtMs: LastModified?.getTime() ?? Date.now(),
+        };
       }
     }
   } catch (error) {

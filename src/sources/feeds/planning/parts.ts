@@ -5,15 +5,10 @@ import { textsOf, type Json, type Metadata } from '../../../platform/metadata.ts
 import { placeholdersIn } from '../../../processing/rules/template.ts';
 import { isReleaseField } from '../../release-fields.ts';
 import type { Feed } from '../config.ts';
+import { fileColumnsOf, type FileColumn } from '../reading/file-headings.ts';
 import type { FileRecord } from '../reading/folder.ts';
 import type { InputFacts } from '../reading/inputs.ts';
-import {
-  filesIn,
-  fileColumnsOf,
-  type Files,
-  type FileColumn,
-  type FileCell,
-} from './file-columns.ts';
+import { filesIn, type Files, type FileCell } from './file-columns.ts';
 import { addHashes, hashOfText, hashOfValue } from './record-hash.ts';
 import { identitiesOf } from './several-urls.ts';
 

@@ -123,7 +123,8 @@ async function* fileInputs(
     // A workbook's index is at its end, so it is saved before it is read.
     const file = path.join(scratch, 'workbook');
     await download((body) => writeFile(file, body));
-    return yield* sheetInputs(file, facts, feed);
+    yield* sheetInputs(file, facts, feed);
+    return;
   }
   const reading = { name, keyNames: fields.key ?? [], records: source.records, scratch };
   const { encoding } = source;

@@ -2,9 +2,9 @@ import { unescape } from 'node:querystring';
 import type { CsvRow } from '../../../platform/csv/read-csv.ts';
 import { tablesOf } from '../../../platform/office/workbook-tables.ts';
 import type { Feed } from '../config.ts';
-import { fileColumnsOf } from '../planning/file-columns.ts';
 import { keyColumn, takeRows } from './csv.ts';
-import type { InputFacts, Input } from './inputs.ts';
+import { fileColumnsOf } from './file-headings.ts';
+import type { Input, InputFacts } from './inputs.ts';
 
 const WEB_ADDRESS = /^https?:\/\//i;
 

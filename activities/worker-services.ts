@@ -34,7 +34,10 @@ export async function openWorkerServices(
   stopping: AbortSignal,
 ): Promise<WorkerServices> {
   const { config, log } = services;
-  const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
+  const taxonomy = await loadTaxonomy(config.taxonomy, {
+    language: config.taxonomyLanguage,
+    onNote: (note) => log.warn(note),
+  });
   const downloader = createDownloader(config.fetch);
   const media = createMediaReader(config.media);
   const tagger = createTagger(config.tagging, { taxonomy, log });

@@ -5,7 +5,18 @@ import type { Asset, Version } from '../../storage/catalog/tables.ts';
 
 interface Layered {
   asset: Pick<Asset, 'edits' | 'path'>;
-  version: Pick<Version, 'name' | 'type' | 'terms' | 'tagging' | 'stepOutputs' | LayerColumn>;
+  version: Pick<
+    Version,
+    | 'name'
+    | 'type'
+    | 'width'
+    | 'height'
+    | 'bytes'
+    | 'terms'
+    | 'tagging'
+    | 'stepOutputs'
+    | LayerColumn
+  >;
 }
 
 type LayerColumn = 'derived' | 'carried' | 'embedded' | 'sidecar' | 'lookedUp' | 'supplied';
@@ -94,8 +105,16 @@ export function statedFactsOf(record: Layered): Facts {
 }
 
 export function factsOf(record: Layered): Facts {
-  const { name, type, terms } = record.version;
-  return { name, type, terms, metadata: metadataOf(record), folder: folderOf(record.asset.path) };
+  const { name, type, terms, width, height, bytes } = record.version;
+  const measures = { width, height, bytes };
+  return {
+    name,
+    type,
+    terms,
+    measures,
+    metadata: metadataOf(record),
+    folder: folderOf(record.asset.path),
+  };
 }
 
 export function folderOf(path: string | null): string | null {

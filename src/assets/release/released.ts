@@ -64,8 +64,9 @@ export function publicMetadataOf(
 }
 
 /** The facts that conditions are matched against, taken from the released snapshot. */
-export function factsOfReleased({ name, type, metadata, path }: Released): Facts {
-  return { name, type, metadata, folder: folderOf(path) };
+export function factsOfReleased(released: Released): Facts {
+  const { name, type, metadata, path, width, height, bytes } = released;
+  return { name, type, metadata, measures: { width, height, bytes }, folder: folderOf(path) };
 }
 
 export function findSnapshot(db: Db, assetId: string): Promise<Snapshot | undefined> {

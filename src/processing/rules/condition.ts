@@ -10,6 +10,8 @@ export interface Facts {
   name: string;
   type: string | null;
   metadata: Metadata;
+  /** The file's `width`, `height` and `bytes`, which a condition names as it does fields. */
+  measures?: Metadata;
   folder?: string | null;
   terms?: string[];
 }
@@ -72,7 +74,11 @@ export function matches(condition: Condition | undefined, facts: Facts): boolean
     holds(condition.folder, textsOf(facts.folder), isInFolder) &&
     holds(condition.term, facts.terms ?? [], isUnderTerm) &&
     Object.entries(condition.metadata ?? {}).every(([field, wanted]) =>
-      holds(wanted, textsOf(fieldValue(facts.metadata, field)), fitsPatternOrRange),
+      holds(
+        wanted,
+        textsOf(fieldValue(facts.metadata, field) ?? fieldValue(facts.measures ?? {}, field)),
+        fitsPatternOrRange,
+      ),
     )
   );
 }

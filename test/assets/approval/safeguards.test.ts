@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { onEachSetUp } from '../../support/backends.ts';
 import { Library } from '../../support/library.ts';
-import { scene } from '../../support/pictures.ts';
+import { picture, scene } from '../../support/pictures.ts';
 
 const stages = ['legal', 'brand'].map((name) => ({ name, group: name }));
 const approval = [
   { when: { name: 'pair*' }, approvers: 2 },
   { when: { name: 'staged*' }, stages },
+  { when: { metadata: { width: '<100' } }, approvers: 1 },
   { when: { name: 'auto*' }, auto: true },
 ];
 const PAST = '2001-01-01';
@@ -134,6 +135,12 @@ onEachSetUp((environment) => {
     };
     for (const [name, [bytes, status]] of Object.entries(files))
       expect([name, (await library.upload('admin', name, bytes)).status]).toEqual([name, status]);
+  });
+
+  test("a range on a picture's size keeps it from a later automatic rule", async () => {
+    const statusAt = async (width) =>
+      (await library.upload('admin', 'auto.jpg', picture({ width }))).status;
+    expect([await statusAt(99), await statusAt(100)]).toEqual(['awaiting_approval', 'approved']);
   });
 
   test('an asset that was waiting when stages were added needs them', async () => {

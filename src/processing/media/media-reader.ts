@@ -9,7 +9,7 @@ import { EmbeddedReader, type Sidecar } from './embedded/embedded-reader.ts';
 import type { RenditionProfile } from './rendition-profile.ts';
 
 /** Part of the cache key for descriptions. Raise it whenever a code change alters a description. */
-export const MEDIA_RECIPE = 'media-2';
+export const MEDIA_RECIPE = 'media-3';
 
 export const mediaConfigSchema = z
   .strictObject({

@@ -1,9 +1,12 @@
-import { stat } from 'node:fs/promises';
+import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
 import type { Metadata } from '../../../platform/metadata.ts';
 import { declaredEncoding, decodingArguments, IPTC_TAGS, withIptc } from './character-sets.ts';
 import { ExifToolPool, UnreadableMetadataError, type Tags } from './exiftool-pool.ts';
 import { withExtras, OWN_TAG } from './exported-sidecar.ts';
 import { fieldsOf, WANTED_TAGS, type Embedded } from './fields.ts';
+import { withPlainBoxes } from './jpeg-xl-boxes.ts';
 import { countTiffPages, PAGE_TAGS } from './tiff-pages.ts';
 import { first } from './values.ts';
 
@@ -30,7 +33,7 @@ export const CARRIES_METADATA =
 const MAX_XML_MEGABYTES = 50;
 
 /** Plain JSON would turn a title of 1.10 into the number 1.1. */
-const FORMAT = ['-G1', '-api', 'StructFormat=JSONQ'];
+const FORMAT = ['-G1', '-api', 'StructFormat=JSONQ', '-use', 'MWG'];
 
 const ARGUMENTS = [
   ...decodingArguments(),
@@ -54,7 +57,9 @@ export class EmbeddedReader {
 
   async read(file: string, type: string, signal?: AbortSignal): Promise<Embedded> {
     if (!CARRIES_METADATA.test(type)) return { embedded: {}, properties: {}, warnings: [] };
-    const { tags, failure } = await this.#tagsOf(file, type, signal);
+    const { tags, failure } = await (type === 'image/jxl'
+      ? this.#tagsOfJpegXl(file, signal)
+      : this.#tagsOf(file, type, signal));
     const { embedded, properties, warnings } = fieldsOf(tags);
     const pages = type === 'image/tiff' ? countTiffPages(tags) : 0;
     if (pages > 1) properties.pages = pages;
@@ -80,6 +85,19 @@ export class EmbeddedReader {
 
   close(): Promise<void> {
     return this.#exifTool.close();
+  }
+
+  async #tagsOfJpegXl(file: string, signal?: AbortSignal): Promise<Reading> {
+    const folder = await mkdtemp(path.join(tmpdir(), 'millrace-jxl-'));
+    try {
+      const plain = await withPlainBoxes(file, path.join(folder, 'plain'));
+      return await this.#tagsOf(plain, 'image/jxl', signal);
+    } catch (error) {
+      if (!(error instanceof UnreadableMetadataError)) throw error;
+      return { tags: {}, failure: error.message };
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
   }
 
   async #tagsOf(file: string, type: string, signal?: AbortSignal): Promise<Reading> {

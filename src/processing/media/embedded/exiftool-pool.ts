@@ -1,5 +1,6 @@
 import type { ExifTool } from 'exiftool-vendored';
 import { messageOf } from '../../../platform/errors.ts';
+import { mendPictureIndex } from './picture-index.ts';
 import { spawnExifTool } from './spawn-exiftool.ts';
 
 export type Tags = Record<string, unknown>;
@@ -11,7 +12,10 @@ export class UnreadableMetadataError extends Error {
   override name = 'UnreadableMetadataError';
 }
 
-/** Long-running ExifTool processes, started on demand. */
+/**
+ * Long-running ExifTool processes, started on demand. One command with `-use MWG` makes its process
+ * ignore EXIF in unusual places from then on, so only a pool that reads fields may be given it.
+ */
 export class ExifToolPool {
   readonly #options: { timeout: number; parallelism: number };
   /** One function for each task in progress, which rejects that task. */
@@ -25,7 +29,7 @@ export class ExifToolPool {
 
   read(file: string, readArgs: string[], signal?: AbortSignal): Promise<Tags> {
     // Ignoring minor errors would also lift ExifTool's limits on the length of lists.
-    const options = { readArgs, useMWG: true, ignoreMinorErrors: false };
+    const options = { readArgs, useMWG: false, ignoreMinorErrors: false };
     return this.#run((tool) => tool.readRaw(file, options), signal);
   }
 
@@ -38,7 +42,9 @@ export class ExifToolPool {
   ): Promise<void> {
     const writeArgs = ['-m', ...changes, '-o', copy];
     // With no tag to set, the library would add an argument that overrides `-o`.
-    await this.#run((tool) => tool.write(file, { GPSAltitude: null }, { writeArgs }), signal);
+    const options = { writeArgs, useMWG: false };
+    await this.#run((tool) => tool.write(file, { GPSAltitude: null }, options), signal);
+    await mendPictureIndex(file, copy);
   }
 
   async #run<Result>(task: Task<Result>, signal?: AbortSignal): Promise<Result> {

@@ -40,6 +40,7 @@ const EMBEDDED: Record<string, Sources> = {
     'SVG:Title',
     'ItemList:Title',
     'Keys:Title',
+    'UserData:Title',
     'Office:title',
   ),
   headline: from(text, 'XMP-photoshop:Headline', 'IPTC:Headline'),
@@ -50,15 +51,26 @@ const EMBEDDED: Record<string, Sources> = {
     'PDF:Subject',
     'PNG:Description',
     'SVG:Desc',
+    'ItemList:Description',
+    'Keys:Description',
+    'UserData:Description',
     'Office:description',
     'Office:subject',
   ),
   altText: from(text, 'XMP-iptcCore:AltTextAccessibility'),
   creator: [
-    ...from(list, 'MWG:Creator', 'PNG:Author'),
+    ...from(list, 'MWG:Creator', 'PNG:Author', 'ItemList:Artist', 'Keys:Artist', 'UserData:Artist'),
     ...from(delimitedList, 'IFD0:XPAuthor', 'PDF:Author', 'Office:creator'),
   ],
-  copyright: from(text, 'MWG:Copyright', 'XMP-dc:Rights-*', 'PNG:Copyright'),
+  copyright: from(
+    text,
+    'MWG:Copyright',
+    'XMP-dc:Rights-*',
+    'PNG:Copyright',
+    'ItemList:Copyright',
+    'Keys:Copyright',
+    'UserData:Copyright',
+  ),
   credit: from(text, 'XMP-photoshop:Credit', 'IPTC:Credit'),
   usageTerms: from(text, 'XMP-xmpRights:UsageTerms'),
   peopleShown: from(list, 'XMP-iptcExt:PersonInImage', 'XMP-iptcExt:PersonInImageName'),
@@ -127,6 +139,13 @@ export function fieldsOf(tags: Tags): Embedded {
     Object.assign(embedded, { latitude, longitude });
   }
   return { embedded, properties: pick(PROPERTIES, tags, warnings), warnings };
+}
+
+/** The fields, apart from those that hold a file's GPS position. */
+export function withoutCoordinates<Value>(fields: Record<string, Value>): Record<string, Value> {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([field]) => !/^(latitude|longitude)$/i.test(field)),
+  );
 }
 
 /** What a field would hold if a file's tag had this value. */

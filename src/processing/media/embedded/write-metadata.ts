@@ -1,4 +1,10 @@
+import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { fieldValue, textsOf, type Metadata } from '../../../platform/metadata.ts';
+import { applyPatches, withBytesOf, type Patch } from './bytes.ts';
+import type { ExifToolPool } from './exiftool-pool.ts';
+import { withPlainBoxes } from './jpeg-xl-boxes.ts';
+import { emptied, pngChunks } from './png-chunks.ts';
 
 const XMP_TAGS: Record<string, string> = {
   title: 'XMP-dc:Title',
@@ -67,15 +73,26 @@ export function rightsIn(metadata: Metadata): Metadata {
   return Object.fromEntries(entries.filter(([, texts]) => texts.length > 0));
 }
 
-/** The EXIF and IPTC tags that readers would prefer to a field's XMP, or show beside it. */
+/**
+ * The other tags that readers would prefer to a field's XMP, or show beside it. A name with no group
+ * stands for that tag in EXIF, XMP, PNG and QuickTime alike.
+ */
 const TWINS: Record<string, string[]> = {
-  title: ['IPTC:ObjectName', 'EXIF:XPTitle'],
-  headline: ['IPTC:Headline'],
-  description: ['EXIF:ImageDescription', 'IPTC:Caption-Abstract'],
-  creator: ['EXIF:Artist', 'IPTC:By-line', 'EXIF:XPAuthor'],
-  copyright: ['EXIF:Copyright', 'IPTC:CopyrightNotice'],
-  credit: ['IPTC:Credit'],
-  keywords: ['IPTC:Keywords', 'EXIF:XPKeywords'],
+  title: ['Title', 'IPTC:ObjectName', 'EXIF:XPTitle', 'ImageTitle', 'QuickTime:DisplayName'],
+  headline: ['Headline'],
+  description: [
+    ...['Description', 'ImageDescription', 'IPTC:Caption-Abstract', 'EXIF:XPSubject'],
+    'QuickTime:LongDescription',
+  ],
+  creator: ['Artist', 'Author', 'IPTC:By-line', 'EXIF:XPAuthor', 'EXIF:Photographer'],
+  copyright: [
+    'Copyright',
+    'IPTC:CopyrightNotice',
+    'XMP-xmpRights:Owner',
+    'XMP-plus:CopyrightOwner',
+  ],
+  credit: ['Credit'],
+  keywords: ['Keywords', 'EXIF:XPKeywords', 'QuickTime:Keyword'],
   instructions: ['IPTC:SpecialInstructions'],
   location: ['IPTC:Sub-location'],
   city: ['IPTC:City'],
@@ -83,10 +100,72 @@ const TWINS: Record<string, string[]> = {
   country: ['IPTC:Country-PrimaryLocationName'],
 };
 
-/** ExifTool's arguments for replacing whatever a file says about these fields. */
-export function replacementArguments(fields: string[], metadata: Metadata): string[] {
-  const old = Object.entries(XMP_TAGS)
-    .filter(([field]) => fields.some((each) => each.toLowerCase() === field.toLowerCase()))
-    .flatMap(([field, tag]) => [tag, ...(TWINS[field] ?? [])]);
-  return [...old.map((tag) => `-${tag}=`), ...xmpArguments(metadata)];
+/** Most viewers and players show a format's own tags, and not its XMP. */
+const OWN_TAGS: [RegExp, Record<string, string>][] = [
+  [
+    /png$/,
+    {
+      title: 'PNG:Title',
+      description: 'PNG:Description',
+      creator: 'PNG:Author',
+      copyright: 'PNG:Copyright',
+    },
+  ],
+  [
+    /^video\//,
+    {
+      title: 'ItemList:Title',
+      description: 'ItemList:Description',
+      creator: 'ItemList:Artist',
+      copyright: 'ItemList:Copyright',
+    },
+  ],
+];
+
+/** Writes `copy`, in which `metadata` replaces whatever the file says about these fields. */
+export async function copyWithFields(
+  tool: ExifToolPool,
+  { file, type }: { file: string; type: string },
+  copy: string,
+  { fields, metadata }: { fields: string[]; metadata: Metadata },
+): Promise<void> {
+  const replaced = Object.entries(XMP_TAGS).filter(([field]) =>
+    fields.some((each) => each.toLowerCase() === field.toLowerCase()),
+  );
+  const old = replaced.flatMap(([field, tag]) => [tag, ...(TWINS[field] ?? [])]);
+  const [, own = {}] = OWN_TAGS.find(([types]) => types.test(type)) ?? [];
+  const assignments = Object.entries(own).flatMap(([field, tag]) =>
+    textsOf(textsOf(fieldValue(metadata, field)).join(', ')).map(
+      (text) => `-${tag}=${escaped(text)}`,
+    ),
+  );
+
+  let source = await withPlainBoxes(file, `${copy}-plain`);
+  if (type.endsWith('png')) source = await withoutText(source, `${copy}-bare`, old);
+  // A tag in another language has a name of its own, such as `Copyright-fra`.
+  const present = await tool.read(source, ['-a', '-G1', ...old.map((tag) => `-${tag}-*`)]);
+  const translations = Object.keys(present).filter((tag) => /^[\w-]+:\w+-[\w-]+$/.test(tag));
+  await tool.copyChanged(source, copy, [
+    ...[...old, ...translations].map((tag) => `-${tag}=`),
+    // A maker's tag cannot be deleted, only left blank.
+    ...old.filter((tag) => !tag.includes(':')).map((tag) => `-MakerNotes:${tag}^=`),
+    ...assignments,
+    ...xmpArguments(metadata),
+  ]);
+}
+
+/** ExifTool cannot delete a PNG's text under a name that it does not know, such as `exif:Artist`. */
+async function withoutText(file: string, copy: string, tags: string[]): Promise<string> {
+  const nameOf = (tag: string): string => tag.replace(/.*:/, '').toLowerCase();
+  const names = tags.map(nameOf);
+  const patches: Patch[] = [];
+  await withBytesOf(file, async (bytes) => {
+    for await (const chunk of pngChunks(bytes))
+      if (chunk.keyword?.includes(':') && names.includes(nameOf(chunk.keyword)))
+        patches.push(emptied(chunk));
+  });
+  if (patches.length === 0) return file;
+  await writeFile(copy, createReadStream(file));
+  await applyPatches(copy, patches);
+  return copy;
 }

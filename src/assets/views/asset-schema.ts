@@ -30,7 +30,12 @@ export const assetSchema = z
       .describe('The earliest asset with the same picture in other bytes'),
     type: z.string().nullable(),
     bytes: z.int().nullable(),
-    sha256: z.string().nullable(),
+    sha256: z
+      .string()
+      .nullable()
+      .describe(
+        'Of the file that the caller gets. For a viewer, it and `bytes` are null if the file is withheld, or is large and has not left yet',
+      ),
     width: z.int().nullable().describe('As displayed, after rotation'),
     height: z.int().nullable(),
     metadata,

@@ -23,7 +23,10 @@ import { fullView } from './full-view.ts';
 import { releasedView } from './released-view.ts';
 import { decisionsOpenTo } from './review-view.ts';
 
-type Source = Pick<Services, 'catalog' | 'settings' | 'config'>;
+type Source = Pick<Services, 'catalog' | 'settings' | 'config'> & {
+  /** A server has this, and so has whatever answers a viewer. */
+  publicFiles?: { asTheyLeave(views: AssetView[]): Promise<AssetView[]> };
+};
 
 /** What the catalog holds about some assets, besides their own rows. */
 interface Rows {
@@ -47,7 +50,17 @@ export async function describeAssets(
   caller = ADMIN,
 ): Promise<AssetView[]> {
   if (assets.length === 0) return [];
-  return viewsOf(source, assets, await findRows(source.catalog.db, assets, caller), caller);
+  const rows = await findRows(source.catalog.db, assets, caller);
+  const views = viewsOf(source, assets, rows, caller);
+
+  // Whoever sees only what is approved gets a file without its position, and is told of that file.
+  const released = views.filter(({ id }) => {
+    const asset = assets.find((each) => each.id === id);
+    const snapshot = rows.snapshots.find(({ assetId }) => assetId === id);
+    return asset && visibilityOf(caller, asset, snapshot) === 'released';
+  });
+  const leaving = (await source.publicFiles?.asTheyLeave(released)) ?? [];
+  return views.map((view) => leaving[released.indexOf(view)] ?? view);
 }
 
 /** Describes assets that were just created. They have no other rows yet, so no query is needed. */

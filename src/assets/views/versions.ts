@@ -29,6 +29,8 @@ export async function versionFor(
 type ListedVersion = Omit<Version, 'receivedBy'> & {
   version: number;
   isLive: boolean;
+  /** Whether the caller sees it only as it was approved. */
+  isSnapshot: boolean;
   receivedBy: string | null;
 };
 
@@ -47,6 +49,7 @@ export async function listVersions(db: Db, caller: Caller, id: string): Promise<
     ...it,
     version: it.number ?? 0,
     isLive: it.arrival === live?.arrival,
+    isSnapshot: only !== undefined,
   }));
   if (!only) return items;
   const approved = { name: only.name, status: 'approved', receivedBy: null } as const;

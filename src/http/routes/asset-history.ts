@@ -124,7 +124,10 @@ export const assetHistoryRoutes: Routes = (app, context) => {
         response: listOf(versionSchema),
       },
     },
-    async ({ caller, params: { id } }) => ({ items: await listVersions(db, caller, id) }),
+    async ({ caller, params: { id } }) => {
+      const items = await listVersions(db, caller, id);
+      return { items: items[0]?.isSnapshot ? await context.publicFiles.asTheyLeave(items) : items };
+    },
   );
 
   app.post(

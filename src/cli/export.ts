@@ -10,11 +10,12 @@ import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient, type Client } from '../client/client.ts';
 import { withRetries } from '../client/with-retries.ts';
-import { MANIFEST_NAME, manifestLine, NO_FILE_YET } from '../outlets/export/manifest.ts';
+import { asksForApproved, exportFilter } from '../outlets/export/approved-only.ts';
+import type { ExportedAsset } from '../outlets/export/exported-asset.ts';
+import { entryOf, MANIFEST_NAME, manifestLine } from '../outlets/export/manifest.ts';
 import { longName, SidecarNames, type Holders } from '../outlets/export/sidecar-names.ts';
 import { digestOf } from '../platform/digest.ts';
 import { messageOf, PermanentError, UnreachableError } from '../platform/errors.ts';
@@ -48,7 +49,8 @@ async function exportAssets(
   folder: string,
   options: Selection & { json?: boolean },
 ): Promise<void> {
-  const filter = chosenFilter([], options);
+  const filter = exportFilter(chosenFilter([], options) ?? {});
+  const query = { approved: asksForApproved(filter) };
   const api = createClient();
   await api.searchPage({ ...filter, limit: 1, countTo: 0 });
   await mkdir(folder, { recursive: true });
@@ -58,29 +60,32 @@ async function exportAssets(
       `${folder} holds other files. Name an empty folder, or an earlier export.`,
     );
 
-  const counts = { written: 0, present: 0, failed: 0 };
+  const counts = { written: 0, present: 0, held: 0, failed: 0 };
   const manifest = await open(path.join(folder, PARTIAL_MANIFEST), 'w');
   await rm(path.join(folder, CLAIMS), { recursive: true, force: true });
   await mkdir(path.join(folder, CLAIMS));
   const names = new SidecarNames(holdersIn(path.join(folder, CLAIMS)));
   if (present.includes(MANIFEST_NAME)) await addEarlierFiles(names, folder);
   try {
-    for await (const asset of api.search({ ...filter, sort: 'createdAt' })) {
-      let problem: string | undefined;
+    for await (const found of api.search({ ...filter, sort: 'createdAt' })) {
+      let entry: ExportedAsset = entryOf(found);
       try {
-        counts[
-          await withRetries(
-            () => {},
-            () => exportOne(api, asset, folder, names),
-          )
-        ]++;
+        const outcome = await withRetries(
+          () => {},
+          async () => {
+            entry = await api.call('GET', `${assetRoute(found.id)}/export`, { query });
+            return exportOne(api, entry, folder, names);
+          },
+        );
+        counts[outcome]++;
       } catch (error) {
         if (!(error instanceof PermanentError)) throw error;
         counts.failed++;
-        problem = messageOf(error);
-        console.error(printable(`${asset.id}: ${problem}`));
+        entry = { ...entry, error: messageOf(error) };
       }
-      await manifest.write(manifestLine(asset, problem));
+      if (entry.error)
+        console.error(printable(`${entry.id}: ${entry.error}${leftBehind(folder, entry)}`));
+      await manifest.write(manifestLine(entry));
     }
   } finally {
     await manifest.close();
@@ -90,18 +95,20 @@ async function exportAssets(
 
   if (counts.failed > 0) process.exitCode = 1;
   if (options.json) return printJson(counts);
+  const held = counts.held > 0 ? `${counts.held} on hold and left out, ` : '';
   console.log(
-    `export: ${counted(counts.written, 'file')} written, ${counts.present} already there, ${counts.failed} failed`,
+    `export: ${counted(counts.written, 'file')} written, ${counts.present} already there, ${held}${counts.failed} failed`,
   );
 }
 
 async function exportOne(
   api: Client,
-  asset: AssetView,
+  asset: ExportedAsset,
   folder: string,
   names: SidecarNames,
-): Promise<'written' | 'present'> {
-  if (asset.path === null || asset.sha256 === null) throw new PermanentError(NO_FILE_YET);
+): Promise<'written' | 'present' | 'held'> {
+  if (asset.status === 'held') return 'held';
+  if (asset.path === null || asset.sidecar === undefined) throw new PermanentError(asset.error);
   const file = fileIn(folder, asset.path);
   const partial = path.join(folder, PARTIAL_FILE);
   const displaced = names.add(file);
@@ -122,11 +129,17 @@ async function exportOne(
     await rename(partial, file);
   }
 
-  await writeFile(partial, await api.text('GET', `${assetRoute(asset.id)}/sidecar`));
+  await writeFile(partial, asset.sidecar);
   // An earlier run may have given the sidecar its longer name, which an upload would prefer.
   await rm(longName(file), { force: true });
   await rename(partial, names.of(file));
   return isPresent ? 'present' : 'written';
+}
+
+/** An export removes nothing, so a file that is left out now may be there from an earlier run. */
+function leftBehind(folder: string, entry: ExportedAsset): string {
+  const file = entry.path === null ? undefined : fileIn(folder, entry.path);
+  return file && existsSync(file) ? ` An earlier export's copy is still at ${file}.` : '';
 }
 
 function fileIn(folder: string, assetPath: string): string {

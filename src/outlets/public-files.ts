@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { open, readFile, writeFile } from 'node:fs/promises';
+import { open, readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { isBlobUsed } from '../assets/changes/purge.ts';
@@ -9,20 +9,22 @@ import {
   notePublicCopy,
   type PublicCopy,
 } from '../assets/release/public-copy.ts';
-import { publicMetadataOf, type Released } from '../assets/release/released.ts';
+import { publicMetadataOf } from '../assets/release/released.ts';
 import { Refusal } from '../platform/errors.ts';
 import { textsOf, type Metadata } from '../platform/metadata.ts';
 import { openScratch } from '../platform/scratch.ts';
-import { CARRIES_METADATA } from '../processing/media/embedded/embedded-reader.ts';
 import { ExifToolPool } from '../processing/media/embedded/exiftool-pool.ts';
-import { copyWithoutPosition, hasPosition } from '../processing/media/embedded/position.ts';
+import { withoutCoordinates } from '../processing/media/embedded/fields.ts';
+import { withPlainBoxes } from '../processing/media/embedded/jpeg-xl-boxes.ts';
 import {
   rightsIn,
   WRITABLE,
   REMOVE_ALL,
   xmpArguments,
-  replacementArguments,
+  copyWithFields,
 } from '../processing/media/embedded/write-metadata.ts';
+import { NotCleanError } from '../processing/media/position/carrier.ts';
+import { copyWithoutPosition } from '../processing/media/position/remove-position.ts';
 import { DEFAULT_RENDITIONS } from '../processing/media/rendition-profile.ts';
 import { MissingBlobError } from '../storage/blobs/blob-store.ts';
 import { claimBlob } from '../storage/blobs/blobs.ts';
@@ -38,6 +40,18 @@ export interface StoredFile {
 /** Writes `copy` from `file`. Returns false if the file can leave as it is. */
 type Change = (file: string, copy: string) => Promise<boolean>;
 
+/** What is kept of a file that was checked. `problem` says why it may not leave. */
+type Verdict = PublicCopy & { problem?: string };
+
+/** A file's hash and size, or nulls if they are not known. */
+interface FileFacts {
+  sha256: string | null;
+  bytes: number | null;
+}
+
+/** How much a request for a list of assets may read, to learn their hashes. */
+const MOST_CHECKED_FOR_A_LIST = 2 ** 28;
+
 /** Files as they may leave Millrace. A copy with changed metadata is made once, and then kept. */
 export class PublicFiles {
   readonly #services: Services;
@@ -48,20 +62,54 @@ export class PublicFiles {
     this.#exifTool = new ExifToolPool(services.config.media);
   }
 
-  /** Returns the asset, with the hash and the size of its original without a GPS position. */
-  async original(
-    asset: Released,
+  /**
+   * Returns the file, with the hash and the size that it has without a GPS position. Throws a
+   * `Refusal` if it is not known to have none.
+   */
+  async original<File extends StoredFile>(
+    source: File,
     {
       keepPosition = this.#services.config.keepPosition,
       signal,
     }: { keepPosition?: boolean; signal?: AbortSignal } = {},
-  ): Promise<Released> {
-    if (keepPosition || !CARRIES_METADATA.test(asset.type)) return asset;
-    return this.#changed(asset, publicCopyKey(asset.sha256), async (file, copy) => {
-      if (!(await hasPosition(this.#exifTool, file, signal))) return false;
-      await copyWithoutPosition(this.#exifTool, { file, type: asset.type }, copy, signal);
-      return true;
-    });
+  ): Promise<File> {
+    if (keepPosition) return source;
+    return this.#changed(source, publicCopyKey(source.sha256), (file, copy) =>
+      copyWithoutPosition(this.#exifTool, { file, type: source.type }, copy, signal),
+    );
+  }
+
+  /**
+   * Describes originals as they leave: with no coordinates, and with their copies' hashes and sizes. Those are null for a file that is
+   * withheld, and for one that has not left yet and would take too long to check now.
+   */
+  async asTheyLeave<
+    File extends FileFacts & { type: string | null; metadata?: Record<string, unknown> },
+  >(files: File[]): Promise<File[]> {
+    const { catalog, config } = this.#services;
+    if (config.keepPosition) return files;
+    let room = MOST_CHECKED_FOR_A_LIST;
+    const results: File[] = [];
+    for (const file of files) {
+      const { sha256, bytes, type } = file;
+      let facts: FileFacts = { sha256: null, bytes: null };
+      if (sha256 !== null && bytes !== null && type !== null) {
+        const known = await findResult<Verdict>(catalog.db, publicCopyKey(sha256));
+        if (known && !known.problem) facts = known.renditions[0] ?? file;
+        if (!known && bytes <= room) {
+          room -= bytes;
+          facts = await this.original({ sha256, bytes, type }).catch((error: unknown) => {
+            // The download reports the cause, and one bad file must not fail a whole list.
+            if (!(error instanceof Refusal))
+              this.#services.log.warn({ err: error, sha256 }, 'A file could not be checked');
+            return facts;
+          });
+        }
+      }
+      const metadata = file.metadata && withoutCoordinates(file.metadata);
+      results.push({ ...file, metadata, sha256: facts.sha256, bytes: facts.bytes });
+    }
+    return results;
   }
 
   /** Returns a rendition that holds the asset's copyright, creator and credit, and nothing else. */
@@ -69,22 +117,27 @@ export class PublicFiles {
     rendition: File,
     metadata: Metadata,
   ): Promise<File> {
-    const rights = rightsIn(metadata);
+    const { renditions, keepPosition } = this.#services.config;
+    const { name, sha256, type } = rendition;
+    const isWritable = WRITABLE.test(type);
+    const rights = isWritable ? rightsIn(metadata) : {};
     // Only a custom step's rendition can hold metadata to begin with.
-    const isBare = Object.hasOwn(
-      { ...DEFAULT_RENDITIONS, ...this.#services.config.renditions },
-      rendition.name,
-    );
-    if (!WRITABLE.test(rendition.type) || (isBare && Object.keys(rights).length === 0))
-      return rendition;
-    return this.#changed(
-      rendition,
-      copyWithRightsKey(rendition.sha256, rights),
-      async (file, copy) => {
-        await this.#writeRights(file, copy, rights);
-        return true;
-      },
-    );
+    const isBare = Object.hasOwn({ ...DEFAULT_RENDITIONS, ...renditions }, name);
+    const isSearched = !isBare && name !== 'video' && !keepPosition;
+    const isRewritten = isWritable && (!isBare || Object.keys(rights).length > 0);
+    if (!isSearched && !isRewritten) return rendition;
+
+    const { recipe: withoutPosition } = publicCopyKey(sha256);
+    const key = copyWithRightsKey(sha256, isSearched ? { ...rights, withoutPosition } : rights);
+    return this.#changed(rendition, key, async (file, copy) => {
+      if (!isRewritten) return copyWithoutPosition(this.#exifTool, { file, type }, copy);
+      await this.#writeRights(file, copy, rights);
+      // Removing a file's own metadata leaves that of a clip or a track inside it.
+      const cleaned = `${copy}-cleaned`;
+      if (isSearched && (await copyWithoutPosition(this.#exifTool, { file: copy, type }, cleaned)))
+        await rename(cleaned, copy);
+      return true;
+    });
   }
 
   /** The same, for a picture that was resized on request. */
@@ -108,13 +161,13 @@ export class PublicFiles {
       throw new Refusal('unsupported', 'Metadata cannot be written into a file of this type.');
     const { terms, ...fields } = publicMetadataOf(asset, config.publicFields);
     const names = config.publicFields.map((name) => (name === 'terms' ? 'keywordPaths' : name));
-    const changes = replacementArguments(names, {
-      ...fields,
-      keywordPaths: [...new Set(textsOf([fields.keywordPaths ?? [], terms ?? []]))],
-    });
+    const keywordPaths = [...new Set(textsOf([fields.keywordPaths ?? [], terms ?? []]))];
+    const changes = { fields: names, metadata: { ...fields, keywordPaths } };
     // The copy is deleted once it is open, and its space is freed when it has been read.
     return this.#withCopy(async (copy) => {
-      await blobs.withFile(sha256, (file) => this.#exifTool.copyChanged(file, copy, changes));
+      await blobs.withFile(sha256, (file) =>
+        copyWithFields(this.#exifTool, { file, type }, copy, changes),
+      );
       return (await open(copy)).createReadStream();
     });
   }
@@ -123,7 +176,7 @@ export class PublicFiles {
     return this.#exifTool.close();
   }
 
-  #writeRights(file: string, copy: string, rights: Metadata): Promise<void> {
+  async #writeRights(file: string, copy: string, rights: Metadata): Promise<void> {
     // Without its orientation, a step's picture could be shown on its side.
     const keepOrientation = [
       '-tagsFromFile',
@@ -132,7 +185,7 @@ export class PublicFiles {
     ];
     // CMYK JPEGs and TIFFs have no other place for their resolution.
     const keepResolution = ['-IFD0:XResolution', '-IFD0:YResolution', '-IFD0:ResolutionUnit'];
-    return this.#exifTool.copyChanged(file, copy, [
+    await this.#exifTool.copyChanged(await withPlainBoxes(file, `${copy}-plain`), copy, [
       ...REMOVE_ALL,
       ...keepOrientation,
       ...keepResolution,
@@ -146,26 +199,36 @@ export class PublicFiles {
     change: Change,
   ): Promise<File> {
     const { catalog, blobs } = this.#services;
-    const known = await findResult<PublicCopy>(catalog.db, key);
-    if (known && (await blobs.hasAll(known.renditions.map(({ sha256 }) => sha256))))
-      return { ...source, ...known.renditions[0] };
+    let verdict = await findResult<Verdict>(catalog.db, key);
+    if (!verdict || !(await blobs.hasAll(verdict.renditions.map(({ sha256 }) => sha256))))
+      verdict = await this.#decide(source, key, change);
+    if (verdict.problem) throw new NotCleanError(verdict.problem);
+    return { ...source, ...verdict.renditions[0] };
+  }
 
+  #decide(source: StoredFile, key: ResultKey, change: Change): Promise<Verdict> {
+    const { catalog, blobs } = this.#services;
     return blobs.staging(async (stage) => {
+      let problem: string | undefined;
       const made = await this.#withCopy(async (copy) => {
         const isChanged = await blobs.withFile(source.sha256, (file) => change(file, copy));
         return isChanged ? stage(createReadStream(copy)) : undefined;
+      }).catch((error: unknown) => {
+        if (!(error instanceof NotCleanError)) throw error;
+        problem = error.message;
       });
       const renditions = made ? [{ sha256: made.sha256, bytes: made.bytes }] : [];
-      await catalog.write(async (tx) => {
+      return catalog.write(async (tx) => {
         // If the asset was purged meanwhile, no copy of it may stay behind.
         await tx.engine.lock(tx.db, `blob ${source.sha256}`);
         if (!(await isBlobUsed(tx, source.sha256))) throw new MissingBlobError(source.sha256);
         if (made) await claimBlob(tx, made);
         if (made && key.recipe === publicCopyKey(source.sha256).recipe)
           await notePublicCopy(tx, source.sha256, made.sha256);
-        await saveResult(tx, key, { renditions });
+        // Reprocessing forgets a refusal, so that the file is checked again.
+        await saveResult(tx, key, { renditions, problem }, problem !== undefined);
+        return { renditions, problem };
       });
-      return { ...source, ...renditions[0] };
     });
   }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { strFromU8, unzipSync } from 'fflate';
@@ -48,9 +48,19 @@ onEachSetUp((environment) => {
   });
 
   test('an export resumes, and has originals, sidecars and a manifest', async () => {
-    expect(await json('export', folder, '--all')).toEqual({ written: 2, present: 0, failed: 0 });
+    expect(await json('export', folder, '--all')).toEqual({
+      written: 2,
+      present: 0,
+      held: 0,
+      failed: 0,
+    });
     rmSync(path.join(folder, assets[1].path));
-    expect(await json('export', folder, '--all')).toEqual({ written: 1, present: 1, failed: 0 });
+    expect(await json('export', folder, '--all')).toEqual({
+      written: 1,
+      present: 1,
+      held: 0,
+      failed: 0,
+    });
     const lines = readFileSync(path.join(folder, 'millrace-manifest.jsonl'), 'utf8')
       .trim()
       .split('\n');
@@ -123,6 +133,61 @@ onEachSetUp((environment) => {
       .filter(([name]) => `/${name}`.startsWith(cats))
       .map(([name, bytes]) => [path.basename(name), strFromU8(bytes)]);
     expect(Object.fromEntries(zipped)).toEqual(Object.fromEntries(expected));
+  });
+
+  async function approvedText(campaign) {
+    const sent = { metadata: { campaign, title: 'Approved title' } };
+    const asset = await millrace.upload(`${campaign}.txt`, `Approved ${campaign}`, sent);
+    await millrace.post(`/assets/${asset.id}/decision`, { decision: 'approve' });
+    return millrace.when(asset, 'approved');
+  }
+  const zipOf = async (query) => {
+    const zip = unzipSync((await millrace.request('GET', `/api/export.zip?${query}`)).body);
+    return Object.values(zip).map((bytes) => strFromU8(bytes));
+  };
+
+  test('an export of what is approved holds the approved version while a newer one waits', async () => {
+    const asset = await approvedText('Waiting');
+    const draft = path.join(millrace.folder, 'draft.txt');
+    writeFileSync(draft, 'A draft');
+    await millrace.cli(['upload', draft, '--version-of', asset.id, '--meta', 'title=Draft title']);
+    await millrace.when(asset, (it) => it.version === 2 && it.status === 'awaiting_approval');
+
+    const to = path.join(millrace.folder, 'approved');
+    await json('export', to, '--status', 'approved', '--field', 'campaign:Waiting');
+    const names = [asset.path, asset.path.replace('.txt', '.xmp'), 'millrace-manifest.jsonl'];
+    const exports = [names.map((name) => readFileSync(path.join(to, name), 'utf8'))];
+    for (const filter of ['inUse=true', 'live=true', 'status=approved'])
+      exports.push(await zipOf(`${filter}&meta=campaign:Waiting`));
+    for (const [file, sidecar, manifest] of exports) {
+      expect([file, sidecar]).toEqual([
+        'Approved Waiting',
+        expect.stringContaining('Approved title'),
+      ]);
+      expect(JSON.parse(manifest)).toMatchObject({
+        version: 1,
+        sha256: asset.sha256,
+        status: 'approved',
+        decisions: [{ decision: 'approve' }],
+      });
+    }
+    expect((await zipOf('meta=campaign:Waiting'))[0]).toBe('A draft');
+  });
+
+  test('an export leaves a held asset out, and says so', async () => {
+    const asset = await approvedText('Held');
+    await millrace.post(`/assets/${asset.id}/hold`, { reason: 'A claim' });
+    const to = path.join(millrace.folder, 'held');
+    const { code, stdout, stderr } = await millrace.cli(['export', to, '--field', 'campaign:Held']);
+    expect([code, existsSync(path.join(to, asset.path))]).toEqual([0, false]);
+    expect(stdout).toContain('1 on hold and left out');
+    expect(stderr).toContain(`${asset.id}: It is on hold`);
+    const manifest = readFileSync(path.join(to, 'millrace-manifest.jsonl'), 'utf8');
+    expect(JSON.parse(manifest)).toMatchObject({
+      status: 'held',
+      error: expect.stringContaining('on hold'),
+    });
+    expect(await zipOf('meta=campaign:Held')).toEqual([manifest]);
   });
 
   test('removing a misspelt field leaves the real one', async () => {

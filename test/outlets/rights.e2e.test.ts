@@ -1,9 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import { unzipSync } from 'fflate';
+import { strFromU8, unzipSync } from 'fflate';
 import sharp from 'sharp';
 import { digestOf } from '../../src/platform/digest.ts';
+import { join } from '../processing/media/binary.ts';
+import { testWithFfmpeg } from '../processing/media/ffmpeg.ts';
+import { box, pdfShowing, placed, placedVideo, showsLatitude } from '../processing/media/placed.ts';
 import { describer, tagged } from '../processing/media/reading.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { Instance, stepOf } from '../support/instance.ts';
@@ -20,7 +23,16 @@ onEachSetUp((environment) => {
   let width = 400;
 
   beforeAll(async () => {
+    const module = path.join(millrace.folder, 'proofs.mjs');
+    const [proof, moving] = ['proof.pdf', 'moving.avif'].map((name) => ({
+      file: path.join(millrace.folder, name),
+    }));
+    const reply = JSON.stringify({ renditions: { proof, moving } });
+    writeFileSync(module, `export default () => (${reply});`);
     const config = {
+      customSteps: {
+        proofs: { after: 'enrich', module, when: { metadata: { brand: 'proofed' } } },
+      },
       filing: [{ folder: '/{brand}' }],
       renditions: { shop: [{ when: { metadata: { size: 'small' } }, width: 50 }, { width: 200 }] },
       publish: {
@@ -73,6 +85,70 @@ onEachSetUp((environment) => {
     await millrace.request('DELETE', `/api/assets/${asset.id}`);
     await millrace.post(`/assets/${asset.id}/purge`);
     expect(await blobs()).toBe(0);
+  });
+
+  test('a viewer gets what a share gives, by every route, and is told of that file', async () => {
+    const asset = await published('viewed', await placed());
+    const copy = read('site', asset.path);
+    expect(showsLatitude(copy)).toBe(false);
+    const facts = { sha256: await digestOf('sha256', [copy]), bytes: copy.length };
+    const get = async (route) => (await as('viewer', 'GET', route)).body;
+    const told = [
+      await get(`/assets/${asset.id}`),
+      (await get('/assets?folder=/viewed')).items[0],
+      (await get(`/assets/${asset.id}/versions`)).items[0],
+    ];
+    expect(told).toMatchObject([facts, facts, { bytes: facts.bytes }]);
+    const entity = await get(`/assets${asset.path}.json`);
+    expect(entity.properties.metadata['dam:size']).toBe(facts.bytes);
+    expect(JSON.stringify([told, entity])).not.toMatch(/latitude/i);
+    expect(await get(`/assets/${asset.id}/original`)).toEqual(copy);
+    expect(showsLatitude(await get(`/assets/${asset.id}/original?withMetadata=true`))).toBe(false);
+
+    const zip = unzipSync(await get('/export.zip?folder=/viewed'));
+    expect(Buffer.from(zip[asset.path.slice(1)])).toEqual(copy);
+    expect(JSON.parse(strFromU8(zip['millrace-manifest.jsonl']))).toMatchObject(facts);
+    expect(Object.values(zip).some(showsLatitude)).toBe(false);
+    const folder = path.join(millrace.folder, 'viewer');
+    const env = { MILLRACE_TOKEN: tokens.viewer };
+    expect((await millrace.cli(['export', folder, '--folder', '/viewed'], env)).code).toBe(0);
+    expect(read('viewer', asset.path)).toEqual(copy);
+  });
+
+  test('a file that cannot be checked is withheld from a target, a share and a viewer', async () => {
+    const sevenZip = join('7z', [0xbc, 0xaf, 0x27, 0x1c], Buffer.alloc(64));
+    const asset = await millrace.upload('a.7z', sevenZip, { metadata: { brand: 'sealed' } });
+    await millrace.post(`/assets/${asset.id}/decision`, { decision: 'approve' });
+    const failed = await millrace.when(asset, (it) => stepOf(it, 'publish').state === 'failed');
+    expect(stepOf(failed, 'publish').error).toContain('could not be checked');
+    expect(existsSync(path.join(millrace.folder, 'site', failed.path))).toBe(false);
+    const { url } = (await millrace.post('/shares', { assetIds: [asset.id] })).body;
+    expect((await fetch(`${url}/${asset.id}`)).status).toBe(409);
+    expect((await as('viewer', 'GET', `/assets/${asset.id}/original`)).status).toBe(409);
+    expect((await as('viewer', 'GET', `/assets/${asset.id}`)).body.sha256).toBe(null);
+    const zip = unzipSync((await as('viewer', 'GET', '/export.zip?folder=/sealed')).body);
+    expect(Object.values(zip).map((file) => JSON.parse(strFromU8(file)).error)).toEqual([
+      expect.stringContaining('could not be checked'),
+    ]);
+  });
+
+  testWithFfmpeg("no position leaves in a step's rendition or a converted video", async () => {
+    const clip = await placedVideo('mp4');
+    writeFileSync(path.join(millrace.folder, 'proof.pdf'), pdfShowing(await placed()));
+    writeFileSync(
+      path.join(millrace.folder, 'moving.avif'),
+      join(await placed('avif'), box('mpvd', clip)),
+    );
+    const asset = await millrace.upload('a.mp4', clip, { metadata: { brand: 'proofed' } });
+    await millrace.post(`/assets/${asset.id}/decision`, { decision: 'approve' });
+    await millrace.when(asset, 'approved');
+    const { url } = (await millrace.post('/shares', { assetIds: [asset.id] })).body;
+    for (const name of ['video', 'proof', 'moving']) {
+      const shared = await fetch(`${url}/${asset.id}/renditions/${name}`);
+      const viewed = await as('viewer', 'GET', `/assets/${asset.id}/renditions/${name}`);
+      expect([name, shared.status, viewed.status]).toEqual([name, 200, 200]);
+      expect([await shared.arrayBuffer(), viewed.body].some(showsLatitude)).toBe(false);
+    }
   });
 
   test("a contributor's edit changes no live rendition until it is approved", async () => {

@@ -26,7 +26,7 @@ export const assetFileRoutes: Routes = (app, { blobs, catalog, publicFiles }) =>
     {
       config,
       schema: {
-        summary: 'The file as it was received',
+        summary: 'The file as it was received. A viewer gets it without its GPS position',
         params: idParams,
         querystring: querystring.extend({
           withMetadata: z
@@ -38,24 +38,19 @@ export const assetFileRoutes: Routes = (app, { blobs, catalog, publicFiles }) =>
     },
     async (request, reply) => {
       const found = await versionFor(db, request.caller, request.params.id, request.query.version);
-      const { assetId, number: version, sha256, bytes, type, name } = found;
-      if (sha256 === null || bytes === null)
+      const { assetId, number: version, name } = found;
+      if (found.sha256 === null || found.bytes === null)
         throw new Refusal('not-found', 'The file has not been fetched yet.');
+      const type = found.type ?? 'application/octet-stream';
+      const stored = { sha256: found.sha256, bytes: found.bytes, type };
+      const file = found.isSnapshot ? await publicFiles.original(stored) : stored;
       if (request.query.withMetadata) {
-        const copy = await publicFiles.withMetadata(
-          { sha256, type: type ?? '' },
-          await contentSeenIn(db, found),
-        );
+        const copy = await publicFiles.withMetadata(file, await contentSeenIn(db, found));
         await recordDownload(catalog.as(request.caller), { assetId, version });
-        return reply
-          .type(type ?? '')
-          .header('content-disposition', contentDisposition(name))
-          .send(copy);
+        return reply.type(type).header('content-disposition', contentDisposition(name)).send(copy);
       }
       return sendBlob(request, reply, blobs, {
-        sha256,
-        bytes,
-        type: type ?? 'application/octet-stream',
+        ...file,
         saveAs: name,
         onSend: (isPart) =>
           recordDownload(catalog.as(request.caller), { assetId, version }, isPart),

@@ -1,9 +1,10 @@
+import { z } from 'zod';
 import { recordDownload } from '../../assets/access/downloads.ts';
 import { filterSchema, readFilter } from '../../assets/search/filter.ts';
 import { findAssets } from '../../assets/search/find-assets.ts';
-import { assetSchema } from '../../assets/views/asset-schema.ts';
-import { describeAssets } from '../../assets/views/describe-assets.ts';
-import { MANIFEST_NAME, manifestLine, NO_FILE_YET } from '../../outlets/export/manifest.ts';
+import { asksForApproved, exportFilter } from '../../outlets/export/approved-only.ts';
+import { exportedAsset, exportedAssetSchema } from '../../outlets/export/exported-asset.ts';
+import { MANIFEST_NAME, manifestLine } from '../../outlets/export/manifest.ts';
 import { SidecarNames } from '../../outlets/export/sidecar-names.ts';
 import { sidecarOf } from '../../outlets/export/sidecar.ts';
 import { zipOf, type ZipEntry } from '../../outlets/zip.ts';
@@ -27,7 +28,23 @@ export const exportRoutes: Routes = (app, context) => {
       reply
         .type('application/rdf+xml')
         .header('content-disposition', 'attachment')
-        .send(await sidecarOf(catalog.db, caller, params.id)),
+        .send(await sidecarOf(context, caller, params.id)),
+  );
+
+  app.get(
+    '/assets/:id/export',
+    {
+      config,
+      schema: {
+        summary: "The asset's line in an export's manifest, and its sidecar",
+        params: idParams,
+        querystring: z.object({
+          approved: z.stringbool().default(false).describe('As it was last approved'),
+        }),
+        response: { 200: exportedAssetSchema },
+      },
+    },
+    ({ caller, params, query }) => exportedAsset(context, caller, params.id, query),
   );
 
   app.get(
@@ -41,7 +58,7 @@ export const exportRoutes: Routes = (app, context) => {
       },
     },
     async ({ caller, query }, reply) => {
-      const filter = readFilter(query, context.config, caller);
+      const filter = readFilter(exportFilter(query), context.config, caller);
       const page = await findAssets(
         catalog,
         filter,
@@ -58,16 +75,20 @@ export const exportRoutes: Routes = (app, context) => {
         const manifest: string[] = [];
         const sidecars = new Map<string, string>();
         const names = new SidecarNames();
-        for (const found of page.assets) {
+        const approved = asksForApproved(query);
+        for (const { id } of page.assets) {
           // Each is read at its turn, in case it has been withdrawn or deleted meanwhile.
-          const [view] = await describeAssets(context, [found], caller);
-          if (!view || view.deletedAt) continue;
-          const { id, version, path, sha256, bytes } = view;
-          const hasFile = path !== null && sha256 !== null && bytes !== null;
-          manifest.push(manifestLine(assetSchema.parse(view), hasFile ? undefined : NO_FILE_YET));
-          if (!hasFile) continue;
+          const entry = await exportedAsset(context, caller, id, { approved }).catch(
+            (error: unknown) => {
+              if (!(error instanceof Refusal)) throw error;
+            },
+          );
+          if (!entry) continue;
+          manifest.push(manifestLine(entry));
+          const { version, path, sha256, bytes, sidecar } = entry;
+          if (sidecar === undefined || path === null || sha256 === null || bytes === null) continue;
           names.add(path);
-          sidecars.set(path, await sidecarOf(catalog.db, caller, id));
+          sidecars.set(path, sidecar);
           await recordDownload(catalog.as(caller), { assetId: id, version });
           yield { path, sha256, bytes };
         }

@@ -101,14 +101,17 @@ export const sharePageRoutes: Routes = (app, context) => {
     return [share, first, ...others];
   }
 
-  /** Gives the file that a visitor gets for an asset. A visitor is not told why one is withheld. */
-  function fileFor(asset: Released): Promise<Released> {
-    return publicFiles.original(asset).catch((error: unknown) => {
+  /** A visitor is not told why a file is withheld. */
+  function unlessWithheld<File>(asset: Released, file: Promise<File>): Promise<File> {
+    return file.catch((error: unknown) => {
       if (!(error instanceof PermanentError)) throw error;
       log.warn({ asset: asset.assetId }, `A share withheld a file. ${error.message}`);
       throw new Refusal('conflict', WITHHELD);
     });
   }
+
+  const fileFor = (asset: Released): Promise<Released> =>
+    unlessWithheld(asset, publicFiles.original(asset));
 
   app.get('/s/:secret', { schema }, async (request, reply) => {
     const share = await findShare(db, request.params.secret);
@@ -196,7 +199,7 @@ export const sharePageRoutes: Routes = (app, context) => {
       const rendition = await findLiveRendition(db, asset, name ?? 'preview');
       if (!rendition) throw new Refusal('not-found', 'It has no such rendition.');
       return sendBlob(request, reply, blobs, {
-        ...(await publicFiles.rendition(rendition, asset.metadata)),
+        ...(await unlessWithheld(asset, publicFiles.rendition(rendition, asset.metadata))),
         saveAs: name && renditionFileName(asset.name, rendition),
       });
     });

@@ -1,13 +1,31 @@
-import type { AssetView } from '../../assets/views/asset-schema.ts';
+import { z } from 'zod';
+import { assetSchema, type AssetView } from '../../assets/views/asset-schema.ts';
 
 /** An upload leaves a file of this name out. */
 export const MANIFEST_NAME = 'millrace-manifest.jsonl';
 
-/** One line of an export's manifest. `error` says why an asset's file is not in the export. */
-export function manifestLine(asset: AssetView, error?: string): string {
-  const { id, externalId, version, name, path, type, bytes, sha256, status, decisions, terms } =
-    asset;
-  return `${JSON.stringify({ id, externalId, version, name, path, type, bytes, sha256, status, decisions, terms, error })}\n`;
+export const manifestEntrySchema = assetSchema
+  .pick({
+    id: true,
+    externalId: true,
+    version: true,
+    name: true,
+    path: true,
+    type: true,
+    bytes: true,
+    sha256: true,
+    status: true,
+    decisions: true,
+    terms: true,
+  })
+  .extend({ error: z.string().optional().describe('Why the file is not in the export') });
+export type ManifestEntry = z.output<typeof manifestEntrySchema>;
+
+/** An asset's own `error` is about its processing, and does not keep its file out of an export. */
+export function entryOf(asset: Omit<AssetView, 'may' | 'renditions'>): ManifestEntry {
+  return manifestEntrySchema.parse({ ...asset, error: undefined });
 }
 
-export const NO_FILE_YET = 'It has not been fetched and filed yet.';
+export function manifestLine(entry: ManifestEntry): string {
+  return `${JSON.stringify(manifestEntrySchema.parse(entry))}\n`;
+}

@@ -125,7 +125,7 @@ describe.each([
 test('every route needs the least role that is listed here, and any other needs an admin', async () => {
   const LEAST = {
     viewer:
-      /^POST \/me\/password$|^GET \/(openapi.json|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
+      /^POST \/me\/password$|^GET \/(openapi.json|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
     contributor:
       /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections).*)$/,
     approver:

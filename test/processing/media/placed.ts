@@ -88,6 +88,12 @@ export function samsungMotionPhoto(photo, clip) {
   return join(photo, block, directory, long(directory.length), 'SEFT');
 }
 
+/** In HEIF the clip has a box of its own, and Samsung's block gives its offset and its size. */
+export function heifMotionPhoto(photo, clip) {
+  const pointer = join('mpv2', u32(photo.length + 8, clip.length));
+  return join(photo, box('mpvd', clip), box('sefd', samsungMotionPhoto([], pointer)));
+}
+
 export function withPngChunk(png, type, ...parts) {
   const chunk = join(type, ...parts);
   const afterHeader = 33;

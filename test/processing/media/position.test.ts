@@ -22,6 +22,7 @@ import { testWithFfmpeg } from './ffmpeg.ts';
 import {
   box,
   googleMotionPhoto,
+  heifMotionPhoto,
   IN_EXIF,
   ISO_6709,
   pdfShowing,
@@ -212,7 +213,7 @@ describe('videos and motion photos', () => {
       const google = await withoutPosition(googleMotionPhoto(jpeg, jpeg, clip));
       expect(await pixelsOf(await partOf(google, 'MPImage2'))).toEqual(await pixelsOf(jpeg));
       const samsung = await withoutPosition(samsungMotionPhoto(jpeg, clip));
-      const heif = await withoutPosition(join(await placed('avif'), box('mpvd', clip)));
+      const heif = await withoutPosition(heifMotionPhoto(await placed('avif'), clip));
       const clips = [
         await partOf(google, 'MotionPhotoVideo'),
         await partOf(samsung, 'EmbeddedVideoFile'),
@@ -268,7 +269,7 @@ describe('videos and motion photos', () => {
       for (const photo of [
         googleMotionPhoto(jpeg, jpeg, clip),
         samsungMotionPhoto(jpeg, clip),
-        join(await placed('avif'), box('mpvd', clip)),
+        heifMotionPhoto(await placed('avif'), clip),
       ]) {
         const copy = await withoutPosition(photo);
         expect(copy.toString('latin1')).not.toMatch(/camm|MotionPhoto|MPF\0|mpvd/);
@@ -276,6 +277,18 @@ describe('videos and motion photos', () => {
       }
     },
   );
+
+  testWithFfmpeg("new metadata leaves the offset of a Samsung HEIF's clip right", async () => {
+    const clip = await video('-f mp4');
+    const [file, copy] = [
+      stored(heifMotionPhoto(await placed('avif'), clip)),
+      `${stored('')}-copy`,
+    ];
+    const changes = { fields: ['title'], metadata: { title: 'A new title' } };
+    await copyWithFields(tool, { file, type: 'image/avif' }, copy, changes);
+    const { EmbeddedVideoOffsetSize } = await tool.read(copy, ['-EmbeddedVideoOffsetSize']);
+    expect(EmbeddedVideoOffsetSize).toBe(`${readFileSync(copy).indexOf(clip)} ${clip.length}`);
+  });
 
   testWithFfmpeg('new metadata leaves the index of a gain map right', async () => {
     const photo = tagged(jpeg, '-IPTC:CopyrightNotice=A former owner');

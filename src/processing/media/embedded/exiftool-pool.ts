@@ -1,5 +1,6 @@
 import type { ExifTool } from 'exiftool-vendored';
 import { messageOf } from '../../../platform/errors.ts';
+import { mendClipOffset } from './clip-offset.ts';
 import { mendPictureIndex } from './picture-index.ts';
 import { spawnExifTool } from './spawn-exiftool.ts';
 
@@ -45,6 +46,7 @@ export class ExifToolPool {
     const options = { writeArgs, useMWG: false };
     await this.#run((tool) => tool.write(file, { GPSAltitude: null }, options), signal);
     await mendPictureIndex(file, copy);
+    await mendClipOffset(copy);
   }
 
   async #run<Result>(task: Task<Result>, signal?: AbortSignal): Promise<Result> {

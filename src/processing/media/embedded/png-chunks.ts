@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { Bytes, Patch } from './bytes.ts';
 
+// eslint-disable-next-line no-control-regex
 export const PNG_SIGNATURE = /\x89PNG\r\n\x1a\n/;
 
 export interface Chunk {

@@ -9,6 +9,7 @@ const DEFLATED = 8;
  * searched but not changed, because the ZIP's directory repeats its checksum.
  */
 export const attachedZipMember: Carrier = {
+  // eslint-disable-next-line no-control-regex
   signature: /PK\x03\x04.\0..[\0\x08]\0/,
   async inspect(search, at) {
     const { bytes } = search;

@@ -44,6 +44,7 @@ export const coordinatesAsText: Carrier = {
 
 /** A GoPro's track has a list of fixes for each second, which become zeroes. */
 export const goProFixes: Carrier = {
+  // eslint-disable-next-line no-control-regex
   signature: /GPS5l\x14\0.|GPS9\? \0./,
   async inspect({ bytes }, at, signature) {
     const fixes = await bytes.read(at + 8, signature.charCodeAt(5) * signature.charCodeAt(7));
@@ -58,6 +59,7 @@ const CHECKSUM = '\xbf\x84';
 
 /** The tags and the attachments of a Matroska or WebM file, which may start with a checksum. */
 export const matroskaElement: Carrier = {
+  // eslint-disable-next-line no-control-regex
   signature: /\x12\x54\xc3\x67|\x19\x41\xa4\x69/,
   async inspect(search, at) {
     const { bytes } = search;

@@ -6,6 +6,7 @@ import { resumeLaterSteps } from '../src/outlets/publishing/later-steps.ts';
 import { markChanged, wantedOnTarget } from '../src/outlets/publishing/publications.ts';
 import { PermanentError, SupersededError } from '../src/platform/errors.ts';
 import type { Db } from '../src/storage/catalog/catalog.ts';
+import { isClosed } from '../src/storage/catalog/closure.ts';
 import type { PublishRun } from '../workflows/contract.ts';
 import { reportFailure } from './failures.ts';
 import type { WorkerServices } from './worker-services.ts';
@@ -20,17 +21,23 @@ async function reconcile(services: WorkerServices, run: PublishRun): Promise<'do
   const { catalog, config, targets } = services;
   const { cancellationSignal: signal } = Context.current();
   const attempt = new PublishAttempt(catalog, run);
-  if (!(await attempt.begin())) return 'done';
+  const publication = await attempt.begin();
+  if (!publication) return 'done';
   let isUnwanted = false;
   try {
     const [settings, target] = [config.publish.get(run.target), targets.get(run.target)];
     if (!settings || !target) throw new PermanentError(`There is no target "${run.target}".`);
     let wanted = await wantedOnTarget(catalog.db, settings, run.assetId);
     isUnwanted = !wanted;
+    if (wanted && (await isClosed(catalog.db))) {
+      await attempt.postpone();
+      return 'done';
+    }
     if (wanted && (await sendsOriginal(catalog.db, settings, run.assetId)))
       wanted = await services.publicFiles.original(wanted, { ...settings, signal });
     const requireCurrent = (): Promise<void> => attempt.requireCurrent();
-    const outcome = await target.reconcile({ ...services, ...run, wanted, requireCurrent, signal });
+    const publishing = { ...run, wanted, lastPath: publication.path, requireCurrent, signal };
+    const outcome = await target.reconcile({ ...services, ...publishing });
     if (outcome === 'more') await attempt.pause();
     else await attempt.finish(wanted, outcome === 'changed', config.sweepEvery);
     return outcome === 'more' ? 'more' : 'done';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { ADMIN } from '../assets/access/caller.ts';
 import { bytesToCopy } from '../operations/maintenance/copy.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { startByteBar } from '../platform/progress-bar.ts';
@@ -33,6 +34,11 @@ export function addMaintenanceCommands(program: Command): void {
     .description('copy the embedded catalog and blobs into DATABASE_URL and MILLRACE_STORAGE')
     .option('--json', 'print JSON')
     .action(copy);
+
+  program
+    .command('forget-target <name>')
+    .description('say that a target that left the settings no longer has any files')
+    .action(forget);
 }
 
 async function doctor({ json }: Options): Promise<void> {
@@ -58,6 +64,14 @@ async function openExisting(settings: Settings, asItIs = false): Promise<Service
     );
   }
   return (await import('../runtime/services.ts')).openServices('millrace', settings, { asItIs });
+}
+
+async function forget(name: string): Promise<void> {
+  const { forgetTarget } = await import('../outlets/publishing/former-targets.ts');
+  const services = await openExisting(readSettings(), true);
+  const catalog = services.catalog.as(ADMIN.name);
+  await forgetTarget({ ...services, catalog }, name).finally(() => services.close());
+  console.log(`Forgot the target ${name}.`);
 }
 
 async function verify({ quick = false, json }: Options): Promise<void> {

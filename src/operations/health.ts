@@ -54,8 +54,8 @@ const CHECKS = {
     return [status, `${queued} queued`];
   },
 
-  takedowns: async ({ catalog, config }) => {
-    const targets = await countStillPublic(catalog.db, [...config.publish.keys()]);
+  takedowns: async ({ catalog }) => {
+    const targets = await countStillPublic(catalog.db);
     const where = targets.map(({ target, assets }) => `${assets} on ${target}`).join(', ');
     return where ? ['critical', `taken down, but still public: ${where}`] : ['ok', 'none overdue'];
   },

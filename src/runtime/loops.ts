@@ -10,10 +10,12 @@ import { EventSender } from '../outlets/events/deliveries.ts';
 import { addJournalCursors, relayJournal } from '../outlets/events/relay.ts';
 import { channelsOf } from '../outlets/notifications/channels.ts';
 import { sendDigests } from '../outlets/notifications/digests.ts';
+import { followTargetSettings } from '../outlets/publishing/former-targets.ts';
 import { startDuePublications } from '../outlets/publishing/start-due.ts';
 import { noteSilentRemovals } from '../outlets/publishing/still-public.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
 import type { Tagger } from '../processing/tagging/tagger.ts';
+import { whyClosed } from '../storage/catalog/closure.ts';
 import { repeat, type Repeating } from './repeat.ts';
 import type { Services } from './services.ts';
 import { dispatchOutbox } from './temporal/dispatcher.ts';
@@ -31,7 +33,10 @@ export interface Loops {
 /** The loops of servers and workers alike, so that either kind keeps the work going. */
 export async function startSharedLoops(services: Services, temporal: Temporal): Promise<Loops> {
   const { catalog, log } = services;
+  await followTargetSettings(services);
   await addJournalCursors(services);
+  const closure = await whyClosed(catalog.db);
+  if (closure) log.warn(closure);
 
   // This loop is how work reaches Temporal. The outbox holds the work while Temporal is down.
   const dispatcher = repeat('Dispatching to Temporal', 500, log, () =>

@@ -1,9 +1,11 @@
+import { STATUS_PROPERTY } from '../../assets/metadata/aem-properties.ts';
 import { findAsset } from '../../assets/records/records.ts';
 import type { Released } from '../../assets/release/released.ts';
+import { isWorthAnAlarm } from '../../outlets/publishing/still-public.ts';
 import type { Publishing, Target } from '../../outlets/publishing/targets/target.ts';
 import { PermanentError, UnreachableError } from '../../platform/errors.ts';
 import type { Author } from '../author.ts';
-import { findPlace, newPlace } from '../places.ts';
+import { findPlace, newPlace, placesAt } from '../places.ts';
 import { foreignFileError, Stages, type Found } from './stages.ts';
 
 export interface AemTargetOptions {
@@ -25,12 +27,28 @@ export function aemTarget(author: Author, options: AemTargetOptions): Target {
       const { catalog, assetId, wanted } = publishing;
       const noted = await findPlace(catalog.db, assetId);
       const place = noted ?? (wanted && newPlace(assetId, options.root + wanted.path, true));
-      if (!place) return 'unchanged';
+      if (!place) return requireNoUnrecorded(author, options, publishing);
       const stages = new Stages(author, publishing, place);
       if (!noted) await stages.requireFree(place.path);
       return new Reconciliation(author, options, publishing, stages).next();
     },
   };
+}
+
+/** Nothing in AEM says whose a file is, so one that has no record is reported and left alone. */
+async function requireNoUnrecorded(
+  author: Author,
+  { root }: AemTargetOptions,
+  { catalog: { db }, assetId, lastPath }: Publishing,
+): Promise<'unchanged'> {
+  if (!lastPath || !(await isWorthAnAlarm(db, assetId))) return 'unchanged';
+  const at = root + lastPath;
+  const isOthers = (await placesAt(db, at)).length > 0;
+  if (isOthers || (await author.metadataOf(at))?.[STATUS_PROPERTY] !== 'approved')
+    return 'unchanged';
+  throw new PermanentError(
+    `An approved file is at the asset's path in AEM, and Millrace cannot tell whose it is. Remove ${at}, or clear its ${STATUS_PROPERTY}.`,
+  );
 }
 
 class Reconciliation {
@@ -56,13 +74,14 @@ class Reconciliation {
     const to = this.#options.root + wanted.path;
     const isForeign = place.isOwn && found && !place.sentHashes.includes(found.sha1);
     if (isForeign) await stages.takeBackApproval(found);
-    if (place.isOwn && place.path !== to && (!found || isForeign)) {
+    if (place.isOwn && place.path !== to && !(found && (await this.#isUploadOfOurs()))) {
       // The old path holds no file of Millrace's to move, so start again with a fresh upload.
       if (!found) this.#waitIfExpected();
       await stages.forget();
       return 'more';
     }
-    if (isForeign) throw foreignFileError(place.path);
+    // A file that someone has changed moves with its asset, so that a takedown finds it.
+    if (isForeign && place.path === to) throw foreignFileError(place.path);
 
     // Wait for the last upload to show before starting another. Otherwise, if the asset went back
     // to earlier bytes, AEM's stale hash could look up to date.
@@ -140,13 +159,21 @@ class Reconciliation {
 
   async #takeDown(found: Found | undefined): Promise<Outcome> {
     const stages = this.#stages;
-    const { isOwn, sentHashes } = stages.place;
+    const { isOwn } = stages.place;
     if (!found) this.#waitIfExpected();
-    const isOurs = found && sentHashes.includes(found.sha1);
+    const isOurs = found && (await this.#isUploadOfOurs());
     if (isOurs) await stages.remove();
     const hasChanged = isOurs || (found && (await stages.takeBackApproval(found)));
     if (isOwn) await stages.forget();
     return hasChanged ? 'changed' : 'unchanged';
+  }
+
+  /** A path that Millrace uploaded to stays the asset's, even if its file is changed in AEM. */
+  async #isUploadOfOurs(): Promise<boolean> {
+    const { assetId, isOwn, path, sentHashes } = this.#stages.place;
+    if (!isOwn || sentHashes.length === 0) return false;
+    const places = await placesAt(this.#publishing.catalog.db, path);
+    return places.every((place) => place.assetId === assetId || place.path !== path);
   }
 
   /**

@@ -1,7 +1,8 @@
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { isEvent, type EntryType } from '../../storage/catalog/journal.ts';
 import type { Entry } from '../../storage/catalog/tables.ts';
-import { markChanged } from '../publishing/publications.ts';
+import { markOnFormerTargets } from '../publishing/former-targets.ts';
+import { markChanged, publishCursorOf } from '../publishing/publications.ts';
 import type { Config, Services } from '../services.ts';
 import type { Subscription } from './config.ts';
 import { passesSubscriptionFilter } from './scope.ts';
@@ -21,6 +22,9 @@ const CHANGES_WHAT_IS_LIVE = new Set<EntryType>([
   'asset.hold_lifted',
 ]);
 
+/** The takedowns that a person asks for. */
+const TAKEDOWNS = new Set<EntryType>(['asset.deleted', 'asset.withdrawn', 'asset.held']);
+
 /** A consumer of the journal (a subscriber or a target), with its handler for an entry. */
 interface Reader {
   name: string;
@@ -33,9 +37,12 @@ function readersOf(config: Config): Reader[] {
     read: (tx, entry, position) => queueDelivery(tx, name, wanted, entry, position),
   }));
   const targets = [...config.publish.keys()].map((only): Reader => ({
-    name: `publish ${only}`,
-    read: async (tx, { type, subject }) =>
-      CHANGES_WHAT_IS_LIVE.has(type) && markChanged(tx, config, subject, { only }),
+    name: publishCursorOf(only),
+    read: async (tx, { type, subject, detail: { path } }) => {
+      if (!CHANGES_WHAT_IS_LIVE.has(type)) return;
+      const takenDownAt = TAKEDOWNS.has(type) && typeof path === 'string' ? path : undefined;
+      await markChanged(tx, config, subject, { only, takenDownAt });
+    },
   }));
   return [...subscribers, ...targets];
 }
@@ -66,17 +73,23 @@ export async function relayJournal({ catalog, config }: Services): Promise<'more
 
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, 'journal');
-    const counts = [await numberEntries(tx)];
+    const entries = await numberEntries(tx);
+    // Former targets read no journal, so this is done for them as each entry gets its number.
+    for (const { type, subject } of entries)
+      if (CHANGES_WHAT_IS_LIVE.has(type)) await markOnFormerTargets(tx, config, subject);
+    const counts = [entries.length];
     for (const { reader, position } of await cursorsBehind(tx.db, readers))
       counts.push(await readFrom(tx, reader, position));
     return counts.includes(BATCH) ? 'more' : undefined;
   });
 }
 
-function unnumbered(db: Db): Promise<{ seq: number }[]> {
+type NewEntry = Pick<Entry, 'seq' | 'type' | 'subject'>;
+
+function unnumbered(db: Db): Promise<NewEntry[]> {
   return db
     .selectFrom('journal')
-    .select('seq')
+    .select(['seq', 'type', 'subject'])
     .where('position', 'is', null)
     .orderBy('seq')
     .limit(BATCH)
@@ -87,12 +100,12 @@ function unnumbered(db: Db): Promise<{ seq: number }[]> {
  * Gives committed entries their positions. Postgres sequence values can commit out of order, so a
  * cursor based on them would skip entries.
  */
-async function numberEntries({ db }: Tx): Promise<number> {
+async function numberEntries({ db }: Tx): Promise<NewEntry[]> {
   let position = await lastPosition(db);
   const entries = await unnumbered(db);
   for (const { seq } of entries)
     await db.updateTable('journal').set({ position: ++position }).where('seq', '=', seq).execute();
-  return entries.length;
+  return entries;
 }
 
 async function cursorsBehind(

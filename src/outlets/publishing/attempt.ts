@@ -46,14 +46,15 @@ export class PublishAttempt {
     this.#run = run;
   }
 
-  begin(): Promise<boolean> {
+  /** Returns the publication, or undefined if this run has nothing left to do. */
+  begin(): Promise<Publication | undefined> {
     return this.#catalog.write(async (tx) => {
       const row = await lockPublication(tx, this.#run);
-      if (row?.run !== this.#run.number) return false;
+      if (row?.run !== this.#run.number) return undefined;
       // A run that has failed comes here again if someone resets its workflow, and then resumes.
       if (row.state === 'failed')
         await updatePublication(tx, row, { state: 'started', failures: 0 });
-      if (row.state !== 'started') return false;
+      if (row.state !== 'started') return undefined;
       // An earlier attempt that never reported back may still resume and write, so plan rechecks.
       const rechecks = row.claim ? RECHECKS : row.rechecks;
       await updatePublication(tx, row, {
@@ -62,7 +63,7 @@ export class PublishAttempt {
         isStale: 0,
         rechecks,
       });
-      return true;
+      return row;
     });
   }
 
@@ -78,6 +79,13 @@ export class PublishAttempt {
     );
   }
 
+  /** Puts the publication back in the queue, with the target untouched. */
+  postpone(): Promise<void> {
+    return this.#write((tx, row) =>
+      updatePublication(tx, row, { state: 'queued', claim: null, removingSince: null }),
+    );
+  }
+
   /** Queues the publication again if the asset changed while this attempt was at work. */
   finish(wanted: Released | undefined, hasChanged: boolean, firstRecheckMs: number): Promise<void> {
     return this.#write(async (tx, row) => {
@@ -89,8 +97,8 @@ export class PublishAttempt {
           path: wanted.path,
           version: wanted.version,
         });
-      } else if (!wanted && row.published !== null) {
-        const version = Number(row.published.split(' ').at(-1));
+      } else if (!wanted && before !== null && (hasChanged || row.published !== null)) {
+        const version = row.published === null ? null : Number(row.published.split(' ').at(-1));
         await journalPublication(tx, 'asset.unpublished', row, { path: before, version });
       }
       await updatePublication(tx, row, {
@@ -99,7 +107,8 @@ export class PublishAttempt {
         error: null,
         published,
         removingSince: wanted ? row.removingSince : null,
-        path: wanted?.path ?? null,
+        // A takedown that arrived meanwhile has left the path to search.
+        path: wanted?.path ?? (isStale ? before : null),
         rechecks: Math.max(0, rechecks - 1),
         recheckAt: rechecks > 0 ? now(firstRecheckMs * 4 ** (RECHECKS - rechecks)) : null,
       });

@@ -2,14 +2,21 @@ import pLimit from 'p-limit';
 import { holderOfPath } from '../../assets/filing/paths.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import type { Services } from '../services.ts';
-import type { TargetConfig, TreeConfig } from './config.ts';
+import { sharersOf, type TreeConfig } from './config.ts';
 import { hasPublishedFiles } from './publications.ts';
-import { assetNamedBeside, type Tree } from './targets/file-tree.ts';
+import type { Tree } from './targets/file-tree.ts';
 import { openTree } from './targets/open-tree.ts';
+import { assetNamedBeside, assetPathsOf, type Note } from './targets/ownership.ts';
 
 export interface TargetFile {
   path: string;
   assetId: string;
+}
+
+export interface UnaccountedFile extends TargetFile {
+  /** What ties the file to the asset. With only a path to go by, it may be the user's own. */
+  by: 'record' | 'json' | 'former path' | 'path';
+  sha256: string;
 }
 
 const PAGE = 500;
@@ -23,38 +30,43 @@ export async function* unaccountedFiles(
   { catalog: { db }, config }: Pick<Services, 'catalog' | 'config'>,
   [name, target]: [string, TreeConfig],
   quick: boolean,
-): AsyncGenerator<TargetFile> {
+): AsyncGenerator<UnaccountedFile> {
   const tree = await openTree(target);
   await tree.requirePresent?.(() => hasPublishedFiles(db, name));
-  const sharers = [...config.publish]
-    .filter(([, other]) => placeOf(other) === placeOf(target))
-    .map(([sharer]) => sharer);
-  const wanted = db
+  const recorded = db
     .selectFrom('publishedFiles')
-    .select(['path', 'assetId', 'sha256'])
-    .where('target', 'in', sharers)
-    .where('isWanted', '=', 1);
+    .selectAll()
+    .where('target', 'in', sharersOf(config.publish, name));
 
   for await (const paths of pagesOf(tree.paths())) {
-    const notes = await wanted.where('path', 'in', paths).execute();
+    const page = await recorded.where('path', 'in', paths).execute();
     const found = await pLimit(PARALLEL).map(paths, async (path) => {
-      const before = notes.filter((note) => note.path === path);
-      if (quick && before.length > 0) return [];
-      const assetId = before[0]?.assetId ?? (await assetOwningFile(db, tree, target, path));
-      const hash = assetId && (await tree.hashAt(path));
-      if (!assetId || !hash || before.some(({ sha256 }) => sha256 === hash)) return [];
+      const notes = page.filter((note) => note.path === path);
+      const wanted = notes.filter(({ isWanted }) => isWanted);
+      if (quick && wanted.length > 0) return [];
+      const hash = wanted.length > 0 ? await tree.hashAt(path) : undefined;
+      if (wanted.some(({ sha256 }) => sha256 === hash)) return [];
+      const owner = await assetOwningFile(db, tree, target, path, notes);
+      const hashNow = owner && (hash ?? (await tree.hashAt(path)));
+      if (!owner || !hashNow) return [];
       // It may have been published since the page was looked up.
-      const since = wanted.where('path', '=', path).where('sha256', '=', hash);
-      return (await since.executeTakeFirst()) ? [] : [{ path, assetId }];
+      const since = recorded.where('path', '=', path).where('sha256', '=', hashNow);
+      return (await since.where('isWanted', '=', 1).executeTakeFirst())
+        ? []
+        : [{ path, sha256: hashNow, ...owner }];
     });
     yield* found.flat();
   }
 }
 
-/** The files that the catalog has published on a target, but that are not there. */
+/**
+ * The files that the catalog has published on a target, but that are not there. Publications with
+ * changes on their way are left out unless `evenIfBusy` is set.
+ */
 export async function* missingFiles(
   db: Db,
   [name, target]: [string, TreeConfig],
+  evenIfBusy = false,
 ): AsyncGenerator<TargetFile> {
   const tree = await openTree(target);
   const published = db
@@ -68,7 +80,9 @@ export async function* missingFiles(
     .distinct()
     .where('file.target', '=', name)
     .where('isWanted', '=', 1)
-    .where('state', '=', 'done');
+    .where('published', 'is not', null)
+    .where('removingSince', 'is', null)
+    .$if(!evenIfBusy, (query) => query.where('state', '=', 'done'));
 
   for (let after: string | undefined = ''; after !== undefined;) {
     const page: TargetFile[] = await published
@@ -86,11 +100,6 @@ export async function* missingFiles(
   }
 }
 
-function placeOf(target: TargetConfig): string {
-  if (target.type === 's3') return `s3://${target.bucket}/${target.prefix}`;
-  return target.type === 'folder' ? target.path : target.type;
-}
-
 async function* pagesOf(paths: AsyncIterable<string>): AsyncGenerator<string[]> {
   const page: string[] = [];
   for await (const path of paths) if (page.push(path) === PAGE) yield page.splice(0);
@@ -103,12 +112,16 @@ async function assetOwningFile(
   tree: Tree,
   { renditions }: TreeConfig,
   path: string,
-): Promise<string | undefined> {
-  const suffixes = ['json', ...renditions.map((name) => `${name}\\.\\w+`)];
-  const original = path.replace(new RegExp(`\\.(${suffixes.join('|')})$`), '');
-  for (const at of new Set([path, original])) {
-    const assetId = (await holderOfPath(db, at))?.id ?? (await assetNamedBeside(tree, at));
-    if (assetId) return assetId;
+  notes: Note[],
+): Promise<Pick<UnaccountedFile, 'assetId' | 'by'> | undefined> {
+  const named = await assetNamedBeside(tree, path, renditions);
+  if (named) return { assetId: named, by: 'json' };
+  const wanted = notes.find(({ isWanted }) => isWanted);
+  if (wanted) return { assetId: wanted.assetId, by: 'record' };
+  if (notes[0]) return { assetId: notes[0].assetId, by: 'former path' };
+  for (const at of assetPathsOf(path, renditions)) {
+    const holder = await holderOfPath(db, at);
+    if (holder) return { assetId: holder.id, by: 'path' };
   }
   return undefined;
 }

@@ -34,6 +34,8 @@ function targetSchema(baseFolder: string) {
       type: z.literal('s3'),
       bucket: bucketNameSchema,
       prefix: z.string().default(''),
+      /** How long caches may keep a file, even after it is taken down. */
+      maxAge: duration.prefault('5m'),
       ...treeOfFiles,
     }),
     z.strictObject({
@@ -49,6 +51,19 @@ export type TreeConfig = Exclude<TargetConfig, { type: 'aem' }>;
 
 export function publishConfigSchema(baseFolder: string): z.ZodType<Map<string, TargetConfig>> {
   return namedSections(targetSchema(baseFolder));
+}
+
+/** Where a target's files are. Unlike its name, this says whether two targets are the same. */
+export function placeOf(target: TargetConfig): string {
+  if (target.type !== 's3') return target.type === 'folder' ? target.path : target.type;
+  return ['s3:/', target.bucket, ...target.prefix.split('/').filter(Boolean)].join('/');
+}
+
+/** The names of the targets that publish to the same place as this one, with its own. */
+export function sharersOf(targets: ReadonlyMap<string, TargetConfig>, name: string): string[] {
+  const own = targets.get(name);
+  if (!own) return [name];
+  return [...targets].filter(([, it]) => placeOf(it) === placeOf(own)).map(([sharer]) => sharer);
 }
 
 export const publicFieldsSchema = z

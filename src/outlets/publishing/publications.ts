@@ -1,8 +1,10 @@
+import { folderOf } from '../../assets/metadata/layers.ts';
 import { findAsset, newestRecord } from '../../assets/records/records.ts';
 import { factsOfReleased, findReleased, type Released } from '../../assets/release/released.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import { matches } from '../../processing/rules/condition.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
+import { isClosed } from '../../storage/catalog/closure.ts';
 import { journal, writeEntry, type EntryType } from '../../storage/catalog/journal.ts';
 import type { Publication } from '../../storage/catalog/tables.ts';
 import type { Config } from '../services.ts';
@@ -14,6 +16,11 @@ import type { TargetConfig } from './config.ts';
 export interface PublicationKey {
   target: string;
   assetId: string;
+}
+
+/** The name of a target's cursor in the journal. */
+export function publishCursorOf(target: string): string {
+  return `publish ${target}`;
 }
 
 /** What the target should have of the asset now, if anything. */
@@ -75,6 +82,17 @@ export async function updatePublication(
   Object.assign(row, changes);
 }
 
+interface Marking {
+  catchUp?: boolean;
+  only?: string;
+  mayHaveWritten?: boolean;
+  /**
+   * The path of an asset that was just taken down. Targets that have no record of it are searched
+   * there, since a restored catalog does not know what was published after its backup.
+   */
+  takenDownAt?: string;
+}
+
 /**
  * Queues the asset on each target that has it or should have it, and returns whether anything was
  * queued. Deferring delays only the first publication: a published asset is always kept up to date.
@@ -83,60 +101,99 @@ export async function markChanged(
   tx: Tx,
   config: Config,
   assetId: string,
-  {
-    catchUp = false,
-    only,
-    mayHaveWritten,
-  }: { catchUp?: boolean; only?: string; mayHaveWritten?: boolean } = {},
+  marking: Marking = {},
 ): Promise<boolean> {
   let isQueued = false;
   for (const [target, settings] of config.publish) {
-    if (only !== undefined && only !== target) continue;
-    const row = await lockPublication(tx, { target, assetId });
+    if ((marking.only ?? target) !== target) continue;
+    const key = { target, assetId };
+    const row = await lockPublication(tx, key);
     const wanted = await wantedOnTarget(tx.db, settings, assetId);
-    if (!wanted && !row) continue;
-    if (!wanted && row?.state === 'deferred') {
-      await tx.db
-        .deleteFrom('publications')
-        .where('target', '=', target)
-        .where('assetId', '=', assetId)
-        .execute();
+    if (!wanted) {
+      if (await markUnwanted(tx, settings, key, row, marking)) isQueued = true;
       continue;
     }
-
-    if (!wanted && row && (mayHaveWritten || (await mayBeOnTarget(tx.db, settings, row)))) {
-      // A removal replaces a run that is under way, which may be waiting for its turn or hanging.
-      const isUnderWay = row.removingSince !== null && row.state === 'started' && !catchUp;
-      await (isUnderWay ? updatePublication(tx, row, { isStale: 1 }) : queueRemoval(tx, row));
-      isQueued = true;
-      continue;
-    }
-
-    const isDeferred = settings.defer || config.feeds.get(wanted?.space ?? '')?.publish === 'defer';
-    const state =
-      isDeferred && !catchUp && (!row || row.state === 'deferred') ? 'deferred' : 'queued';
-    isQueued ||= state === 'queued';
-    if (row) {
-      await updatePublication(tx, row, {
-        removingSince: null,
-        ...(row.state === 'started' ? { isStale: 1 } : { state, error: null }),
-      });
-    } else {
-      const fresh = {
-        run: 0,
-        attempts: 0,
-        failures: 0,
-        isStale: 0,
-        rechecks: 0,
-        updatedAt: now(),
-      } as const;
-      await tx.db
-        .insertInto('publications')
-        .values({ target, assetId, state, ...fresh })
-        .execute();
-    }
+    const isDeferred =
+      (settings.defer || config.feeds.get(wanted.space)?.publish === 'defer') &&
+      !marking.catchUp &&
+      (await awaitsFirstPublication(tx.db, row));
+    const state = isDeferred ? 'deferred' : 'queued';
+    isQueued ||= !isDeferred;
+    if (row) await requeue(tx, row, state, row.published === null ? null : row.path);
+    else await addPublication(tx, key, state);
   }
   return isQueued;
+}
+
+async function markUnwanted(
+  tx: Tx,
+  settings: TargetConfig,
+  key: PublicationKey,
+  found: Publication | undefined,
+  { catchUp, mayHaveWritten, takenDownAt }: Marking,
+): Promise<boolean> {
+  const facts = { name: '', type: null, metadata: {}, folder: folderOf(takenDownAt ?? null) };
+  const searchAt = matches({ folder: settings.folder }, facts) ? takenDownAt : undefined;
+  if (!searchAt && !mayHaveWritten && (!found || found.state === 'deferred')) {
+    if (found) await updatePublication(tx, found, { state: 'done' });
+    return false;
+  }
+  const row = found ?? (await addPublication(tx, key, 'queued'));
+  const path = row.published === null ? (searchAt ?? row.path) : row.path;
+  const isRemoval =
+    mayHaveWritten ||
+    (await mayBeOnTarget(tx.db, settings, row)) ||
+    (searchAt !== undefined && (await isClosed(tx.db)));
+  if (!isRemoval) await requeue(tx, row, 'queued', path);
+  // A removal replaces a run that is under way, which may be waiting for its turn or hanging.
+  else if (row.removingSince !== null && row.state === 'started' && !catchUp)
+    await updatePublication(tx, row, { isStale: 1, path });
+  else await queueRemoval(tx, row, path);
+  return true;
+}
+
+/** Whether the publication only searches for files that the catalog has no record of. */
+export function isSearch({ path, published }: Publication): boolean {
+  return path !== null && published === null;
+}
+
+async function awaitsFirstPublication(db: Db, row: Publication | undefined): Promise<boolean> {
+  if (!row || row.state === 'deferred') return true;
+  if (row.published !== null || (row.state !== 'done' && !isSearch(row))) return false;
+  const entries = await db
+    .selectFrom('journal')
+    .select(['type', 'detail'])
+    .where('subject', '=', row.assetId)
+    .execute();
+  return !entries.some(
+    ({ type, detail }) => type === 'asset.published' && detail.target === row.target,
+  );
+}
+
+function addPublication(
+  { db }: Tx,
+  key: PublicationKey,
+  state: Publication['state'],
+): Promise<Publication> {
+  const fresh = { run: 0, attempts: 0, failures: 0, isStale: 0, rechecks: 0 } as const;
+  return db
+    .insertInto('publications')
+    .values({ ...key, state, ...fresh, updatedAt: now() })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+function requeue(
+  tx: Tx,
+  row: Publication,
+  state: Publication['state'],
+  path: string | null,
+): Promise<void> {
+  return updatePublication(tx, row, {
+    path,
+    removingSince: null,
+    ...(row.state === 'started' ? { isStale: 1 } : { state, error: null }),
+  });
 }
 
 /** Publishing that failed or is under way may have written some files already. */
@@ -158,9 +215,9 @@ async function mayBeOnTarget(db: Db, { type }: TargetConfig, row: Publication): 
   return (await noted.executeTakeFirst()) !== undefined;
 }
 
-function queueRemoval(tx: Tx, row: Publication): Promise<void> {
+function queueRemoval(tx: Tx, row: Publication, path: string | null): Promise<void> {
   const begun = row.removingSince ? {} : { removingSince: now(), error: null, cause: null };
-  return updatePublication(tx, row, { state: 'queued', ...begun });
+  return updatePublication(tx, row, { state: 'queued', path, ...begun });
 }
 
 /** Adds to the asset's journal. A purged asset has no record left, so its entry says less. */

@@ -1,9 +1,10 @@
 import { now, type Catalog, type Tx } from '../../storage/catalog/catalog.ts';
+import { isClosed } from '../../storage/catalog/closure.ts';
 import { IS_BEING_REMOVED } from '../../storage/catalog/conditions.ts';
 import { enqueue, PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Publication } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
-import { lockPublication, updatePublication } from './publications.ts';
+import { isSearch, lockPublication, updatePublication } from './publications.ts';
 
 /**
  * The most publish workflows open for each target. An unreachable target ties up only this many,
@@ -23,7 +24,7 @@ export async function startPublishing(tx: Tx, row: Publication): Promise<void> {
     recheckAt: null,
   });
   const run = { target: row.target, assetId: row.assetId, number: row.run };
-  const isRemoval = row.removingSince !== null;
+  const isRemoval = row.removingSince !== null || isSearch(row);
   const priority = isRemoval ? PRIORITY.removal : PRIORITY.interactive;
   await enqueue(tx, publishWorkflowId(row), { kind: 'publish', run, isRemoval }, priority);
 }
@@ -66,7 +67,7 @@ async function dueOn({ db }: Catalog, target: string): Promise<Publication[]> {
   ];
 
   const room = roomBeside(started.length - removing.length);
-  if (room === 0 || removals.length > 0) return removals;
+  if (room === 0 || removals.length > 0 || (await isClosed(db))) return removals;
   const doubtful = await all
     .where('recheckAt', '<=', now())
     .where('state', '=', 'done')

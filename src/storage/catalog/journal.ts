@@ -46,8 +46,15 @@ export type EntryType =
   | 'downloaded'
   /** The asset was taken down, but could not be removed from a target. */
   | 'still_public'
+  | 'target_forgotten'
+  /** A restored catalog was closed, or checked against the targets and opened. */
+  | 'closed'
+  | 'reconciled'
   /** An import failed or was held, or a target stays down. */
   | 'stalled';
+
+/** The subject of entries that concern the whole installation. */
+export const THE_CATALOG = 'catalog';
 
 export function isEvent(type: EntryType): type is EventType {
   return type.includes('.');

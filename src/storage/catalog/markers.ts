@@ -10,6 +10,10 @@ type MarkerName =
   | 'reindexed up to'
   /** The id of the store that holds the blobs. */
   | 'storage'
+  /** In a restored catalog that has not been reconciled: when it was closed. */
+  | 'closed'
+  /** The place that a target of this name publishes to. */
+  | `target ${string}`
   /** For a feed: how many records each source had, and what its watched folders held. */
   | `sources ${string}`
   | `watched ${string}`;

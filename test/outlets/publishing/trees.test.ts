@@ -57,9 +57,8 @@ function contract(create) {
     expect(await tree.hashAt('/a.txt')).toBe(one.sha256);
   });
 
-  test('a file that someone put in place of ours is neither replaced nor removed', async () => {
-    const { tree, plant, reconcile, one, two } = await setUp();
-    await reconcile('a', '/a.txt', one);
+  test("someone else's file at an asset's path is neither replaced nor removed", async () => {
+    const { tree, plant, reconcile, two } = await setUp();
     await plant('a.txt', 'theirs');
     await expect(reconcile('a', '/a.txt', two)).rejects.toThrow('did not write');
     await reconcile('a', undefined);
@@ -83,7 +82,7 @@ describeWithS3('in a bucket', () =>
     const Bucket = await newBucket();
     const plant = (name, Body) =>
       testS3().send(new PutObjectCommand({ Bucket, Key: `out/${name}`, Body }));
-    return { tree: bucketTree(Bucket, '/out'), plant };
+    return { tree: bucketTree({ bucket: Bucket, prefix: '/out', maxAge: 1000 }), plant };
   }),
 );
 

@@ -79,6 +79,6 @@ describeWithS3('in a bucket', () =>
     const Bucket = await newBucket();
     const plant = (name, Body) =>
       testS3().send(new PutObjectCommand({ Bucket, Key: `out/${name}`, Body }));
-    return { place: { type: 's3', bucket: Bucket, prefix: 'out' }, plant };
+    return { place: { type: 's3', bucket: Bucket, prefix: 'out', maxAge: 1000 }, plant };
   }),
 );

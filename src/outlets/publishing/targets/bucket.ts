@@ -17,7 +17,15 @@ import type { Tree } from './file-tree.ts';
 /** Object metadata that holds the hash, and so marks an object as one that Millrace wrote. */
 const HASH_METADATA = 'millrace-sha256';
 
-export function bucketTree(bucket: string, prefix: string): Tree {
+interface BucketOptions {
+  bucket: string;
+  prefix: string;
+  maxAge: number;
+}
+
+export function bucketTree({ bucket, prefix, maxAge }: BucketOptions): Tree {
+  // Without this header, a CDN keeps a file for as long as it likes, which is commonly a day.
+  const CacheControl = `max-age=${Math.floor(maxAge / 1000)}`;
   const client = sharedS3Client();
   const start = s3PlaceOf(`s3://${bucket}/${prefix}`).prefix;
   const objectAt = (path: string): { Bucket: string; Key: string } => ({
@@ -29,8 +37,9 @@ export function bucketTree(bucket: string, prefix: string): Tree {
   };
 
   return {
-    async *paths(): AsyncGenerator<string> {
-      const pages = paginateListObjectsV2({ client }, { Bucket: bucket, Prefix: start });
+    async *paths(beginning = '/'): AsyncGenerator<string> {
+      const Prefix = objectAt(beginning).Key;
+      const pages = paginateListObjectsV2({ client }, { Bucket: bucket, Prefix });
       for await (const { Contents = [] } of pages) {
         for (const { Key = '' } of Contents) yield `/${Key.slice(start.length)}`;
       }
@@ -50,6 +59,11 @@ export function bucketTree(bucket: string, prefix: string): Tree {
         (error: unknown) => (isMissingKey(error) ? undefined : fail(error)),
       ),
 
+    hasOldHeaders: (path) =>
+      client
+        .send(new HeadObjectCommand(objectAt(path)))
+        .then((head) => head.CacheControl !== CacheControl, fail),
+
     async write(file, replace, publishing): Promise<void> {
       await publishing.requireCurrent();
       const Body = await file.open();
@@ -57,6 +71,7 @@ export function bucketTree(bucket: string, prefix: string): Tree {
         ...objectAt(file.path),
         Body,
         ContentType: file.type,
+        CacheControl,
         Metadata: { [HASH_METADATA]: file.sha256 },
         IfNoneMatch: replace ? undefined : '*',
       };

@@ -1,11 +1,21 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
+import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime-types';
 import { liveRenditionsOf } from '../../../assets/release/live-renditions.ts';
 import { publicMetadataOf, type Released } from '../../../assets/release/released.ts';
 import { PermanentError, UnreachableError } from '../../../platform/errors.ts';
-import type { Tables } from '../../../storage/catalog/tables.ts';
 import { hasPublishedFiles, markChanged } from '../publications.ts';
+import { isWorthAnAlarm } from '../still-public.ts';
+import {
+  assetNamedBeside,
+  assetPathsOf,
+  noteFile,
+  notesAt,
+  ownerOfChanged,
+  rivalsAmong,
+  UNKNOWN_HASH,
+} from './ownership.ts';
 import type { Publishing, Target } from './target.ts';
 
 export interface TreeFile {
@@ -14,6 +24,9 @@ export interface TreeFile {
   sha256: string;
   open(): Promise<Readable>;
 }
+
+/** What `Tree.hashAt` returns for a path that is a folder. */
+export const A_FOLDER = 'a folder';
 
 /** A place that holds files by path. */
 export interface Tree {
@@ -24,13 +37,15 @@ export interface Tree {
    * undefined if there is no file.
    */
   hashAt(path: string): Promise<string | undefined>;
+  /** Whether the file must be written again to be served with the headers of today's settings. */
+  hasOldHeaders?(path: string): Promise<boolean>;
   /** Writes atomically. Unless `replace` is set, it fails if a file has appeared at the path. */
   write(file: TreeFile, replace: boolean, publishing: Publishing): Promise<void>;
   remove(path: string): Promise<void>;
   /** Clears what earlier attempts for the asset left unfinished at these paths. */
   tidy(assetId: string, paths: string[]): Promise<void>;
-  /** Lists the path of every file, whoever wrote it. */
-  paths(): AsyncIterable<string>;
+  /** Lists the path of every file, or of those that begin so, whoever wrote it. */
+  paths(beginning?: string): AsyncIterable<string>;
   /** A file's first bytes as text, or nothing if there is none to read. */
   startOf(path: string, bytes: number): Promise<string | undefined>;
 }
@@ -42,38 +57,49 @@ export interface TreeOptions {
   fields?: string[];
 }
 
-type Note = Tables['publishedFiles'];
-
-/**
- * Publishes an asset as files. Each path and hash is recorded in the catalog before the file is
- * written. Millrace treats a file as its own only while its hash is one recorded for that path.
- */
+/** Publishes an asset as files. Each path and hash is recorded before the file is written. */
 export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
   return {
     async reconcile(publishing) {
-      const { catalog, target, assetId, wanted } = publishing;
+      const { catalog, target, assetId, wanted, lastPath } = publishing;
       await tree.requirePresent?.(() => hasPublishedFiles(catalog.db, target));
       const files = wanted ? await filesOf(publishing, wanted, options) : [];
+      if (!wanted && lastPath) await noteUnrecorded(tree, publishing, lastPath, options);
       const own = await catalog.db
         .selectFrom('publishedFiles')
-        .selectAll()
+        .select('path')
+        .distinct()
         .where('target', '=', target)
         .where('assetId', '=', assetId)
         .execute();
-      const paths = new Set(own.map(({ path }) => path));
-      await tree.tidy(assetId, [...paths]);
+      const paths = own.map(({ path }) => path).sort(jsonLast);
+      await tree.tidy(assetId, paths);
 
       // Remove old files first, so that a conflict at a new path cannot leave an old file
       // published.
       let hasChanged = false;
+      const remaining: string[] = [];
       for (const path of paths) {
         if (files.some((file) => file.path === path)) continue;
-        if (await takeDown(tree, publishing, path)) hasChanged = true;
+        const outcome = await takeDown(tree, publishing, path, options);
+        if (outcome === 'removed') hasChanged = true;
+        if (outcome === 'remains') remaining.push(path);
       }
-      for (const file of files) if (await writeToTarget(tree, publishing, file)) hasChanged = true;
+      if (!wanted && remaining.length > 0) {
+        throw new PermanentError(
+          `A file remains at a path that the asset had, and Millrace cannot tell whose it is. Remove or move ${remaining.join(', ')}.`,
+        );
+      }
+      for (const file of files)
+        if (await writeToTarget(tree, publishing, file, options)) hasChanged = true;
       return hasChanged ? 'changed' : 'unchanged';
     },
   };
+}
+
+/** The JSON is removed after the files beside it, because it says whose they are. */
+function jsonLast(one: string, other: string): number {
+  return Number(one.endsWith('.json')) - Number(other.endsWith('.json'));
 }
 
 async function filesOf(
@@ -112,25 +138,31 @@ async function filesOf(
   });
 }
 
-/** How the JSON that `filesOf` makes begins. */
-const JSON_START = /^\{\s+"id": "([\da-f-]{36})",\s+"version": \d+,\s+"path": (".*"),\n/;
-
-/** Reads the id of the asset published at the path from the JSON file beside it. */
-export async function assetNamedBeside(tree: Tree, path: string): Promise<string | undefined> {
-  const [, id, named] = JSON_START.exec((await tree.startOf(`${path}.json`, 8192)) ?? '') ?? [];
-  return named === JSON.stringify(path) ? id : undefined;
+/** Records the files at the asset's last path, if the catalog knows of none there. */
+async function noteUnrecorded(
+  tree: Tree,
+  publishing: Publishing,
+  lastPath: string,
+  { json, renditions }: TreeOptions,
+): Promise<void> {
+  const { catalog, target, assetId } = publishing;
+  if ((await notesAt(publishing, lastPath)).some(({ isWanted }) => isWanted)) return;
+  const named = await assetNamedBeside(tree, lastPath, renditions);
+  const isUnproven = !named && !json && (await isWorthAnAlarm(catalog.db, assetId));
+  if (named !== assetId && !isUnproven) return;
+  for await (const path of tree.paths(lastPath)) {
+    if (!assetPathsOf(path, renditions).includes(lastPath)) continue;
+    const isWanted = isUnproven ? 0 : 1;
+    await noteFile(catalog.db, { target, path, assetId, sha256: UNKNOWN_HASH, isWanted });
+  }
 }
 
-function notesAt({ catalog, target }: Publishing, path: string): Promise<Note[]> {
-  return catalog.db
-    .selectFrom('publishedFiles')
-    .selectAll()
-    .where('target', '=', target)
-    .where('path', '=', path)
-    .execute();
-}
-
-async function writeToTarget(tree: Tree, publishing: Publishing, file: TreeFile): Promise<boolean> {
+async function writeToTarget(
+  tree: Tree,
+  publishing: Publishing,
+  file: TreeFile,
+  { renditions }: TreeOptions,
+): Promise<boolean> {
   const { catalog, target, assetId } = publishing;
   const { path, sha256 } = file;
   const notes = await notesAt(publishing, path);
@@ -140,41 +172,52 @@ async function writeToTarget(tree: Tree, publishing: Publishing, file: TreeFile)
     );
   }
   const found = await tree.hashAt(path);
-  if (found !== undefined && !notes.some((note) => note.sha256 === found)) {
+  const mayWrite =
+    found === undefined ||
+    notes.some((note) => note.sha256 === found) ||
+    (found !== A_FOLDER &&
+      (await ownerOfChanged(tree, publishing, { path, notes, renditions })) === 'this asset');
+  if (!mayWrite) {
     throw new PermanentError(
       `${path} holds a file that Millrace did not write. Move it away, then run \`millrace publish\`.`,
     );
   }
-  if (!notes.some((note) => note.assetId === assetId && note.sha256 === sha256 && note.isWanted)) {
+  const note = { target, path, assetId, sha256, isWanted: 1 } as const;
+  if (!notes.some((other) => isDeepStrictEqual(other, note))) {
     await publishing.requireCurrent();
-    await catalog.db
-      .insertInto('publishedFiles')
-      .values({ target, path, assetId, sha256, isWanted: 1 })
-      .onConflict((conflict) =>
-        conflict.columns(['target', 'path', 'assetId', 'sha256']).doUpdateSet({ isWanted: 1 }),
-      )
-      .execute();
+    await noteFile(catalog.db, note);
   }
-  if (found === sha256) return false;
-  await tree.write(file, found !== undefined, publishing);
-  return true;
+  if (found !== sha256 || (await tree.hasOldHeaders?.(path)))
+    await tree.write(file, found !== undefined, publishing);
+  return found !== sha256;
 }
 
 /**
  * Removes a published file but keeps its catalog rows, so that a file that a stalled worker writes
  * later is still recognised as ours.
  */
-async function takeDown(tree: Tree, publishing: Publishing, path: string): Promise<boolean> {
+async function takeDown(
+  tree: Tree,
+  publishing: Publishing,
+  path: string,
+  { renditions }: TreeOptions,
+): Promise<'removed' | 'absent' | 'remains'> {
   const { catalog, config, target, assetId } = publishing;
-  const notes = await notesAt(publishing, path);
+  // The file is read first: whoever writes it has made its note by then.
   const found = await tree.hashAt(path);
-  const successors = notes.filter((note) => note.assetId !== assetId && note.isWanted);
-  const isOurs =
-    notes.some((note) => note.assetId === assetId && note.sha256 === found) &&
-    !successors.some((note) => note.sha256 === found);
+  const notes = await notesAt(publishing, path);
+  const rivals = await rivalsAmong(notes, publishing);
+  async function ownerOfFile(): ReturnType<typeof ownerOfChanged> {
+    if (rivals.some((note) => note.sha256 === found)) return 'another asset';
+    if (notes.some((note) => note.assetId === assetId && note.sha256 === found))
+      return 'this asset';
+    if (rivals.length > 0) return 'another asset';
+    return ownerOfChanged(tree, publishing, { path, notes, renditions });
+  }
+  const owner = found === undefined || found === A_FOLDER ? undefined : await ownerOfFile();
 
   await publishing.requireCurrent();
-  if (isOurs) await tree.remove(path);
+  if (owner === 'this asset') await tree.remove(path);
   await catalog.write(async (tx) => {
     await tx.db
       .updateTable('publishedFiles')
@@ -183,8 +226,9 @@ async function takeDown(tree: Tree, publishing: Publishing, path: string): Promi
       .where('path', '=', path)
       .where('assetId', '=', assetId)
       .execute();
-    if (isOurs && successors[0])
-      await markChanged(tx, config, successors[0].assetId, { only: target });
+    if (owner === 'this asset' && rivals[0])
+      await markChanged(tx, config, rivals[0].assetId, { only: rivals[0].target });
   });
-  return isOurs;
+  if (owner === 'unknown') return 'remains';
+  return owner === 'this asset' ? 'removed' : 'absent';
 }

@@ -1,13 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { constants, createReadStream, createWriteStream } from 'node:fs';
-import { access, link, mkdir, opendir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import {
+  access,
+  link,
+  mkdir,
+  opendir,
+  readdir,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+} from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { digestOf } from '../../../platform/digest.ts';
 import { codeOf, messageOf, PermanentError, UnreachableError } from '../../../platform/errors.ts';
 import { syncFolder } from '../../../storage/blobs/disk-store.ts';
-import type { Tree } from './file-tree.ts';
+import { A_FOLDER, type Tree } from './file-tree.ts';
 
 /** Files are written here and then renamed, which is atomic only within one file system. */
 const STAGING = '.millrace-staging';
@@ -22,6 +32,11 @@ const isWritable = (folder: string): Promise<boolean> =>
     () => true,
     () => false,
   );
+
+/** The real path of a folder's staging folder, which it has once Millrace has published there. */
+export function stagingFolderIn(root: string): Promise<string | undefined> {
+  return realpath(path.join(root, STAGING)).catch(() => undefined);
+}
 
 export function folderTree(root: string): Tree {
   const staging = path.join(root, STAGING);
@@ -44,7 +59,7 @@ export function folderTree(root: string): Tree {
     }
   }
 
-  async function* pathsBelow(folder: string): AsyncGenerator<string> {
+  async function* pathsBelow(folder: string, beginning: string): AsyncGenerator<string> {
     const entries = await opendir(path.join(root, folder)).catch((error: unknown) => {
       // The folder does not exist yet, was just removed, or is unreadable, like lost+found.
       if (['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) return [];
@@ -52,13 +67,14 @@ export function folderTree(root: string): Tree {
     });
     for await (const entry of entries) {
       const at = `${folder}/${entry.name}`;
+      if (!at.startsWith(beginning)) continue;
       if (entry.isFile()) yield at;
-      else if (entry.isDirectory() && entry.name !== STAGING) yield* pathsBelow(at);
+      else if (entry.isDirectory() && entry.name !== STAGING) yield* pathsBelow(at, beginning);
     }
   }
 
   return {
-    paths: () => pathsBelow(''),
+    paths: (beginning = '/') => pathsBelow(beginning.replace(/\/[^/]*$/, ''), beginning),
 
     startOf: (at, bytes) =>
       text(createReadStream(path.join(root, at), { end: bytes - 1 })).catch(() => undefined),
@@ -77,7 +93,7 @@ export function folderTree(root: string): Tree {
           return await digestOf('sha256', createReadStream(path.join(root, at)));
         } catch (error) {
           if (codeOf(error) === 'ENOENT') return undefined;
-          if (codeOf(error) === 'EISDIR') return 'a folder';
+          if (codeOf(error) === 'EISDIR') return A_FOLDER;
           throw error;
         }
       }),

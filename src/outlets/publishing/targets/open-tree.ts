@@ -7,6 +7,6 @@ export async function openTree(config: TreeConfig): Promise<Tree> {
     case 'folder':
       return folderTree(config.path);
     case 's3':
-      return (await import('./bucket.ts')).bucketTree(config.bucket, config.prefix);
+      return (await import('./bucket.ts')).bucketTree(config);
   }
 }

@@ -10,6 +10,11 @@ export interface Publishing extends Pick<Services, 'catalog' | 'blobs' | 'config
    * What the target should have of the asset. If undefined, the asset should be removed from it.
    */
   wanted: Released | undefined;
+  /**
+   * The path that the asset last had. Its files may be there without a record, if the catalog was
+   * restored from a copy that is older than they are.
+   */
+  lastPath: string | null;
   /** Throws if a newer attempt has taken over. To be called just before each change. */
   requireCurrent(): Promise<void>;
   signal: AbortSignal;

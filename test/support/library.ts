@@ -83,7 +83,11 @@ export class Library {
       headers: { ...(who && { authorization: `Bearer ${this.tokens[who]}` }), ...headers },
     });
     const isJson = /json/.test(reply.headers['content-type']);
-    return { status: reply.statusCode, body: isJson ? reply.json() : reply.rawPayload };
+    return {
+      status: reply.statusCode,
+      headers: reply.headers,
+      body: isJson ? reply.json() : reply.rawPayload,
+    };
   }
 
   post(who, route, json) {

@@ -9,7 +9,7 @@ import {
   type Dialect,
 } from 'kysely';
 import pg from 'pg';
-import { messageOf, UnreachableError } from '../../platform/errors.ts';
+import { codeOf, messageOf, UnreachableError } from '../../platform/errors.ts';
 import type { Engine, TokenGroups } from './catalog.ts';
 import { COLUMN_PLUGINS, toIdentifier, toParameter } from './columns.ts';
 import type { Tables } from './tables.ts';
@@ -17,13 +17,38 @@ import type { Tables } from './tables.ts';
 /** A tsvector holds at most a megabyte. Phrases come last, so only they could be left out. */
 const MOST_INDEXED_BYTES = 1_000_000;
 
+/**
+ * The SQLSTATEs of a connection that broke, or that the server ended, and of a server that has no
+ * room left or has become a replica.
+ */
+const OUTAGE_STATES = /^(08|53|57P|25P03|25006)/;
+
+function outageOf(cause: unknown): UnreachableError {
+  return new UnreachableError(`Postgres cannot be used: ${messageOf(cause)}`, { cause });
+}
+
+function isOutage(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return OUTAGE_STATES.test(error.code ?? '');
+  // A socket's errors have a code. The driver's own, for a socket that closed, have only a message.
+  return /^E[A-Z]+$/.test(codeOf(error) ?? '') || /connection/i.test(messageOf(error));
+}
+
 class CatalogDriver extends PostgresDriver {
+  readonly #watched = new WeakSet<DatabaseConnection>();
+
   override async acquireConnection(): Promise<DatabaseConnection> {
-    try {
-      return await super.acquireConnection();
-    } catch (cause) {
-      throw new UnreachableError(`Postgres cannot be used: ${messageOf(cause)}`, { cause });
-    }
+    const connection = await super.acquireConnection().catch((cause: unknown) => {
+      throw outageOf(cause);
+    });
+    if (this.#watched.has(connection)) return connection;
+    this.#watched.add(connection);
+    // The connection is changed in place, because the driver needs the same object to release it.
+    const execute = connection.executeQuery.bind(connection);
+    connection.executeQuery = <Row>(...query: Parameters<typeof execute>) =>
+      execute<Row>(...query).catch((error: unknown) => {
+        throw isOutage(error) ? outageOf(error) : error;
+      });
+    return connection;
   }
 
   /**

@@ -3,6 +3,7 @@ import { codeOf, messageOf } from '../platform/errors.ts';
 import { VERSION } from '../platform/installation.ts';
 import { addActionCommands } from './actions.ts';
 import { addAemCommands } from './aem.ts';
+import { addBackupCommands } from './backup.ts';
 import { addCollectionCommands } from './collections.ts';
 import { addDecisionCommands } from './decisions.ts';
 import { addExportCommands } from './export.ts';
@@ -41,6 +42,7 @@ addExportCommands(program);
 addOperationCommands(program);
 addUserCommands(program);
 addMaintenanceCommands(program);
+addBackupCommands(program);
 addAemCommands(program);
 
 // Ignore a closed pipe, as in `millrace status | head`.

@@ -11,6 +11,7 @@ import { counted, printable, printJson } from './output.ts';
 
 interface Options {
   quick?: boolean;
+  allowLost?: boolean;
   json?: boolean;
 }
 
@@ -32,6 +33,7 @@ export function addMaintenanceCommands(program: Command): void {
   program
     .command('copy')
     .description('copy the embedded catalog and blobs into DATABASE_URL and MILLRACE_STORAGE')
+    .option('--allow-lost', 'go on without blobs that are missing or damaged')
     .option('--json', 'print JSON')
     .action(copy);
 
@@ -57,7 +59,7 @@ async function doctor({ json }: Options): Promise<void> {
 /**
  * Requires an existing catalog. In the wrong folder, a new and empty one would pass every check.
  */
-async function openExisting(settings: Settings, asItIs = false): Promise<Services> {
+export async function openExisting(settings: Settings, asItIs = false): Promise<Services> {
   if (!settings.DATABASE_URL && !existsSync(catalogFile(settings))) {
     throw new PermanentError(
       `There is no catalog in ${settings.MILLRACE_DATA}. Set MILLRACE_DATA.`,
@@ -92,7 +94,7 @@ async function verify({ quick = false, json }: Options): Promise<void> {
   console.log(`Checked ${checked}: ${counted(problems.length, 'problem')}.`);
 }
 
-async function copy({ json }: Options): Promise<void> {
+async function copy({ allowLost, json }: Options): Promise<void> {
   const { copyInstallation } = await import('../operations/maintenance/copy.ts');
   const { lockDataFolder } = await import('../platform/folder-lock.ts');
   const settings = readSettings();
@@ -105,11 +107,14 @@ async function copy({ json }: Options): Promise<void> {
   const target = await openExisting(settings);
 
   const bar = startByteBar('Copying', await bytesToCopy(source));
-  const copied = await copyInstallation(source, target, (bytes) => bar.increment(bytes)).finally(
-    () => bar.stop(),
+  const onBytes = (bytes: number): void => bar.increment(bytes);
+  const copied = await copyInstallation(source, target, { allowLost, onBytes }).finally(() =>
+    bar.stop(),
   );
   await Promise.all([source.close(), target.close()]);
   lock.release();
   if (json) return printJson(copied);
   console.log(`Copied ${counted(copied.assets, 'asset')} and ${counted(copied.blobs, 'blob')}.`);
+  if (copied.lost.length > 0)
+    console.error(`Missing or damaged, and so not copied: ${copied.lost.join(', ')}.`);
 }

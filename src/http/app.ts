@@ -24,5 +24,7 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** The lowest role that may call an `/api` route. */
     allow?: Role;
+    /** Lets viewers and contributors call it while a restored catalog is closed. */
+    whileClosed?: true;
   }
 }

@@ -5,6 +5,7 @@ import { hashOf, holderOf, isSameSecret } from '../assets/access/credentials.ts'
 import { Refusal } from '../platform/errors.ts';
 import { publicUrl, type Settings } from '../platform/settings.ts';
 import type { Services } from '../runtime/services.ts';
+import { requireOpen } from '../storage/catalog/closure.ts';
 import type { ServerContext } from './app.ts';
 
 export const SESSION_COOKIE = 'millrace_session';
@@ -60,10 +61,12 @@ export async function callerOf(
 
 /** A route that names no role is for admins. */
 export async function authorise(request: FastifyRequest, context: ServerContext): Promise<void> {
-  const { allow = 'admin' } = request.routeOptions.config;
+  const { allow = 'admin', whileClosed } = request.routeOptions.config;
   request.caller = await callerOf(request, context);
   if (!hasRole(request.caller, allow))
     throw new Refusal('forbidden', `This needs the role ${allow}.`);
+  // Approvers see assets that were taken down anyway, and need to in order to repeat takedowns.
+  if (!whileClosed && !hasRole(request.caller, 'approver')) await requireOpen(context.catalog.db);
 }
 
 /**

@@ -3,6 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { Refusal, UnreachableError, type RefusalReason } from '../platform/errors.ts';
 import { describeIssue } from '../platform/validation.ts';
+import { ClosedError } from '../storage/catalog/closure.ts';
 
 const STATUS: Record<RefusalReason, number> = {
   invalid: 400,
@@ -25,10 +26,24 @@ const OUTAGES: Record<string, string> = {
 
 const DISCARD_MS = 30_000;
 
+const RETRY_AFTER_MS = 5000;
+
+interface Problem {
+  status: number;
+  detail: string;
+}
+
 export function explain(
   error: FastifyError,
   request: FastifyRequest,
-): { status: number; detail: string } {
+): Problem & { headers: Record<string, string | number> } {
+  const problem = problemOf(error, request);
+  if (problem.status !== 503) return { ...problem, headers: {} };
+  const waitMs = (error instanceof UnreachableError && error.retryAfterMs) || RETRY_AFTER_MS;
+  return { ...problem, headers: { 'retry-after': Math.ceil(waitMs / 1000) } };
+}
+
+function problemOf(error: FastifyError, request: FastifyRequest): Problem {
   if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
   if (error instanceof UnreachableError) return { status: 503, detail: error.message };
   const outage = OUTAGES[error.code];
@@ -64,12 +79,14 @@ export function sendProblem(
   request: FastifyRequest,
   reply: FastifyReply,
 ): void {
-  const { status, detail } = explain(error, request);
-  if (status >= 500) request.log.error({ err: error, route: request.routeOptions.url }, 'Failed');
+  const { status, detail, headers } = explain(error, request);
+  if (status >= 500 && !(error instanceof ClosedError))
+    request.log.error({ err: error, route: request.routeOptions.url }, 'Failed');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   discardRest(request, reply);
   reply
     .status(status)
+    .headers(headers)
     .type('application/problem+json')
     .send(JSON.stringify({ title: STATUS_CODES[status], status, detail }));
 }

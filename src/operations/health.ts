@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { countStillPublic } from '../outlets/publishing/still-public.ts';
 import { messageOf } from '../platform/errors.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
+import { whyClosed } from '../storage/catalog/closure.ts';
 import { readMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
 import { busyWork } from './busy-work.ts';
@@ -52,6 +53,11 @@ const CHECKS = {
       .reduce((total, { count }) => total + count, 0);
     const status = queued > health.critical ? 'critical' : queued > health.warn ? 'warn' : 'ok';
     return [status, `${queued} queued`];
+  },
+
+  restore: async ({ catalog }) => {
+    const reason = await whyClosed(catalog.db);
+    return reason ? ['critical', reason] : ['ok', 'open'];
   },
 
   takedowns: async ({ catalog }) => {

@@ -9,6 +9,12 @@ export interface Secrets {
   webhookSecret: string;
 }
 
+/** The file in the data folder that holds each secret, unless its variable is set. */
+export const SECRET_FILES = {
+  MILLRACE_ADMIN_TOKEN: 'admin-token',
+  MILLRACE_WEBHOOK_SECRET: 'webhook-secret',
+} as const;
+
 export function newToken(): string {
   return `mr_${randomBytes(24).toString('base64url')}`;
 }
@@ -18,12 +24,13 @@ export async function obtainSecrets(settings: Settings): Promise<Secrets> {
   const folder = settings.MILLRACE_DATA;
   return {
     adminToken:
-      settings.MILLRACE_ADMIN_TOKEN ?? (await generatedOnce(folder, 'admin-token', newToken())),
+      settings.MILLRACE_ADMIN_TOKEN ??
+      (await generatedOnce(folder, SECRET_FILES.MILLRACE_ADMIN_TOKEN, newToken())),
     webhookSecret:
       settings.MILLRACE_WEBHOOK_SECRET ??
       (await generatedOnce(
         folder,
-        'webhook-secret',
+        SECRET_FILES.MILLRACE_WEBHOOK_SECRET,
         `whsec_${randomBytes(32).toString('base64')}`,
       )),
   };
@@ -31,7 +38,7 @@ export async function obtainSecrets(settings: Settings): Promise<Secrets> {
 
 /** The admin token of the instance in this data folder, for commands on the same machine. */
 export async function findAdminToken(settings: Settings): Promise<string | undefined> {
-  const file = path.join(settings.MILLRACE_DATA, 'admin-token');
+  const file = path.join(settings.MILLRACE_DATA, SECRET_FILES.MILLRACE_ADMIN_TOKEN);
   return settings.MILLRACE_ADMIN_TOKEN ?? read(file).catch(() => undefined);
 }
 

@@ -68,6 +68,11 @@ export function catalogFile(settings: Settings): string {
   return path.join(settings.MILLRACE_DATA, 'catalog.db');
 }
 
+/** A backup's catalog has this name until all of its blobs have been copied. */
+export function draftCatalogFile(settings: Settings): string {
+  return `${catalogFile(settings)}.partial`;
+}
+
 /** The server's address for people and other systems. Links use it. */
 export function publicUrl(settings: Settings): string {
   return settings.MILLRACE_PUBLIC_URL ?? localUrl(settings);

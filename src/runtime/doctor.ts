@@ -12,6 +12,7 @@ import { Temporal } from '../platform/temporal/connection.ts';
 import { createTagger } from '../processing/tagging/create-tagger.ts';
 import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
 import { openStore } from '../storage/blobs/open-store.ts';
+import { whyClosed } from '../storage/catalog/closure.ts';
 import { isCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
 import { checkTerms } from './config/check-terms.ts';
@@ -46,6 +47,18 @@ const CHECKS: Check[] = [
     remedy:
       'Check that the bucket in MILLRACE_STORAGE exists and the AWS_* settings fit, or the disk.',
     run: tryStorage,
+  },
+  {
+    name: 'restore',
+    remedy: 'Run `millrace reconcile`, and then open the catalog as it says.',
+    async run(settings) {
+      const catalog = await openCatalog(settings);
+      const ask = async (): Promise<string | undefined> =>
+        (await isCurrentFormat(catalog)) ? whyClosed(catalog.db) : undefined;
+      const reason = await ask().finally(() => catalog.close());
+      if (reason) throw new Error(reason);
+      return 'shares, delivery and publishing are open';
+    },
   },
   {
     name: 'Temporal',

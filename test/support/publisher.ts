@@ -79,7 +79,7 @@ export class Publisher {
   async settle() {
     const { services } = this;
     while (await relayJournal(services));
-    await startDuePublications(services);
+    while (await startDuePublications(services));
     const rows = services.catalog.db.selectFrom('publications').selectAll();
     const context = { cancellationSignal: new AbortController().signal, info: {} };
     for (const { target, assetId, run } of await rows.where('state', '=', 'started').execute()) {

@@ -140,7 +140,7 @@ export const directUploadRoutes: Routes = (app, context) => {
   app.post(
     `${DAM_ROOT}*`,
     {
-      config: { allow: 'contributor' },
+      config: { allow: 'contributor', whileClosed: true },
       schema: { hide: true, params: z.object({ '*': z.string() }) },
     },
     async (request, reply) => {

@@ -12,6 +12,7 @@ import { withFocalPoint } from '../../processing/media/focal-point.ts';
 import { MEDIA_RECIPE } from '../../processing/media/media-reader.ts';
 import { renditionProfileSchema } from '../../processing/media/rendition-profile.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
+import { requireOpen } from '../../storage/catalog/closure.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
 import type { Routes } from '../app.ts';
 
@@ -53,6 +54,7 @@ export const mediaRoutes: Routes = (app, context) => {
     if (!delivery || !resizer)
       throw new Refusal('not-found', 'Image delivery is off. Set `delivery` to turn it on.');
     if (delivery.access === 'signed') requireSignature(url, delivery.secret ?? '');
+    await requireOpen(context.catalog.db);
     const { asset, hasMoved } = await findByPathOrId(context.catalog.db, params['*']);
     // The redirect is temporary, because another asset may take the old path.
     if (hasMoved) return reply.redirect(addressAfterMove(asset, url, delivery), 302);

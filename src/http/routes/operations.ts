@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { allTimeTotals } from '../../assets/runs/step-totals.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
@@ -5,6 +6,7 @@ import { queueSchema, queueStatistics, type Queue } from '../../operations/queue
 import { taggingStatus, taggingStatusSchema } from '../../operations/tagging-status.ts';
 import { countPending } from '../../outlets/events/undelivered.ts';
 import type { Services } from '../../runtime/services.ts';
+import { whyClosed } from '../../storage/catalog/closure.ts';
 import { writeMarker } from '../../storage/catalog/markers.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
@@ -27,13 +29,25 @@ export const operationRoutes: Routes = (app, context) => {
   app.get(
     '/tagging',
     {
-      config: { allow: 'viewer' },
+      config: { allow: 'viewer', whileClosed: true },
       schema: {
         summary: 'Whether the tagging model is ready',
         response: { 200: taggingStatusSchema },
       },
     },
     ({ caller }) => taggingStatus(context, caller),
+  );
+
+  app.get(
+    '/closure',
+    {
+      config: { allow: 'viewer', whileClosed: true },
+      schema: {
+        summary: 'Why a restored library is closed, if it is',
+        response: { 200: z.object({ reason: z.string().nullable() }) },
+      },
+    },
+    async () => ({ reason: (await whyClosed(db)) ?? null }),
   );
 
   for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {

@@ -12,6 +12,7 @@ import { gonePage, passwordPage, sharePage, messagePage } from '../../outlets/sh
 import { assetsOf, findShare, visitorOf, type Share } from '../../outlets/sharing/shares.ts';
 import { zipOf, type ZipEntry } from '../../outlets/zip.ts';
 import { PermanentError, Refusal } from '../../platform/errors.ts';
+import { ClosedError } from '../../storage/catalog/closure.ts';
 import type { Routes } from '../app.ts';
 import { cookieOptions } from '../authenticate.ts';
 import { explain } from '../problems.ts';
@@ -78,9 +79,10 @@ export const sharePageRoutes: Routes = (app, context) => {
   // Visitors are people in a browser, so every error is a page.
   app.setErrorHandler(async (error: FastifyError, failed, reply) => {
     const request = failed as FastifyRequest & ShareRequest;
-    const { status, detail } = explain(error, request);
+    const { status, detail, headers } = explain(error, request);
+    reply.status(status).headers(headers).type(HTML).removeHeader('content-disposition');
+    if (error instanceof ClosedError) return messagePage('This link is paused', detail);
     if (status >= 500) log.error({ err: error }, 'A share failed');
-    reply.status(status).type(HTML).removeHeader('content-disposition');
     if (error instanceof Refusal && error.message === ENDED) return gonePage();
     if (status === 403 || status === 429)
       return askForPassword(request, reply, status === 429 && detail);

@@ -16,7 +16,7 @@ import { readUpload } from '../multipart-upload.ts';
 import { accepted, acceptedSchema, idParams, listOf } from '../replies.ts';
 
 export const uploadRoutes: Routes = (app, context) => {
-  const config = { allow: 'contributor' } as const;
+  const config = { allow: 'contributor', whileClosed: true } as const;
   const headers = z.looseObject({ 'idempotency-key': shortText(255).optional() });
 
   function receiveForm(request: FastifyRequest, assetId?: string): Promise<Receipt> {

@@ -88,7 +88,7 @@ export const userRoutes: Routes = (app, { catalog, settings }) => {
   app.post(
     '/me/password',
     {
-      config: { allow: 'viewer' },
+      config: { allow: 'viewer', whileClosed: true },
       schema: {
         summary: 'Change your own password, which signs you out everywhere',
         body: z.strictObject({ current: z.string().max(1000), password: passwordSchema }),

@@ -8,6 +8,7 @@ import type { AssetList } from '../assets/asset.ts';
 import type { PageEntry } from '../pages.ts';
 import { hasRole, useSession } from '../session/session.ts';
 import { Action } from '../ui/action.tsx';
+import { ClosedNotice } from './closed-notice.tsx';
 import { TaggingNotice } from './tagging-notice.tsx';
 
 export function Shell({ pages, children }: { pages: PageEntry[]; children: ReactNode }): ReactNode {
@@ -48,6 +49,7 @@ export function Shell({ pages, children }: { pages: PageEntry[]; children: React
           <LogOut aria-hidden />
         </Action>
       </header>
+      <ClosedNotice />
       {hasRole(user, 'contributor') && <TaggingNotice />}
       {children}
     </>

@@ -12,6 +12,7 @@ import { readDate } from '../../platform/dates.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { shortText } from '../../platform/validation.ts';
 import { Catalog, now, type Db } from '../../storage/catalog/catalog.ts';
+import { requireOpen } from '../../storage/catalog/closure.ts';
 import { writeEntry } from '../../storage/catalog/journal.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 
@@ -43,6 +44,7 @@ export async function createShare(
   request: z.output<typeof shareRequestSchema>,
   timeZone: string,
 ): Promise<{ id: string; secret: string }> {
+  await requireOpen(catalog.db);
   const assetIds = [...new Set(request.assetIds)];
   const { collectionId = null } = request;
   const collection =
@@ -88,6 +90,7 @@ export async function createShare(
 
 /** Finds a share, limited to what its creator may share now. */
 export async function findShare(db: Db, secret: string): Promise<Share | undefined> {
+  await requireOpen(db);
   const share = await db
     .selectFrom('shares')
     .selectAll()

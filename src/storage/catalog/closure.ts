@@ -1,6 +1,7 @@
 import { UnreachableError } from '../../platform/errors.ts';
-import type { Db } from './catalog.ts';
-import { readMarker } from './markers.ts';
+import { now, type Db, type Tx } from './catalog.ts';
+import { THE_CATALOG, writeEntry } from './journal.ts';
+import { readMarker, writeMarker } from './markers.ts';
 
 // A restored catalog does not know what was taken down after its backup. It is closed until an
 // admin has reconciled it: nothing leaves, while intake, review and takedowns go on.
@@ -13,6 +14,12 @@ export class ClosedError extends UnreachableError {
       'This library was restored from a backup, and is closed until an administrator has checked it.';
     super(message, { retryAfterMs: 300_000 });
   }
+}
+
+export async function closeCatalog(tx: Tx): Promise<void> {
+  if (await isClosed(tx.db)) return;
+  await writeMarker(tx.db, 'closed', now());
+  await writeEntry(tx, 'closed', THE_CATALOG, {});
 }
 
 export async function isClosed(db: Db): Promise<boolean> {

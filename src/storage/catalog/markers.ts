@@ -1,6 +1,6 @@
 import type { Db } from './catalog.ts';
 
-type MarkerName =
+export type MarkerName =
   /** The id of the Temporal namespace that was last seen, and our Schedules and watchers in it. */
   | 'namespace'
   | 'schedules'
@@ -17,6 +17,20 @@ type MarkerName =
   /** For a feed: how many records each source had, and what its watched folders held. */
   | `sources ${string}`
   | `watched ${string}`;
+
+const ABOUT_SURROUNDINGS: string[] = [
+  'namespace',
+  'schedules',
+  'watchers',
+  'paused',
+  'reindexed up to',
+  'storage',
+] satisfies MarkerName[];
+
+/** Whether a marker would be wrong in a copy that has another database, store and Temporal. */
+export function isAboutSurroundings(name: string): boolean {
+  return ABOUT_SURROUNDINGS.includes(name);
+}
 
 export async function readMarker(db: Db, name: MarkerName): Promise<string | undefined> {
   const row = await db

@@ -63,16 +63,28 @@ test('a backup taken while running resumes every open asset beside an empty Temp
   await millrace.startedWorkflowOf(unprocessed);
 
   const backup = path.join(millrace.folder, 'backup');
-  mkdirSync(backup);
-  const catalog = new Database(path.join(millrace.data, 'catalog.db'));
-  await catalog.backup(path.join(backup, 'catalog.db')).finally(() => catalog.close());
-  cpSync(path.join(millrace.data, 'blobs'), path.join(backup, 'blobs'), { recursive: true });
+  expect((await millrace.cli(['backup', backup])).stdout).toMatch(
+    /4 assets[^]*MILLRACE_ADMIN_TOKEN/,
+  );
   await stopAll();
   rmSync(millrace.data, { recursive: true });
   cpSync(backup, millrace.data, { recursive: true });
 
   await resumeAndApprove(assets.first);
   await millrace.when(unprocessed, 'awaiting_approval');
+});
+
+test('the restored copy says that it is closed, until it is reconciled', async () => {
+  expect(millrace.server.output).toContain('millrace reconcile');
+  expect((await millrace.cli(['doctor'])).stdout).toMatch(/fail +restore .*restored copy/);
+  expect((await millrace.cli(['reconcile'])).stdout).toMatch(/1 approved asset[^]*--open/);
+  expect((await millrace.post('/shares', { assetIds: [assets.first.id] })).status).toBe(503);
+
+  expect((await millrace.cli(['reconcile', '--open', '-m', 'Checked'])).stdout).toContain(
+    'are open',
+  );
+  expect((await millrace.post('/shares', { assetIds: [assets.first.id] })).status).toBe(201);
+  expect((await millrace.cli(['audit', 'catalog'])).stdout).toMatch(/admin +reconciled +Checked/);
 });
 
 test('verify finds damaged and missing blobs, and assets with no workflow', async () => {
@@ -115,7 +127,9 @@ test('verify finds the file of an asset that is not approved on a target', async
 
   const { code, stdout } = await millrace.cli(['verify'], { MILLRACE_CONFIG: 'site.yaml' });
   expect(code).toBe(1);
-  expect(stdout).toMatch(/unaccounted-file: .*third\.jpg is on the target site.*publish --wait/);
+  expect(stdout).toMatch(
+    /unaccounted-file: .*third\.jpg is on the target site.*millrace reconcile/,
+  );
   expect(existsSync(file)).toBe(true);
 });
 
@@ -151,6 +165,23 @@ describeWithBoth('into Postgres and S3', () => {
     );
     await stopAll();
     millrace.env.DATABASE_URL = restored;
+    expect((await millrace.cli(['close'])).stdout).toContain('stay closed');
     await resumeAndApprove(third);
+  });
+
+  test('a backup of Postgres and S3 restores into another pair, and is closed there', async () => {
+    expect((await millrace.cli(['reconcile', '--open'])).code).toBe(0);
+    const MILLRACE_DATA = path.join(millrace.folder, 'shared-backup');
+    expect((await millrace.cli(['backup', MILLRACE_DATA])).stdout).toContain('5 assets');
+    const before = await millrace.get('/assets?q=fifth');
+    await stopAll();
+    Object.assign(millrace.env, await sharedBackends());
+    expect((await millrace.cli(['copy'], { MILLRACE_DATA })).stdout).toContain('Copied 5 assets');
+
+    millrace.server = millrace.spawn(['server']);
+    await millrace.whenListening();
+    expect(await millrace.get('/assets?q=fifth')).toEqual(before);
+    expect((await millrace.get(`/assets/${assets.first.id}/original`)).equals(photo)).toBe(true);
+    expect((await millrace.get('/closure')).reason).toContain('restored copy');
   });
 });

@@ -61,4 +61,14 @@ describeInBrowser('finding by picture, in Chromium', () => {
     expect(await page.getByRole('figure').getByRole('img').count()).toBe(2);
     expect(await barriersOn(page)).toEqual([]);
   });
+
+  test('a closed catalog says why on every page, until it is opened', async () => {
+    await millrace.cli(['close']);
+    await page.goto(`${millrace.url}/library`);
+    const notice = page.getByRole('status').getByText('This catalog is a restored copy');
+    await notice.waitFor();
+    expect(await barriersOn(page)).toEqual([]);
+    await millrace.cli(['reconcile', '--open']);
+    await notice.waitFor({ state: 'detached' });
+  });
 });

@@ -1,7 +1,8 @@
+import path from 'node:path';
 import { sql, type ExpressionBuilder, type Expression, type SqlBool } from 'kysely';
 import { isReleased } from '../../assets/release/released.ts';
 import { Refusal } from '../../platform/errors.ts';
-import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
+import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { IS_BEING_REMOVED } from '../../storage/catalog/conditions.ts';
 import { THE_CATALOG, writeEntry } from '../../storage/catalog/journal.ts';
 import { readMarker, removeMarker, writeMarker } from '../../storage/catalog/markers.ts';
@@ -16,10 +17,10 @@ import { stagingFolderIn } from './targets/folder.ts';
 // its files: someone may have taken it out so that a copy of the catalog cannot reach them.
 
 /** Runs at start-up, and carries publications over to the names that their places have now. */
-export function followTargetSettings({ catalog, config }: Services): Promise<void> {
-  return catalog.write(async (tx) => {
+export async function followTargetSettings({ catalog, config }: Services): Promise<void> {
+  for (const target of config.publish) await recordPlace(catalog, target);
+  await catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, 'journal');
-    for (const target of config.publish) await recordPlace(tx, target);
     for (const former of await formerTargets(tx.db, config)) {
       const place = await readMarker(tx.db, `target ${former}`);
       const [heir] = [...config.publish].find(([, target]) => placeOf(target) === place) ?? [];
@@ -105,18 +106,26 @@ async function markRemovals(db: Db, among: Condition): Promise<void> {
     .execute();
 }
 
-async function recordPlace({ db }: Tx, [name, target]: [string, TargetConfig]): Promise<void> {
-  const [before, place] = [await readMarker(db, `target ${name}`), placeOf(target)];
+async function recordPlace(
+  catalog: Catalog,
+  [name, target]: [string, TargetConfig],
+): Promise<void> {
+  const [before, place] = [await readMarker(catalog.db, `target ${name}`), placeOf(target)];
   if (before === place) return;
-  if (before !== undefined && (await hasPublishedFiles(db, name))) {
-    const wasFolder = before !== 'aem' && !before.startsWith('s3://');
-    const [left, found] = [await stagingFolderIn(before), await stagingFolderIn(place)];
+  let left = (await hasPublishedFiles(catalog.db, name)) ? before : undefined;
+  if (left && path.isAbsolute(left) && target.type === 'folder') {
+    const [inOld, inNew] = [await stagingFolderIn(left), await stagingFolderIn(place)];
     // A process that sees neither folder leaves the question to one that does.
-    if (wasFolder && target.type === 'folder' && !left && !found) return;
-    const hasMovedAlong = wasFolder && target.type === 'folder' && (!left || left === found);
-    if (!hasMovedAlong) await leavePlace(db, name, before);
+    if (!inOld && !inNew) return;
+    // The folder was moved along with its setting, or has two names.
+    if (!inOld || inOld === inNew) left = undefined;
   }
-  await writeMarker(db, `target ${name}`, place);
+  await catalog.write(async ({ db, engine }) => {
+    await engine.lock(db, 'journal');
+    if ((await readMarker(db, `target ${name}`)) !== before) return;
+    if (left) await leavePlace(db, name, left);
+    await writeMarker(db, `target ${name}`, place);
+  });
 }
 
 /** The place becomes a former target. Someone may have copied its files, so both keep the records. */

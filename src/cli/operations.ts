@@ -42,8 +42,8 @@ export function addOperationCommands(program: Command): void {
     ({ items }) => items.map(({ assets, step, cause }) => [counted(assets, 'asset'), step, cause]),
   );
   report(
-    add('audit <id>', "show an asset's audit trail"),
-    (api, id) => api.call<{ items: AuditEntry[] }>('GET', `${assetRoute(id)}/audit`),
+    add('audit [id]', "show an asset's audit trail, or with no id the installation's"),
+    (api, id) => api.call<{ items: AuditEntry[] }>('GET', `${id && assetRoute(id)}/audit`),
     ({ items }) =>
       items.map(({ at, version, actor, type, summary }) => [
         at,

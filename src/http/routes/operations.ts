@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allTimeTotals } from '../../assets/runs/step-totals.ts';
+import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
 import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
@@ -7,6 +8,7 @@ import { taggingStatus, taggingStatusSchema } from '../../operations/tagging-sta
 import { countPending } from '../../outlets/events/undelivered.ts';
 import type { Services } from '../../runtime/services.ts';
 import { whyClosed } from '../../storage/catalog/closure.ts';
+import { THE_CATALOG } from '../../storage/catalog/journal.ts';
 import { writeMarker } from '../../storage/catalog/markers.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
@@ -48,6 +50,17 @@ export const operationRoutes: Routes = (app, context) => {
       },
     },
     async () => ({ reason: (await whyClosed(db)) ?? null }),
+  );
+
+  app.get(
+    '/audit',
+    {
+      schema: {
+        summary: 'The audit trail of the installation: restores, and forgotten targets',
+        response: listOf(auditEntrySchema),
+      },
+    },
+    async () => ({ items: await auditTrail(db, THE_CATALOG) }),
   );
 
   for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {

@@ -84,7 +84,7 @@ test('the restored copy says that it is closed, until it is reconciled', async (
     'are open',
   );
   expect((await millrace.post('/shares', { assetIds: [assets.first.id] })).status).toBe(201);
-  expect((await millrace.cli(['audit', 'catalog'])).stdout).toMatch(/admin +reconciled +Checked/);
+  expect((await millrace.cli(['audit'])).stdout).toMatch(/admin +reconciled +Checked/);
 });
 
 test('verify finds damaged and missing blobs, and assets with no workflow', async () => {

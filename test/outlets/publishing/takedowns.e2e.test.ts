@@ -1,4 +1,12 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { tagged } from '../../processing/media/reading.ts';
@@ -256,6 +264,13 @@ onEachSetUp((environment) => {
     expect((await as('legal2', 'DELETE', `${route}/hold`)).status).toBe(202);
     await Promise.all([asset, copy, later].map((each) => whenOut(each)));
     expect(await waysOut()).toEqual([200, 200, 200, 1]);
+  });
+
+  test('a hold removes a file that another program has changed', async () => {
+    const asset = await published('optimised');
+    appendFileSync(fileOf(asset), '\0');
+    await millrace.post(`/assets/${asset.id}/hold`, { reason: 'Claim 13' });
+    await whenDown(asset);
   });
 
   test('verify lists a published file that the target lacks', async () => {

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { countStillPublic } from '../outlets/publishing/still-public.ts';
 import { messageOf } from '../platform/errors.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
+import { whyClosed } from '../storage/catalog/closure.ts';
 import { readMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
 import { busyWork } from './busy-work.ts';
@@ -54,8 +55,13 @@ const CHECKS = {
     return [status, `${queued} queued`];
   },
 
-  takedowns: async ({ catalog, config }) => {
-    const targets = await countStillPublic(catalog.db, [...config.publish.keys()]);
+  restore: async ({ catalog }) => {
+    const reason = await whyClosed(catalog.db);
+    return reason ? ['critical', reason] : ['ok', 'open'];
+  },
+
+  takedowns: async ({ catalog }) => {
+    const targets = await countStillPublic(catalog.db);
     const where = targets.map(({ target, assets }) => `${assets} on ${target}`).join(', ');
     return where ? ['critical', `taken down, but still public: ${where}`] : ['ok', 'none overdue'];
   },

@@ -1,10 +1,14 @@
+import { z } from 'zod';
 import { allTimeTotals } from '../../assets/runs/step-totals.ts';
+import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
 import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
 import { taggingStatus, taggingStatusSchema } from '../../operations/tagging-status.ts';
 import { countPending } from '../../outlets/events/undelivered.ts';
 import type { Services } from '../../runtime/services.ts';
+import { whyClosed } from '../../storage/catalog/closure.ts';
+import { THE_CATALOG } from '../../storage/catalog/journal.ts';
 import { writeMarker } from '../../storage/catalog/markers.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
@@ -27,13 +31,36 @@ export const operationRoutes: Routes = (app, context) => {
   app.get(
     '/tagging',
     {
-      config: { allow: 'viewer' },
+      config: { allow: 'viewer', whileClosed: true },
       schema: {
         summary: 'Whether the tagging model is ready',
         response: { 200: taggingStatusSchema },
       },
     },
     ({ caller }) => taggingStatus(context, caller),
+  );
+
+  app.get(
+    '/closure',
+    {
+      config: { allow: 'viewer', whileClosed: true },
+      schema: {
+        summary: 'Why a restored library is closed, if it is',
+        response: { 200: z.object({ reason: z.string().nullable() }) },
+      },
+    },
+    async () => ({ reason: (await whyClosed(db)) ?? null }),
+  );
+
+  app.get(
+    '/audit',
+    {
+      schema: {
+        summary: 'The audit trail of the installation: restores, and forgotten targets',
+        response: listOf(auditEntrySchema),
+      },
+    },
+    async () => ({ items: await auditTrail(db, THE_CATALOG) }),
   );
 
   for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {

@@ -61,10 +61,11 @@ export async function advanceJob(
 }
 
 async function takeTurn(
-  { catalog, config, stopping }: WorkerServices,
+  services: WorkerServices,
   run: JobRun,
   show: ShowProgress,
 ): Promise<Summary> {
+  const { catalog, stopping } = services;
   const { cancellationSignal: signal } = Context.current();
   let assets: JobAsset[] = [];
   for (const deadline = Date.now() + TURN_MS; ;) {
@@ -72,7 +73,7 @@ async function takeTurn(
       assets = await nextAssetsOf(catalog, await findJob(catalog.db, run.jobId));
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {
-      await (assets.length > 0 ? applyJob(tx, config, job, assets) : finishJob(tx, job, 'done'));
+      await (assets.length > 0 ? applyJob(tx, services, job, assets) : finishJob(tx, job, 'done'));
       cursor = job.cursor;
       show(`${job.changed + job.passedOver} of ${job.total} assets`);
     });

@@ -2,12 +2,11 @@ import { randomInt } from 'node:crypto';
 import { ApplicationFailure } from '@temporalio/activity';
 import { fetchOriginal, noteOriginal } from '../src/aem/fetch-original.ts';
 import { AEM_SPACE } from '../src/aem/places.ts';
-import { acceptFetched } from '../src/assets/changes/versions.ts';
+import { nameInUrl } from '../src/assets/filing/names.ts';
 import { forgetAnnounced } from '../src/assets/intake/announcements.ts';
-import { nameInUrl } from '../src/assets/intake/delivery.ts';
 import { withinLimit } from '../src/assets/intake/limits.ts';
-import { isTransfer } from '../src/assets/intake/transfer-location.ts';
-import { newestRecord, updateVersion } from '../src/assets/records/records.ts';
+import { newestRecord } from '../src/assets/records/records.ts';
+import { isTransfer } from '../src/assets/records/transfer-location.ts';
 import { PermanentError } from '../src/platform/errors.ts';
 import {
   hostOf,
@@ -97,15 +96,13 @@ const fromUrl: StepWork = (services, { record, signal, commit }) =>
     const blob = await withinHostLimit(host, feed?.downloadsPerHost ?? Infinity, () =>
       download(url, keepOriginal),
     );
-    return commit(async (tx, current) => {
-      if (current.version.isNameGuessed)
-        await updateVersion(tx, current, { name, isNameGuessed: 0 });
+    return commit(async (tx) => {
       if (isTransfer(url)) await requestHousekeeping(tx);
-      return acceptFetched(tx, current, blob, sidecar, config.customSteps);
+      return { fetched: { file: blob, sidecar, name } };
     });
   });
 
-const fromBucket: StepWork = (services, { record, signal, commit }) =>
+const fromBucket: StepWork = (services, { record, signal, attempt, commit }) =>
   services.blobs.staging(async (stage) => {
     const { url, name } = record.version;
     const location = url ?? '';
@@ -124,14 +121,13 @@ const fromBucket: StepWork = (services, { record, signal, commit }) =>
     const { Bucket: bucket, Key: key } = s3ObjectOf(location);
     const published = await publishedAt(services, { bucket, key });
     if (!blob || published.some(({ sha256 }) => sha256 === blob.sha256))
-      return commit(forgetAnnounced);
-    return commit((tx, current) =>
-      acceptFetched(tx, current, blob, undefined, services.config.customSteps),
-    );
+      return forgetAnnounced(services, attempt);
+    return commit({ fetched: { file: blob } });
   });
 
-const fromAem: StepWork = ({ author, blobs, catalog, config }, { record, signal, commit }) =>
-  blobs.staging(async (stage) => {
+const fromAem: StepWork = (services, { record, signal, attempt, commit }) =>
+  services.blobs.staging(async (stage) => {
+    const { author, catalog, config } = services;
     if (!author) throw new PermanentError('This asset is in AEM, and there is no section aem.');
     const maxBytes = config.limits.fileSize;
     const { name } = record.version;
@@ -143,16 +139,9 @@ const fromAem: StepWork = ({ author, blobs, catalog, config }, { record, signal,
     const original = await fetchOriginal(author, catalog.db, record, (path) =>
       author.readOriginal(path, { maxBytes, signal }, keep),
     );
-    if (!original) return commit(forgetAnnounced);
-    return commit(async (tx, current) => {
-      const outcome = await acceptFetched(
-        tx,
-        current,
-        original.content,
-        undefined,
-        config.customSteps,
-      );
-      await noteOriginal(tx, config, current.asset.id, original);
-      return outcome;
+    if (!original) return forgetAnnounced(services, attempt);
+    return commit(async (tx) => {
+      await noteOriginal(tx, config, record.asset.id, original);
+      return { fetched: { file: original.content } };
     });
   });

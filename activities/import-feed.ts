@@ -23,6 +23,7 @@ import {
   importIfChanged,
   pauseBetweenListings,
 } from '../src/sources/feeds/watch.ts';
+import { letOthersWrite } from '../src/storage/catalog/bulk.ts';
 import type { Catalog, Tx } from '../src/storage/catalog/catalog.ts';
 import type { ImportRow } from '../src/storage/catalog/tables.ts';
 import type { ImportRun, Summary } from '../workflows/contract.ts';
@@ -89,21 +90,22 @@ export async function planImport(
 }
 
 export async function advanceImport(
-  { catalog, config, stopping }: WorkerServices,
+  services: WorkerServices,
   run: ImportRun,
   show: ShowProgress,
 ): Promise<Summary> {
+  const { catalog, config, stopping } = services;
   const { cancellationSignal: signal } = Context.current();
   for (const deadline = Date.now() + TURN_MS; ;) {
     let hadRoom = false;
     const summary = await whileRunning(catalog, run, async (tx, row) => {
       if (!config.feeds.has(row.feed))
         return finishImport(tx, row, 'failed', 'The feed is no longer configured.');
-      hadRoom = row.plan !== null && (await applyNext(tx, config, row, row.plan));
+      hadRoom = row.plan !== null && (await applyNext(tx, services, row, row.plan));
       show(`${row.cursor} of ${row.plan?.changes} changes applied`);
     });
     if (summary.hasStopped || Date.now() > deadline || stopping.aborted) return summary;
-    await sleep(hadRoom ? 0 : FULL_WINDOW_PAUSE_MS, undefined, { signal });
+    await (hadRoom ? letOthersWrite(signal) : sleep(FULL_WINDOW_PAUSE_MS, undefined, { signal }));
   }
 }
 

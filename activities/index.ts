@@ -1,6 +1,6 @@
-import { acceptSignal, recordIgnoredSignal } from '../src/assets/approval/decide.ts';
-import { acceptCancellation, resumeAfterReset } from '../src/assets/changes/lifecycle.ts';
-import type { CustomStep } from '../src/assets/runs/custom-steps.ts';
+import { acceptSignal, recordIgnoredSignal } from '../src/assets/signals/signals.ts';
+import type { CustomStep } from '../src/assets/steps/custom-steps.ts';
+import { resumeAfterReset, acceptCancellation } from '../src/assets/runs/runs.ts';
 import type {
   DecideSignal,
   ImportRun,
@@ -13,6 +13,7 @@ import type {
   StepName,
   Summary,
   Waiting,
+  Added,
 } from '../workflows/contract.ts';
 import { approve } from './approve.ts';
 import { advanceJob, recordJobCancellation } from './bulk-job.ts';
@@ -37,7 +38,10 @@ import { tag } from './tag.ts';
 import { transcode } from './transcode.ts';
 import type { WorkerServices } from './worker-services.ts';
 
-export interface Activities extends Record<StepName, (run: Run) => Promise<Standing | Skipped>> {
+export interface Activities extends Record<
+  StepName,
+  (run: Run) => Promise<Standing | Skipped | Added>
+> {
   customStep: (run: Run, name: string, earlierAttempts: number) => Promise<RunStatus | Waiting>;
   recordDecision: (run: Run, signal: DecideSignal) => Promise<Standing>;
   recordIgnoredSignal: (run: Run, reason: string) => Promise<void>;
@@ -57,8 +61,8 @@ export interface Activities extends Record<StepName, (run: Run) => Promise<Stand
 export function createActivities(services: WorkerServices): Activities {
   const { catalog, config, log } = services;
   const builtIn =
-    (name: StepName, work: StepWork<RunStatus | Skipped>) =>
-    (run: Run): Promise<RunStatus | Skipped> =>
+    (name: StepName, work: StepWork<RunStatus | Skipped | Added>) =>
+    (run: Run): Promise<RunStatus | Skipped | Added> =>
       runStep(services, { run, name, options: config.steps[name] }, work);
   return {
     fetch: builtIn('fetch', fetch),
@@ -74,12 +78,11 @@ export function createActivities(services: WorkerServices): Activities {
       return runStep(services, { run, name, options, earlierAttempts }, customStep(name, options));
     },
     approve: (run) => withHeartbeat(log, () => approve(services, run)),
-    recordDecision: (run, signal) =>
-      withHeartbeat(log, () => acceptSignal(catalog, config, run, signal)),
+    recordDecision: (run, signal) => withHeartbeat(log, () => acceptSignal(services, run, signal)),
     recordIgnoredSignal: (run, reason) =>
       withHeartbeat(log, () => recordIgnoredSignal(catalog, run, reason)),
-    recordCancellation: (run) => withHeartbeat(log, () => acceptCancellation(catalog, run)),
-    resumeAfterReset: (run) => withHeartbeat(log, () => resumeAfterReset(catalog, run)),
+    recordCancellation: (run) => withHeartbeat(log, () => acceptCancellation(services, run)),
+    resumeAfterReset: (run) => withHeartbeat(log, () => resumeAfterReset(services, run)),
     publish: (run) => withHeartbeat(log, () => publish(services, run)),
 
     planImport: (run) => withHeartbeat(log, (show) => planImport(services, run, show)),

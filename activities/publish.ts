@@ -13,7 +13,7 @@ import type { WorkerServices } from './worker-services.ts';
 
 export async function publish(services: WorkerServices, run: PublishRun): Promise<'done' | 'more'> {
   const outcome = await reconcile(services, run);
-  await resumeLaterSteps(services.catalog, services.config.customSteps, run.assetId);
+  await resumeLaterSteps(services, run.assetId);
   return outcome;
 }
 

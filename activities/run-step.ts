@@ -1,4 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { StepResult } from '../src/assets/life-cycle/events/steps.ts';
 import { stepOf, type VersionRecord } from '../src/assets/records/records.ts';
 import { Attempt, type Apply } from '../src/assets/runs/attempt.ts';
 import {
@@ -6,7 +7,7 @@ import {
   type Failure,
   type RetryOptions,
 } from '../src/assets/runs/retry-budget.ts';
-import type { Run, RunStatus, Skipped, Waiting } from '../workflows/contract.ts';
+import type { Run, RunStatus, Skipped, Waiting, Added } from '../workflows/contract.ts';
 import { reportFailure } from './failures.ts';
 import { withHeartbeat, type ShowProgress } from './heartbeat.ts';
 import type { WorkerServices } from './worker-services.ts';
@@ -19,10 +20,10 @@ export interface StepContext {
   /**
    * Stores the result, unless this attempt has been superseded. A step ends by returning this call.
    */
-  commit: (apply: Apply) => Promise<RunStatus>;
+  commit: (result: StepResult | Apply) => Promise<RunStatus>;
 }
 
-type AnyAnswer = RunStatus | Waiting | Skipped;
+type AnyAnswer = RunStatus | Waiting | Skipped | Added;
 
 export type StepWork<Answer extends AnyAnswer = RunStatus> = (
   services: WorkerServices,
@@ -66,7 +67,7 @@ async function attemptStep(
 ): Promise<AnyAnswer | Failure> {
   const activity = Context.current();
   const { cancellationSignal: signal } = activity;
-  const attempt = new Attempt(services.catalog, run, name, earlierAttempts + activity.info.attempt);
+  const attempt = new Attempt(services, run, name, earlierAttempts + activity.info.attempt);
   const record = await attempt.begin();
   if (typeof record === 'string' || 'reason' in record) return record;
   show(describeAttempt((stepOf(record, name)?.failures ?? 0) + 1, options));
@@ -75,7 +76,7 @@ async function attemptStep(
       record,
       signal,
       attempt,
-      commit: (apply) => attempt.commit(apply),
+      commit: (result) => attempt.commit(result),
     });
   } catch (error) {
     if (!signal.aborted && !(error instanceof ApplicationFailure))

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { findRendition, updateVersion } from '../src/assets/records/records.ts';
+import { findRendition } from '../src/assets/records/records.ts';
 import { storeEmbedding } from '../src/assets/search/pictures/embeddings.ts';
 import { ModelUnavailableError, type Tagging } from '../src/processing/tagging/tagger.ts';
 import { findResult, recipeOf, saveResult } from '../src/storage/catalog/results.ts';
@@ -7,7 +7,7 @@ import type { StepWork } from './run-step.ts';
 
 export const tag: StepWork = async ({ blobs, catalog, tagger }, { record, signal, commit }) => {
   const preview = await findRendition(catalog.db, record.version, 'preview');
-  if (!tagger || !preview) return commit(() => Promise.resolve({ skipped: 'for-good' }));
+  if (!tagger || !preview) return commit({ skipped: 'for-good' });
 
   try {
     const { model, recipe } = await tagger.ready(signal);
@@ -20,11 +20,11 @@ export const tag: StepWork = async ({ blobs, catalog, tagger }, { record, signal
       await saveResult(tx, key, result);
       await storeEmbedding(tx, current, result);
       const { tags, description } = result;
-      await updateVersion(tx, current, { tags, tagging: { model, description, ...key } });
+      return { found: { tags, tagging: { model, ...(description && { description }), ...key } } };
     });
   } catch (error) {
     if (!(error instanceof ModelUnavailableError)) throw error;
     const warnings = ['Not tagged yet. It will be tagged as soon as the tagging model is ready.'];
-    return commit(() => Promise.resolve({ skipped: 'for-now', warnings }));
+    return commit({ skipped: 'for-now', warnings });
   }
 };

@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { contentOf, findRendition } from '../src/assets/records/records.ts';
-import { keepRenditions } from '../src/assets/runs/step-renditions.ts';
+import { needsTranscoding } from '../src/assets/steps/step-options.ts';
+import { keepRenditions } from '../src/assets/steps/step-renditions.ts';
 import { openScratch } from '../src/platform/scratch.ts';
 import { makeWebVideo, webVideoSize } from '../src/processing/media/web-video.ts';
 import type { StepWork } from './run-step.ts';
@@ -13,8 +14,8 @@ export const transcode: StepWork = async (
 ) => {
   const { type, width, height } = record.version;
   const hasPoster = await findRendition(catalog.db, record.version, 'preview');
-  if (!config.video.transcode || !type?.startsWith('video/') || !hasPoster || !width || !height)
-    return commit(() => Promise.resolve({ skipped: 'for-good' }));
+  if (!needsTranscoding(config, type) || !hasPoster || !width || !height)
+    return commit({ skipped: 'for-good' });
 
   const size = webVideoSize({ width, height }, config.video.resolution);
   const scratch = await openScratch(path.join(settings.MILLRACE_DATA, 'tmp'));
@@ -25,7 +26,7 @@ export const transcode: StepWork = async (
     );
     if (problem) {
       const warnings = [`No video to play in a browser: ${problem}.`];
-      return await commit(() => Promise.resolve({ skipped: 'for-good', warnings }));
+      return await commit({ skipped: 'for-good', warnings });
     }
     return await blobs.staging(async (stage) => {
       const rendition = {
@@ -34,7 +35,9 @@ export const transcode: StepWork = async (
         ...size,
         ...(await stage(createReadStream(output))),
       };
-      return commit((tx, current) => keepRenditions(tx, current.version, 'transcode', [rendition]));
+      return commit((tx) =>
+        keepRenditions(tx, record.version, 'transcode', [rendition]).then(() => ({})),
+      );
     });
   } finally {
     await scratch.remove();

@@ -12,14 +12,11 @@ import { createMediaReader, type MediaReader } from '../src/processing/media/med
 import { ModuleRunner } from '../src/processing/steps/module-runner.ts';
 import { createTagger } from '../src/processing/tagging/create-tagger.ts';
 import type { Tagger } from '../src/processing/tagging/tagger.ts';
-import { loadTaxonomy } from '../src/processing/taxonomy/load-taxonomy.ts';
-import type { Taxonomy } from '../src/processing/taxonomy/taxonomy.ts';
 
 /** The shared services plus those that only steps need. Child processes start on first use. */
 export interface WorkerServices extends Services {
   downloader: Downloader;
   media: MediaReader;
-  taxonomy: Taxonomy;
   tagger: Tagger | undefined;
   author: Author | undefined;
   publicFiles: PublicFiles;
@@ -33,11 +30,7 @@ export async function openWorkerServices(
   services: Services,
   stopping: AbortSignal,
 ): Promise<WorkerServices> {
-  const { config, log } = services;
-  const taxonomy = await loadTaxonomy(config.taxonomy, {
-    language: config.taxonomyLanguage,
-    onNote: (note) => log.warn(note),
-  });
+  const { config, taxonomy, log } = services;
   const downloader = createDownloader(config.fetch);
   const media = createMediaReader(config.media);
   const tagger = createTagger(config.tagging, { taxonomy, log });
@@ -53,7 +46,6 @@ export async function openWorkerServices(
     ...services,
     downloader,
     media,
-    taxonomy,
     tagger,
     author,
     publicFiles,

@@ -56,6 +56,7 @@ async function prepare(stack: Stack, file: string, count: number): Promise<void>
         return {
           ...key,
           arrivals: 1,
+          revisions: 1,
           arrival: 1,
           status: 'approved' as const,
           edits: {},

@@ -26,8 +26,8 @@ export async function fillCatalog(
   const [id, path] = [sql`'id-' || i`, sql`'/photos/' || i || '.jpg'`];
   const metadata = sql`'{"brand":' || (i % ${sql.lit(BRANDS)}) || '}'`;
 
-  await run(sql`insert into assets (seq, id, space, arrivals, arrival, status, path, edits, uploaded_by, created_at, updated_at)
-    select i, ${id}, '', 1, 1, ${status}, ${path}, '{}', 'admin', ${time}, ${time} from n`);
+  await run(sql`insert into assets (seq, id, space, arrivals, arrival, status, path, edits, uploaded_by, created_at, updated_at, live_revision)
+    select i, ${id}, '', 1, 1, ${status}, ${path}, '{}', 'admin', ${time}, ${time}, case when ${isApproved} then 1 end from n`);
   await run(sql`insert into versions (asset_id, arrival, number, batch_id, name, received_at, received_by, status, run, workflow_id,
       run_started_at, priority, review, supplied, looked_up, sidecar, embedded, derived, tags, terms, unmapped_tags)
     select ${id}, 1, 1, 'batch', i || '.jpg', ${time}, 'admin', ${status}, 1, 'workflow',

@@ -166,7 +166,7 @@ export class Stack {
   /** Waits until no run is open and nothing is left to publish, twice in a row. */
   async untilAtRest(): Promise<void> {
     const catalog = new Database(path.join(this.folder, 'catalog.db'), { readonly: true });
-    const isBusy = catalog.prepare(`select 1 from versions where check_at is not null
+    const isBusy = catalog.prepare(`select 1 from versions where run_state = 'working'
       union all select 1 from publications where state in ('queued', 'started') limit 1`);
     let quietLooks = 0;
     await until(() => (quietLooks = isBusy.get() ? 0 : quietLooks + 1) === 2, 1000);

@@ -61,6 +61,11 @@ export interface Skipped {
   skipped: StepName;
 }
 
+/** A step's answer when it has found that the version needs a step which most do not. */
+export interface Added {
+  added: StepName;
+}
+
 export interface IngestInput {
   run: Run;
   /**
@@ -68,6 +73,8 @@ export interface IngestInput {
    * configuration.
    */
   steps: Partial<Record<StepName, StepInput>>;
+  /** Steps that run only if an earlier step adds them. */
+  optionalSteps?: Partial<Record<StepName, StepInput>>;
   /** In the order that they run, each with the built-in step that it follows. */
   customSteps?: CustomStepInput[];
   /** The heartbeat timeout of its steps. */

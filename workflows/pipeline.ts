@@ -12,9 +12,9 @@ import { activities } from './activities.ts';
 import {
   calledBack,
   progress,
+  searchAttributes,
   type CustomStepInput,
   type StepInput,
-  searchAttributes,
   type IngestInput,
   type ReviewStage,
   type Run,
@@ -22,6 +22,7 @@ import {
   type Standing,
   type RunStatus,
   type StepName,
+  type Added,
 } from './contract.ts';
 
 const NOTES_SHOWN = 5;
@@ -35,6 +36,7 @@ export class Pipeline {
   stageIndex = 0;
   #stageAttribute: string | null = null;
   readonly #steps: IngestInput['steps'];
+  readonly #optionalSteps: IngestInput['steps'];
   readonly #customSteps: CustomStepInput[];
   readonly #heartbeatMs: number | undefined;
   readonly #finished: string[] = [];
@@ -44,9 +46,10 @@ export class Pipeline {
   #wasCalledBack = false;
   #details = '';
 
-  constructor({ run, steps, customSteps = [], heartbeatMs }: IngestInput) {
+  constructor({ run, steps, optionalSteps = {}, customSteps = [], heartbeatMs }: IngestInput) {
     this.run = run;
     this.#steps = steps;
+    this.#optionalSteps = optionalSteps;
     this.#heartbeatMs = heartbeatMs;
     this.#customSteps = customSteps;
     setHandler(calledBack, () => void (this.#wasCalledBack = true));
@@ -109,8 +112,10 @@ export class Pipeline {
     });
   }
 
-  #finish(name: string, answer: Standing | Skipped): void {
+  #finish(name: string, answer: Standing | Skipped | Added): void {
     if (typeof answer === 'object' && 'skipped' in answer) this.#skipped.add(answer.skipped);
+    else if (typeof answer === 'object' && 'added' in answer)
+      this.#steps[answer.added] ??= this.#optionalSteps[answer.added];
     else this.advance(answer);
     if (this.status === 'processing') this.#finished.push(name);
   }

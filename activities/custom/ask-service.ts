@@ -1,7 +1,7 @@
 import ms from 'ms';
 import { findRendition } from '../../src/assets/records/records.ts';
-import type { CustomStep } from '../../src/assets/runs/custom-steps.ts';
-import { acceptCall, findCall, openCall } from '../../src/assets/runs/step-calls.ts';
+import type { CustomStep } from '../../src/assets/steps/custom-steps.ts';
+import { acceptCall, findCall, openCall } from '../../src/assets/steps/step-calls.ts';
 import { PermanentError } from '../../src/platform/errors.ts';
 import { publicUrl } from '../../src/platform/settings.ts';
 import { callService } from '../../src/processing/steps/call-service.ts';

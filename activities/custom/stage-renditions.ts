@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
-import { nameInUrl } from '../../src/assets/intake/delivery.ts';
+import { nameInUrl } from '../../src/assets/filing/names.ts';
 import { withinLimit } from '../../src/assets/intake/limits.ts';
-import type { CustomSteps } from '../../src/assets/runs/custom-steps.ts';
-import { type NewRendition, renditionMakers } from '../../src/assets/runs/step-renditions.ts';
+import type { CustomSteps } from '../../src/assets/steps/custom-steps.ts';
+import { renditionMakers, type NewRendition } from '../../src/assets/steps/step-renditions.ts';
 import { describeLocation, readLocation } from '../../src/processing/fetching/locations.ts';
 import { detectType } from '../../src/processing/media/detect-type.ts';
 import { unlessErrorPage } from '../../src/processing/media/error-page.ts';

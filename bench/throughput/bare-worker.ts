@@ -28,7 +28,7 @@ async function carry(assetId: string): Promise<void> {
   for (const [name, work] of STEPS) {
     // With no tagger, `enrich` has skipped this step.
     if (name === 'tag' && !services.tagger) continue;
-    const attempt = new Attempt(services.catalog, run, name, 1);
+    const attempt = new Attempt(services, run, name, 1);
     const record = await attempt.begin();
     if (typeof record === 'string' || 'reason' in record) throw new Error(`${name} did not begin.`);
     const { signal } = new AbortController();

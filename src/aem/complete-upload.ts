@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { v7 as uuid } from 'uuid';
 import type { Caller } from '../assets/access/caller.ts';
-import { candidatePaths, pathKey } from '../assets/filing/names.ts';
-import { movePath } from '../assets/filing/paths.ts';
-import { reindex } from '../assets/indexing/reindex.ts';
+import { pathKey } from '../assets/filing/names.ts';
 import type { Delivery } from '../assets/intake/delivery.ts';
-import { receive, StillJoining } from '../assets/intake/receive.ts';
-import { locationOf } from '../assets/intake/transfer-location.ts';
-import { newestRecord } from '../assets/records/records.ts';
+import { receive } from '../assets/intake/receive.ts';
+import { locationOf } from '../assets/records/transfer-location.ts';
+import { commit } from '../assets/life-cycle/commit.ts';
+import { StillJoining } from '../assets/life-cycle/events/receive.ts';
 import { Refusal } from '../platform/errors.ts';
 import type { Metadata } from '../platform/metadata.ts';
 import { findTransfer, requireAllParts, type Transfer } from '../sources/transfers/transfers.ts';
@@ -65,7 +64,7 @@ export async function completeTransfer(
 
 async function accept(
   tx: Tx,
-  { config }: Services,
+  services: Services,
   transfer: Transfer,
   { folder, metadata, batchId = uuid(), ...named }: Completion,
   sidecar: Delivery['sidecar'],
@@ -97,15 +96,10 @@ async function accept(
     batchId,
     receivedBy: owner,
     priority: PRIORITY.interactive,
-    config,
   };
-  const { asset } = await receive(tx, delivery, sender);
-  if (folder !== undefined && asset.path === null) {
-    // Set the path now, so that the script's next call finds the asset in its folder even before a
-    // worker has processed it.
-    await movePath(tx, asset, candidatePaths(folder, name, [], asset.id));
-    await reindex(tx, await newestRecord(db, asset));
-  }
+  const state = await receive(tx, services, delivery, sender);
+  const { asset } = state;
+  if (folder !== undefined) await commit(tx, services, state, { type: 'reservePath', folder });
   await db.updateTable('transfers').set({ assetId: asset.id }).where('id', '=', id).execute();
   return asset.id;
 }

@@ -14,9 +14,9 @@ import { accessConfigSchema, hubConfigSchema } from './access/config.ts';
 import { approvalRulesSchema } from './approval/rules.ts';
 import { filingRulesSchema } from './filing/filing-rules.ts';
 import { limitsConfigSchema } from './intake/limits.ts';
-import { customStepsSchema } from './runs/custom-steps.ts';
-import { renditionsConfigSchema } from './runs/renditions.ts';
-import { stepsConfigSchema } from './runs/step-options.ts';
+import { customStepsSchema } from './steps/custom-steps.ts';
+import { renditionsConfigSchema } from './steps/renditions.ts';
+import { stepsConfigSchema } from './steps/step-options.ts';
 
 /** The sections of the configuration file that govern an asset's life. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Proof } from '../assets/approval/proofs.ts';
+import type { Proof } from '../assets/signals/proofs.ts';
 import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient } from '../client/client.ts';

@@ -1,6 +1,6 @@
 import { type Command } from 'commander';
-import { requireModules } from '../assets/runs/custom-steps.ts';
-import { QUEUES, queuesOf } from '../assets/runs/step-options.ts';
+import { requireModules } from '../assets/steps/custom-steps.ts';
+import { QUEUES, queuesOf } from '../assets/steps/step-options.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { requireSharedSecrets } from '../platform/secrets.ts';
 import { readSettings } from '../platform/settings.ts';

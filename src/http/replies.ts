@@ -20,12 +20,15 @@ export type Accepted = z.output<typeof acceptedSchema>;
 
 export async function accepted(
   services: Services,
-  { batchId, assetIds, created }: Receipt,
+  { batchId, assetIds, states }: Receipt,
   caller?: Caller,
 ): Promise<Accepted> {
+  const isAllNew = states?.every(
+    ({ asset }) => asset.revisions === 1 && asset.path === null && asset.arrivals === 1,
+  );
   const assets =
-    created?.length === assetIds.length
-      ? describeNew(services, created, caller)
+    states && isAllNew
+      ? describeNew(services, states, caller)
       : await describeByIds(services, assetIds, caller);
   return { batchId, assets };
 }

@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
-import { stepOrder, type CustomSteps } from '../assets/runs/custom-steps.ts';
+import { stepOrder, type CustomSteps } from '../assets/steps/custom-steps.ts';
 import type { Db } from '../storage/catalog/catalog.ts';
+import { RUN_IS_BUSY } from '../storage/catalog/conditions.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
 
 export interface Busy {
@@ -35,7 +36,7 @@ export async function busyWork(db: Db, customSteps: CustomSteps): Promise<Busy[]
       ) as place
       from versions
       where priority in (${sql.join(Object.values(PRIORITY))})
-        and check_at is not null and status != 'awaiting_approval'
+        and ${RUN_IS_BUSY}
     ) as busy where place is not null group by place, priority`.execute(db);
   return rows.map(({ place, ...row }) => ({
     ...row,

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { sql, type SqlBool } from 'kysely';
 import { z } from 'zod';
 import type { Db } from '../storage/catalog/catalog.ts';
 import { IS_STILL_PUBLIC } from '../storage/catalog/conditions.ts';
@@ -30,7 +30,7 @@ export async function failureGroups(db: Db): Promise<FailureGroup[]> {
     .select((eb) => ['name as step', 'cause', eb.fn.countAll<number>().as('assets')])
     .where('state', '=', sql.lit('failed'))
     .whereRef('assets.id', '=', 'steps.assetId')
-    .whereRef('steps.arrival', '>=', 'assets.arrival')
+    .where(sql<SqlBool>`steps.arrival in (assets.arrival, assets.incoming)`)
     .where('deletedAt', 'is', null)
     .where('assets.status', 'not in', ['cancelled', 'retired'])
     .groupBy(['name', 'cause'])

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
-import type { StepTotals } from '../assets/runs/step-totals.ts';
+import type { StepTotals } from '../assets/steps/step-totals.ts';
 import type { Queue } from './queue.ts';
 
 const processMetrics = new Registry();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { stepOrder } from '../assets/runs/custom-steps.ts';
-import { allTimeTotals } from '../assets/runs/step-totals.ts';
+import { stepOrder } from '../assets/steps/custom-steps.ts';
+import { allTimeTotals } from '../assets/steps/step-totals.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import { readMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';

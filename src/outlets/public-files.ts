@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { open, readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { isBlobUsed } from '../assets/changes/purge.ts';
+import { isBlobUsed } from '../assets/life-cycle/purge.ts';
 import {
   publicCopyKey,
   copyWithRightsKey,

@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import sharp from 'sharp';
 import which from 'which';
+import { requireKnownTerms } from '../assets/approval/rules.ts';
 import { unpolledQueues } from '../operations/workers.ts';
 import { messageOf } from '../platform/errors.ts';
 import { createLogger } from '../platform/log.ts';
@@ -15,7 +16,6 @@ import { openStore } from '../storage/blobs/open-store.ts';
 import { whyClosed } from '../storage/catalog/closure.ts';
 import { isCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
-import { checkTerms } from './config/check-terms.ts';
 import { loadConfig } from './config/load-config.ts';
 import type { Config } from './config/schema.ts';
 import { openServices } from './services.ts';
@@ -99,9 +99,13 @@ const CHECKS: Check[] = [
     name: 'taxonomy',
     remedy: 'Mend the file that `taxonomy` names.',
     async run(_, config) {
-      const { terms } = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
-      await checkTerms(config);
-      return `${terms.length} terms`;
+      const notes: string[] = [];
+      const taxonomy = await loadTaxonomy(config.taxonomy, {
+        language: config.taxonomyLanguage,
+        onNote: (note) => notes.push(note),
+      });
+      requireKnownTerms(config.approval, taxonomy);
+      return [`${taxonomy.terms.length} terms`, ...notes].join('. ');
     },
   },
   {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { applyDueReleaseDates } from '../assets/approval/snapshot.ts';
+import { applyDueReleaseDates } from '../assets/life-cycle/due-dates.ts';
 import { announceExpiries } from '../assets/release/expiring.ts';
 import { catchUpOnTags } from '../operations/jobs/catch-up.ts';
 import { isPaused } from '../operations/queue.ts';
@@ -45,7 +45,7 @@ export async function startSharedLoops(services: Services, temporal: Temporal): 
 
   const changes = repeat('Following changes', 250, log, async () => {
     // Expiries and the end of embargoes are recorded on time, even while Temporal is down.
-    const dates = (await applyDueReleaseDates(catalog)) ?? (await announceExpiries(services));
+    const dates = (await applyDueReleaseDates(services)) ?? (await announceExpiries(services));
     // Events, the audit trail and alerts follow the journal, and must not depend on Temporal.
     const journal = await relayJournal(services);
     // A publishing backlog waits in the catalog, so an unreachable target ties up only a few

@@ -1,12 +1,13 @@
+import { requireKnownTerms } from '../assets/approval/rules.ts';
 import { createLogger } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
+import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
 import { Blobs } from '../storage/blobs/blobs.ts';
 import { openStore } from '../storage/blobs/open-store.ts';
 import { bindStore, checkStore } from '../storage/blobs/store-identity.ts';
 import { migrate, requireCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
 import type { ServicesWith } from '../storage/services.ts';
-import { checkTerms } from './config/check-terms.ts';
 import { loadConfig } from './config/load-config.ts';
 import type { Config } from './config/schema.ts';
 
@@ -20,13 +21,17 @@ export async function openServices(
 ): Promise<Services> {
   const log = createLogger(role, settings.MILLRACE_LOG_LEVEL);
   const config = await loadConfig(settings.MILLRACE_CONFIG);
-  if (!asItIs) await checkTerms(config);
+  const taxonomy = await loadTaxonomy(config.taxonomy, {
+    language: config.taxonomyLanguage,
+    onNote: (note) => log.warn(note),
+  });
+  if (!asItIs) requireKnownTerms(config.approval, taxonomy);
   const catalog = await openCatalog(settings);
   const store = await openStore(settings, config.limits);
   const close = async (): Promise<void> =>
     void (await Promise.all([catalog.close(), store.close()]));
   try {
-    await (asItIs ? requireCurrentFormat(catalog) : migrate(catalog));
+    await (asItIs ? requireCurrentFormat(catalog) : migrate(catalog, log));
     // Check that the catalog and the blob store belong together. Only the embedded set-up, which
     // keeps them in one folder, can skip this.
     if (settings.DATABASE_URL ?? settings.MILLRACE_STORAGE) {
@@ -36,5 +41,14 @@ export async function openServices(
     await close();
     throw error;
   }
-  return { settings, config, log, catalog, store, blobs: new Blobs(catalog, store, log), close };
+  return {
+    settings,
+    config,
+    taxonomy,
+    log,
+    catalog,
+    store,
+    blobs: new Blobs(catalog, store, log),
+    close,
+  };
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { editMetadata, editSchema } from '../../src/assets/changes/edit.ts';
+import { editSchema } from '../../src/assets/life-cycle/edit-request.ts';
 import { metadataOf } from '../../src/assets/metadata/layers.ts';
-import { lockAsset, newestRecord, updateVersion } from '../../src/assets/records/records.ts';
+import { lockAsset, newestRecord } from '../../src/assets/records/records.ts';
 import { act, actionSchema } from '../../src/operations/jobs/actions.ts';
+import { finish, happen } from '../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../support/services.ts';
 
 onEachEngine((services) => {
@@ -17,7 +18,7 @@ onEachEngine((services) => {
   async function assetWith(embedded) {
     const { assetId } = await receiveText(services, randomUUID());
     const derived = { processedAt: '2030-01-01T00:00:00.000Z' };
-    await withRecord(assetId, (record, tx) => updateVersion(tx, record, { embedded, derived }));
+    await finish(services, assetId, 'enrich', { found: { embedded, derived } });
     return assetId;
   }
 
@@ -63,7 +64,10 @@ onEachEngine((services) => {
 
   test('an edit of one asset replaces a list', async () => {
     const id = await assetWith({ keywords: ['a'] });
-    await editMetadata(services, id, editSchema.parse({ set: { keywords: 'b' } }));
+    await happen(services, id, {
+      type: 'edit',
+      edit: editSchema.parse({ set: { keywords: 'b' } }),
+    });
     expect(await withRecord(id, metadataOf)).toMatchObject({ keywords: ['b'] });
   });
 });

@@ -2,7 +2,6 @@ import { expect, test } from '@jest/globals';
 import { acceptDeliveries } from '../../src/assets/intake/intake.ts';
 import { findAsset, newestRecord } from '../../src/assets/records/records.ts';
 import { describeVersion } from '../../src/assets/runs/description.ts';
-import { cancelVersion } from '../../src/assets/runs/runs.ts';
 import { findAssets } from '../../src/assets/search/find-assets.ts';
 import { rebuildSearchIndex } from '../../src/operations/housekeeping/rebuild-search.ts';
 import {
@@ -14,6 +13,7 @@ import {
 import { cancelJob, createJob } from '../../src/operations/jobs/jobs.ts';
 import { commandImport, requestImport } from '../../src/sources/feeds/imports.ts';
 import { writeMarker } from '../../src/storage/catalog/markers.ts';
+import { happen } from '../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../support/services.ts';
 
 onEachEngine((services) => {
@@ -121,7 +121,7 @@ onEachEngine((services) => {
 
     await finish(rebuildSearchIndex);
     expect([await found('processing'), catalog.engine.isIndexComplete]).toEqual([1, true]);
-    await catalog.write((tx) => cancelVersion(tx, record));
+    await happen(services, record.asset.id, { type: 'cancel' });
     expect([await found('processing'), await found('cancelled')]).toEqual([0, 1]);
   });
 });

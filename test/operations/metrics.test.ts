@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { allTimeTotals } from '../../src/assets/runs/step-totals.ts';
+import { allTimeTotals } from '../../src/assets/steps/step-totals.ts';
 import { metricsOf } from '../../src/operations/metrics.ts';
 import { queueStatistics } from '../../src/operations/queue.ts';
 import { onEachEngine } from '../support/services.ts';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { defineStep, testStep } from '../../dist/src/index.js';
 import qualityCheck from '../../examples/steps/quality-check.js';
-import { stepOrder } from '../../src/assets/runs/custom-steps.ts';
+import { stepOrder } from '../../src/assets/steps/custom-steps.ts';
 import { configSchema } from '../../src/runtime/config/schema.ts';
 import { scene } from '../support/pictures.ts';
 import { scratchFolder } from '../support/scratch.ts';

@@ -54,7 +54,8 @@ export class TestFeed {
     while ((await findImport(catalog.db, id)).state === 'running') {
       await catalog.write(async (tx) => {
         const row = await lockImport(tx, id);
-        if (!(await applyNext(tx, this.config, row, row.plan))) await passThrough(tx);
+        if (!(await applyNext(tx, { ...this.services, config: this.config }, row, row.plan)))
+          await passThrough(tx);
       });
     }
     const row = await findImport(catalog.db, id);
@@ -87,7 +88,7 @@ export class TestFeed {
 async function passThrough({ db }) {
   await db
     .updateTable('versions')
-    .set({ status: 'awaiting_approval' })
+    .set({ status: 'awaiting_approval', runState: 'waiting' })
     .where('priority', '=', PRIORITY.bulk)
     .where('status', '=', 'processing')
     .execute();

@@ -11,7 +11,7 @@ const load = node.getBuiltinModule('module').createRequire(import.meta.url);
 const { asyncLocalStorage } = load('@temporalio/activity');
 const { createActivities } = load('../../dist/activities/index.js');
 const { openWorkerServices } = load('../../dist/activities/worker-services.js');
-const { applyDueReleaseDates } = load('../../dist/src/assets/approval/snapshot.js');
+const { applyDueReleaseDates } = load('../../dist/src/assets/life-cycle/due-dates.js');
 const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-search.js');
 const { createServer } = load('../../dist/src/http/server.js');
 const { addJournalCursors, relayJournal } = load('../../dist/src/outlets/events/relay.js');
@@ -180,7 +180,7 @@ export class Library {
       for (const message of longWork) turns.push(await this.#takeTurn(message));
       longWork = longWork.filter((_, index) => !turns[index].hasStopped);
       const more = [
-        await applyDueReleaseDates(catalog),
+        await applyDueReleaseDates(this.services),
         await relayJournal(this.services),
         await startDuePublications(this.services),
       ];

@@ -4,12 +4,7 @@ import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand } from '@aws-sd
 import { asyncLocalStorage } from '@temporalio/activity';
 import { publish } from '../../activities/publish.ts';
 import { createTarget } from '../../activities/worker-services.ts';
-import { ADMIN } from '../../src/assets/access/caller.ts';
-import { changeAsset } from '../../src/assets/access/change-asset.ts';
-import { openReview } from '../../src/assets/approval/review.ts';
-import { movePath } from '../../src/assets/filing/paths.ts';
-import { placeHold } from '../../src/assets/holds/place-and-lift.ts';
-import { updateVersion } from '../../src/assets/records/records.ts';
+import { placeHold } from '../../src/assets/holds/holds.ts';
 import { auditTrail } from '../../src/assets/views/audit.ts';
 import { checkHealth } from '../../src/operations/health.ts';
 import { act } from '../../src/operations/jobs/actions.ts';
@@ -20,6 +15,7 @@ import { followTargetSettings } from '../../src/outlets/publishing/former-target
 import { startDuePublications } from '../../src/outlets/publishing/start-due.ts';
 import { noteSilentRemovals } from '../../src/outlets/publishing/still-public.ts';
 import { AWS_SETTINGS, newBucket, testS3 } from './backends.ts';
+import { happen, reachReview } from './life-cycle.ts';
 import { scratchFolder } from './scratch.ts';
 import { receiveText } from './services.ts';
 
@@ -43,20 +39,22 @@ export class Publisher {
   /** Takes in a file and files it, without approving it. */
   async receive(at) {
     const { assetId } = await receiveText(this.services, `the text of ${at}`);
-    await changeAsset(this.services.catalog, assetId, async (tx, record) => {
-      await updateVersion(tx, record, { type: 'text/plain' });
-      await movePath(tx, record.asset, [at]);
-    });
+    await this.#move(assetId, at);
     return assetId;
+  }
+
+  #move(id, at) {
+    const { dir: folder, base: name } = path.posix.parse(at);
+    return happen(this.services, id, { type: 'move', folder, name });
   }
 
   /** With a path, the asset is moved there first. */
   async approve(id, at) {
-    const { catalog, config } = this.services;
-    await changeAsset(catalog, id, async (tx, record) => {
-      if (at) await movePath(tx, record.asset, [at]);
-      await openReview(tx, record, { ...config, approval: [{ auto: true }] });
-    });
+    if (at) await this.#move(id, at);
+    const { asset } = await reachReview(this.services, id);
+    const vote = { decision: 'approve', approver: 'test', route: 'api', groups: [], comment: null };
+    if (asset.status === 'awaiting_approval')
+      await happen(this.services, id, { type: 'decide', vote });
     await this.settle();
     return id;
   }
@@ -66,7 +64,7 @@ export class Publisher {
   }
 
   async hold(id) {
-    await placeHold(this.services.catalog, ADMIN, id, 'A claim');
+    await this.services.catalog.write((tx) => placeHold(tx, this.services, id, 'A claim'));
     await this.settle();
   }
 

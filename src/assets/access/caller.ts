@@ -1,7 +1,7 @@
 import { now } from '../../storage/catalog/catalog.ts';
 import type { Asset, Snapshot } from '../../storage/catalog/tables.ts';
+import { availability } from '../release/availability.ts';
 import { isInside, placeOf } from '../metadata/places.ts';
-import { isOpenAt } from '../release/release-window.ts';
 
 /** Each role includes the permissions of the roles before it. */
 export const ROLES = ['viewer', 'contributor', 'approver', 'admin'] as const;
@@ -28,28 +28,14 @@ export function visibilityOf(
   caller: Caller,
   asset: Asset,
   snapshot: Snapshot | undefined,
+  time = now(),
 ): 'whole' | 'released' | undefined {
   if (asset.deletedAt) return caller.role === 'admin' ? 'whole' : undefined;
   const isOwn = caller.role === 'contributor' && asset.uploadedBy === caller.name;
   if (isOwn || hasRole(caller, 'approver'))
     return isInside(caller.folders, placeOf(asset)) ? 'whole' : undefined;
-  const isOut = snapshot && !asset.retiredAt && !asset.heldAt && isOpenAt(snapshot, now());
+  const isOut = snapshot && availability({ asset, snapshot }, time) === 'public';
   return isOut && isInside(caller.folders, snapshot.path) ? 'released' : undefined;
-}
-
-/**
- * A caller who sees only the released snapshot may not change an asset that has unapproved changes,
- * since that would undo or reveal them.
- */
-export function mayChange(
-  caller: Caller,
-  asset: Asset,
-  visibility: ReturnType<typeof visibilityOf>,
-): boolean {
-  if (!visibility || !hasRole(caller, 'contributor')) return false;
-  return (
-    visibility === 'whole' || (asset.status === 'approved' && isInside(caller.folders, asset.path))
-  );
 }
 
 export function mayApprove(caller: Caller, asset: Asset, allowsOwn: boolean): boolean {

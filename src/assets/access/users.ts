@@ -156,6 +156,16 @@ export async function separateFromEarlierAccount(db: Db, name: string): Promise<
     .where('receivedBy', '=', name)
     .execute();
   await db
+    .updateTable('assets')
+    .set({ proposedBy: earlier })
+    .where('proposedBy', '=', name)
+    .execute();
+  await db
+    .updateTable('revisions')
+    .set({ receivedBy: earlier })
+    .where('receivedBy', '=', name)
+    .execute();
+  await db
     .updateTable('collections')
     .set({ createdBy: earlier })
     .where('createdBy', '=', name)

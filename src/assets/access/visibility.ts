@@ -1,11 +1,11 @@
 import { Refusal } from '../../platform/errors.ts';
-import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
 import { IS_BEING_REMOVED } from '../../storage/catalog/conditions.ts';
 import type { Asset, Snapshot, Version } from '../../storage/catalog/tables.ts';
 import { findAsset } from '../records/records.ts';
 import { publishingWarnings } from '../release/publish-step.ts';
 import { findSnapshot } from '../release/released.ts';
-import { hasRole, mayChange, visibilityOf, type Caller } from './caller.ts';
+import { hasRole, visibilityOf, type Caller } from './caller.ts';
 
 export interface VisibleAsset {
   asset: Asset;
@@ -50,16 +50,4 @@ export async function requireVisible(db: Db, caller: Caller, id: string): Promis
       (isOut && arrival === snapshot?.arrival) ||
       (visibility === 'whole' && (receivedBy === caller.name || arrival === asset.arrival)),
   };
-}
-
-/** Refuses a change that the transaction's caller may not make. Call it under the asset's lock. */
-export async function requireMayChange({ db, caller }: Tx, asset: Asset): Promise<void> {
-  if (!caller) return;
-  const visibility = visibilityOf(caller, asset, await findSnapshot(db, asset.id));
-  if (!visibility) throw noSuchAsset(asset.id);
-  if (mayChange(caller, asset, visibility)) return;
-  throw new Refusal(
-    'forbidden',
-    'This asset has a change that is not approved. Ask an approver to settle that first.',
-  );
 }

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { fieldValue, type Json, type Metadata } from '../../platform/metadata.ts';
-import type { Db } from '../../storage/catalog/catalog.ts';
+import type { Snapshot } from '../../storage/catalog/tables.ts';
 import { merge, metadataOf, tagsOf } from '../metadata/layers.ts';
 import type { VersionRecord } from '../records/records.ts';
-import { findSnapshot } from '../release/released.ts';
 
 export const changeSchema = z.object({ field: z.string(), from: z.unknown(), to: z.unknown() });
 export type Change = { field: string; from: Json; to: Json };
@@ -33,11 +32,10 @@ function withTags(metadata: Metadata, tags: { label: string }[]): Metadata {
 }
 
 /** How a version differs from the live snapshot. Both lists are empty if nothing is live. */
-export async function changesFromLive(
-  db: Db,
+export function changesFromLive(
+  live: Snapshot | undefined,
   record: VersionRecord,
-): Promise<{ content: Change[]; filing: Change[] }> {
-  const live = await findSnapshot(db, record.asset.id);
+): { content: Change[]; filing: Change[] } {
   if (!live) return { content: [], filing: [] };
   return {
     content: changesBetween(withTags(live.metadata, live.tags), reviewedContentOf(record)),

@@ -1,28 +1,22 @@
 import { matches, type Facts } from '../../processing/rules/condition.ts';
 import { mapTerms } from '../../processing/taxonomy/map-terms.ts';
-import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
-import type { Tx, Db } from '../../storage/catalog/catalog.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
-import type { Version } from '../../storage/catalog/tables.ts';
 import { folderFor } from '../filing/folder-for.ts';
-import { factsOf, statedFactsOf, foundTagsOf } from '../metadata/layers.ts';
-import { stepOf, updateAsset, type VersionRecord } from '../records/records.ts';
-import type { Config } from '../services.ts';
-import { stagesNeeded, stagesOf, type ApprovalRules } from './rules.ts';
-import { asksForMore, strictest, type Stage } from './stages.ts';
+import type { Draft, Rules } from '../life-cycle/draft.ts';
+import { factsOf, foundTagsOf, statedFactsOf } from '../metadata/layers.ts';
+import { stepOf, type VersionRecord } from '../records/records.ts';
+import { newestOf } from '../records/state.ts';
+import { rulesFor, stagesOf, stagesNeeded } from './rules.ts';
+import { strictest, asksForMore, openStages, type Stage } from './stages.ts';
 
 /**
  * What the rules ask of a version. The asset remembers the most that a rule has asked of it, for as long
  * as the rules stay the same. So no change to its file or its metadata gets it through with less approval.
  */
-export async function stagesByRule(
-  tx: Tx,
-  rules: ApprovalRules,
-  record: VersionRecord,
-  unedited?: Facts,
-): Promise<Stage[]> {
+export function stagesByRule(draft: Draft, record: VersionRecord): Stage[] {
   const { asset } = record;
-  const states = [factsOf(record), ...(unedited ? [unedited] : [])];
+  const rules = rulesFor(draft.config, record);
+  const states = [factsOf(record), ...factsWithoutEdits(draft, record)];
   // Automatic rules are left out, because a feed's setting adds or removes those.
   const rulesHash = recipeOf(
     'rules',
@@ -33,19 +27,31 @@ export async function stagesByRule(
   const matching = states.flatMap((facts) => rules.find(({ when }) => matches(when, facts)) ?? []);
   const stages = strictest(earlier, ...matching.map(stagesOf));
   if (asksForMore(stages, earlier) || (asset.mostAsked && asset.mostAsked.rulesHash !== rulesHash))
-    await updateAsset(tx, asset, { mostAsked: { rulesHash, stages } });
+    asset.mostAsked = { rulesHash, stages };
+  return strictest(...states.map((facts) => stagesNeeded(rules, facts, lacksTags(record))), stages);
+}
 
-  const lacksTags = stepOf(record, 'tag')?.deferred === 1;
-  return strictest(...states.map((facts) => stagesNeeded(rules, facts, lacksTags)), stages);
+/** What the rules ask of the newest revision as it is, whatever they have asked of the asset before. */
+export function stagesForNewest(draft: Draft): Stage[] {
+  const newest = newestOf(draft);
+  return stagesNeeded(rulesFor(draft.config, newest), factsOf(newest), lacksTags(newest));
+}
+
+/** One approval is never too few here, since the person who has changed the asset could give it. */
+export function needsMoreThan(draft: Draft, given: Stage[] | null): boolean {
+  return asksForMore(stagesForNewest(draft), strictest(given, openStages(1)));
+}
+
+function lacksTags(record: VersionRecord): boolean {
+  return stepOf(record, 'tag')?.deferred === 1;
 }
 
 /** For a version that was edited before its first review: what the rules would have seen without the edits. */
-export function factsWithoutEdits(
-  config: Config,
-  taxonomy: Taxonomy,
+function factsWithoutEdits(
+  { config, taxonomy }: Rules,
   { asset: edited, version }: VersionRecord,
-): Facts | undefined {
-  if (version.stages !== null || version.stagesFloor === null) return undefined;
+): Facts[] {
+  if (version.stages !== null || version.stagesFloor === null) return [];
   const asset = { ...edited, edits: {}, placement: null };
   const facts = factsOf({ asset, version });
   const { terms } = mapTerms(
@@ -54,29 +60,5 @@ export function factsWithoutEdits(
     config.mapping,
   );
   const folder = folderFor(config, asset, version.folder, statedFactsOf({ asset, version }));
-  return { ...facts, terms, folder };
-}
-
-/** Whether a version puts, say, a document in a picture's place. No rule approves that. */
-export async function changesKindOfMedia(
-  db: Db,
-  { assetId, arrival, type }: Version,
-): Promise<boolean> {
-  if (arrival === 1) return false;
-  const live = await db
-    .selectFrom('snapshots')
-    .select('arrival')
-    .where('assetId', '=', assetId)
-    .executeTakeFirst();
-  const earlier = await db
-    .selectFrom('versions')
-    .select('type')
-    .where('assetId', '=', assetId)
-    .where('arrival', live ? '=' : '<', live?.arrival ?? arrival)
-    .where('type', 'is not', null)
-    .orderBy('arrival', 'desc')
-    .executeTakeFirst();
-  const kindOf = (each: string | null): string | undefined =>
-    each?.replace(/^(image|video|audio)\/.*/, '$1');
-  return earlier !== undefined && kindOf(earlier.type) !== kindOf(type);
+  return [{ ...facts, terms, folder }];
 }

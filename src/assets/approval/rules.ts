@@ -5,7 +5,7 @@ import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
 import { groupSchema } from '../access/config.ts';
 import type { VersionRecord } from '../records/records.ts';
-import type { Policy } from './review.ts';
+import type { Config } from '../services.ts';
 import { openStages, strictest, type Stage } from './stages.ts';
 
 const count = z.int().min(1).max(20);
@@ -85,7 +85,7 @@ export function requireKnownTerms(rules: ApprovalRules, { terms }: Taxonomy): vo
  * off every automatic rule.
  */
 export function rulesFor(
-  { approval: rules, feeds }: Policy,
+  { approval: rules, feeds }: Config,
   { asset, version }: VersionRecord,
 ): ApprovalRules {
   const feedSays = feeds?.get(asset.space)?.approval;

@@ -6,23 +6,26 @@ import {
   type SqlBool,
 } from 'kysely';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import { IS_NEWEST_VERSION } from '../../storage/catalog/conditions.ts';
+import { IS_NEWEST_VERSION, IS_NEWEST_OR_LIVE_VERSION } from '../../storage/catalog/conditions.ts';
 import type { Tables, Version } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
-import { isReleased } from '../release/released.ts';
+import { isPublic } from '../release/availability.ts';
 
 // A duplicate has the same bytes as an earlier asset. A near-duplicate shows the same picture but
 // has different bytes.
 
-const USABLE = ['processing', 'awaiting_approval', 'approved'] as const;
+/** A version that is live, or on its way there, of an asset that is not taken down. */
+const IS_USABLE = sql<SqlBool>`assets.status not in ('held', 'retired', 'expired') and (
+  versions.status in ('processing', 'awaiting_approval', 'approved')
+  or versions.arrival in (select live.arrival from snapshots as live where live.asset_id = assets.id))`;
 
 type Versions = SelectQueryBuilder<Tables, 'versions' | 'assets', object>;
 
-/** The newest version of each asset that is not deleted. */
+/** The newest and the live version of each asset that is not deleted. */
 function currentVersions(db: Db): Versions {
   return db
     .selectFrom('versions')
-    .innerJoin('assets', (join) => join.on(IS_NEWEST_VERSION))
+    .innerJoin('assets', (join) => join.on(IS_NEWEST_OR_LIVE_VERSION))
     .where('assets.deletedAt', 'is', null);
 }
 
@@ -62,7 +65,7 @@ export function duplicateIds(db: Db, caller: Caller, onlyId?: string): Expressio
     column: 'sha256' | 'fingerprintSeq',
     isCandidate: Expression<SqlBool>,
   ): Expression<unknown> => {
-    const usable = earlierWithSame(db, column, caller).where('assets.status', 'in', USABLE);
+    const usable = earlierWithSame(db, column, caller).where(IS_USABLE);
     return sql`select own.asset_id from versions as own
       where ${onlyId ? sql`own.asset_id = ${onlyId}` : isCandidate}
       and own.arrival = (select arrival from assets where id = own.asset_id)
@@ -80,6 +83,7 @@ export function duplicateIds(db: Db, caller: Caller, onlyId?: string): Expressio
 function earlierWithSame(db: Db, column: 'sha256' | 'fingerprintSeq', caller: Caller): Versions {
   const earlier = currentVersions(db)
     .where(`versions.${column}`, '=', sql.ref<never>(`own.${column}`))
+    .where('versions.assetId', '!=', sql.ref<string>('own.assetId'))
     .where(sql<SqlBool>`${arrivalOrder('versions')} < ${arrivalOrder('own')}`);
   const isInFolders = isInside(caller.folders, 'assets.path');
   if (hasRole(caller, 'approver')) return earlier.where(isInFolders);
@@ -87,10 +91,10 @@ function earlierWithSame(db: Db, column: 'sha256' | 'fingerprintSeq', caller: Ca
     .leftJoin('snapshots', 'snapshots.assetId', 'assets.id')
     .where((eb) =>
       eb.or([
-        eb.and([eb('assets.uploadedBy', '=', caller.name), isInFolders]),
+        eb.and([eb('assets.uploadedBy', '=', caller.name), IS_NEWEST_VERSION, isInFolders]),
         eb.and([
           eb('snapshots.arrival', '=', eb.ref('versions.arrival')),
-          isReleased(eb),
+          isPublic(),
           isInside(caller.folders, 'snapshots.path'),
         ]),
       ]),

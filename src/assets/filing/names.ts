@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import mime from 'mime-types';
 import { foldCase } from '../../processing/rules/fold-case.ts';
 import { fileStem, fingerprint, folderSegment } from '../../processing/rules/segment.ts';
@@ -67,4 +68,13 @@ export function renditionFileName(
   { name, type }: { name: string; type: string },
 ): string {
   return `${assetName.replace(/\.\w{1,5}$/, '')}-${name}.${mime.extension(type) || 'bin'}`;
+}
+
+export function nameInUrl(url: string | undefined): string {
+  const last = url && new URL(url).pathname.split('/').findLast((segment) => segment !== '');
+  return (
+    unescape(last ?? '')
+      .replace(/\p{Cc}/gu, '')
+      .slice(-255) || 'untitled'
+  );
 }

@@ -1,47 +1,38 @@
-import { basename } from 'node:path/posix';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
-import { writeEntry } from '../../storage/catalog/journal.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
-import { ofVersion, updateAsset } from '../records/records.ts';
+import type { AssetState } from '../records/state.ts';
 import { pathKey } from './names.ts';
 
-/** Gives the asset the first of `candidates` that no other asset holds. No bytes move. */
-export async function movePath(tx: Tx, asset: Asset, candidates: string[]): Promise<void> {
-  // An asset keeps its suffix even after the plain name becomes free, so links to it keep working.
-  if (asset.path && candidates.includes(asset.path)) return;
-  // It also keeps its suffix in another folder, or two assets of one name could swap their names.
-  const own = candidates.findIndex((path) => basename(path) === basename(asset.path ?? ''));
-  for (const path of candidates.slice(Math.max(0, own))) {
-    if (!(await claim(tx, asset, path))) continue;
-    const from = asset.path;
-    await updateAsset(tx, asset, { path });
-    const { number: version } = await tx.db
-      .selectFrom('versions')
-      .select('number')
-      .where(ofVersion({ assetId: asset.id, arrival: asset.arrival }))
-      .executeTakeFirstOrThrow();
-    await writeEntry(tx, 'moved', asset.id, { version, from, to: path });
-    if (from !== null) await releaseUnusedPaths(tx, asset);
-    return;
-  }
-  throw new Error(`Every path for this asset is taken: ${candidates.join(', ')}`);
-}
-
 /**
- * Frees the asset's old paths. It keeps its current path and its snapshot's, which is still served.
+ * Reserves the asset's path and its live one, which is still served, and frees those that it had. If another
+ * asset has one of them, this returns that path, and changes nothing.
  */
-export async function releaseUnusedPaths({ db }: Tx, asset: Asset): Promise<void> {
-  const snapshot = await db
-    .selectFrom('snapshots')
-    .select('path')
-    .where('assetId', '=', asset.id)
-    .executeTakeFirst();
-  const used = [asset.path, snapshot?.path].map((path) => pathKey(path ?? ''));
-  await db
-    .deleteFrom('paths')
-    .where('assetId', '=', asset.id)
-    .where('key', 'not in', used)
-    .execute();
+export async function claimPaths(
+  tx: Tx,
+  before: AssetState,
+  after: AssetState,
+): Promise<string | undefined> {
+  const { db } = tx;
+  const { asset } = after;
+  const pathsOf = (state: AssetState): string[] =>
+    [state.asset.path ?? [], state.snapshot?.path ?? []].flat();
+  const keepOnly = (paths: string[]): Promise<unknown> =>
+    db
+      .deleteFrom('paths')
+      .where('assetId', '=', asset.id)
+      .where('key', 'not in', ['', ...paths.map(pathKey)])
+      .execute();
+  const [had, wanted] = [pathsOf(before), pathsOf(after)];
+
+  for (const path of new Set(wanted.filter((each) => !had.includes(each)))) {
+    if (await claim(tx, asset, path)) continue;
+    await keepOnly(had);
+    return path;
+  }
+  if (had.some((path) => !wanted.includes(path))) await keepOnly(wanted);
+  if (before.snapshot && after.snapshot && before.snapshot.path !== after.snapshot.path)
+    await rememberPath(tx, asset, before.snapshot.path);
+  return undefined;
 }
 
 async function claim({ db }: Tx, asset: Asset, path: string): Promise<boolean> {
@@ -65,11 +56,7 @@ export function holderOfPath(db: Db, path: string): Promise<Asset | undefined> {
 }
 
 /** Notes where an asset used to be live, so that links to that address can follow it. */
-export async function rememberPath(
-  { db }: Tx,
-  { id: assetId }: Asset,
-  path: string,
-): Promise<void> {
+async function rememberPath({ db }: Tx, { id: assetId }: Asset, path: string): Promise<void> {
   await db
     .insertInto('formerPaths')
     .values({ key: pathKey(path), assetId })

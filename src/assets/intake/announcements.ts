@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import type { RunStatus } from '../../../workflows/contract.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Tx } from '../../storage/catalog/catalog.ts';
-import { remove } from '../changes/lifecycle.ts';
-import { purge } from '../changes/purge.ts';
-import { ofVersion, type VersionRecord } from '../records/records.ts';
-import type { StepOutcome } from '../runs/attempt.ts';
+import type { Rules } from '../life-cycle/draft.ts';
+import { purge } from '../life-cycle/purge.ts';
+import { incomingOf } from '../records/state.ts';
+import { Attempt } from '../runs/attempt.ts';
 import type { Services } from '../services.ts';
 import type { Delivery } from './delivery.ts';
 import { acceptDeliveries } from './intake.ts';
@@ -62,16 +62,12 @@ export async function announce(
   }
 }
 
-/**
- * The `fetch` step's result when there is no file to ingest. An asset that never had any bytes is
- * purged.
- */
-export async function forgetAnnounced(tx: Tx, record: VersionRecord): Promise<StepOutcome> {
-  if (record.version.number === null) {
-    await tx.db.deleteFrom('versions').where(ofVersion(record.version)).execute();
-    return { endsRun: 'unchanged' };
-  }
-  await remove(tx, record);
-  await purge(tx, record.asset);
-  return { endsRun: 'deleted' };
+/** Ends a `fetch` step that has found no file to ingest. An asset that never had any bytes is purged. */
+export function forgetAnnounced(rules: Rules, attempt: Attempt): Promise<RunStatus> {
+  return attempt.write(async (tx, { state, record, report }) => {
+    if (record === incomingOf(state))
+      return report({ type: 'findNothing' }).then(() => 'unchanged');
+    await purge(tx, rules, await report({ type: 'delete' }));
+    return 'deleted';
+  });
 }

@@ -5,7 +5,7 @@ import { metadataSchema } from '../../platform/metadata-schema.ts';
 import { shortText } from '../../platform/validation.ts';
 import { now } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
-import type { VersionRecord } from '../records/records.ts';
+import type { AssetState } from '../records/state.ts';
 import type { Services } from '../services.ts';
 import type { Delivery } from './delivery.ts';
 import { receive } from './receive.ts';
@@ -35,26 +35,22 @@ export interface IntakeRequest {
 export interface Receipt {
   batchId: string;
   assetIds: string[];
-  /** The assets that this request created. */
-  created?: VersionRecord[];
+  /** The assets as this request has left them, unless it repeats an earlier one. */
+  states?: AssetState[];
 }
 
 /** Records a request's deliveries, all or none, and does nothing else: workflows do the work. */
-export function acceptDeliveries(
-  { catalog, config }: Services,
-  request: IntakeRequest,
-): Promise<Receipt> {
+export function acceptDeliveries(services: Services, request: IntakeRequest): Promise<Receipt> {
   const { deliveries, batchId = uuid(), receivedBy, space = '', idempotency } = request;
   const sender = {
     space,
     batchId,
     receivedBy,
     priority: PRIORITY.interactive,
-    config,
   };
   const fingerprint = idempotency?.fingerprint ?? null;
 
-  return catalog.write(async (tx) => {
+  return services.catalog.write(async (tx) => {
     if (idempotency) {
       await tx.engine.lock(tx.db, `receipt ${idempotency.key}`);
       const earlier = await tx.db
@@ -69,19 +65,15 @@ export function acceptDeliveries(
       if (earlier) return earlier;
     }
 
-    const assetIds: string[] = [];
-    const created: VersionRecord[] = [];
-    for (const delivery of deliveries) {
-      const received = await receive(tx, delivery, sender);
-      assetIds.push(received.asset.id);
-      if (received.created) created.push(received.created);
-    }
+    const states: AssetState[] = [];
+    for (const delivery of deliveries) states.push(await receive(tx, services, delivery, sender));
+    const assetIds = states.map(({ asset }) => asset.id);
     if (idempotency) {
       await tx.db
         .insertInto('receipts')
         .values({ key: idempotency.key, fingerprint, batchId, assetIds, createdAt: now() })
         .execute();
     }
-    return { batchId, assetIds, created };
+    return { batchId, assetIds, states };
   });
 }

@@ -19,11 +19,21 @@ interface Layered {
   >;
 }
 
-type LayerColumn = 'derived' | 'carried' | 'embedded' | 'sidecar' | 'lookedUp' | 'supplied';
+type LayerColumn =
+  'derived' | 'ruled' | 'carried' | 'embedded' | 'sidecar' | 'lookedUp' | 'supplied';
 
 /** The metadata sources in rising precedence, from the model's guesses to a person's edits. */
 function layersOf({ asset, version }: Layered): Record<string, Metadata> {
-  const { tagging, derived, carried, embedded, sidecar, lookedUp: lookup, supplied } = version;
+  const {
+    tagging,
+    derived,
+    ruled,
+    carried,
+    embedded,
+    sidecar,
+    lookedUp: lookup,
+    supplied,
+  } = version;
   const stated = {
     carried,
     embedded,
@@ -39,7 +49,7 @@ function layersOf({ asset, version }: Layered): Record<string, Metadata> {
     .findLast((value) => value !== undefined);
   return {
     model: { altText: tagging?.description ?? null },
-    derived,
+    derived: { ...derived, ...ruled },
     license: licenseEnd ? { expiresAt: licenseEnd } : {},
     ...stated,
   };

@@ -1,22 +1,16 @@
 import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
-import type { Metadata } from '../../platform/metadata.ts';
-import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
-import { journal } from '../../storage/catalog/journal.ts';
+import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import type {
   Asset,
-  AssetStatus,
   Rendition,
   Step,
   Tables,
   Version,
   VersionKey,
+  Status,
 } from '../../storage/catalog/tables.ts';
-import { reindex } from '../indexing/reindex.ts';
 
-/**
- * A version with its asset and steps. The `update…` functions also apply their changes to this
- * object, so that a transaction needs to load it only once.
- */
+/** A version with its asset and steps. */
 export interface VersionRecord {
   asset: Asset;
   version: Version;
@@ -37,10 +31,19 @@ export function findAsset(db: Db, id: string): Promise<Asset | undefined> {
   return db.selectFrom('assets').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
-/** Locks and loads an asset. Call this before any change to the asset or its related rows. */
+/** Locks and loads assets, in the order of their ids. Call this before any change to one or its related rows. */
+export function lockAssets({ db, engine }: Tx, ids: string[]): Promise<Asset[]> {
+  const assets = db
+    .selectFrom('assets')
+    .selectAll()
+    .where('id', 'in', ['', ...ids])
+    .orderBy('id');
+  // SQLite has only one writer at a time.
+  return (engine.name === 'postgres' ? assets.forNoKeyUpdate() : assets).execute();
+}
+
 export async function lockAsset(tx: Tx, id: string): Promise<Asset | undefined> {
-  await tx.engine.lock(tx.db, `asset ${id}`);
-  return findAsset(tx.db, id);
+  return (await lockAssets(tx, [id]))[0];
 }
 
 export async function findRecord(
@@ -60,76 +63,16 @@ export async function newestRecord(db: Db, asset: Asset): Promise<VersionRecord>
   return record;
 }
 
-/**
- * Returns the candidate, if any: a delivery that becomes a version if its bytes turn out to be new.
- */
-export async function candidateRecord(db: Db, asset: Asset): Promise<VersionRecord | undefined> {
-  const candidate = await db
-    .selectFrom('versions')
-    .select('arrival')
-    .where('assetId', '=', asset.id)
-    .where('number', 'is', null)
-    .executeTakeFirst();
-  return candidate && findRecord(db, asset, candidate.arrival);
-}
-
 export function stepOf({ steps }: VersionRecord, name: string): Step | undefined {
   return steps.find((step) => step.name === name);
 }
 
-export async function updateAsset(tx: Tx, asset: Asset, changes: Partial<Asset>): Promise<void> {
-  const values = { ...changes, updatedAt: now() };
-  await tx.db.updateTable('assets').set(values).where('id', '=', asset.id).execute();
-  Object.assign(asset, values);
+export function isFinished(step: Step): boolean {
+  return step.state === 'done' || step.state === 'skipped';
 }
 
-/**
- * Every change of a version's status goes through here, so that its event is always recorded and
- * the asset's copy of the status is always updated.
- */
-export async function updateVersion(
-  tx: Tx,
-  record: VersionRecord,
-  changes: Partial<Version>,
-  detail: Metadata = {},
-): Promise<void> {
-  const { version } = record;
-  const before = version.status;
-  await tx.db.updateTable('versions').set(changes).where(ofVersion(version)).execute();
-  Object.assign(version, changes);
-  await updateStatus(tx, record);
-  const { status, review, receivedBy } = version;
-  // The step journals a failure itself: it has the details, and can also fail after a verdict.
-  if (status === before || status === 'processing' || status === 'failed') return;
-  await journal(tx, `asset.${status}`, record, { review, receivedBy, ...detail });
-}
-
-export function statusOf(
-  { heldAt, retiredAt, expiredAt }: Asset,
-  { status }: Version,
-): AssetStatus {
-  if (heldAt) return 'held';
-  if (retiredAt) return 'retired';
-  return expiredAt && status === 'approved' ? 'expired' : status;
-}
-
-/** Updates the copy of the status on the asset's row, which list queries use. */
-export async function updateStatus(tx: Tx, record: VersionRecord): Promise<void> {
-  const { asset, version } = record;
-  const status = statusOf(asset, version);
-  if (asset.arrival !== version.arrival || asset.status === status) return;
-  await updateAsset(tx, asset, { status });
-  await reindex(tx, record);
-}
-
-export async function updateStep(tx: Tx, step: Step, changes: Partial<Step>): Promise<void> {
-  await tx.db
-    .updateTable('steps')
-    .set(changes)
-    .where(ofVersion(step))
-    .where('name', '=', step.name)
-    .execute();
-  Object.assign(step, changes);
+export function isSettled(status: Status): status is 'approved' | 'rejected' {
+  return status === 'approved' || status === 'rejected';
 }
 
 /** The hash of a version's bytes, which it has from the `fetch` step on. */

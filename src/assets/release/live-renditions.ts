@@ -1,6 +1,5 @@
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
-import type { Tables, VersionKey } from '../../storage/catalog/tables.ts';
-import { ofVersion } from '../records/records.ts';
+import type { Tables } from '../../storage/catalog/tables.ts';
 
 // An edit can change which renditions a version has, so the snapshot keeps its own list of them.
 
@@ -21,31 +20,6 @@ export async function findLiveRendition(
   name: string,
 ): Promise<LiveRendition | undefined> {
   return (await liveRenditionsOf(db, [assetId])).find((rendition) => rendition.name === name);
-}
-
-/** Makes the version's renditions the live ones. */
-export async function setLiveRenditions(tx: Tx, version: VersionKey): Promise<void> {
-  const columns = ['assetId', 'name', 'type', 'width', 'height', 'sha256', 'bytes'] as const;
-  const before = await deleteLiveRenditions(tx, version.assetId);
-  const after = await tx.db
-    .insertInto('liveRenditions')
-    .columns(columns)
-    .expression(tx.db.selectFrom('renditions').select(columns).where(ofVersion(version)))
-    .returning('sha256')
-    .execute();
-  await noteSuperseded(tx, before, after);
-}
-
-export async function dropLiveRenditions(tx: Tx, assetId: string): Promise<void> {
-  await noteSuperseded(tx, await deleteLiveRenditions(tx, assetId), []);
-}
-
-function deleteLiveRenditions({ db }: Tx, assetId: string): Promise<{ sha256: string }[]> {
-  return db
-    .deleteFrom('liveRenditions')
-    .where('assetId', '=', assetId)
-    .returning('sha256')
-    .execute();
 }
 
 /** Notes the renditions that were replaced. Housekeeping later removes those that nothing uses. */

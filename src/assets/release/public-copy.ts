@@ -23,9 +23,9 @@ export async function notePublicCopy({ db }: Tx, original: string, sha256: strin
     .execute();
 }
 
-/** Gives each file with those that count as the same: its originals, and their public copies. */
-export async function sameFilesAs(db: Db, files: string[]): Promise<Map<string, string[]>> {
-  if (files.length === 0) return new Map();
+/** These files with those that count as the same: their originals, and the public copies of those. */
+export async function sameFilesAs(db: Db, files: string[]): Promise<string[]> {
+  if (files.length === 0) return [];
   const originals = db.selectFrom('publicCopies').select('original').where('sha256', 'in', files);
   const pairs = await db
     .selectFrom('publicCopies')
@@ -33,13 +33,7 @@ export async function sameFilesAs(db: Db, files: string[]): Promise<Map<string, 
     .where('original', 'in', files)
     .union(db.selectFrom('publicCopies').selectAll().where('original', 'in', originals))
     .execute();
-  return new Map(
-    files.map((file) => {
-      const own = [file, ...pairs.flatMap((it) => (it.sha256 === file ? it.original : []))];
-      const copies = pairs.flatMap((it) => (own.includes(it.original) ? it.sha256 : []));
-      return [file, [...new Set([...own, ...copies])]];
-    }),
-  );
+  return [...new Set([...files, ...pairs.flatMap(({ sha256, original }) => [sha256, original])])];
 }
 
 const WITH_RIGHTS = 'with rights';

@@ -37,13 +37,6 @@ export function narrowest(one: ReleaseWindow, other: ReleaseWindow): ReleaseWind
   };
 }
 
-export function isOpenAt(
-  { embargoUntil, expiresAt, blockedBy }: ReleaseWindow,
-  time: Timestamp,
-): boolean {
-  return !blockedBy && (embargoUntil ?? time) <= time && (expiresAt === null || expiresAt > time);
-}
-
 export function nextChangeAfter(
   { embargoUntil, expiresAt }: ReleaseWindow,
   time: Timestamp,

@@ -1,8 +1,8 @@
-import type { Expression, ExpressionBuilder, SqlBool } from 'kysely';
 import { fieldValue, type Metadata } from '../../platform/metadata.ts';
 import type { Facts } from '../../processing/rules/condition.ts';
-import { now, type Db } from '../../storage/catalog/catalog.ts';
-import type { Snapshot, Tables } from '../../storage/catalog/tables.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import type { Snapshot } from '../../storage/catalog/tables.ts';
+import { isPublic } from './availability.ts';
 import { folderOf } from '../metadata/layers.ts';
 
 /** An asset that may leave Millrace at this moment, as it was approved. */
@@ -13,24 +13,6 @@ export interface Released extends Snapshot {
   type: string;
   width: number | null;
   height: number | null;
-}
-
-/**
- * The condition that an asset must meet to leave Millrace by any route. It compares the dates with
- * the current time, so embargoes and expiries apply without delay.
- */
-export function isReleased(
-  eb: ExpressionBuilder<Tables, 'assets' | 'snapshots'>,
-): Expression<SqlBool> {
-  const time = now();
-  return eb.and([
-    eb('deletedAt', 'is', null),
-    eb('retiredAt', 'is', null),
-    eb('heldAt', 'is', null),
-    eb('blockedBy', 'is', null),
-    eb('embargoUntil', 'is', null).or('embargoUntil', '<=', time),
-    eb('expiresAt', 'is', null).or('expiresAt', '>', time),
-  ]);
 }
 
 export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
@@ -45,7 +27,7 @@ export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
     .selectAll('snapshots')
     .select(['space', 'sha256', 'bytes', 'type', 'width', 'height'])
     .where('snapshots.assetId', 'in', assetIds)
-    .where(isReleased)
+    .where(isPublic())
     .orderBy('snapshots.path')
     .$castTo<Released>()
     .execute();

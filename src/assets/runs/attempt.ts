@@ -1,33 +1,24 @@
 import type { Run, RunStatus, Waiting } from '../../../workflows/contract.ts';
 import { messageOf, SupersededError } from '../../platform/errors.ts';
-import { now, type Catalog, type Tx } from '../../storage/catalog/catalog.ts';
-import { journal } from '../../storage/catalog/journal.ts';
+import { claimBlob } from '../../storage/blobs/blobs.ts';
+import { now, type Tx } from '../../storage/catalog/catalog.ts';
 import type { Step } from '../../storage/catalog/tables.ts';
-import { reindex } from '../indexing/reindex.ts';
-import { stepOf, updateStep, updateVersion, type VersionRecord } from '../records/records.ts';
-import { isBuiltIn } from './custom-steps.ts';
-import { causeOf } from './failure-cause.ts';
+import { applyHoldsOnBytes } from '../holds/holds.ts';
+import type { StepResult } from '../life-cycle/events/steps.ts';
+import { recordAt } from '../records/state.ts';
+import { stepOf, isFinished, ofVersion, type VersionRecord } from '../records/records.ts';
+import { endOf } from '../records/run.ts';
+import type { Services } from '../services.ts';
 import {
-  countFailure,
   MAX_INTERRUPTIONS,
+  countFailure,
   type Failure,
   type RetryOptions,
 } from './retry-budget.ts';
-import { inOpenRun, isFinished, RUN_CLOSED, startRun, type RunOptions } from './runs.ts';
-import { closeCalls } from './step-calls.ts';
-import { countStep } from './step-totals.ts';
+import { inOpenRun, type OpenRun } from './runs.ts';
 
-export interface StepOutcome {
-  /** With `for-now`, the step runs again once what it was missing becomes available. */
-  skipped?: 'for-good' | 'for-now';
-  warnings?: string[];
-  /** The step found that the run has nothing more to do. */
-  endsRun?: RunStatus;
-  /** The step's result invalidates earlier steps or decisions, so a new run repeats them. */
-  nextRun?: RunOptions;
-}
-
-export type Apply = (tx: Tx, record: VersionRecord) => Promise<StepOutcome | void>;
+/** Stores what a step keeps beside the asset, such as renditions, and gives the step's result. */
+export type Apply = (tx: Tx, record: VersionRecord) => Promise<StepResult>;
 
 const LONGEST_REASON = 1000;
 
@@ -36,13 +27,13 @@ const LONGEST_REASON = 1000;
  * beside its retry, so each write first checks that its run is open and no newer attempt has begun.
  */
 export class Attempt {
-  readonly #catalog: Catalog;
+  readonly #services: Services;
   readonly #run: Run;
   readonly #name: string;
   readonly #number: number;
 
-  constructor(catalog: Catalog, run: Run, name: string, number: number) {
-    this.#catalog = catalog;
+  constructor(services: Services, run: Run, name: string, number: number) {
+    this.#services = services;
     this.#run = run;
     this.#name = name;
     this.#number = number;
@@ -50,13 +41,13 @@ export class Attempt {
 
   /** Returns the version to work on, or a status if there is nothing to do, or a failure. */
   begin(): Promise<VersionRecord | RunStatus | Failure> {
-    return this.write(async (tx, record, step) => {
+    return this.write(async (tx, open, step) => {
       // Still `running` means that the attempt before this one never reported back.
       const wasLost = step.state === 'running' && !step.isWaiting;
       const interruptions = step.interruptions + (wasLost ? 1 : 0);
       if (interruptions >= MAX_INTERRUPTIONS) {
         const reason = `Its worker died or ran out of time on ${interruptions} attempts.`;
-        return this.#failForGood(tx, record, step, { reason, budget: 'no attempts are left' });
+        return this.#failForGood(open, { reason, budget: 'no attempts are left' });
       }
       await updateStep(tx, step, {
         state: 'running',
@@ -66,28 +57,25 @@ export class Attempt {
         interruptions,
         startedAt: step.startedAt ?? now(),
       });
-      return record;
+      return open.record;
     });
   }
 
   /** Stores the step's result and its state together. */
-  commit(apply: Apply): Promise<RunStatus> {
-    return this.write(async (tx, record, step) => {
-      const { skipped, warnings = [], endsRun, nextRun } = (await apply(tx, record)) ?? {};
-      if (endsRun) return endsRun;
-      await updateStep(tx, step, {
-        state: skipped ? 'skipped' : 'done',
-        deferred: skipped === 'for-now' ? 1 : 0,
-        warnings,
-        error: null,
-        finishedAt: now(),
-      });
-      if (!isBuiltIn(step.name)) await closeCalls(tx, record.version, [step.name]);
-      await reindex(tx, record);
-      await countStep(tx, record, step);
-      if (!nextRun) return 'processing';
-      await startRun(tx, record, { ...nextRun, priority: record.version.priority });
-      return 'superseded';
+  commit(outcome: StepResult | Apply): Promise<RunStatus> {
+    const { arrival } = this.#run;
+    return this.write(async (tx, { record, report }) => {
+      const result = typeof outcome === 'function' ? await outcome(tx, record) : outcome;
+      const { fetched } = result;
+      if (fetched) await claimBlob(tx, fetched.file);
+      if (fetched?.sidecar) await claimBlob(tx, fetched.sidecar);
+      const after = recordAt(
+        await report({ type: 'finishStep', arrival, step: this.#name, result }),
+        arrival,
+      );
+      if (!after) return 'unchanged';
+      if (fetched) await applyHoldsOnBytes(tx, this.#services, after.asset, fetched.file.sha256);
+      return endOf(this.#run, after) ?? 'processing';
     });
   }
 
@@ -101,11 +89,11 @@ export class Attempt {
 
   fail(error: unknown, options: RetryOptions): Promise<Failure | RunStatus> {
     const reason = messageOf(error).slice(0, LONGEST_REASON);
-    return this.write(async (tx, record, step) => {
+    return this.write(async (tx, open, step) => {
       const { spent, ...charged } = countFailure(step, error, options, Date.now());
       await updateStep(tx, step, { ...spent, state: 'pending', error: reason });
       const failure = { reason, cause: error, ...charged };
-      return failure.retryInMs ? failure : this.#failForGood(tx, record, step, failure);
+      return failure.retryInMs ? failure : this.#failForGood(open, failure);
     });
   }
 
@@ -114,44 +102,39 @@ export class Attempt {
     await this.write((tx, _, step) => updateStep(tx, step, { state: 'pending' }));
   }
 
-  async #failForGood(
-    tx: Tx,
-    record: VersionRecord,
-    step: Step,
-    failure: Failure,
-  ): Promise<Failure> {
-    const cause = failure.reason;
-    const reason = `${this.#name} failed: ${cause}`;
-    const { status } = record.version;
-    await updateStep(tx, step, {
-      state: 'failed',
-      error: cause,
-      cause: causeOf(cause),
-      finishedAt: now(),
+  async #failForGood({ report }: OpenRun, failure: Failure): Promise<Failure> {
+    const { reason } = failure;
+    const { asset } = await report({
+      type: 'failStep',
+      arrival: this.#run.arrival,
+      step: this.#name,
+      reason,
     });
-    await updateVersion(tx, record, {
-      // An approved or rejected version keeps that status even if reprocessing fails.
-      status: status === 'processing' ? 'failed' : status,
-      error: reason,
-      ...RUN_CLOSED,
-    });
-    await closeCalls(tx, record.version, [step.name]);
-    await journal(tx, 'asset.failed', record, { step: this.#name, error: cause });
-    await countStep(tx, record, step);
-    return { ...failure, reason, assetStatus: record.asset.status };
+    return { ...failure, reason: `${this.#name} failed: ${reason}`, assetStatus: asset.status };
   }
 
   /** Does `work` in a transaction, if this is still the step's current attempt. */
   write<Result>(
-    work: (tx: Tx, record: VersionRecord, step: Step) => Promise<Result>,
+    work: (tx: Tx, open: OpenRun, step: Step) => Promise<Result>,
   ): Promise<Result | RunStatus> {
-    return this.#catalog.write((tx) =>
-      inOpenRun(tx, this.#run, async (record): Promise<Result | RunStatus> => {
-        const step = stepOf(record, this.#name);
+    return this.#services.catalog.write((tx) =>
+      inOpenRun(tx, this.#services, this.#run, async (open): Promise<Result | RunStatus> => {
+        const step = stepOf(open.record, this.#name);
         if (!step || isFinished(step)) return 'processing';
         if (step.latestAttempt > this.#number) throw new SupersededError();
-        return work(tx, record, step);
+        return work(tx, open, step);
       }),
     );
   }
+}
+
+/** Keeps count of a step's attempts. That is no change of the asset's state. */
+async function updateStep({ db }: Tx, step: Step, changes: Partial<Step>): Promise<void> {
+  await db
+    .updateTable('steps')
+    .set(changes)
+    .where(ofVersion(step))
+    .where('name', '=', step.name)
+    .execute();
+  Object.assign(step, changes);
 }

@@ -11,7 +11,7 @@ import { findResult, recipeOf, saveResult } from '../../storage/catalog/results.
 import type { Version } from '../../storage/catalog/tables.ts';
 import { isSidecarName } from '../metadata/sidecars.ts';
 import { contentOf } from '../records/records.ts';
-import { setRenditions, type NewRendition } from './step-renditions.ts';
+import { setRenditions, type NewRendition } from '../steps/step-renditions.ts';
 
 /** What was read from a file, with its renditions in storage. */
 export interface StoredDescription extends Omit<Description, 'renditions'> {

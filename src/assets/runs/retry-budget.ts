@@ -1,7 +1,7 @@
 import ms from 'ms';
 import { PermanentError, UnreachableError } from '../../platform/errors.ts';
 import type { AssetStatus, Step } from '../../storage/catalog/tables.ts';
-import type { StepOptions } from './step-options.ts';
+import type { StepOptions } from '../steps/step-options.ts';
 
 const LONGEST_DELAY_MS = 60_000;
 

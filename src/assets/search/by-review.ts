@@ -31,6 +31,8 @@ export function waitingVersion(
             .whereRef('decisions.assetId', '=', 'versions.assetId')
             .whereRef('decisions.arrival', '=', 'versions.arrival')
             .whereRef('decisions.review', '=', 'versions.review')
+            .where('isSetAside', '=', 0)
+            .where('route', '!=', 'signal')
             .where('approver', '=', name),
         ),
       ),

@@ -46,7 +46,7 @@ export function failedAssets(
     .where(isAsset('steps.assetId', onlyId))
     .where('steps.state', '=', sql.lit('failed'))
     .where(hasCause)
-    .whereRef('steps.arrival', '>=', 'owner.arrival');
+    .where(sql<SqlBool>`steps.arrival in (owner.arrival, owner.incoming)`);
   return failedStep === 'any'
     ? inSteps.unionAll(db.selectFrom(inPublishing.as('failed')).select('assetId'))
     : inSteps.where('steps.name', '=', failedStep);

@@ -9,6 +9,7 @@ import type { Caller } from '../access/caller.ts';
 import { folderPath } from '../filing/names.ts';
 import { facetToken, type Facet } from '../indexing/facets.ts';
 import { rangeTokens } from '../indexing/ranges.ts';
+import { AVAILABILITIES } from '../release/availability.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()]).optional();
 /** A filter that may be repeated. An asset must match each value. */
@@ -29,6 +30,7 @@ export const filterSchema = z.strictObject({
       'Words that must all occur. Use "quotes" for a phrase, -word to exclude, and word* for a prefix',
     ),
   status: z.enum(ASSET_STATUSES).optional(),
+  availability: z.enum(AVAILABILITIES).optional().describe('Of what is live'),
   batch: shortText(200).optional(),
   feed: shortText(200).optional(),
   folder: repeatable(shortText(1000)).describe('That folder and those below it'),

@@ -1,11 +1,11 @@
-import { sql, type SelectQueryBuilder } from 'kysely';
-import type { Catalog, SearchIndex } from '../../storage/catalog/catalog.ts';
+import { sql, type SelectQueryBuilder, type Expression, type SqlBool } from 'kysely';
+import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catalog.ts';
 import { readMarker } from '../../storage/catalog/markers.ts';
 import type { Asset, Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
-import { isReleased } from '../release/released.ts';
+import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
 import { waitingVersion, assetsWithSamePicture, expiringAssets } from './by-review.ts';
 import { failedAssets, untaggedAssets } from './by-step.ts';
 import { tokensAsked, type Filter } from './filter.ts';
@@ -84,14 +84,20 @@ export function narrowedTo(scopes: SearchScope[], seqs: number[]): SearchScope[]
 /** The scopes that together cover every match that the caller may see. They do not overlap. */
 export function scopesFor(source: Source, filter: Narrowed, caller: Caller): SearchScope[] {
   const scopes = hasRole(caller, 'contributor') ? [fullAccessScope(source, filter, caller)] : [];
-  const { status = 'approved' } = filter;
+  const { status = 'approved', availability = 'public' } = filter;
   const asksAboutHistory = ABOUT_HISTORY.some((name) => filter[name]);
-  if (hasRole(caller, 'approver') || status !== 'approved' || asksAboutHistory) return scopes;
+  if (
+    hasRole(caller, 'approver') ||
+    status !== 'approved' ||
+    availability !== 'public' ||
+    asksAboutHistory
+  )
+    return scopes;
 
   const { query, ...scope } = scopeOn(source, 'liveSearch', filter, caller, []);
   const released = query
     .innerJoin('snapshots', 'snapshots.assetId', 'assets.id')
-    .where(isReleased)
+    .where(isPublic())
     .$if(caller.role === 'contributor', (it) => it.where('uploadedBy', '!=', caller.name));
   return [
     ...scopes,
@@ -123,24 +129,15 @@ export function fullAccessScope(
       ? [[null, ...caller.groups].map(waitsFor)]
       : []),
   ]);
-  let query = scope.query.where('deletedAt', filter.deleted ? 'is not' : 'is', null);
-  if (filter.deleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
+  const isDeleted = filter.deleted ?? filter.availability === 'deleted';
+  let query = scope.query.where('deletedAt', isDeleted ? 'is not' : 'is', null);
+  if (isDeleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
   // The index may still hold the uploads of a removed account that had this name.
   if (isOwnOnly) query = query.where('uploadedBy', '=', caller.name);
   if (filter.exceptOwn) query = query.where('uploadedBy', '!=', caller.name);
-  if (filter.inUse)
-    query = query
-      .where('assets.status', 'not in', ['retired', 'held'])
-      .where('expiredAt', 'is', null);
-  if (filter.live || filter.inUse)
-    query = query.where((eb) =>
-      eb.exists(
-        eb
-          .selectFrom('snapshots')
-          .select('version')
-          .whereRef('snapshots.assetId', '=', 'assets.id'),
-      ),
-    );
+  if (filter.availability) query = query.where(hasAvailability([filter.availability]));
+  if (filter.inUse) query = query.where(hasAvailability(['public', 'embargoed']));
+  if (filter.live) query = query.where('liveRevision', 'is not', null);
   if (filter.status) query = query.where('assets.status', '=', filter.status);
   if (filter.failedStep ?? filter.cause)
     query = query.where('assets.id', 'in', failedAssets(source.db, filter, onlyId));
@@ -221,4 +218,9 @@ function scopeOn(
     arrival: 'assets.arrival',
     hasPrefix: [groups, unwanted].flat(3).some((token) => token.endsWith('*')),
   };
+}
+
+function hasAvailability(wanted: Availability[]): Expression<SqlBool> {
+  return sql`(select ${availabilityInSql(now())} from (select 1) as one
+    left join snapshots on snapshots.asset_id = assets.id) in (${sql.join(wanted)})`;
 }

@@ -5,6 +5,8 @@ import {
   STATUSES,
   STEP_STATES,
 } from '../../storage/catalog/tables.ts';
+import { ACTION_NAMES } from '../life-cycle/actions.ts';
+import { AVAILABILITIES } from '../release/availability.ts';
 
 const metadata = z.record(z.string(), z.unknown());
 
@@ -13,6 +15,7 @@ export const assetSchema = z
   .object({
     id: z.string(),
     version: z.int(),
+    revision: z.int().describe('Changes with the file, the metadata, the tags or a move'),
     externalId: z.string().nullable(),
     feed: z.string().nullable(),
     batchId: z.string(),
@@ -21,6 +24,7 @@ export const assetSchema = z
     name: z.string(),
     path: z.string().nullable().describe('Null until the move step has run'),
     status: z.enum(ASSET_STATUSES),
+    availability: z.enum(AVAILABILITIES).describe('Of what is live. Only a public asset leaves'),
     error: z.string().nullable(),
     warnings: z.array(z.string()),
     duplicateOf: z.string().nullable().describe('The first asset that had the same bytes'),
@@ -108,17 +112,29 @@ export const assetSchema = z
     live: z
       .object({
         version: z.int(),
+        revision: z.int(),
         path: z.string(),
         embargoUntil: z.string().nullable(),
         isReleased: z.boolean().describe('False under embargo or a hold, or once expired'),
       })
       .nullable()
       .describe('What was last approved, which stands while a change waits for review'),
+    proposal: z
+      .object({ by: z.string(), isRejected: z.boolean(), reason: z.string().nullable() })
+      .nullable()
+      .describe(
+        'Set while the newest revision is not live: whose change it is, and why it was rejected',
+      ),
     incoming: z
       .object({ status: z.enum(STATUSES), error: z.string().nullable(), workflowId: z.string() })
       .nullable()
       .describe('A newer URL that has not been fetched yet, and may or may not hold new bytes'),
     uploadedBy: z.string().nullable(),
+    actions: z.array(z.enum(ACTION_NAMES)).describe('What the caller may do to it now'),
+    editNeedsReview: z.boolean().describe("Whether the caller's edit would have to be approved"),
+    editVoids: z
+      .array(z.string())
+      .describe("The people whose approvals the caller's edit would void"),
     may: z
       .record(
         z.enum([
@@ -134,7 +150,7 @@ export const assetSchema = z
         ]),
         z.boolean(),
       )
-      .describe('What the caller may do with it'),
+      .describe('A shorter form of `actions`'),
     match: z
       .object({
         similarity: z.number().describe('Comparable within one search only'),

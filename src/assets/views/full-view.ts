@@ -2,51 +2,37 @@ import { workflowsUrl } from '../../platform/temporal/addresses.ts';
 import { matches } from '../../processing/rules/condition.ts';
 import { now } from '../../storage/catalog/catalog.ts';
 import { feedOf } from '../../storage/catalog/feed-of.ts';
-import type {
-  Asset,
-  Decision,
-  Hold,
-  Publication,
-  Snapshot,
-  Step,
-  Version,
-} from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
-import type { Withdrawal } from '../approval/withdrawals.ts';
+import { withdrawalOf } from '../approval/doubts.ts';
+import { availability, statusOf } from '../release/availability.ts';
+import { newestOf, incomingOf, decisionsOn, type AssetState } from '../records/state.ts';
 import { factsOf, tagsOf } from '../metadata/layers.ts';
-import { statusOf } from '../records/records.ts';
 import { publishingWarnings, publishStepOf } from '../release/publish-step.ts';
-import { isOpenAt, releaseWindowOf } from '../release/release-window.ts';
-import { inStepOrder } from '../runs/custom-steps.ts';
+import { releaseWindowOf } from '../release/release-window.ts';
+import { inStepOrder } from '../steps/custom-steps.ts';
 import type { Services } from '../services.ts';
 import type { AssetView } from './asset-schema.ts';
-import { reviewView } from './review-view.ts';
+import { reviewView, type Permissions } from './review-view.ts';
 
-interface Parts {
-  version: Version & { nearDuplicateOf?: string | null };
-  candidate: Version | undefined;
-  snapshot: Snapshot | undefined;
-  publications: Publication[];
-  steps: Step[];
-  decisions: Decision[];
-  withdrawal: Withdrawal | undefined;
-  holds: Hold[];
-}
+/** The part of a view that depends on whether the caller sees the newest revision, or only the live one. */
+export type RevisionView = Omit<AssetView, 'availability' | 'proposal' | keyof Permissions>;
 
 /**
  * The view of an asset for a caller with full access. Rows are passed on whole, and the response
  * schema picks out their public fields.
  */
 export function fullView(
-  asset: Asset,
+  state: AssetState,
   { config, settings }: Pick<Services, 'config' | 'settings'>,
-  parts: Parts,
   caller: Caller,
-): Omit<AssetView, 'may' | 'renditions'> {
+): RevisionView {
   // The Web UI shows every folder's assets, and lets anyone who reaches it decide by signal.
   const workflows = caller.role === 'admin' ? workflowsUrl(settings) : null;
-  const { version, candidate, snapshot, decisions, withdrawal, holds } = parts;
-  const steps = inStepOrder(config.customSteps, parts.steps).map((step) => ({
+  const { asset, snapshot, holds, publications } = state;
+  const { version, steps: ownSteps } = newestOf(state);
+  const candidate = incomingOf(state)?.version;
+  const withdrawal = withdrawalOf(state);
+  const steps = inStepOrder(config.customSteps, ownSteps).map((step) => ({
     ...step,
     retries: Math.max(
       0,
@@ -62,21 +48,31 @@ export function fullView(
   if (expiresAt && expiresAt <= now() && !asset.expiredAt)
     warnings.push('Its expiry date has passed, so it will not be published or shared.');
 
-  const standing = (asset.deletedAt ?? asset.retiredAt) ? undefined : snapshot;
-  const live = standing && { ...standing, isReleased: !asset.heldAt && isOpenAt(standing, now()) };
+  const available = availability(state, now());
+  const isGone = available === 'deleted' || asset.retiredAt !== null;
+  const live =
+    snapshot && !isGone
+      ? { ...snapshot, revision: asset.liveRevision ?? 0, isReleased: available === 'public' }
+      : null;
   const isUndecided = version.status === 'processing' || version.status === 'awaiting_approval';
   const hasTarget = [...config.publish.values()].some(
     ({ folder, metadata }) => asset.path === null || matches({ folder, metadata }, facts),
   );
   const publish = publishStepOf(
-    parts.publications,
-    hasTarget && !asset.heldAt && (isUndecided || (standing !== undefined && !asset.expiredAt)),
+    publications,
+    hasTarget &&
+      available !== 'held' &&
+      (isUndecided || available === 'public' || available === 'embargoed'),
   );
-  warnings.push(...publishingWarnings(parts.publications));
+  warnings.push(...publishingWarnings(publications));
+
+  // The sender of a copy learns that its file was withdrawn, but not why.
+  const isReasonShown = !withdrawal?.isOfCopy || hasRole(caller, 'approver');
 
   return {
     id: asset.id,
     version: version.number ?? 0,
+    revision: asset.proposedRevision ?? asset.liveRevision ?? 0,
     externalId: asset.externalId,
     feed: feedOf(asset),
     batchId: version.batchId,
@@ -87,8 +83,8 @@ export function fullView(
     status: statusOf(asset, version),
     error: version.error,
     warnings,
-    duplicateOf: version.duplicateOf,
-    nearDuplicateOf: version.nearDuplicateOf ?? null,
+    duplicateOf: null,
+    nearDuplicateOf: null,
     type: version.type,
     bytes: version.bytes,
     sha256: version.sha256,
@@ -100,28 +96,20 @@ export function fullView(
     terms: version.terms,
     unmappedTags: version.unmappedTags,
     steps: inStepOrder(config.customSteps, [...steps, publish]),
+    renditions: state.renditions.filter(({ arrival }) => arrival === version.arrival),
     review: version.review,
-    ...reviewView(version, decisions),
-    withdrawal: withdrawal ? withdrawalView(withdrawal, asset, caller) : null,
+    ...reviewView(version, decisionsOn(state, version)),
+    withdrawal: withdrawal
+      ? { ...withdrawal, comment: isReasonShown ? withdrawal.comment : null }
+      : null,
     holds: (hasRole(caller, 'approver') ? holds : []).map(
       ({ reason, placedBy: by, groups, placedAt: at }) => ({ reason, by, groups, at }),
     ),
-    live: live ?? null,
+    live,
     incoming: candidate ?? null,
     uploadedBy: asset.uploadedBy,
     createdAt: asset.createdAt,
     updatedAt: asset.updatedAt,
     deletedAt: asset.deletedAt,
   };
-}
-
-/** The sender of a copy learns that its file was withdrawn, but not why. */
-function withdrawalView(
-  { assetId, ...withdrawal }: Withdrawal,
-  asset: Asset,
-  caller: Caller,
-): AssetView['withdrawal'] {
-  const isOfCopy = assetId !== asset.id;
-  const comment = isOfCopy && !hasRole(caller, 'approver') ? null : withdrawal.comment;
-  return { by: withdrawal.by, at: withdrawal.at, comment, isOfCopy };
 }

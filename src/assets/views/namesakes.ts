@@ -67,7 +67,11 @@ export async function findNamesakes(
         caller,
       );
       for (const asset of await describeAssets(services, assets, caller)) {
-        if (asset.may.edit && path.dirname(asset.path ?? '') === folder && isCalled(name, asset))
+        if (
+          asset.actions.includes('sendVersion') &&
+          path.dirname(asset.path ?? '') === folder &&
+          isCalled(name, asset)
+        )
           candidates.set(asset.id, asset);
       }
     }

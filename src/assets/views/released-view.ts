@@ -1,21 +1,25 @@
 import { feedOf } from '../../storage/catalog/feed-of.ts';
-import type { Asset, Snapshot, Version } from '../../storage/catalog/tables.ts';
+import type { Snapshot, Version } from '../../storage/catalog/tables.ts';
+import type { AssetState } from '../records/state.ts';
 import type { AssetView } from './asset-schema.ts';
+import type { RevisionView } from './full-view.ts';
 
 /**
  * The view of an asset for a caller who sees only what was approved. It has no newer changes and no
  * processing history.
  */
 export function releasedView(
-  asset: Asset,
+  { asset, liveRenditions }: AssetState,
   snapshot: Snapshot,
   version: Version,
-): Omit<AssetView, 'may' | 'renditions'> {
+): RevisionView {
+  const revision = asset.liveRevision ?? 0;
   const { type, bytes, sha256, width, height } = version;
   const { name, path, metadata, terms, tags, takenAt } = snapshot;
   return {
     id: asset.id,
     version: snapshot.version,
+    revision,
     externalId: asset.externalId,
     feed: feedOf(asset),
     name,
@@ -29,7 +33,9 @@ export function releasedView(
     metadata,
     terms,
     tags,
+    renditions: liveRenditions,
     live: {
+      revision,
       version: snapshot.version,
       path,
       embargoUntil: snapshot.embargoUntil,

@@ -1,13 +1,17 @@
-import type { Asset, Decision, Version } from '../../storage/catalog/tables.ts';
-import { hasRole, mayApprove, type Caller } from '../access/caller.ts';
+import type { Version } from '../../storage/catalog/tables.ts';
+import { hasRole, type Caller } from '../access/caller.ts';
 import { approvalsIn } from '../approval/stages.ts';
-import { isOpenTo, isSameApprover, tally } from '../approval/verdict.ts';
+import { tally } from '../approval/verdict.ts';
+import { actionsOpenTo, type Asking, type ActionName } from '../life-cycle/actions.ts';
+import { approvesAlone } from '../life-cycle/events/edit.ts';
+import { approversSoFar } from '../life-cycle/review.ts';
+import { newestOf, decisionsOn, type RecordedDecision, type AssetState } from '../records/state.ts';
 import type { AssetView } from './asset-schema.ts';
 
 /** Where a version's review stands. `decisions` are those of the current review. */
 export function reviewView(
   { status, stage, stages }: Version,
-  decisions: Decision[],
+  decisions: RecordedDecision[],
 ): Pick<AssetView, 'approvalsNeeded' | 'stage' | 'stages' | 'decisions'> {
   const counted = [...tally(stages ?? [], decisions).counted];
   return {
@@ -25,18 +29,40 @@ export function reviewView(
   };
 }
 
-export function decisionsOpenTo(
-  caller: Caller,
-  { asset, version, decisions }: { asset: Asset; version: Version; decisions: Decision[] },
-  allowsOwn: boolean,
-): Pick<AssetView['may'], 'approve' | 'reject'> {
-  const isWaiting = version.status === 'awaiting_approval';
-  const { stage, counted } = tally(version.stages ?? [], isWaiting ? decisions : []);
-  const isTheirs = !isWaiting || !stage || isOpenTo(stage, caller);
-  const own = { approver: caller.name, route: 'api', groups: caller.groups } as const;
-  const hasCounted = [...counted.keys()].some((vote) => isSameApprover(vote, own));
+export function proposalView(state: AssetState): AssetView['proposal'] {
+  const { asset, version } = newestOf(state);
+  if (asset.proposedBy === null) return null;
+  const isRejected = version.status === 'rejected';
+  const rejection = decisionsOn(state, version).findLast(({ decision }) => decision === 'reject');
+  return { by: asset.proposedBy, isRejected, reason: (isRejected && rejection?.comment) || null };
+}
+
+export type Permissions = Pick<AssetView, 'actions' | 'may' | 'editNeedsReview' | 'editVoids'>;
+
+export function permissionsView(
+  asking: Asking & { caller: Caller },
+  visibility: 'whole' | 'released',
+): Permissions {
+  const { caller, config, asset } = asking;
+  const actions = actionsOpenTo(asking);
+  const has = (action: ActionName): boolean => actions.includes(action);
+  const editNeedsReview = !approvesAlone(asking, config, caller);
   return {
-    approve: isTheirs && !hasCounted && !asset.heldAt && mayApprove(caller, asset, allowsOwn),
-    reject: isTheirs && hasRole(caller, 'approver'),
+    actions,
+    editNeedsReview,
+    editVoids: editNeedsReview && visibility === 'whole' ? approversSoFar(asking) : [],
+    may: {
+      edit: has('edit'),
+      decide: hasRole(caller, 'approver'),
+      approve: has('approve'),
+      reject: has('reject'),
+      resubmit: has('resubmit'),
+      retry:
+        caller.role === 'admin' ||
+        (hasRole(caller, 'contributor') && asset.uploadedBy === caller.name),
+      liftHold: has('lift'),
+      share: has('share'),
+      operate: caller.role === 'admin',
+    },
   };
 }

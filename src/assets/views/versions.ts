@@ -1,10 +1,11 @@
 import { Refusal } from '../../platform/errors.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { StagedBlob } from '../../storage/blobs/blobs.ts';
-import type { Db } from '../../storage/catalog/catalog.ts';
+import { now, type Db } from '../../storage/catalog/catalog.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
 import type { Caller } from '../access/caller.ts';
 import { requireVisible } from '../access/visibility.ts';
+import { availability } from '../release/availability.ts';
 import { metadataOf } from '../metadata/layers.ts';
 import { findAsset } from '../records/records.ts';
 import { findSnapshot } from '../release/released.ts';
@@ -37,7 +38,8 @@ type ListedVersion = Omit<Version, 'receivedBy'> & {
 /** The versions that the caller sees, the newest first. */
 export async function listVersions(db: Db, caller: Caller, id: string): Promise<ListedVersion[]> {
   const { asset, only, seesVersion } = await requireVisible(db, caller, id);
-  const live = asset.heldAt ? undefined : await findSnapshot(db, id);
+  const snapshot = await findSnapshot(db, id);
+  const live = availability({ asset, snapshot }, now()) === 'public' ? snapshot : undefined;
   const versions = await db
     .selectFrom('versions')
     .selectAll()

@@ -5,18 +5,16 @@ import { z } from 'zod';
 import { assetAt, damPath, movePathOf, requireOwnFolder } from '../../aem/dam-paths.ts';
 import { addFolder, listFolder, removeFolders } from '../../aem/listing.ts';
 import { assetEntity, editsIn, folderEntity, written } from '../../aem/siren.ts';
-import { lockForChange } from '../../assets/access/change-asset.ts';
 import { requireVisible } from '../../assets/access/visibility.ts';
-import { editMetadata, editWithin } from '../../assets/changes/edit.ts';
 import { folderPath } from '../../assets/filing/names.ts';
+import { changeAsset } from '../../assets/life-cycle/commit.ts';
 import { DAM_ROOT } from '../../assets/metadata/aem-properties.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
-import { act, actWithin } from '../../operations/jobs/actions.ts';
+import { act } from '../../operations/jobs/actions.ts';
 import { createJob, untilJobEnds } from '../../operations/jobs/jobs.ts';
 import { moveFolder } from '../../operations/jobs/move-folder.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { metadataSchema } from '../../platform/metadata-schema.ts';
-import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
 import type { Routes } from '../app.ts';
 import { actingAs } from '../authenticate.ts';
@@ -88,10 +86,10 @@ export const aemAssetRoutes: Routes = (app, context) => {
     { config: contributor, schema: { ...schema, body: z.object({ properties: metadataSchema }) } },
     async (request) => {
       const { id } = await requireAsset(request);
-      await editMetadata(actingAs(context, request.caller), id, {
-        set: editsIn(request.body.properties),
-        revert: [],
-      });
+      const edit = { set: editsIn(request.body.properties), revert: [] };
+      await context.catalog
+        .as(request.caller)
+        .write((tx) => changeAsset(tx, context, id, { type: 'edit', edit }));
       return written(damPath(request.params['*']), 200);
     },
   );
@@ -129,15 +127,8 @@ export const aemAssetRoutes: Routes = (app, context) => {
         }
       }
       await context.catalog.as(caller).write(async (tx) => {
-        const { config } = context;
-        if (isTaken)
-          await actWithin(tx, config, occupant.id, { action: 'delete' }, PRIORITY.interactive);
-        const moveTo = { folder: folderPath(dir), name };
-        await editWithin(tx, config, await lockForChange(tx, asset.id), {
-          set: {},
-          revert: [],
-          moveTo,
-        });
+        if (isTaken) await changeAsset(tx, context, occupant.id, { type: 'delete' });
+        await changeAsset(tx, context, asset.id, { type: 'move', folder: folderPath(dir), name });
         await movePathOf(tx.db, asset.id, to);
       });
       return isTaken ? reply.status(204).send() : reply.status(201).send(written(to, 201));

@@ -1,30 +1,43 @@
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
-import { expectedVersionFields } from '../../assets/access/change-asset.ts';
-import { decide } from '../../assets/approval/decide.ts';
+import type { Caller } from '../../assets/access/caller.ts';
+import { requireVisible } from '../../assets/access/visibility.ts';
 import { decisionSchema } from '../../assets/approval/decision-schema.ts';
-import { proofSchema, issueProof } from '../../assets/approval/proofs.ts';
-import { reopenRejection, resubmit, withdrawApproval } from '../../assets/approval/undo.ts';
-import { editMetadata, editSchema } from '../../assets/changes/edit.ts';
-import { placeHold, liftHolds } from '../../assets/holds/place-and-lift.ts';
-import { assetSchema } from '../../assets/views/asset-schema.ts';
+import { folderPath } from '../../assets/filing/names.ts';
+import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
+import { voteBy } from '../../assets/life-cycle/actions.ts';
+import { changeAsset } from '../../assets/life-cycle/commit.ts';
+import { editSchema } from '../../assets/life-cycle/edit-request.ts';
+import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
+import { expectedVersionFields } from '../../assets/records/expected-version.ts';
+import { proofSchema, issueProof } from '../../assets/signals/proofs.ts';
+import { assetSchema, type AssetView } from '../../assets/views/asset-schema.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
-import { act, stepsToRedo } from '../../operations/jobs/actions.ts';
-import { Refusal } from '../../platform/errors.ts';
+import { act, stepsToRedo, actWithin } from '../../operations/jobs/actions.ts';
+import { shortText } from '../../platform/validation.ts';
+import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Routes } from '../app.ts';
 import { actingAs } from '../authenticate.ts';
 import { idParams } from '../replies.ts';
 
-const ACTIONS = [
-  ['POST', '/assets/:id/cancel', 'cancel', 'Stop processing, or stop waiting for approval'],
-  ['DELETE', '/assets/:id', 'delete', 'Delete, reversibly'],
-  ['POST', '/assets/:id/restore', 'restore', 'Undo a deletion'],
+const PLAIN_ACTIONS = [
+  ['POST', '/assets/:id/retry', 'contributor', 'retry', 'Resume at the step that failed'],
+  [
+    'POST',
+    '/assets/:id/cancel',
+    'admin',
+    'cancel',
+    'Stop processing, or stop waiting for approval',
+  ],
+  ['DELETE', '/assets/:id', 'admin', 'delete', 'Delete, reversibly'],
+  ['POST', '/assets/:id/restore', 'admin', 'restore', 'Undo a deletion'],
 ] as const;
 
-const UNDOINGS = [
-  ['withdraw', 'approver', withdrawApproval, 'Withdraw an approval, which unpublishes the asset'],
-  ['reopen', 'approver', reopenRejection, 'Have a rejected asset wait for approval again'],
-  ['resubmit', 'contributor', resubmit, 'Send a rejected asset back to review'],
+const COMMENTED_ACTIONS = [
+  ['withdraw', 'approver', 'Withdraw an approval, which unpublishes the asset'],
+  ['reopen', 'approver', 'Have a rejected asset wait for approval again'],
+  ['resubmit', 'contributor', 'Send a rejected asset back to review'],
 ] as const;
 
 function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
@@ -32,30 +45,41 @@ function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
 }
 
 export const assetActionRoutes: Routes = (app, context) => {
-  const { catalog, config } = context;
   const common = { params: idParams, response: { 202: assetSchema } };
+  const approver = { allow: 'approver' } as const;
+
+  /** Changes an asset that the caller can see, and answers with what has become of it. */
+  async function answer(
+    { caller, params: { id } }: { caller: Caller; params: { id: string } },
+    reply: FastifyReply,
+    change: AssetEvent | ((tx: Tx) => Promise<unknown>),
+  ): Promise<AssetView> {
+    await context.catalog.as(caller).write(async (tx) => {
+      if (caller.role !== 'admin') await requireVisible(tx.db, caller, id);
+      await (typeof change === 'function' ? change(tx) : changeAsset(tx, context, id, change));
+    });
+    reply.status(202);
+    return describeById(context, id, caller);
+  }
 
   app.post(
     '/assets/:id/decision',
-    {
-      config: { allow: 'approver' },
-      schema: { ...common, summary: 'Approve or reject', body: decisionSchema },
-    },
-    async ({ params: { id }, body, caller, headers }, reply) => {
-      await decide(catalog.as(caller), config, id, {
-        ...body,
-        comment: body.comment ?? null,
-        approver: caller.name,
-        route: routeOf(headers),
-      });
-      return reply.status(202).send(await describeById(context, id, caller));
+    { config: approver, schema: { ...common, summary: 'Approve or reject', body: decisionSchema } },
+    (request, reply) => {
+      const { decision, comment = null, ...seen } = request.body;
+      const vote = {
+        ...voteBy(request.caller, decision),
+        comment,
+        route: routeOf(request.headers),
+      };
+      return answer(request, reply, { type: 'decide', vote, seen });
     },
   );
 
   app.post(
     '/assets/:id/proof',
     {
-      config: { allow: 'approver' },
+      config: approver,
       schema: {
         summary:
           'Get a proof that lets one signal in Temporal stand for you, in the current review',
@@ -65,32 +89,24 @@ export const assetActionRoutes: Routes = (app, context) => {
       },
     },
     async ({ params: { id }, body, caller }, reply) =>
-      reply.status(201).send(await issueProof(catalog, caller, id, body ?? {})),
+      reply.status(201).send(await issueProof(context, caller, id, body ?? {})),
   );
 
-  for (const [name, allow, undo, summary] of UNDOINGS) {
+  for (const [type, allow, summary] of COMMENTED_ACTIONS) {
     app.post(
-      `/assets/:id/${name}`,
+      `/assets/:id/${type}`,
       {
         config: { allow },
         schema: { ...common, summary, body: decisionSchema.pick({ comment: true }).nullish() },
       },
-      async ({ params: { id }, body, caller, headers }, reply) => {
-        const by = {
-          approver: caller.name,
-          route: routeOf(headers),
-          comment: body?.comment ?? null,
-        };
-        await undo(catalog.as(caller), id, by);
-        return reply.status(202).send(await describeById(context, id, caller));
-      },
+      (request, reply) => answer(request, reply, { type, comment: request.body?.comment ?? null }),
     );
   }
 
   app.post(
     '/assets/:id/hold',
     {
-      config: { allow: 'approver' },
+      config: approver,
       schema: {
         ...common,
         summary: 'Put an asset on hold, with every asset that has the same bytes',
@@ -99,26 +115,26 @@ export const assetActionRoutes: Routes = (app, context) => {
         }),
       },
     },
-    async ({ params: { id }, body, caller }, reply) => {
-      await placeHold(catalog, caller, id, body.reason);
-      return reply.status(202).send(await describeById(context, id, caller));
-    },
+    (request, reply) =>
+      answer(request, reply, (tx) =>
+        placeHold(tx, context, request.params.id, request.body.reason),
+      ),
   );
 
   app.delete(
     '/assets/:id/hold',
     {
-      config: { allow: 'approver' },
+      config: approver,
       schema: {
         ...common,
         summary: 'Lift its holds',
         querystring: decisionSchema.pick({ comment: true }),
       },
     },
-    async ({ params: { id }, query, caller }, reply) => {
-      await liftHolds(catalog, caller, id, query.comment ?? null);
-      return reply.status(202).send(await describeById(context, id, caller));
-    },
+    (request, reply) =>
+      answer(request, reply, (tx) =>
+        liftHolds(tx, context, request.params.id, request.query.comment ?? null),
+      ),
   );
 
   app.patch(
@@ -127,10 +143,21 @@ export const assetActionRoutes: Routes = (app, context) => {
       config: { allow: 'contributor' },
       schema: { ...common, summary: 'Edit metadata', body: editSchema },
     },
-    async ({ params: { id }, body, caller }, reply) => {
-      await editMetadata(actingAs(context, caller), id, body);
-      return reply.status(202).send(await describeById(context, id, caller));
+    (request, reply) => answer(request, reply, { type: 'edit', edit: request.body }),
+  );
+
+  app.post(
+    '/assets/:id/move',
+    {
+      config: approver,
+      schema: {
+        ...common,
+        summary: 'Move it to a folder, where it stays',
+        body: z.strictObject({ folder: shortText(1000) }),
+      },
     },
+    (request, reply) =>
+      answer(request, reply, { type: 'move', folder: folderPath(request.body.folder) }),
   );
 
   app.post(
@@ -142,9 +169,9 @@ export const assetActionRoutes: Routes = (app, context) => {
         body: z.strictObject({ steps: stepsToRedo }).nullish(),
       },
     },
-    async ({ params: { id }, body, caller }, reply) => {
-      await act(actingAs(context, caller), id, { action: 'reprocess', steps: body?.steps });
-      return reply.status(202).send(await describeById(context, id, caller));
+    (request, reply) => {
+      const action = { action: 'reprocess', steps: request.body?.steps } as const;
+      return answer(request, reply, (tx) => actWithin(tx, context, request.params.id, action));
     },
   );
 
@@ -158,35 +185,14 @@ export const assetActionRoutes: Routes = (app, context) => {
     },
   );
 
-  app.post(
-    '/assets/:id/retry',
-    {
-      config: { allow: 'contributor' },
-      schema: { ...common, summary: 'Resume at the step that failed' },
-    },
-    async ({ params: { id }, caller }, reply) => {
-      if (caller.role !== 'admin') {
-        const { may, status } = await describeById(context, id, caller);
-        if (!may.retry || status === 'cancelled')
-          throw new Refusal(
-            'forbidden',
-            "Only an admin can retry a cancelled asset, or someone else's.",
-          );
-      }
-      await act(actingAs(context, caller), id, { action: 'retry' });
-      return reply.status(202).send(await describeById(context, id, caller));
-    },
-  );
-
-  for (const [method, url, action, summary] of ACTIONS) {
+  for (const [method, url, allow, action, summary] of PLAIN_ACTIONS) {
     app.route({
       method,
       url,
+      config: { allow },
       schema: { ...common, summary },
-      async handler({ params: { id }, caller }, reply) {
-        await act(actingAs(context, caller), id, { action });
-        return reply.status(202).send(await describeById(context, id, caller));
-      },
+      handler: (request, reply) =>
+        answer(request, reply, (tx) => actWithin(tx, context, request.params.id, { action })),
     });
   }
 };

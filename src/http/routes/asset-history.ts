@@ -6,10 +6,10 @@ import { acceptDeliveries } from '../../assets/intake/intake.ts';
 import { sourcesOf } from '../../assets/metadata/layers.ts';
 import { isInside } from '../../assets/metadata/places.ts';
 import { newestRecord } from '../../assets/records/records.ts';
+import { findSnapshot } from '../../assets/release/released.ts';
 import { assetSchema } from '../../assets/views/asset-schema.ts';
 import { auditEntrySchema, auditTrail, sinceSentBy } from '../../assets/views/audit.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
-import { proposedSchema, proposedBy } from '../../assets/views/proposed.ts';
 import { listVersions, fileOfVersion } from '../../assets/views/versions.ts';
 import { STATUSES } from '../../storage/catalog/tables.ts';
 import type { Routes } from '../app.ts';
@@ -35,7 +35,10 @@ const metadataViewSchema = z.object({
   hidden: z
     .array(z.string())
     .describe('Fields that a person has removed. Reverting brings one back'),
-  proposed: proposedSchema,
+  proposed: z
+    .object({ isRejected: z.boolean(), changes: z.array(changeSchema) })
+    .nullable()
+    .describe("The caller's own edit that is not approved, if they see only the approved asset"),
 });
 export type MetadataView = z.output<typeof metadataViewSchema>;
 
@@ -54,15 +57,21 @@ export const assetHistoryRoutes: Routes = (app, context) => {
       },
     },
     async ({ caller, params }) => {
-      const visible = await requireVisible(db, caller, params.id);
-      const { asset, only } = visible;
+      const { asset, only } = await requireVisible(db, caller, params.id);
+      const newest = await newestRecord(db, asset);
       if (!only) {
         const hidden = Object.keys(asset.edits).filter((field) => asset.edits[field] === null);
-        return { items: sourcesOf(await newestRecord(db, asset)), hidden, proposed: null };
+        return { items: sourcesOf(newest), hidden, proposed: null };
       }
       return {
         hidden: [],
-        proposed: await proposedBy(db, caller, visible),
+        proposed:
+          asset.proposedBy === caller.name
+            ? {
+                isRejected: newest.version.status === 'rejected',
+                changes: changesFromLive(only, newest).content,
+              }
+            : null,
         items: Object.entries(only.metadata).map(([field, value]) => ({
           field,
           value,
@@ -109,7 +118,10 @@ export const assetHistoryRoutes: Routes = (app, context) => {
     },
     async ({ caller, params: { id } }) => {
       const { asset } = await requireVisible(db, caller, id);
-      const { content, filing } = await changesFromLive(db, await newestRecord(db, asset));
+      const { content, filing } = changesFromLive(
+        await findSnapshot(db, id),
+        await newestRecord(db, asset),
+      );
       return { items: [...filing, ...content] };
     },
   );

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { allTimeTotals } from '../../assets/runs/step-totals.ts';
+import { allTimeTotals } from '../../assets/steps/step-totals.ts';
 import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';

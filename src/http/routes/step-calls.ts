@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { contentOf, findRendition } from '../../assets/records/records.ts';
-import { recordOpenedBy, takeCallback } from '../../assets/runs/step-calls.ts';
+import { recordOpenedBy, takeCallback } from '../../assets/steps/step-calls.ts';
 import { messageOf, Refusal } from '../../platform/errors.ts';
 import { MAX_REPLY_BYTES, readServiceReply } from '../../processing/steps/reply.ts';
 import type { Routes } from '../app.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Proof } from '../../assets/approval/proofs.ts';
+import type { Proof } from '../../assets/signals/proofs.ts';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';

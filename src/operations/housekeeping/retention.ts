@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isBlobUsed } from '../../assets/changes/purge.ts';
+import { isBlobUsed } from '../../assets/life-cycle/purge.ts';
 import { forgetCopiesWithRights } from '../../assets/release/public-copy.ts';
 import { period } from '../../platform/config-values.ts';
 import { dropBlob } from '../../storage/blobs/blobs.ts';

@@ -1,18 +1,22 @@
 import { z } from 'zod';
 import { moveFolderOfPath } from '../../aem/dam-paths.ts';
-import { refuseRetired, requirePresent } from '../../assets/access/change-asset.ts';
-import { editWithin, editSchema } from '../../assets/changes/edit.ts';
-import { cancel, remove, reprocess, restore, retry } from '../../assets/changes/lifecycle.ts';
-import { purge } from '../../assets/changes/purge.ts';
-import { placementAfter, checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
+import { noSuchAsset, deletedAsset } from '../../assets/access/visibility.ts';
+import { checkedMove } from '../../assets/filing/move-folder.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import { lockState } from '../../assets/life-cycle/load.ts';
+import { purge } from '../../assets/life-cycle/purge.ts';
+import { newestOf, type AssetState } from '../../assets/records/state.ts';
+import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
+import { editSchema } from '../../assets/life-cycle/edit-request.ts';
 import { folderOf } from '../../assets/metadata/layers.ts';
-import { lockAsset, newestRecord, type VersionRecord } from '../../assets/records/records.ts';
-import { stepOrder } from '../../assets/runs/custom-steps.ts';
+import { stepOf } from '../../assets/records/records.ts';
+import { stepOrder } from '../../assets/steps/custom-steps.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { isStillPublic } from '../../outlets/publishing/still-public.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
+import { forgetDoubtful } from '../../storage/catalog/results.ts';
 import type { Config, Services } from '../services.ts';
 
 export const stepsToRedo = z
@@ -59,84 +63,68 @@ export function requireKnownSteps({ customSteps }: Config, steps: string[] = [])
     );
 }
 
-export function act({ catalog, config }: Services, id: string, action: Action): Promise<void> {
-  return catalog.write((tx) => actWithin(tx, config, id, action, PRIORITY.interactive));
+export function act(services: Services, id: string, action: Action): Promise<void> {
+  return services.catalog.write((tx) => actWithin(tx, services, id, action));
 }
 
 /** Throws a `Refusal`, having changed nothing, if the action does not apply to the asset. */
 export async function actWithin(
   tx: Tx,
-  config: Config,
+  services: Services,
   id: string,
   { action, steps, target, folders, edit }: Action,
-  priority: number,
+  priority: number = PRIORITY.interactive,
 ): Promise<void> {
-  const found = await lockAsset(tx, id);
-  // A removal is retried by itself, but these make it happen now, also for a deleted asset.
+  const { config } = services;
+  const state = await lockState(tx, id);
+  // A removal is retried by itself, but these make it happen now, also for an asset that is gone.
   const hurries = (action === 'retry' || action === 'publish') && (await isStillPublic(tx.db, id));
-  if (hurries && (await markChanged(tx, config, id, { catchUp: true, only: target }))) return;
-  const asset =
-    (action === 'restore' || action === 'purge') && found ? found : requirePresent(id, found);
-  if (['retry', 'reprocess', 'edit'].includes(action)) refuseRetired(asset);
-  const newest = await newestRecord(tx.db, asset);
+  const isHurried = hurries && (await markChanged(tx, config, id, { catchUp: true, only: target }));
+  if (
+    isHurried &&
+    (action === 'publish' || !state || state.asset.deletedAt || state.asset.retiredAt)
+  )
+    return;
+  if (!state) throw noSuchAsset(id);
+  const change = (event: AssetEvent, from = state): Promise<AssetState> =>
+    commit(tx, services, from, event, { priority });
+
   switch (action) {
-    case 'retry':
-      if (await hasFailedPublishing(tx, id)) return publish(tx, config, id, undefined);
-      return retry(tx, newest, priority);
+    case 'retry': {
+      const publications = await tx.db
+        .selectFrom('publications')
+        .selectAll()
+        .where('assetId', '=', id)
+        .execute();
+      await change({ type: 'retry' }, { ...state, publications });
+      if (publications.some((each) => each.state === 'failed'))
+        await markChanged(tx, config, id, { catchUp: true });
+      return;
+    }
     case 'publish':
-      return publish(tx, config, id, target);
+      if (state.asset.deletedAt) throw deletedAsset(id);
+      if (await markChanged(tx, config, id, { catchUp: true, only: target })) return;
+      throw new Refusal('conflict', 'No target is to have this asset.');
     case 'edit':
-      return editWithin(
-        tx,
-        config,
-        newest,
-        { set: {}, revert: [], lists: 'add', ...edit },
-        priority,
-      );
-    case 'move':
-      return moveWithFolder(tx, config, newest, folders);
-    case 'cancel':
-      return cancel(tx, newest);
-    case 'reprocess':
+      return void (await change({
+        type: 'edit',
+        edit: { set: {}, revert: [], lists: 'add', ...edit },
+      }));
+    case 'move': {
+      if (!folders) throw new Refusal('invalid', 'A move needs `folders`, with `from` and `to`.');
+      const { asset } = await change({ type: 'followFolder', ...checkedMove(folders) });
+      return moveFolderOfPath(tx.db, asset, folderOf(asset.path) ?? '/');
+    }
+    case 'reprocess': {
       requireKnownSteps(config, steps);
-      return reprocess(tx, newest, config, steps, priority);
-    case 'delete':
-      return remove(tx, newest);
+      const newest = newestOf(await change({ type: 'reprocess', steps }));
+      const { sha256 } = newest.version;
+      if (sha256 && stepOf(newest, 'enrich')?.state === 'pending') await forgetDoubtful(tx, sha256);
+      return;
+    }
     case 'purge':
-      return purge(tx, asset);
-    case 'restore':
-      return restore(tx, newest, priority);
+      return purge(tx, services, state);
+    default:
+      await change({ type: action });
   }
-}
-
-async function moveWithFolder(
-  tx: Tx,
-  config: Config,
-  record: VersionRecord,
-  folders: FolderMove | undefined,
-): Promise<void> {
-  if (!folders) throw new Refusal('invalid', 'A move needs `folders`, with `from` and `to`.');
-  const moveTo = placementAfter(checkedMove(folders), record.asset);
-  await editWithin(tx, config, record, { set: {}, revert: [], moveTo }, PRIORITY.bulk);
-  await moveFolderOfPath(tx.db, record.asset, folderOf(record.asset.path) ?? '/');
-}
-
-async function publish(
-  tx: Tx,
-  config: Config,
-  id: string,
-  only: string | undefined,
-): Promise<void> {
-  if (await markChanged(tx, config, id, { catchUp: true, only })) return;
-  throw new Refusal('conflict', 'No target is to have this asset.');
-}
-
-async function hasFailedPublishing({ db }: Tx, id: string): Promise<boolean> {
-  const failed = await db
-    .selectFrom('publications')
-    .select('target')
-    .where('assetId', '=', id)
-    .where('state', '=', 'failed')
-    .execute();
-  return failed.length > 0;
 }

@@ -5,7 +5,7 @@ import { Refusal } from '../../platform/errors.ts';
 import type { Catalog, Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Asset, JobRow } from '../../storage/catalog/tables.ts';
-import type { Config } from '../services.ts';
+import type { Services } from '../services.ts';
 import { actWithin } from './actions.ts';
 import { requestOf, updateJob } from './jobs.ts';
 
@@ -34,13 +34,15 @@ export function nextAssetsOf(catalog: Catalog, job: JobRow): Promise<JobAsset[]>
 /** Acts on as many of these assets as there is room for, and advances the cursor past them. */
 export async function applyJob(
   tx: Tx,
-  config: Config,
+  services: Services,
   job: JobRow,
   assets: JobAsset[],
 ): Promise<void> {
   const { filter, ...action } = requestOf(job);
   const addsWork = ['reprocess', 'retry', 'move', 'edit'].includes(action.action);
-  const room = addsWork ? config.bulkWindow - (await countBusy(tx.db, PRIORITY.bulk)) : Infinity;
+  const room = addsWork
+    ? services.config.bulkWindow - (await countBusy(tx.db, PRIORITY.bulk))
+    : Infinity;
   const due = assets
     .filter(({ seq }) => seq > job.cursor)
     .slice(0, Math.max(0, Math.min(room, ASSETS_A_TRANSACTION)));
@@ -53,7 +55,7 @@ export async function applyJob(
       await lockAsset(tx, asset.id);
       if (!(await isFoundBy(tx, filter, asset)))
         throw new Refusal('conflict', 'It no longer matches.');
-      await actWithin({ ...tx, actor: job.requestedBy }, config, asset.id, action, PRIORITY.bulk);
+      await actWithin({ ...tx, actor: job.requestedBy }, services, asset.id, action, PRIORITY.bulk);
       changed++;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

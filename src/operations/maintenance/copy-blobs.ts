@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { sql } from 'kysely';
 import pLimit from 'p-limit';
-import { TRANSFER_SCHEME } from '../../assets/intake/transfer-location.ts';
+import { TRANSFER_SCHEME } from '../../assets/records/transfer-location.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import { partsOf } from '../../sources/transfers/transfers.ts';
 import { MissingBlobError, type BlobStore } from '../../storage/blobs/blob-store.ts';

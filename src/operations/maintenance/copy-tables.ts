@@ -16,6 +16,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   blobs: 'copy',
   assets: 'copy, with its counter',
   versions: 'copy',
+  revisions: 'copy',
   steps: 'copy',
   stepCalls: 'copy',
   renditions: 'copy',

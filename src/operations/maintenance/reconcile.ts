@@ -1,5 +1,5 @@
 import { ADMIN } from '../../assets/access/caller.ts';
-import { withdrawApproval } from '../../assets/approval/undo.ts';
+import { changeAsset } from '../../assets/life-cycle/commit.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { noteFile } from '../../outlets/publishing/targets/ownership.ts';
 import { chunks } from '../../platform/chunks.ts';
@@ -45,13 +45,11 @@ export async function reconcile(
 
   const missingIds = new Set(missing.map(({ assetId }) => assetId));
   for (const id of missingIds) {
-    if (choices.missing === 'withdraw')
-      await withdrawApproval(catalog, id, {
-        approver: ADMIN.name,
-        route: 'cli',
-        comment: WITHDRAWAL,
-      });
-    else await catalog.write((tx) => markChanged(tx, services.config, id, { catchUp: true }));
+    await catalog.write<unknown>((tx) =>
+      choices.missing === 'withdraw'
+        ? changeAsset(tx, services, id, { type: 'withdraw', comment: WITHDRAWAL })
+        : markChanged(tx, services.config, id, { catchUp: true }),
+    );
   }
   await adopt(services, [
     ...changed,

@@ -1,7 +1,7 @@
 import { missingInAem } from '../../aem/publishing/missing.ts';
 import { holderOfPath } from '../../assets/filing/paths.ts';
 import { findAsset } from '../../assets/records/records.ts';
-import { isReleased } from '../../assets/release/released.ts';
+import { isPublic } from '../../assets/release/availability.ts';
 import {
   missingFiles,
   unaccountedFiles,
@@ -117,7 +117,7 @@ async function countUntraceable(db: Db): Promise<number> {
     .selectFrom('snapshots')
     .innerJoin('assets', 'assets.id', 'snapshots.assetId')
     .select((eb) => eb.fn.countAll<number>().as('count'))
-    .where(isReleased)
+    .where(isPublic())
     .where((eb) =>
       eb.not(
         eb.exists(

@@ -9,20 +9,7 @@ import { passesSubscriptionFilter } from './scope.ts';
 
 const BATCH = 100;
 
-/** After one of these entries, a target may need to add, update or remove the asset. */
-const CHANGES_WHAT_IS_LIVE = new Set<EntryType>([
-  'snapshot',
-  'released',
-  'asset.expired',
-  'asset.deleted',
-  'asset.retired',
-  'asset.restored',
-  'asset.withdrawn',
-  'asset.held',
-  'asset.hold_lifted',
-]);
-
-/** The takedowns that a person asks for. */
+/** A restored catalog may not know that an asset is on a target, so a person's takedown always looks there. */
 const TAKEDOWNS = new Set<EntryType>(['asset.deleted', 'asset.withdrawn', 'asset.held']);
 
 /** A consumer of the journal (a subscriber or a target), with its handler for an entry. */
@@ -39,7 +26,7 @@ function readersOf(config: Config): Reader[] {
   const targets = [...config.publish.keys()].map((only): Reader => ({
     name: publishCursorOf(only),
     read: async (tx, { type, subject, detail: { path } }) => {
-      if (!CHANGES_WHAT_IS_LIVE.has(type)) return;
+      if (type !== 'snapshot' && !TAKEDOWNS.has(type)) return;
       const takenDownAt = TAKEDOWNS.has(type) && typeof path === 'string' ? path : undefined;
       await markChanged(tx, config, subject, { only, takenDownAt });
     },
@@ -76,7 +63,7 @@ export async function relayJournal({ catalog, config }: Services): Promise<'more
     const entries = await numberEntries(tx);
     // Former targets read no journal, so this is done for them as each entry gets its number.
     for (const { type, subject } of entries)
-      if (CHANGES_WHAT_IS_LIVE.has(type)) await markOnFormerTargets(tx, config, subject);
+      if (type === 'snapshot') await markOnFormerTargets(tx, config, subject);
     const counts = [entries.length];
     for (const { reader, position } of await cursorsBehind(tx.db, readers))
       counts.push(await readFrom(tx, reader, position));

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Caller } from '../../assets/access/caller.ts';
 import { requireVisible } from '../../assets/access/visibility.ts';
+import { statesOf } from '../../assets/life-cycle/load.ts';
 import { ofVersion } from '../../assets/records/records.ts';
+import { recordAt } from '../../assets/records/state.ts';
 import { findSnapshot } from '../../assets/release/released.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
 import { releasedView } from '../../assets/views/released-view.ts';
@@ -37,12 +39,11 @@ export async function exportedAsset(
 
   const snapshot = only ?? (approved ? await findSnapshot(db, id) : undefined);
   if (approved || only) {
-    const version =
-      snapshot &&
-      (await db.selectFrom('versions').selectAll().where(ofVersion(snapshot)).executeTakeFirst());
+    const [state] = await statesOf(db, [asset]);
+    const version = state && recordAt(state, snapshot?.arrival)?.version;
     if (!snapshot || !version || !seesVersion(version)) return { ...entry, error: NOT_APPROVED };
     const decisions = only ? [] : await decisionsBehind(db, snapshot, version);
-    entry = { ...entryOf(releasedView(asset, snapshot, version)), decisions };
+    entry = { ...entryOf(releasedView(state, snapshot, version)), decisions };
   }
 
   const { path, sha256, bytes, type } = entry;
@@ -56,7 +57,7 @@ export async function exportedAsset(
   }
 }
 
-/** The decisions of the review that ended in this snapshot. A later edit starts another review. */
+/** The decisions of the review that ended in this snapshot. */
 async function decisionsBehind(
   db: Db,
   snapshot: Snapshot,
@@ -66,9 +67,9 @@ async function decisionsBehind(
     .selectFrom('decisions')
     .selectAll()
     .where(ofVersion(snapshot))
-    .where('decidedAt', '<=', snapshot.takenAt)
+    .where('review', '=', snapshot.basis.review)
+    .where('isSetAside', '=', 0)
     .orderBy('seq')
     .execute();
-  const last = decisions.filter(({ review }) => review === decisions.at(-1)?.review);
-  return reviewView(version, last).decisions;
+  return reviewView(version, decisions).decisions;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { assetSchema, type AssetView } from '../../assets/views/asset-schema.ts';
+import { assetSchema } from '../../assets/views/asset-schema.ts';
+import type { RevisionView } from '../../assets/views/full-view.ts';
 
 /** An upload leaves a file of this name out. */
 export const MANIFEST_NAME = 'millrace-manifest.jsonl';
@@ -22,7 +23,7 @@ export const manifestEntrySchema = assetSchema
 export type ManifestEntry = z.output<typeof manifestEntrySchema>;
 
 /** An asset's own `error` is about its processing, and does not keep its file out of an export. */
-export function entryOf(asset: Omit<AssetView, 'may' | 'renditions'>): ManifestEntry {
+export function entryOf(asset: RevisionView): ManifestEntry {
   return manifestEntrySchema.parse({ ...asset, error: undefined });
 }
 

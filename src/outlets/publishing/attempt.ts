@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { PublishRun } from '../../../workflows/contract.ts';
 import type { Released } from '../../assets/release/released.ts';
-import { causeOf } from '../../assets/runs/failure-cause.ts';
+import { causeOf } from '../../assets/steps/failure-cause.ts';
 import { backOff, describeAttempt, type Failure } from '../../assets/runs/retry-budget.ts';
-import type { StepOptions } from '../../assets/runs/step-options.ts';
+import type { StepOptions } from '../../assets/steps/step-options.ts';
 import {
   messageOf,
   PermanentError,

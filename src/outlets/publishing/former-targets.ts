@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { sql, type ExpressionBuilder, type Expression, type SqlBool } from 'kysely';
-import { isReleased } from '../../assets/release/released.ts';
+import { isPublic } from '../../assets/release/availability.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { IS_BEING_REMOVED } from '../../storage/catalog/conditions.ts';
@@ -80,7 +80,7 @@ const isOfReleasedAsset: Condition = (eb) =>
       .innerJoin('assets', 'assets.id', 'snapshots.assetId')
       .select('assets.id')
       .whereRef('assets.id', '=', 'publications.assetId')
-      .where(isReleased),
+      .where(isPublic()),
   );
 
 const hasFiles: Condition = (eb) =>

@@ -1,8 +1,9 @@
-import { lockAsset, newestRecord, stepOf } from '../../assets/records/records.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import { lockState } from '../../assets/life-cycle/load.ts';
 import { publishStepOf } from '../../assets/release/publish-step.ts';
-import { builtInBefore, type CustomSteps } from '../../assets/runs/custom-steps.ts';
-import { startRun } from '../../assets/runs/runs.ts';
-import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
+import { builtInBefore } from '../../assets/steps/custom-steps.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import type { Services } from '../services.ts';
 
 // A custom step that follows publishing may wait for months, as under an embargo. It is deferred, so
 // that no run stays open meanwhile.
@@ -16,19 +17,15 @@ export async function isPublished(db: Db, assetId: string): Promise<boolean> {
   return publishStepOf(rows, true).state === 'done';
 }
 
-export async function resumeLaterSteps(
-  catalog: Catalog,
-  steps: CustomSteps,
-  assetId: string,
-): Promise<void> {
-  const later = [...steps.keys()].filter((name) => builtInBefore(steps, name) === 'publish');
-  if (later.length === 0) return;
-  await catalog.write(async (tx) => {
-    const asset = await lockAsset(tx, assetId);
-    if (!asset || asset.deletedAt || !(await isPublished(tx.db, assetId))) return;
-    const record = await newestRecord(tx.db, asset);
-    const { status, priority } = record.version;
-    const redo = later.filter((name) => stepOf(record, name)?.deferred === 1);
-    if (status === 'approved' && redo.length > 0) await startRun(tx, record, { redo, priority });
+export async function resumeLaterSteps(services: Services, assetId: string): Promise<void> {
+  const { customSteps } = services.config;
+  const steps = [...customSteps.keys()].filter(
+    (name) => builtInBefore(customSteps, name) === 'publish',
+  );
+  if (steps.length === 0) return;
+  await services.catalog.write(async (tx) => {
+    const state = await lockState(tx, assetId);
+    if (state && (await isPublished(tx.db, assetId)))
+      await commit(tx, services, state, { type: 'resumeSteps', steps });
   });
 }

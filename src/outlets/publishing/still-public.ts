@@ -1,5 +1,5 @@
 import { findAsset } from '../../assets/records/records.ts';
-import { causeOf } from '../../assets/runs/failure-cause.ts';
+import { causeOf } from '../../assets/steps/failure-cause.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { isClosed } from '../../storage/catalog/closure.ts';
 import { IS_BEING_REMOVED, IS_STILL_PUBLIC } from '../../storage/catalog/conditions.ts';

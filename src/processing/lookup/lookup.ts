@@ -36,20 +36,33 @@ export interface LookedUp {
   warnings: string[];
 }
 
-/**
- * Asks another system about an asset. Returns undefined without asking if `when` does not match or
- * the URL template cannot be filled.
- */
+interface Question {
+  url: string;
+  /** What is posted, besides the asset's id. */
+  body?: Omit<Facts, 'terms'>;
+}
+
+/** What the other system would be asked. There is nothing if `when` does not match or the URL cannot be filled. */
+export function questionFor(config: LookupConfig, facts: Facts): Question | undefined {
+  const { name, type, folder, metadata } = facts;
+  const url = fillTemplate(config.url, metadata, escapeForUrl);
+  if (url === undefined || !matches(config.when, facts)) return undefined;
+  const method = config.method ?? (config.url.includes('{') ? 'GET' : 'POST');
+  return method === 'GET' ? { url } : { url, body: { name, type, folder, metadata } };
+}
+
+/** Asks another system about an asset, if there is a question for it. */
 export async function lookUp(
   config: LookupConfig,
   asset: Facts & { id: string },
   signal: AbortSignal,
 ): Promise<LookedUp | undefined> {
-  const url = fillTemplate(config.url, asset.metadata, escapeForUrl);
-  if (url === undefined || !matches(config.when, asset)) return undefined;
+  const question = questionFor(config, asset);
+  if (!question) return undefined;
+  const { url } = question;
 
   const subject = `The lookup at ${new URL(url).origin}`;
-  const { status, headers, text } = await ask(config, url, asset, subject, signal);
+  const { status, headers, text } = await ask(config, question, asset.id, subject, signal);
   if (status === 204) return { metadata: {}, warnings: [] };
   if (status === 404) return { warnings: [`${subject} does not know this asset.`] };
   if (status >= 300) throw statusError(subject, status, headers);
@@ -69,12 +82,12 @@ function escapeForUrl(value: string): string | undefined {
 
 async function ask(
   config: LookupConfig,
-  url: string,
-  { id, name, type, folder, metadata }: Facts & { id: string },
+  { url, body: facts }: Question,
+  id: string,
   subject: string,
   signal: AbortSignal,
 ): Promise<{ status: number; headers: Parameters<typeof statusError>[2]; text: string }> {
-  const method = config.method ?? (config.url.includes('{') ? 'GET' : 'POST');
+  const method = facts ? 'POST' : 'GET';
   const timeout = AbortSignal.timeout(config.timeout);
   try {
     const { statusCode, headers, body } = await request(url, {
@@ -84,7 +97,7 @@ async function ask(
         ...(method === 'POST' && { 'content-type': 'application/json' }),
         ...config.headers,
       },
-      body: method === 'POST' ? JSON.stringify({ id, name, type, folder, metadata }) : undefined,
+      body: facts && JSON.stringify({ id, ...facts }),
       signal: AbortSignal.any([signal, timeout]),
     });
     return { status: statusCode, headers, text: await readBody(body, subject, MAX_REPLY_BYTES) };

@@ -4,7 +4,10 @@ import type { Metadata } from '../../platform/metadata.ts';
 import type { moduleReplySchema } from './reply.ts';
 
 /** The asset as the API describes it, without what concerns only a signed-in person. */
-export type StepAsset = Omit<AssetView, 'may' | 'holds' | 'workflowUrl'>;
+export type StepAsset = Omit<
+  AssetView,
+  'may' | 'actions' | 'editNeedsReview' | 'editVoids' | 'holds' | 'workflowUrl'
+>;
 
 export interface StepInput {
   asset: StepAsset;

@@ -48,8 +48,11 @@ export async function testStep(
       batchId: 'test',
       workflowId: 'test',
       version: 1,
+      revision: 1,
       review: 1,
       status: 'processing',
+      availability: 'unapproved',
+      proposal: null,
     },
     ...{
       name,

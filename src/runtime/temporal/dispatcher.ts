@@ -5,7 +5,7 @@ import {
 } from '@temporalio/client';
 import { calledBack, decide } from '../../../workflows/contract.ts';
 import type { bulkJob, importFeed, ingestAsset, publishAsset } from '../../../workflows/index.ts';
-import { taskQueueOf } from '../../assets/runs/step-options.ts';
+import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import { CALL_TIMEOUT_MS, type Temporal } from '../../platform/temporal/connection.ts';
 import { acknowledge, claimMessages } from '../../storage/catalog/outbox.ts';
 import type { OutboxRow } from '../../storage/catalog/tables.ts';

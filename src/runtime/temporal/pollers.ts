@@ -6,7 +6,7 @@ import {
   QUEUES,
   taskQueueOf,
   type Queue,
-} from '../../assets/runs/step-options.ts';
+} from '../../assets/steps/step-options.ts';
 import type { Settings } from '../../platform/settings.ts';
 import type { Config } from '../config/schema.ts';
 import { WORKFLOW_BUNDLE } from './bundle.ts';

@@ -4,7 +4,7 @@ import {
   type Client,
   type ScheduleOptions,
 } from '@temporalio/client';
-import { taskQueueOf } from '../../assets/runs/step-options.ts';
+import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import { messageOf } from '../../platform/errors.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';

@@ -1,6 +1,7 @@
 import type { Workflow, WorkflowStartOptions } from '@temporalio/client';
 import {
   searchAttributes,
+  type StepInput,
   type Run,
   type IngestInput,
   type PublishRun,
@@ -8,17 +9,19 @@ import {
   type StepName,
 } from '../../../workflows/contract.ts';
 import type { ingestAsset, publishAsset } from '../../../workflows/index.ts';
-import { findWithdrawal } from '../../assets/approval/withdrawals.ts';
-import { findAsset, findRecord } from '../../assets/records/records.ts';
+import { withdrawalOf } from '../../assets/approval/doubts.ts';
+import { statesOf } from '../../assets/life-cycle/load.ts';
+import { findAsset, isFinished } from '../../assets/records/records.ts';
+import { endOf } from '../../assets/records/run.ts';
+import { recordAt } from '../../assets/records/state.ts';
 import { findSnapshot } from '../../assets/release/released.ts';
 import {
   isBuiltIn,
   inStepOrder,
   waitsForApproval,
   builtInBefore,
-} from '../../assets/runs/custom-steps.ts';
-import { endOf, isFinished } from '../../assets/runs/runs.ts';
-import { taskQueueOf, QUEUE_OF_STEP } from '../../assets/runs/step-options.ts';
+} from '../../assets/steps/custom-steps.ts';
+import { taskQueueOf, QUEUE_OF_STEP } from '../../assets/steps/step-options.ts';
 import { workflowsUrl } from '../../platform/temporal/addresses.ts';
 import type { Step, Version } from '../../storage/catalog/tables.ts';
 import type { Config } from '../config/schema.ts';
@@ -41,8 +44,9 @@ export async function ingestOptions(
     config,
   } = services;
   const asset = await findAsset(db, run.assetId);
-  const record = asset && (await findRecord(db, asset, run.arrival));
-  if (!record || endOf(run, record)) return undefined;
+  const [state] = asset ? await statesOf(db, [asset]) : [];
+  const record = state && recordAt(state, run.arrival);
+  if (!asset || !state || !record || endOf(run, record)) return undefined;
 
   const { version, steps } = record;
   // `approve` is there even if a decision has settled it meanwhile, since it also closes the run.
@@ -54,18 +58,11 @@ export async function ingestOptions(
     heartbeatMs: config.heartbeatTimeout,
     ...(customSteps.length > 0 && { customSteps }),
   };
-  for (const { name } of remaining) {
-    if (!isBuiltIn(name)) continue;
-    const { timeout: timeoutMs, priority, retries } = config.steps[name];
-    const priorityKey = version.priority + { high: -1, normal: 0, low: 1 }[priority];
-    input.steps[name] = {
-      taskQueue: taskQueueOf(config, QUEUE_OF_STEP[name]),
-      timeoutMs,
-      priorityKey,
-      attempts: retries + 1,
-    };
-  }
-  const withdrawal = await findWithdrawal(db, version);
+  for (const { name } of remaining)
+    if (isBuiltIn(name)) input.steps[name] = stepInput(config, version, name);
+  if (input.steps.move)
+    input.optionalSteps = { transcode: stepInput(config, version, 'transcode') };
+  const withdrawal = withdrawalOf(state);
   const details = [
     ...(withdrawal
       ? [
@@ -85,6 +82,17 @@ export async function ingestOptions(
       { key: searchAttributes.batch, value: version.batchId },
       { key: searchAttributes.status, value: asset.status },
     ],
+  };
+}
+
+function stepInput(config: Config, version: Version, name: StepName): StepInput {
+  const { timeout: timeoutMs, priority, retries } = config.steps[name];
+  const priorityKey = version.priority + { high: -1, normal: 0, low: 1 }[priority];
+  return {
+    taskQueue: taskQueueOf(config, QUEUE_OF_STEP[name]),
+    timeoutMs,
+    priorityKey,
+    attempts: retries + 1,
   };
 }
 

@@ -1,8 +1,6 @@
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { searchAttributes } from '../../../workflows/contract.ts';
-import { closeRunIfDecided } from '../../assets/approval/review.ts';
-import { stepOf } from '../../assets/records/records.ts';
-import { inOpenRun } from '../../assets/runs/runs.ts';
+import { closeIfDecided } from '../../assets/runs/runs.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
 import { enqueue } from '../../storage/catalog/outbox.ts';
 import type { Services } from '../services.ts';
@@ -72,28 +70,25 @@ async function wakeIfAnswered(
 }
 
 async function endIfOutdated(
-  { catalog }: Services,
+  services: Services,
   assetId: string,
   workflowId: string,
 ): Promise<void> {
+  const { catalog } = services;
   const { db } = catalog;
   const version = await db
     .selectFrom('versions')
-    .select(['arrival', 'run', 'status', 'checkAt'])
+    .select(['arrival', 'run', 'status', 'runState'])
     .where('assetId', '=', assetId)
     .where('workflowId', '=', workflowId)
     .executeTakeFirst();
-  if (version?.status === 'awaiting_approval' && version.checkAt !== null) return;
+  if (version?.status === 'awaiting_approval' && version.runState !== 'closed') return;
   const undelivered = db.selectFrom('outbox').select('seq').where('workflowId', '=', workflowId);
   if (await undelivered.executeTakeFirst()) return;
 
   await catalog.write(async (tx) => {
     const run = version && { assetId, arrival: version.arrival, number: version.run };
-    const standing =
-      run &&
-      (await inOpenRun(tx, run, async (record) =>
-        stepOf(record, 'approve')?.state === 'done' ? closeRunIfDecided(tx, record) : 'processing',
-      ));
+    const standing = run && (await closeIfDecided(tx, services, run));
     // A cancelled workflow asks the catalog how its run ended, and completes with that status.
     if (standing !== 'processing') await enqueue(tx, workflowId, { kind: 'cancel' });
   });

@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
 import { searchAttributes } from '../../../workflows/contract.ts';
-import { RUN_WAITING } from '../../assets/runs/runs.ts';
-import { taskQueueOf } from '../../assets/runs/step-options.ts';
+import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
+import { RUN_IS_WAITING } from '../../storage/catalog/conditions.ts';
 import type { Services } from '../services.ts';
 
 export const CHECK_AT_ONCE = { checkAt: new Date(0).toISOString() };
@@ -34,11 +34,8 @@ export class WaitingRuns {
     const { catalog, config } = this.#services;
     const began = Date.now();
     if (began - this.#lastLook < config.sweepEvery) return;
-    const waiting = catalog.db.selectFrom('versions').where('checkAt', '=', RUN_WAITING.checkAt);
-    const checkAtOnce = catalog.db
-      .updateTable('versions')
-      .set(CHECK_AT_ONCE)
-      .where('checkAt', '=', RUN_WAITING.checkAt);
+    const waiting = catalog.db.selectFrom('versions').where(RUN_IS_WAITING);
+    const checkAtOnce = catalog.db.updateTable('versions').set(CHECK_AT_ONCE).where(RUN_IS_WAITING);
 
     if (await waiting.select('assetId').limit(1).executeTakeFirst()) {
       for (const { assetId, workflowId } of await this.#temporal.call((client) =>

@@ -1,9 +1,11 @@
+import type { Run } from '../../../workflows/contract.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
 import { ofVersion } from '../../assets/records/records.ts';
-import { stepOrder } from '../../assets/runs/custom-steps.ts';
-import { inOpenRun, RUN_WAITING, startRun } from '../../assets/runs/runs.ts';
+import { stepOrder } from '../../assets/steps/custom-steps.ts';
+import { inOpenRun } from '../../assets/runs/runs.ts';
 import { isRunning, type Temporal } from '../../platform/temporal/connection.ts';
 import { now, type Catalog } from '../../storage/catalog/catalog.ts';
-import { RUN_IS_OPEN } from '../../storage/catalog/conditions.ts';
+import { RUN_IS_OPEN, RUN_IS_BUSY, RUN_IS_WAITING } from '../../storage/catalog/conditions.ts';
 import { readMarker, writeMarker } from '../../storage/catalog/markers.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
@@ -70,10 +72,8 @@ export class Sweep {
 /**
  * Each run is claimed in the catalog before it is looked up, so that only one process does that.
  */
-async function restartLostAssets(
-  { catalog, config, log }: Services,
-  temporal: Temporal,
-): Promise<'more' | void> {
+async function restartLostAssets(services: Services, temporal: Temporal): Promise<'more' | void> {
+  const { catalog, config, log } = services;
   const due = await dueRuns(catalog, config.sweepEvery);
   for (const open of due) {
     if (!(await claim(catalog, open, config.sweepEvery))) continue;
@@ -82,19 +82,29 @@ async function restartLostAssets(
       continue;
     }
     const run = { assetId: open.assetId, arrival: open.arrival, number: open.run };
-    const ended = await catalog.write((tx) => inOpenRun(tx, run, (it) => startRun(tx, it)));
-    if (!ended)
+    if (await restart(services, run))
       log.warn({ asset: run.assetId, workflow: open.workflowId }, 'Replaced a lost workflow');
   }
   return due.length === BATCH ? 'more' : undefined;
 }
 
+/** Returns whether the run was still open. The new one has the same priority. */
+async function restart(services: Services, run: Run): Promise<boolean> {
+  const outcome = await services.catalog.write((tx) =>
+    inOpenRun(tx, services, run, ({ state }) =>
+      commit(tx, services, state, { type: 'restart', arrival: run.arrival }),
+    ),
+  );
+  return typeof outcome !== 'string';
+}
+
 /** No worker polls for a step that has left the configuration, so its runs would wait for ever. */
-async function restartAtRemovedSteps({ catalog, config }: Services): Promise<void> {
+async function restartAtRemovedSteps(services: Services): Promise<void> {
+  const { catalog, config } = services;
   const stranded = await catalog.db
     .selectFrom('versions')
     .select(['assetId', 'arrival', 'run as number'])
-    .where('checkAt', '<', RUN_WAITING.checkAt)
+    .where(RUN_IS_BUSY)
     .where((eb) =>
       eb.exists(
         eb
@@ -107,21 +117,16 @@ async function restartAtRemovedSteps({ catalog, config }: Services): Promise<voi
       ),
     )
     .execute();
-  for (const run of stranded) {
-    await catalog.write((tx) =>
-      inOpenRun(tx, run, (it) => startRun(tx, it, { priority: it.version.priority })),
-    );
-  }
+  for (const run of stranded) await restart(services, run);
 }
 
 async function stopCheckingIfWaiting({ db }: Catalog, open: OpenRun): Promise<void> {
   await db
     .updateTable('versions')
-    .set(RUN_WAITING)
+    .set({ checkAt: null })
     .where(ofVersion(open))
     .where('run', '=', open.run)
-    .where(RUN_IS_OPEN)
-    .where('status', '=', 'awaiting_approval')
+    .where(RUN_IS_WAITING)
     .execute();
 }
 

@@ -1,6 +1,6 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { watchFeed } from '../../../workflows/index.ts';
-import { taskQueueOf } from '../../assets/runs/step-options.ts';
+import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
 import { watchedSourcesOf } from '../../sources/feeds/watch.ts';
 import type { Config } from '../config/schema.ts';

@@ -1,22 +1,19 @@
-import { restore, retire, retry } from '../../assets/changes/lifecycle.ts';
-import { updateDetails } from '../../assets/changes/versions.ts';
-import { detailsOf, type Sender } from '../../assets/intake/delivery.ts';
-import { addToBatch, lockKnown, receive } from '../../assets/intake/receive.ts';
-import {
-  candidateRecord,
-  newestRecord,
-  updateAsset,
-  updateVersion,
-  type VersionRecord,
-} from '../../assets/records/records.ts';
+import { addToBatch, addAsset } from '../../assets/intake/receive.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import type { Rules } from '../../assets/life-cycle/draft.ts';
+import { beforeChange } from '../../assets/life-cycle/events/undo.ts';
+import { lockStates } from '../../assets/life-cycle/load.ts';
+import { incomingOf, newestOf, pick, type AssetState } from '../../assets/records/state.ts';
+import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { hostOf } from '../../processing/fetching/locations.ts';
+import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import { RUN_IS_BUSY } from '../../storage/catalog/conditions.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
-import type { Asset, ImportRow } from '../../storage/catalog/tables.ts';
-import type { Config } from '../services.ts';
-import { changesFrom, type Change, type Upsert } from './changes.ts';
+import type { ImportRow } from '../../storage/catalog/tables.ts';
+import type { Services } from '../services.ts';
+import { changesFrom, type Change } from './changes.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
 import type { Plan } from './planning/plan.ts';
 
@@ -51,116 +48,138 @@ export async function inFlight(db: Db, importId: string): Promise<InFlight[]> {
 }
 
 /**
- * Applies as many of the next changes as the concurrency limits allow, and advances the cursor.
- * Returns false if it has to wait for assets in progress.
+ * Applies the next changes, until the limits on assets in the pipeline or on the transaction are reached,
+ * and advances the cursor. Returns false if it has to wait for assets in progress.
  */
 export async function applyNext(
-  tx: Tx,
-  config: Config,
+  outer: Tx,
+  services: Services,
   row: ImportRow,
   plan: Plan,
 ): Promise<boolean> {
+  const tx = { ...outer, actor: senderName(row.feed) };
   const busy = (await inFlight(tx.db, row.id)).map(({ url }) => url);
   if (row.cursor === plan.changes) {
-    if (busy.length === 0) await finishImport(tx, row, 'done');
+    if (busy.length === 0) await finishImport(outer, row, 'done');
     return busy.length === 0;
   }
 
-  const { downloadsPerHost } = feedNamed(config, row.feed);
-  const counts = { ...row.counts };
-  let { cursor } = row;
-  for (const change of await changesFrom(tx.db, row.id, plan.id, cursor)) {
-    if (change.kind !== 'retired') {
-      const url = change.kind === 'updated' ? null : change.url;
-      const fromHost = busy.filter((other) => url && other && hostOf(other) === hostOf(url));
-      if (busy.length >= config.bulkWindow || fromHost.length >= downloadsPerHost) break;
-      busy.push(url);
-    }
-    const outcome = await applyChange(
-      { ...tx, actor: senderName(row.feed) },
-      config,
-      row,
-      plan,
-      change,
+  const { bulkWindow } = services.config;
+  const { downloadsPerHost } = feedNamed(services.config, row.feed);
+  const hasRoomFor = (change: Change): boolean => {
+    if (change.kind === 'retired') return true;
+    const fromHost = busy.filter(
+      (url) => url && change.kind !== 'updated' && hostOf(url) === hostOf(change.url),
     );
-    if (outcome) counts[outcome]++;
-    cursor++;
+    return busy.length < bulkWindow && fromHost.length < downloadsPerHost;
+  };
+
+  const counts = { ...row.counts };
+  const hasTime = bulkAllowance();
+  let { cursor } = row;
+  for (let isFull = false; !isFull && cursor < plan.changes && hasTime(cursor - row.cursor);) {
+    const changes = await changesFrom(tx.db, row.id, plan.id, cursor);
+    const known = await lockKnown(tx, row.feed, changes);
+    const items: Item[] = [];
+    for (const change of changes) {
+      isFull = !hasRoomFor(change);
+      if (isFull) break;
+      cursor++;
+      const state = known.get(change.key);
+      const after = await applyChange(tx, services, row, change, state);
+      if (after || change.kind !== 'retired') counts[after ? change.kind : 'unchanged']++;
+      if (!after) continue;
+      const { version } = incomingOf(after) ?? newestOf(after);
+      if (version.runState === 'working') busy.push(version.sha256 === null ? version.url : null);
+      items.push({ change, before: state, after });
+    }
+    await recordItems(tx, row, plan, items);
   }
   if (cursor === row.cursor) return false;
   await updateImport(tx, row, { cursor, counts });
   return true;
 }
 
-/** The plan may be days old, so this checks again for what people have changed since. */
-async function applyChange(
+/** The assets that these changes are about, by their keys. The import's lock keeps others from adding one. */
+async function lockKnown(
   tx: Tx,
-  config: Config,
-  row: ImportRow,
-  plan: Plan,
-  change: Change,
-): Promise<Change['kind'] | 'unchanged' | undefined> {
-  const known = await lockKnown(tx, row.feed, change.key);
-  if (change.kind === 'retired') {
-    if (!known || known.deletedAt || known.retiredAt) return undefined;
-    await retire(tx, await newestRecord(tx.db, known));
-    await updateAsset(tx, known, { modifiedAt: change.modifiedAt ?? known.modifiedAt });
-    return 'retired';
-  }
-  if (known?.deletedAt || (!known && (await wasPurged(tx.db, row.feed, change.key))))
-    return 'unchanged';
-  if (known?.retiredAt) await restore(tx, await newestRecord(tx.db, known), PRIORITY.bulk);
-
-  const sender: Sender = {
-    space: row.feed,
-    batchId: row.id,
-    receivedBy: senderName(row.feed),
-    priority: PRIORITY.bulk,
-    config,
-  };
-  const { asset, version } = await upsert(tx, known, change, sender);
-  await updateAsset(tx, asset, change.hashes);
-  const { kind: outcome, key, file, position } = change;
-  await tx.db
-    .insertInto('importItems')
-    .values({
-      importId: row.id,
-      planId: plan.id,
-      outcome,
-      key,
-      file,
-      position,
-      assetId: asset.id,
-      arrival: version.arrival,
-    })
+  feed: string,
+  changes: Change[],
+): Promise<Map<string | null, AssetState>> {
+  const keys = changes.map(({ key }) => key);
+  const assets = await tx.db
+    .selectFrom('assets')
+    .select('id')
+    .where('space', '=', feed)
+    .where('externalId', 'in', keys)
     .execute();
-  return outcome;
+  const states = await lockStates(
+    tx,
+    assets.map(({ id }) => id),
+  );
+  return new Map(states.map((state) => [state.asset.externalId, state]));
 }
 
-async function upsert(
+/** The plan may be days old, so this looks again at what people have done since. Returns nothing if it changes nothing. */
+async function applyChange(
   tx: Tx,
-  known: Asset | undefined,
-  change: Upsert,
-  sender: Sender,
-): Promise<VersionRecord> {
-  const { key: externalId, url, sidecarUrl, name, folder, metadata } = change;
+  rules: Rules,
+  row: ImportRow,
+  change: Change,
+  known: AssetState | undefined,
+): Promise<AssetState | undefined> {
+  const apply = (state: AssetState, event: AssetEvent): Promise<AssetState> =>
+    commit(tx, rules, state, event, { priority: PRIORITY.bulk });
+  if (known?.asset.deletedAt) return undefined;
+  if (change.kind === 'retired')
+    return known && !known.asset.retiredAt
+      ? apply(known, { type: 'retire', modifiedAt: change.modifiedAt })
+      : undefined;
+  if (!known && (await wasPurged(tx.db, row.feed, change.key))) return undefined;
+
+  const { key: externalId, url, sidecarUrl, name, folder, metadata, hashes } = change;
+  let state = known ?? (await addAsset(tx, { space: row.feed, receivedBy: tx.actor }, externalId));
+  if (state.asset.retiredAt) state = await apply(state, { type: 'restore' });
   const delivery = { externalId, url, sidecarUrl, name, folder, metadata };
-  if (known && change.kind === 'updated' && !(await candidateRecord(tx.db, known))) {
-    const newest = await newestRecord(tx.db, known);
-    if (newest.version.sha256 !== null) {
-      await addToBatch(tx, sender.batchId, known);
-      await updateDetails(
-        tx,
-        newest,
-        await detailsOf(tx, delivery, sender, newest.version),
-        sender.config.customSteps,
-      );
-      await updateVersion(tx, newest, { batchId: sender.batchId });
-      if (newest.version.error !== null) await retry(tx, newest, PRIORITY.bulk);
-      return newest;
-    }
-  }
-  const { asset } = await receive(tx, delivery, sender);
-  return (await candidateRecord(tx.db, asset)) ?? newestRecord(tx.db, asset);
+  return apply(state, {
+    type: 'receive',
+    delivery,
+    batchId: row.id,
+    isTrusted: true,
+    isSameFile: change.kind === 'updated',
+    hashes,
+  });
+}
+
+interface Item {
+  change: Change;
+  before: AssetState | undefined;
+  after: AssetState;
+}
+
+/** Notes what the import has done to each asset, for its report and for an undo. */
+async function recordItems(tx: Tx, row: ImportRow, plan: Plan, items: Item[]): Promise<void> {
+  if (items.length === 0) return;
+  const rows = items.map(({ change, before, after }) => ({
+    importId: row.id,
+    planId: plan.id,
+    outcome: change.kind,
+    key: change.key,
+    ...(change.kind === 'retired'
+      ? { file: '', position: '' }
+      : pick(change, ['file', 'position'])),
+    assetId: after.asset.id,
+    arrival: after.asset.incoming ?? after.asset.arrival,
+    before: before ? beforeChange(before) : null,
+  }));
+  await tx.db.insertInto('importItems').values(rows).execute();
+  const received = items.filter(({ change }) => change.kind !== 'retired');
+  if (received.length > 0)
+    await addToBatch(
+      tx,
+      row.id,
+      received.map(({ after }) => after.asset),
+    );
 }
 
 async function wasPurged(db: Db, feed: string, key: string): Promise<boolean> {

@@ -57,7 +57,13 @@ export class PlanWriter {
 
   reject(origin: Origin, reason: string): void {
     const row = { ...this.#ids, ...origin, key: origin.key.slice(0, 500), reason };
-    this.#rejections.push({ ...row, outcome: 'rejected', assetId: null, arrival: null });
+    this.#rejections.push({
+      ...row,
+      outcome: 'rejected',
+      assetId: null,
+      arrival: null,
+      before: null,
+    });
   }
 
   /** Updates the stored hashes, so that the next run can skip this record. Users see no change. */

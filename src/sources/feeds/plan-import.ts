@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import { type Failure, countFailure } from '../../assets/runs/retry-budget.ts';
-import type { StepOptions } from '../../assets/runs/step-options.ts';
+import type { StepOptions } from '../../assets/steps/step-options.ts';
 import { messageOf } from '../../platform/errors.ts';
 import { installedFile } from '../../platform/installation.ts';
 import { ProcessPool } from '../../platform/isolation/process-pool.ts';

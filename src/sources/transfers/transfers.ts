@@ -4,7 +4,7 @@ import { sql } from 'kysely';
 import pLimit from 'p-limit';
 import { hashOf } from '../../assets/access/credentials.ts';
 import type { Limits } from '../../assets/intake/limits.ts';
-import { TRANSFER_SCHEME } from '../../assets/intake/transfer-location.ts';
+import { TRANSFER_SCHEME } from '../../assets/records/transfer-location.ts';
 import { PermanentError, Refusal } from '../../platform/errors.ts';
 import { newToken } from '../../platform/secrets.ts';
 import type { BlobStore } from '../../storage/blobs/blob-store.ts';

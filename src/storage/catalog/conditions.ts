@@ -4,13 +4,20 @@ import { sql, type SqlBool } from 'kysely';
 // to partial indexes.
 
 /** For `versions`: the version's workflow is running, or is waiting for a person. */
-export const RUN_IS_OPEN = sql<SqlBool>`versions.check_at is not null`;
+export const RUN_IS_OPEN = sql<SqlBool>`versions.run_state != 'closed'`;
 
 /** For `versions`: the version's run has steps left, and is not just waiting for approval. */
-export const RUN_IS_BUSY = sql<SqlBool>`${RUN_IS_OPEN} and versions.status != 'awaiting_approval'`;
+export const RUN_IS_BUSY = sql<SqlBool>`versions.run_state = 'working'`;
+
+/** For `versions`: the version's workflow is waiting for a person. */
+export const RUN_IS_WAITING = sql<SqlBool>`versions.run_state = 'waiting'`;
 
 /** For `versions` joined to `assets`: the version is the asset's newest. */
 export const IS_NEWEST_VERSION = sql<SqlBool>`versions.asset_id = assets.id and versions.arrival = assets.arrival`;
+
+/** The same, or the version is the one that is live. */
+export const IS_NEWEST_OR_LIVE_VERSION = sql<SqlBool>`versions.asset_id = assets.id and versions.arrival in (
+  assets.arrival, (select live.arrival from snapshots as live where live.asset_id = assets.id))`;
 
 /** For `publications`: the asset has been taken down, but its files may still be on the target. */
 export const IS_BEING_REMOVED = sql<SqlBool>`publications.removing_since is not null`;

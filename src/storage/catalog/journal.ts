@@ -91,20 +91,35 @@ export function journal(
   tx: Tx,
   type: EntryType,
   { asset, version }: { asset: Asset; version: Version },
-  more: Metadata = {},
+  detail: Metadata = {},
+): Promise<void> {
+  return journalAll(tx, asset, [{ type, version, detail, actor: tx.actor }]);
+}
+
+/** Adds entries about an asset, each with what subscribers need to know of the asset and its version. */
+export async function journalAll(
+  { db }: Tx,
+  asset: Asset,
+  entries: { type: EntryType; version: Version; actor: string; detail: Metadata }[],
 ): Promise<void> {
   const { id, status, path, externalId } = asset;
-  const { number, name, batchId } = version;
-  const feed = feedOf(asset);
-  return writeEntry(tx, type, id, {
-    id,
-    version: number,
-    status,
-    name,
-    path,
-    externalId,
-    feed,
-    batchId,
-    ...more,
-  });
+  const rows = entries.map(({ type, actor, version: { number, name, batchId }, detail }) => ({
+    id: uuid(),
+    type,
+    subject: id,
+    actor,
+    at: now(),
+    detail: {
+      id,
+      version: number,
+      status,
+      name,
+      path,
+      externalId,
+      feed: feedOf(asset),
+      batchId,
+      ...detail,
+    },
+  }));
+  if (rows.length > 0) await db.insertInto('journal').values(rows).execute();
 }

@@ -6,7 +6,8 @@ export type MarkerName =
   | 'schedules'
   | 'watchers'
   | 'paused'
-  /** While the search index is being rebuilt: the `seq` of the last asset that is done. */
+  /** While an upgrade is under way: the `seq` of the last asset that is done. */
+  | 'revised up to'
   | 'reindexed up to'
   /** The id of the store that holds the blobs. */
   | 'storage'

@@ -7,6 +7,7 @@ import type {
   Run,
 } from '../../../workflows/contract.ts';
 import type { Stage } from '../../assets/approval/stages.ts';
+import type { Basis } from '../../assets/life-cycle/revisions.ts';
 import type { ReleaseWindow } from '../../assets/release/release-window.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { ModelStatus, Tag } from '../../processing/tagging/tagger.ts';
@@ -45,7 +46,7 @@ export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folders allowedFolders tagEdits placement
   sentHashes writtenProperties writtenTags modelStatus spent carried stages stagesFloor mostAsked groups
-  stepOutputs`.split(/\s+/),
+  stepOutputs ruled basis withdrawal before`.split(/\s+/),
 );
 
 interface AssetsTable {
@@ -60,6 +61,17 @@ interface AssetsTable {
   /** The arrival number of the newest version. `status` is a copy of its status, for lists. */
   arrival: number;
   status: AssetStatus;
+  /** The arrival number of a URL that was delivered for it, and that has not been fetched yet. */
+  incoming: number | null;
+  /** How many revision numbers have been given out. */
+  revisions: number;
+  /** What viewers, shares, delivery and targets get. */
+  liveRevision: number | null;
+  /** What is being processed or reviewed, or was last rejected, and whose change that is. */
+  proposedRevision: number | null;
+  proposedBy: string | null;
+  /** Set from a withdrawal until the asset is approved again. */
+  withdrawal: Withdrawal | null;
   path: string | null;
   edits: Metadata;
   tagEdits: { added: string[]; removed: string[] } | null;
@@ -88,6 +100,26 @@ interface AssetsTable {
   modifiedAt: Timestamp | null;
 }
 
+export interface Withdrawal {
+  by: string;
+  comment: string | null;
+  at: Timestamp;
+}
+
+/** A file with all that senders and people have said about it. A revision never changes. */
+export interface Revision
+  extends
+    VersionKey,
+    Pick<
+      Version,
+      'name' | 'folder' | 'supplied' | 'sidecarSha256' | 'receivedBy' | 'isTrusted' | 'batchId'
+    >,
+    Pick<Asset, 'edits' | 'tagEdits' | 'placement' | 'allowedFolders'> {
+  number: number;
+  author: string;
+  createdAt: Timestamp;
+}
+
 export interface VersionKey {
   assetId: string;
   /** Numbers the asset's deliveries. Not every delivery turns out to be a new version. */
@@ -95,10 +127,7 @@ export interface VersionKey {
 }
 
 interface VersionsTable extends VersionKey {
-  /**
-   * Null for a candidate: a URL delivered for a known asset, which becomes a version only if its
-   * bytes are new.
-   */
+  /** An incoming delivery has no number until its bytes turn out to be new. */
   number: number | null;
   batchId: string;
   name: string;
@@ -119,10 +148,9 @@ interface VersionsTable extends VersionKey {
   workflowId: string;
   runStartedAt: Timestamp;
   priority: number;
-  /**
-   * One interval after this time, the sweep checks that the run's workflow exists. Null once the
-   * run is over.
-   */
+  /** Whether the run has steps to do, waits for people, or is over. */
+  runState: 'working' | 'waiting' | 'closed';
+  /** If set, the sweep checks one interval after this time that the run's workflow exists. */
   checkAt: Timestamp | null;
   /** The run that began the current review. Decisions on earlier content no longer count. */
   review: number;
@@ -155,7 +183,9 @@ interface VersionsTable extends VersionKey {
   embedded: Metadata;
   /** Descriptive and rights fields of the version before, for when this one lacks them. */
   carried: Metadata;
+  /** The file's properties, such as its colours, and what the business rules have set. */
   derived: Metadata;
+  ruled: Metadata;
   stepOutputs: Generated<StepOutput[]>;
   text: string | null;
   tags: Tag[];
@@ -236,10 +266,12 @@ interface DecisionsTable extends VersionKey {
   /** The approver's groups when they decided. */
   groups: string[];
   comment: string | null;
+  /** 1 if it turned out not to count, so that the person can decide again. */
+  isSetAside: 0 | 1;
   decidedAt: Timestamp;
 }
 
-/** An asset as it was last approved. Only this data may leave Millrace. */
+/** The live revision, with what was derived from it. Only this data may leave Millrace. */
 interface SnapshotsTable extends VersionKey, ReleaseWindow {
   /** When the release window next opens or closes. */
   changesAt: Timestamp | null;
@@ -252,6 +284,7 @@ interface SnapshotsTable extends VersionKey, ReleaseWindow {
   terms: string[];
   tags: Tag[];
   takenAt: Timestamp;
+  basis: Basis;
 }
 
 export type OutboxMessage =
@@ -303,6 +336,7 @@ export interface Tables
   jobs: JobsTable;
   assets: AssetsTable;
   versions: VersionsTable;
+  revisions: Revision;
   steps: StepsTable;
   stepCalls: StepCallsTable;
   renditions: RenditionsTable;
@@ -349,6 +383,7 @@ export type Decision = Selectable<DecisionsTable>;
 export type Snapshot = Selectable<SnapshotsTable>;
 export type ImportRow = Selectable<Tables['imports']>;
 export type ImportItem = Selectable<Tables['importItems']>;
+export type WithdrawnFile = Tables['withdrawnFiles'];
 export type Hold = Tables['holds'];
 export type Entry = Selectable<Tables['journal']>;
 export type Publication = Selectable<Tables['publications']>;

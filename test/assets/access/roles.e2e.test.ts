@@ -129,7 +129,7 @@ test('every route needs the least role that is listed here, and any other needs 
     contributor:
       /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections).*)$/,
     approver:
-      /^(POST \/assets\/x\/(decision|withdraw|reopen)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
+      /^(POST \/assets\/x\/(decision|proof|withdraw|reopen|move)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
   };
   const { paths } = await millrace.get('/openapi.json');
   const routes = Object.entries(paths)

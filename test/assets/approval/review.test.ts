@@ -1,37 +1,33 @@
 import { describe, expect, test } from '@jest/globals';
-import { changeAsset } from '../../../src/assets/access/change-asset.ts';
-import { decide } from '../../../src/assets/approval/decide.ts';
-import { openReview } from '../../../src/assets/approval/review.ts';
 import { approvalRulesSchema, stagesNeeded } from '../../../src/assets/approval/rules.ts';
-import { takeSnapshot } from '../../../src/assets/approval/snapshot.ts';
 import { approvalsIn } from '../../../src/assets/approval/stages.ts';
-import { editMetadata } from '../../../src/assets/changes/edit.ts';
-import { movePath } from '../../../src/assets/filing/paths.ts';
 import { acceptDeliveries } from '../../../src/assets/intake/intake.ts';
 import { Attempt } from '../../../src/assets/runs/attempt.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
+import { happen, reachReview, withConfig } from '../../support/life-cycle.ts';
 import { receiveText, onEachEngine } from '../../support/services.ts';
 
 const AUTOMATIC = [{ auto: true }];
 
 onEachEngine((services) => {
-  const send = async (externalId, title) =>
-    (await receiveText(services, externalId, { externalId, metadata: { title } })).assetId;
-  const vote = (id, decision, more = {}, rules = []) =>
-    decide(services.catalog, { approval: rules, timeZone: 'UTC' }, id, {
-      decision,
-      approver: 'one',
-      route: 'api',
-      comment: null,
-      ...more,
+  const send = async (externalId, title, rules = []) =>
+    (await receiveText(underRules(rules), externalId, { externalId, metadata: { title } })).assetId;
+  const underRules = (approval, caller) => ({
+    ...withConfig(services, { approval }),
+    catalog: caller ? services.catalog.as(caller) : services.catalog,
+  });
+  const vote = (id, decision, { approver = 'one', ...seen } = {}, rules = []) =>
+    happen(underRules(rules), id, {
+      type: 'decide',
+      seen,
+      vote: { decision, approver, route: 'api', groups: [], comment: null },
     });
+  const editUnder = (rules, id, set) =>
+    happen(underRules(rules), id, { type: 'edit', edit: { set, revert: [] } });
 
   /** Takes the asset to the end of its `approve` step. */
   async function review(id, rules = []) {
-    await changeAsset(services.catalog, id, async (tx, record) => {
-      await movePath(tx, record.asset, [`/${id}.txt`]);
-      await openReview(tx, record, { approval: rules, timeZone: 'UTC' });
-    });
+    await reachReview(underRules(rules), id);
     return describeById(services, id);
   }
 
@@ -41,10 +37,7 @@ onEachEngine((services) => {
     const { db } = services.catalog;
     const entries = db.selectFrom('journal').select('id').where('type', '=', 'snapshot');
     const before = (await entries.execute()).length;
-    const retake = () =>
-      changeAsset(services.catalog, assetId, (tx, record) =>
-        takeSnapshot(tx, record, 'UTC', false),
-      );
+    const retake = () => review(assetId, AUTOMATIC);
     await retake();
     expect(await entries.execute()).toHaveLength(before);
 
@@ -59,7 +52,7 @@ onEachEngine((services) => {
       const deliveries = [{ url: 'https://files.example/a', externalId: 'fetching' }];
       const announce = () => acceptDeliveries(services, { deliveries, receivedBy: 'test' });
       const [assetId] = (await announce()).assetIds;
-      await new Attempt(services.catalog, { assetId, arrival: 1, number: 1 }, 'fetch', 1).begin();
+      await new Attempt(services, { assetId, arrival: 1, number: 1 }, 'fetch', 1).begin();
       await vote(assetId, 'reject');
       await announce();
       expect((await review(assetId, AUTOMATIC)).status).toBe('rejected');
@@ -92,7 +85,7 @@ onEachEngine((services) => {
 
   test('one approver cannot edit an asset into, or out of, a rule that asks for two', async () => {
     const rules = [{ when: { metadata: { title: ['secret'] } }, approvers: 2 }];
-    const edit = (id, title) => editMetadata(services, id, { set: { title }, revert: [] });
+    const edit = (id, title) => editUnder(rules, id, { title });
     const [into, outOf] = [await send('into', 'plain'), await send('out of', 'secret')];
     for (const id of [into, outOf]) await review(id, rules);
     await vote(into, 'approve');
@@ -113,18 +106,20 @@ onEachEngine((services) => {
       { auto: true },
     ]);
     const voteAs = (group, id, decision = 'approve') =>
-      decide(
-        services.catalog.as({ name: group, role: 'approver', folders: null, groups: [group] }),
-        { approval: rules, timeZone: 'UTC' },
+      happen(
+        underRules(rules, { name: group, role: 'approver', folders: null, groups: [group] }),
         id,
-        { decision, approver: group, route: 'api', comment: null },
+        {
+          type: 'decide',
+          vote: { decision, approver: group, route: 'api', groups: [group], comment: null },
+        },
       );
-    const edit = (id, set) => editMetadata(services, id, { set, revert: [] });
+    const edit = (id, set) => editUnder(rules, id, set);
 
     test('the same bytes with other metadata avoid no stage, until the rules change', async () => {
       const id = await send('resent', 'people');
       await review(id, rules);
-      await send('resent', 'plain');
+      await send('resent', 'plain', rules);
       expect(await review(id, rules)).toMatchObject({ stage: 'legal', approvalsNeeded: 2 });
       expect((await review(id, AUTOMATIC)).status).toBe('approved');
     });

@@ -118,7 +118,7 @@ onEachSetUp((environment) => {
       { verified: true },
     ]);
     const ignored = (await trailOf(asset)).find(({ type }) => type === 'signal_ignored');
-    expect(ignored.summary).toContain('no approver of the group legal');
+    expect(ignored.summary).toContain('only the group legal');
   });
 
   test("reminders and escalation go to the stage's group", async () => {

@@ -1,8 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { updateVersion } from '../../../src/assets/records/records.ts';
 import { Attempt } from '../../../src/assets/runs/attempt.ts';
 import { countFailure } from '../../../src/assets/runs/retry-budget.ts';
-import { stepsConfigSchema } from '../../../src/assets/runs/step-options.ts';
+import { stepsConfigSchema } from '../../../src/assets/steps/step-options.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { act } from '../../../src/operations/jobs/actions.ts';
 import { PermanentError, UnreachableError } from '../../../src/platform/errors.ts';
@@ -11,8 +10,8 @@ import { receiveText, onEachEngine } from '../../support/services.ts';
 const options = stepsConfigSchema.parse({}).move;
 
 onEachEngine((services) => {
-  const attemptAt = (run, number) => new Attempt(services.catalog, run, 'move', number);
-  const setType = (type) => (tx, record) => updateVersion(tx, record, { type });
+  const attemptAt = (run, number) => new Attempt(services, run, 'move', number);
+  const setType = (type) => ({ found: { type } });
 
   test('an attempt that timed out can neither commit nor fail beside its retry', async () => {
     const run = await receiveText(services, 'fenced');

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { beforeEach, expect, test } from '@jest/globals';
 import { Author } from '../../../src/aem/author.ts';
 import { acceptDeliveries } from '../../../src/assets/intake/intake.ts';
-import { locationOf } from '../../../src/assets/intake/transfer-location.ts';
+import { locationOf } from '../../../src/assets/records/transfer-location.ts';
 import { backUp } from '../../../src/operations/maintenance/backup.ts';
 import { copyInstallation } from '../../../src/operations/maintenance/copy.ts';
 import { reconcile } from '../../../src/operations/maintenance/reconcile.ts';

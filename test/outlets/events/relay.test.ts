@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { openReview } from '../../../src/assets/approval/review.ts';
-import { findAsset, newestRecord, updateAsset } from '../../../src/assets/records/records.ts';
 import { addJournalCursors, relayJournal } from '../../../src/outlets/events/relay.ts';
+import { reachReview, withConfig } from '../../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../../support/services.ts';
 
 onEachEngine((services) => {
@@ -21,11 +20,7 @@ onEachEngine((services) => {
 
     async function approveOne() {
       const { assetId } = await receiveText(services, 'text');
-      await catalog.write(async (tx) => {
-        const record = await newestRecord(tx.db, await findAsset(tx.db, assetId));
-        await updateAsset(tx, record.asset, { path: `/${assetId}.txt` });
-        await openReview(tx, record, { ...config, approval: [{ auto: true }] });
-      });
+      await reachReview(withConfig(services, { approval: [{ auto: true }] }), assetId);
       await relayJournal(old);
       return assetId;
     }

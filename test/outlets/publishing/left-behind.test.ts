@@ -1,8 +1,7 @@
 import { renameSync } from 'node:fs';
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { Author } from '../../../src/aem/author.ts';
-import { ADMIN } from '../../../src/assets/access/caller.ts';
-import { liftHolds } from '../../../src/assets/holds/place-and-lift.ts';
+import { liftHolds } from '../../../src/assets/holds/holds.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { failureGroups } from '../../../src/operations/failures.ts';
 import { forgetTarget } from '../../../src/outlets/publishing/former-targets.ts';
@@ -135,7 +134,7 @@ onEachSetUp((environment) => {
     const [held, lifted] = [await millrace.publish('/a.txt'), await millrace.publish('/b.txt')];
     await restart({});
     await millrace.hold(lifted);
-    await liftHolds(services.catalog, ADMIN, lifted, null);
+    await services.catalog.write((tx) => liftHolds(tx, services, lifted, null));
     await millrace.hold(held);
     await expectStillPublic(held, 'site');
     expect((await describeById(millrace.services, held)).warnings.join()).toMatch(
@@ -206,7 +205,7 @@ onEachSetUp((environment) => {
     await restart({ site: { ...site.settings, defer: true } });
     const id = await millrace.publish('/a.txt');
     await millrace.hold(id);
-    await liftHolds(services.catalog, ADMIN, id, null);
+    await services.catalog.write((tx) => liftHolds(tx, services, id, null));
     await millrace.settle();
     expect(await filesAt('/a.txt')).toEqual(NOTHING);
     expect((await millrace.trail(id)).filter((type) => type.includes('publi'))).toEqual([]);

@@ -1,8 +1,7 @@
 import { Readable } from 'node:stream';
 import { expect, test } from '@jest/globals';
-import { openReview } from '../../../src/assets/approval/review.ts';
-import { inOpenRun } from '../../../src/assets/runs/runs.ts';
 import { Sweep } from '../../../src/runtime/temporal/sweep.ts';
+import { reachReview } from '../../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../../support/services.ts';
 
 const WAITING = 40;
@@ -30,8 +29,7 @@ onEachEngine((services) => {
     const sweep = new Sweep({ ...services, config }, temporal);
     await sweep.run();
     for (let number = 0; number < WAITING; number++) {
-      const run = await receiveText(services, 'text');
-      await catalog.write((tx) => inOpenRun(tx, run, (record) => openReview(tx, record, config)));
+      await reachReview(services, (await receiveText(services, 'text')).assetId);
     }
     await catalog.db.deleteFrom('outbox').execute();
 

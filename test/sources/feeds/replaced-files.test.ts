@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { DeleteObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { keepBytes } from '../../../src/assets/changes/versions.ts';
+import { claimBlob } from '../../../src/storage/blobs/blobs.ts';
 import { AWS_SETTINGS, describeWithS3, newBucket, testS3 } from '../../support/backends.ts';
 import { TestFeed } from '../../support/feeds.ts';
 import { scratchFolder } from '../../support/scratch.ts';
@@ -53,7 +53,10 @@ onEachEngine((services) => {
       await services.blobs.staging(async (stage) => {
         const blob = await stage([Buffer.from('first')]);
         await services.catalog.write(async (tx) => {
-          const kept = await keepBytes(tx, blob);
+          const kept = await claimBlob(tx, blob).then(() => ({
+            sha256: blob.sha256,
+            bytes: blob.bytes,
+          }));
           await tx.db.updateTable('versions').set(kept).where('assetId', 'in', asset).execute();
         });
       });

@@ -2,15 +2,13 @@ import { randomUUID } from 'node:crypto';
 import fastify from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { ADMIN } from '../../../src/assets/access/caller.ts';
-import { candidatePaths } from '../../../src/assets/filing/names.ts';
-import { movePath } from '../../../src/assets/filing/paths.ts';
-import { lockAsset, newestRecord, updateVersion } from '../../../src/assets/records/records.ts';
 import { PictureSearch } from '../../../src/assets/search/pictures/picture-search.ts';
 import { sendProblem } from '../../../src/http/problems.ts';
 import { assetActionRoutes } from '../../../src/http/routes/asset-actions.ts';
 import { assetRoutes } from '../../../src/http/routes/assets.ts';
 import { metadataCsvRoutes } from '../../../src/http/routes/metadata-csv.ts';
 import { exportMetadata } from '../../../src/sources/metadata-csv/export-metadata.ts';
+import { happen } from '../../support/life-cycle.ts';
 import { receiveText } from '../../support/services.ts';
 
 /** The real routes on a real catalog, with no Temporal. */
@@ -27,12 +25,13 @@ export async function serve(services) {
 
 /** Takes in an asset, and files it as the move step does. */
 export async function file(services, folder, name, supplied = {}, terms = []) {
-  const { assetId } = await receiveText(services, randomUUID(), { name });
-  await services.catalog.write(async (tx) => {
-    const record = await newestRecord(tx.db, await lockAsset(tx, assetId));
-    await updateVersion(tx, record, { supplied, terms });
-    await movePath(tx, record.asset, candidatePaths(folder, name, [], assetId));
-  });
+  const { assetId } = await receiveText(services, randomUUID(), { name, metadata: supplied });
+  await services.catalog.db
+    .updateTable('versions')
+    .set({ terms })
+    .where('assetId', '=', assetId)
+    .execute();
+  await happen(services, assetId, { type: 'reservePath', folder });
   return assetId;
 }
 

@@ -3,16 +3,14 @@ import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
 import { sql } from 'kysely';
-import { changeAsset } from '../../../src/assets/access/change-asset.ts';
-import { decide } from '../../../src/assets/approval/decide.ts';
-import { openReview } from '../../../src/assets/approval/review.ts';
-import { movePath } from '../../../src/assets/filing/paths.ts';
 import { acceptDeliveries } from '../../../src/assets/intake/intake.ts';
+import { changeAsset } from '../../../src/assets/life-cycle/commit.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { installedFile } from '../../../src/platform/installation.ts';
 import { readSettings } from '../../../src/platform/settings.ts';
 import { claimMessages } from '../../../src/storage/catalog/outbox.ts';
 import { describeWithPostgres, newDatabase } from '../../support/backends.ts';
+import { happen, reachReview } from '../../support/life-cycle.ts';
 import { onEachEngine, receiveText, testServices } from '../../support/services.ts';
 
 const times = (count, make) =>
@@ -49,19 +47,19 @@ onEachEngine((services, freshSettings) => {
   });
 
   test('assets that race for one path each get their own, and one decision wins', async () => {
-    const runs = await times(5, () => receiveText(services, 'equal bytes'));
-    const paths = await times(5, (index) =>
-      changeAsset(services.catalog, runs[index].assetId, async (tx, record) => {
-        await movePath(tx, record.asset, [index % 2 ? '/É.txt' : '/e\u0301.txt', `/${index}.txt`]);
-        await openReview(tx, record, services.config);
-        return record.asset.path;
-      }),
+    const runs = await times(5, (index) =>
+      receiveText(services, 'equal bytes', { name: index % 2 ? 'É.txt' : 'e\u0301.txt' }),
     );
-    expect(paths.filter((path) => /\d/.test(path))).toHaveLength(4);
+    const paths = await times(
+      5,
+      async (index) => (await reachReview(services, runs[index].assetId)).asset.path,
+    );
+    expect(new Set(paths).size).toBe(5);
+    expect(paths.filter((path) => path === '/other/é.txt')).toHaveLength(1);
 
-    const vote = { decision: 'reject', approver: 'a', route: 'api', comment: 'a\0b' };
+    const vote = { decision: 'reject', approver: 'a', route: 'api', groups: [], comment: 'a\0b' };
     const results = await times(5, () =>
-      decide(services.catalog, services.config, runs[0].assetId, vote).catch(String),
+      happen(services, runs[0].assetId, { type: 'decide', vote }).then(() => '', String),
     );
     expect(results.filter((error) => !error)).toHaveLength(1);
   });
@@ -76,8 +74,8 @@ onEachEngine((services, freshSettings) => {
   test('metadata comes back exactly, and a failed transaction leaves nothing', async () => {
     const metadata = { zip: '007', odd: 'a\0\ud800😀', snake_case: { Deep: [1.5, false] } };
     const { assetId } = await receiveText(services, 'exact', { metadata });
-    const failing = changeAsset(services.catalog, assetId, async (tx, { asset }) => {
-      await movePath(tx, asset, ['/never.txt']);
+    const failing = services.catalog.write(async (tx) => {
+      await changeAsset(tx, services, assetId, { type: 'move', folder: '/never' });
       throw new Error('undone');
     });
     await expect(failing).rejects.toThrow('undone');

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { sql, type SqlBool } from 'kysely';
 import type { Db } from '../../../storage/catalog/catalog.ts';
 import type { Asset } from '../../../storage/catalog/tables.ts';
 
@@ -44,6 +44,7 @@ export async function* knownRecordsOf(db: Db, feed: string): AsyncGenerator<Know
     )
     .$narrowType<{ key: string }>()
     .where('space', '=', feed)
+    .where('externalId', 'is not', null)
     .orderBy('seq')
     .limit(PAGE);
   for (let after: number | undefined = 0; after !== undefined;) {
@@ -75,7 +76,7 @@ async function failedOf(db: Db, feed: string): Promise<Map<number, KnownRecord['
     // Compare an expression, not the indexed column, so that the query planner starts from the few
     // failed steps.
     .where(sql`space || ''`, '=', feed)
-    .whereRef('steps.arrival', '>=', 'assets.arrival')
+    .where(sql<SqlBool>`steps.arrival in (assets.arrival, assets.incoming)`)
     .orderBy('steps.arrival')
     .execute();
   return new Map(

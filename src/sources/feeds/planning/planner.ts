@@ -1,7 +1,6 @@
 import mime from 'mime-types';
 import { folderFor } from '../../../assets/filing/folder-for.ts';
-import { candidatePaths } from '../../../assets/filing/names.ts';
-import { nameInUrl } from '../../../assets/intake/delivery.ts';
+import { candidatePaths, nameInUrl } from '../../../assets/filing/names.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
 import { describeLocation } from '../../../processing/fetching/locations.ts';
 import { matches } from '../../../processing/rules/condition.ts';

@@ -1,4 +1,5 @@
 import type { Generated } from 'kysely';
+import type { Before } from '../../../assets/life-cycle/events/undo.ts';
 import type { BudgetUsed } from '../../../assets/runs/retry-budget.ts';
 import type { Counts } from '../../../sources/feeds/counts.ts';
 import type { ImportOptions } from '../../../sources/feeds/imports.ts';
@@ -34,13 +35,15 @@ interface ImportItemsTable {
   seq: Generated<number>;
   importId: string;
   planId: string;
-  outcome: 'created' | 'replaced' | 'updated' | 'rejected' | 'failed';
+  outcome: 'created' | 'replaced' | 'updated' | 'retired' | 'rejected' | 'failed';
   key: string;
   file: string;
   position: string;
   reason: string | null;
   assetId: string | null;
   arrival: number | null;
+  /** What an undo returns the asset to. There is none if the import created it. */
+  before: Before | null;
 }
 
 export interface IntakeTables {

@@ -28,6 +28,9 @@ export function takedowns(): string[] {
       where decisions.seq in (select max(seq) from decisions where review = 0 group by asset_id)
       and versions.sha256 is not null
       and not exists (select 1 from snapshots where snapshots.asset_id = decisions.asset_id)`,
+    `insert into withdrawn_files
+      select public_copies.sha256, asset_id, withdrawn_by, comment, withdrawn_at from withdrawn_files
+      join public_copies on original = withdrawn_files.sha256`,
 
     `alter table versions add column is_trusted integer not null default 1`,
     // A sender who is neither a system nor an approver was a contributor, or may have been one.

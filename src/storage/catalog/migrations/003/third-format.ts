@@ -1,5 +1,11 @@
+import { lifeCycle } from './life-cycle.ts';
 import { takedowns } from './takedowns.ts';
 
+/** Assets then get their revisions in batches, from `addRevisions`. */
 export function thirdFormat(): string[] {
-  return [...takedowns()];
+  return [
+    ...takedowns(),
+    ...lifeCycle(),
+    `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
+  ];
 }

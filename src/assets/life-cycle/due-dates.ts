@@ -1,0 +1,26 @@
+import { now } from '../../storage/catalog/catalog.ts';
+import { commit } from './commit.ts';
+import { lockStates } from './load.ts';
+import type { Services } from '../services.ts';
+
+const PAGE = 200;
+
+/** Acts on embargoes that have lifted and assets that have expired. Readers check the dates too. */
+export async function applyDueReleaseDates(services: Services): Promise<'more' | void> {
+  const { catalog } = services;
+  const due = await catalog.db
+    .selectFrom('snapshots')
+    .select('assetId')
+    .where('changesAt', '<=', now())
+    .limit(PAGE)
+    .execute();
+  if (due.length === 0) return;
+  await catalog.write(async (tx) => {
+    for (const state of await lockStates(
+      tx,
+      due.map(({ assetId }) => assetId),
+    ))
+      await commit(tx, services, state, { type: 'passTime' });
+  });
+  return 'more';
+}

@@ -1,0 +1,140 @@
+import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
+import type { Withdrawal, Asset } from '../../../storage/catalog/tables.ts';
+import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
+import { strictest, openStages } from '../../approval/stages.ts';
+import { inputsOf, derive, outdatedSteps } from '../derive.ts';
+import { note, type Draft } from '../draft.ts';
+import { goLive, takeDown } from '../live.ts';
+import { proceed } from '../proceed.ts';
+import { needsNewReview, beginReview } from '../review.ts';
+import {
+  liveCheckpoint,
+  proposedCheckpoint,
+  EDITED,
+  dropRejectedProposal,
+  revisionNumbered,
+  checkOut,
+  type Checkpoint,
+} from '../revisions.ts';
+import { dropIncoming, cancelVersion, stopRun, redo } from '../runs.ts';
+import { newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
+
+/** How an asset stood before an import changed it. */
+export interface Before {
+  live?: Checkpoint;
+  proposed?: Checkpoint;
+  isRetired: boolean;
+  withdrawal: Withdrawal | null;
+  hashes: RecordHashes;
+}
+
+export function beforeChange(state: AssetState): Before {
+  const { retiredAt, withdrawal, rawRecordHash, metadataHash, contentRevision, modifiedAt } =
+    state.asset;
+  const hashes = { rawRecordHash, metadataHash, contentRevision, modifiedAt };
+  return {
+    live: liveCheckpoint(state),
+    proposed: proposedCheckpoint(state),
+    isRetired: retiredAt !== null,
+    withdrawal,
+    hashes,
+  };
+}
+
+type Edited = Pick<Asset, (typeof EDITED)[number]>;
+
+/**
+ * Returns an asset to how it stood before an import. People's edits stay where they are now, live or
+ * proposed, and so do holds, withdrawals and a deletion.
+ */
+export function undo(
+  draft: Draft,
+  { importId, before }: { importId: string; before: Before },
+): void {
+  const { asset } = draft;
+  const [content, { arrival }] = [reviewedContentOf(newestOf(draft)), asset];
+  let inputs = inputsOf(draft);
+  dropIncoming(draft);
+  dropRejectedProposal(draft);
+  const latest = pick(asset, EDITED);
+  const approved = draft.snapshot
+    ? pick(revisionNumbered(draft, asset.liveRevision), EDITED)
+    : latest;
+  const { stagesFloor } = newestOf(draft).version;
+  const isWithdrawn = asset.withdrawal !== null;
+  cancelVersion(draft, newestOf(draft));
+
+  const returnTo = (checkpoint: Checkpoint, edited: Edited): boolean => {
+    checkOut(draft, checkpoint);
+    // The steps of another version last ran on that version's own revision.
+    if (asset.arrival !== arrival) inputs = inputsOf(draft);
+    const hasLaterEdits = !isSameIn(['edits', 'tagEdits'], asset, { ...asset, ...edited });
+    Object.assign(asset, edited);
+    derive(draft);
+    return hasLaterEdits;
+  };
+
+  if (before.live) returnTo(before.live, approved);
+  if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true });
+  else takeDown(draft);
+  if (!before.live) asset.withdrawal ??= before.withdrawal;
+
+  // What was rejected beside a live revision comes back only as it was, and only if nobody has built on that.
+  const isOutdated =
+    before.live &&
+    before.proposed?.status === 'rejected' &&
+    (isWithdrawn || !isSameIn(EDITED, latest, revisionNumbered(draft, before.live.revision)));
+  const proposed = isOutdated ? undefined : before.proposed;
+  const isAsItWas = before.live && proposed?.status === 'rejected';
+  let needsReview = isWithdrawn && before.live !== undefined;
+  if (proposed)
+    needsReview =
+      returnTo(
+        proposed,
+        isAsItWas ? pick(revisionNumbered(draft, proposed.revision), EDITED) : latest,
+      ) || needsReview;
+  else if (!isSameIn(EDITED, approved, latest)) {
+    Object.assign(asset, latest);
+    derive(draft);
+    needsReview = true;
+  }
+  const { version } = newestOf(draft);
+  if (needsReview && needsNewReview(draft)) {
+    version.stagesFloor = strictest(
+      version.stages,
+      version.stagesFloor,
+      stagesFloor,
+      openStages(1),
+    );
+    beginReview(draft, 'Undoing an import');
+  }
+
+  // A corrected record is to be applied whatever its date.
+  Object.assign(asset, before.hashes, { modifiedAt: null });
+  asset.retiredAt = before.isRetired ? (asset.retiredAt ?? draft.now) : null;
+  note(draft, 'asset.updated', {
+    undoneImport: importId,
+    changes: changesBetween(content, reviewedContentOf(newestOf(draft))),
+  });
+  if (version.status !== 'failed') proceed(draft, outdatedSteps(draft, inputs));
+}
+
+/**
+ * Deletes an asset that an import created. It gives up its approval, its path and its external id, so that
+ * a corrected record creates an asset in its place, and restoring this one publishes nothing.
+ */
+export function undoCreation(draft: Draft): void {
+  const newest = newestOf(draft);
+  dropIncoming(draft);
+  stopRun(draft, newest);
+  takeDown(draft);
+  beginReview(draft, 'Undoing an import');
+  redo(draft, newest, ['move', 'approve']);
+  newest.version.status = 'cancelled';
+  Object.assign(draft.asset, {
+    deletedAt: draft.asset.deletedAt ?? draft.now,
+    externalId: null,
+    path: null,
+    placement: null,
+  });
+}

@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from 'node:util';
+import { metadataOf, tagsOf, merge } from '../metadata/layers.ts';
+import {
+  releaseWindowOf,
+  narrowest,
+  nextChangeAfter,
+  type ReleaseWindow,
+} from '../release/release-window.ts';
+import { statusOf } from '../release/availability.ts';
+import type { Draft } from './draft.ts';
+import { basisOf, currentRevision, proposesNewFile } from './revisions.ts';
+import { newestOf, pick } from '../records/state.ts';
+
+const DATES = ['embargoUntil', 'expiresAt'] as const;
+
+/** Makes the newest revision, as it now stands, the live one. */
+export function goLive(
+  draft: Draft,
+  { isNewApproval = false, keepsRenditions = false } = {},
+): void {
+  const record = newestOf(draft);
+  const { asset, version } = record;
+  if (asset.path === null || version.number === null)
+    throw new Error(`Asset ${asset.id} cannot go live before it has been filed.`);
+  const { snapshot: before, config } = draft;
+  const metadata = metadataOf(record);
+  const window = releaseWindowOf(metadata, config.timeZone);
+  // A window that was narrowed ahead of a review stays so, until that date is approved or edited.
+  if (before && !isNewApproval) {
+    const approved = releaseWindowOf(before.metadata, config.timeZone);
+    for (const date of DATES) if (approved[date] === window[date]) window[date] = before[date];
+  }
+  const snapshot = {
+    changesAt: null,
+    announcedExpiry: '',
+    takenAt: draft.now,
+    ...before,
+    ...pick(version, ['assetId', 'arrival', 'name', 'terms']),
+    version: version.number,
+    path: asset.path,
+    metadata,
+    tags: tagsOf(record),
+    basis: basisOf(version),
+    ...window,
+  };
+  draft.snapshot = isDeepStrictEqual(snapshot, before)
+    ? snapshot
+    : { ...snapshot, takenAt: draft.now };
+  asset.liveRevision = currentRevision(draft);
+  asset.withdrawal = null;
+  if (keepsRenditions) return;
+  draft.liveRenditions = draft.renditions
+    .filter(({ arrival }) => arrival === version.arrival)
+    .map((made) => pick(made, ['assetId', 'name', 'type', 'width', 'height', 'sha256', 'bytes']));
+}
+
+export function takeDown(draft: Draft): void {
+  draft.asset.proposedRevision = currentRevision(draft);
+  draft.asset.liveRevision = null;
+  draft.snapshot = undefined;
+  draft.liveRenditions = [];
+}
+
+/** Applies an earlier expiry or a later embargo at once, without a review. */
+export function narrowWindow({ snapshot }: Draft, asked: ReleaseWindow): void {
+  if (snapshot) Object.assign(snapshot, narrowest(snapshot, asked));
+}
+
+/**
+ * A trusted sender's dates take the live revision down without a review. A new version's embargo concerns
+ * only that version. Edited fields are left out, because an approver's edits have already been applied.
+ */
+export function applySendersDates(draft: Draft): void {
+  const record = newestOf(draft);
+  if (!draft.snapshot || !record.version.isTrusted) return;
+  const edited = Object.fromEntries(Object.keys(record.asset.edits).map((name) => [name, null]));
+  const asked = releaseWindowOf(merge([metadataOf(record), edited]), draft.config.timeZone);
+  narrowWindow(
+    draft,
+    proposesNewFile(draft) ? { ...draft.snapshot, expiresAt: asked.expiresAt } : asked,
+  );
+}
+
+/** Brings the pointers, and what the asset's row says of its dates and its status, up to date. */
+export function settle(draft: Draft): void {
+  const { asset, version } = newestOf(draft);
+  const { snapshot, now } = draft;
+  const revision = currentRevision(draft);
+  const isLive = revision === asset.liveRevision && version.status === 'approved';
+  asset.proposedRevision = isLive ? null : revision;
+  asset.proposedBy = isLive ? null : (asset.proposedBy ?? asset.uploadedBy);
+
+  if (snapshot) snapshot.changesAt = nextChangeAfter(snapshot, now);
+  asset.expiredAt = snapshot?.expiresAt && snapshot.expiresAt <= now ? snapshot.expiresAt : null;
+  asset.status = statusOf(asset, version);
+  // A review is numbered by the run that begins it, also if a rule settles it with no workflow.
+  version.run = Math.max(version.run, version.review);
+}

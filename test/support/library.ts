@@ -3,12 +3,14 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { runInThisContext } from 'node:vm';
 import { afterAll } from '@jest/globals';
+import { runSql } from './backends.ts';
 import { scratchFolder } from './scratch.ts';
 
 // Some of the server's dependencies require ES modules, which Jest cannot do. So Node loads the build.
 const node = runInThisContext('process');
 const load = node.getBuiltinModule('module').createRequire(import.meta.url);
 const { asyncLocalStorage } = load('@temporalio/activity');
+const { sql } = load('kysely');
 const { createActivities } = load('../../dist/activities/index.js');
 const { openWorkerServices } = load('../../dist/activities/worker-services.js');
 const { applyDueReleaseDates } = load('../../dist/src/assets/life-cycle/due-dates.js');
@@ -16,10 +18,20 @@ const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-se
 const { createServer } = load('../../dist/src/http/server.js');
 const { addJournalCursors, relayJournal } = load('../../dist/src/outlets/events/relay.js');
 const { startDuePublications } = load('../../dist/src/outlets/publishing/start-due.js');
+const { PermanentError } = load('../../dist/src/platform/errors.js');
+const { ProcessPool } = load('../../dist/src/platform/isolation/process-pool.js');
 const { readSettings } = load('../../dist/src/platform/settings.js');
 const { openServices } = load('../../dist/src/runtime/services.js');
 const { ingestOptions } = load('../../dist/src/runtime/temporal/start-options.js');
+const { Sweep } = load('../../dist/src/runtime/temporal/sweep.js');
 const { STEP_NAMES } = load('../../dist/workflows/contract.js');
+
+/** The `Date` that the build reads. Jest gives the tests another. */
+const clock = runInThisContext('Date');
+const realNow = clock.now;
+
+const closeProcesses = ProcessPool.prototype.close;
+const callProcess = ProcessPool.prototype.call;
 
 /**
  * The API and the activities on a real catalog, in this process and with no Temporal. Nothing runs until
@@ -30,6 +42,8 @@ export class Library {
   tokens = { admin: randomUUID() };
   /** The run of each workflow that has been started, by its id. */
   runs = new Map();
+  /** The pool whose process plans every import. */
+  #planner;
 
   /** Call at the top of a suite: it closes everything when the suite ends. */
   constructor() {
@@ -46,6 +60,8 @@ export class Library {
     // The AWS SDK reads its settings from the process.
     for (const [name, value] of Object.entries(env ?? {}))
       if (name.startsWith('AWS_')) node.env[name] = value;
+    // No test here cuts the power, so neither catalog waits for the disk.
+    if (env?.DATABASE_URL) await runSql(env.DATABASE_URL, withoutFsync(env.DATABASE_URL));
     const settings = readSettings({
       MILLRACE_DATA: path.join(this.folder, 'data'),
       MILLRACE_CONFIG: file,
@@ -56,6 +72,7 @@ export class Library {
     const stopping = AbortSignal.abort();
     this.services = await openWorkerServices(await openServices('test', settings), stopping);
     this.activities = createActivities(this.services);
+    if (!env?.DATABASE_URL) await sql`pragma synchronous = off`.execute(this.services.catalog.db);
     await addJournalCursors(this.services);
     this.pictures = new PictureSearch(this.services);
     const secrets = { adminToken: this.tokens.admin, webhookSecret: `whsec_${btoa(randomUUID())}` };
@@ -63,10 +80,23 @@ export class Library {
   }
 
   async close() {
+    clock.now = realNow;
+    if (this.#planner) await closeProcesses.call(this.#planner);
     await this.app?.close();
     await this.pictures?.close();
     await this.services?.close();
-    this.app = this.pictures = this.services = undefined;
+    this.app = this.pictures = this.services = this.#planner = undefined;
+  }
+
+  /** The time as the library sees it, in milliseconds. */
+  now() {
+    return clock.now();
+  }
+
+  /** Puts the clock forward, until the library is closed. */
+  passTime(ms) {
+    const ahead = clock.now() - realNow() + ms;
+    clock.now = () => realNow() + ahead;
   }
 
   async addUser(name, role, details = {}) {
@@ -156,6 +186,23 @@ export class Library {
     return this.services.catalog.db.selectFrom('outbox').selectAll().orderBy('seq');
   }
 
+  /** The messages that wait in the outbox to start an asset's workflow. */
+  async starts({ id }) {
+    const rows = await this.#outbox().execute();
+    return rows.filter(({ message }) => message.kind === 'start' && message.run.assetId === id);
+  }
+
+  /** Loses the workflows that were about to start, and has the sweep look for them. */
+  async loseWorkflows() {
+    await this.services.catalog.db.deleteFrom('outbox').execute();
+    this.passTime(2 * this.services.config.sweepEvery);
+    const describe = async () => ({ status: { name: 'TERMINATED' } });
+    const client = { workflow: { getHandle: () => ({ describe }) } };
+    const temporal = { ready: async () => 'namespace', call: async (work) => work(client) };
+    // The parts of the sweep that need more of Temporal fail, and the others run all the same.
+    await new Sweep(this.services, temporal).run().catch(() => {});
+  }
+
   activity(name, ...input) {
     const context = {
       info: { attempt: 1, activityType: name },
@@ -188,6 +235,23 @@ export class Library {
     }
   }
 
+  /** Settles, while one step finds storage broken and so fails for good. */
+  async settleFailing(step) {
+    const working = this.activities;
+    const fail = () => Promise.reject(new PermanentError('Storage is broken'));
+    const blobs = new Proxy({}, { get: () => fail });
+    this.activities = { ...working, [step]: createActivities({ ...this.services, blobs })[step] };
+    await this.settle().finally(() => (this.activities = working));
+  }
+
+  /** Gives a feed, whose source is the file, these records. Returns its import when that has ended. */
+  async import(feed, file, records) {
+    writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+    const { body } = await this.post('admin', `/feeds/${feed}/imports`, {});
+    await this.settle();
+    return this.get(`/imports/${body.id}`);
+  }
+
   async #deliver(workflowId, { kind, run, signal }) {
     if (kind === 'publish') await this.activity('publish', run);
     if (kind === 'decide' && this.runs.has(workflowId))
@@ -200,9 +264,27 @@ export class Library {
 
   async #takeTurn({ kind, run }) {
     if (kind === 'job') return this.activity('advanceJob', run);
-    await this.activity('planImport', run);
+    await this.#plan(run);
     return this.activity('advanceImport', run);
   }
+
+  /** Starting the planner's process takes far longer than a small plan, so one is kept for all. */
+  async #plan(run) {
+    const kept = (pool) => (this.#planner ??= pool);
+    Object.assign(ProcessPool.prototype, {
+      call(...input) {
+        return callProcess.apply(kept(this), input);
+      },
+      async close() {},
+    });
+    await this.activity('planImport', run).finally(() =>
+      Object.assign(ProcessPool.prototype, { call: callProcess, close: closeProcesses }),
+    );
+  }
+}
+
+function withoutFsync(url) {
+  return `alter database ${new URL(url).pathname.slice(1)} set synchronous_commit = off`;
 }
 
 /** The step has recorded such a failure, and its workflow would end. */

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { backOff, describeAttempt } from '../src/assets/runs/retry-budget.ts';
-import { type JobAsset, nextAssetsOf, applyJob } from '../src/operations/jobs/apply-job.ts';
+import { applyJob } from '../src/operations/jobs/apply-job.ts';
+import { nextAssetsOf, type JobAsset } from '../src/operations/jobs/job-assets.ts';
+import { requesterOf } from '../src/operations/jobs/job-request.ts';
 import { lockJob, finishJob, findJob, updateJob } from '../src/operations/jobs/jobs.ts';
 import { UnreachableError, messageOf, PermanentError } from '../src/platform/errors.ts';
+import { letOthersWrite } from '../src/storage/catalog/bulk.ts';
 import type { Catalog, Tx } from '../src/storage/catalog/catalog.ts';
 import type { JobRow } from '../src/storage/catalog/tables.ts';
 import type { JobRun, Summary } from '../workflows/contract.ts';
@@ -69,8 +72,10 @@ async function takeTurn(
   const { cancellationSignal: signal } = Context.current();
   let assets: JobAsset[] = [];
   for (const deadline = Date.now() + TURN_MS; ;) {
-    if (assets.length === 0)
-      assets = await nextAssetsOf(catalog, await findJob(catalog.db, run.jobId));
+    if (assets.length === 0) {
+      const job = await findJob(catalog.db, run.jobId);
+      assets = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job.requestedBy));
+    }
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {
       await (assets.length > 0 ? applyJob(tx, services, job, assets) : finishJob(tx, job, 'done'));
@@ -78,8 +83,10 @@ async function takeTurn(
       show(`${job.changed + job.passedOver} of ${job.total} assets`);
     });
     if (summary.hasStopped || Date.now() > deadline || stopping.aborted) return summary;
-    const left = assets.filter(({ seq }) => seq > cursor);
-    await sleep(left.length < assets.length ? 0 : FULL_WINDOW_PAUSE_MS, undefined, { signal });
+    const left = assets.filter(({ position }) => position > cursor);
+    await (left.length < assets.length
+      ? letOthersWrite(signal)
+      : sleep(FULL_WINDOW_PAUSE_MS, undefined, { signal }));
     assets = left;
   }
 }

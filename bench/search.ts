@@ -5,7 +5,7 @@ import { sql } from 'kysely';
 import { ADMIN, type Caller } from '../src/assets/access/caller.ts';
 import type { Filter } from '../src/assets/search/filter.ts';
 import { findAssets } from '../src/assets/search/find-assets.ts';
-import { isFoundBy } from '../src/assets/search/scopes.ts';
+import { fullAccessScope } from '../src/assets/search/scopes.ts';
 import { describeAssets } from '../src/assets/views/describe-assets.ts';
 import { queueStatistics } from '../src/operations/queue.ts';
 import { readSettings } from '../src/platform/settings.ts';
@@ -48,7 +48,12 @@ function tasksOf(services: Services): Record<string, () => Promise<unknown>> {
     nearDuplicateCheck: nearDuplicateCheck(services),
     // What `retry --cause` asks for each asset, while it holds the write lock.
     async retryByCause() {
-      if (!(await isFoundBy(catalog, { cause: '503' }, { id: 'id-100', seq: 100 })))
+      if (
+        !(await fullAccessScope(catalog, { cause: '503' }, ADMIN, 'id-100')
+          .query.select('assets.id')
+          .where('assets.seq', '=', 100)
+          .executeTakeFirst())
+      )
         throw new Error('The failure was not found.');
     },
   };

@@ -7,7 +7,7 @@ import { PermanentError } from '../platform/errors.ts';
 import { oneByOne } from './one-by-one.ts';
 import { counted } from './output.ts';
 import { addCommand, report } from './report.ts';
-import { chosenAssets, withSelection, type Selection } from './selection.ts';
+import { withSelection, chosenIds, type Selection } from './selection.ts';
 
 interface ShareOptions {
   collection?: string;
@@ -68,7 +68,7 @@ export function addCollectionCommands(program: Command): void {
       async (named: string, ids: string[], options: Selection & { json?: boolean }) => {
         const api = createClient();
         const route = `/collections/${await idOf(api, named)}`;
-        await oneByOne(verb, chosenAssets(api, ids, options), options, async ({ id }) => {
+        await oneByOne(verb, chosenIds(api, ids, options), options, async (id) => {
           await api.call(method, route + assetRoute(id));
           return api.get(id);
         });

@@ -1,26 +1,23 @@
 import type { Command } from 'commander';
 import type { Proof } from '../assets/signals/proofs.ts';
-import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient } from '../client/client.ts';
-import { oneByOne } from './one-by-one.ts';
+import { withAssets, onAssets, type ActionOptions } from './on-assets.ts';
 import { describeWithdrawal, printable, printJson } from './output.ts';
-import { chosenAssets, withSelection, type Selection } from './selection.ts';
 
-interface Options extends Selection {
+interface Options extends ActionOptions {
   comment?: string;
-  json?: boolean;
 }
 
-const UNDOINGS: Record<string, [description: string, appliesTo: (asset: AssetView) => boolean]> = {
-  withdraw: ['withdraw approvals, which unpublishes the assets', ({ live }) => live !== null],
-  reopen: ['have rejected assets wait for approval again', ({ status }) => status === 'rejected'],
-  resubmit: ['send your rejected assets back to review', ({ may }) => may.resubmit],
-};
+const SECOND_THOUGHTS = [
+  ['withdraw', 'withdraw approvals, which unpublishes the assets'],
+  ['reopen', 'have rejected assets wait for approval again'],
+  ['resubmit', 'send your rejected assets back to review'],
+] as const;
 
 export function addDecisionCommands(program: Command): void {
   for (const decision of ['approve', 'reject'] as const) {
-    withSelection(program.command(decision))
+    withAssets(program.command(decision))
       .description(`${decision} assets`)
       .option('-m, --comment <text>', 'why')
       .action((ids: string[], options: Options) => decide(decision, ids, options));
@@ -32,37 +29,27 @@ export function addDecisionCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(printProof);
 
-  for (const [name, [description, appliesTo]] of Object.entries(UNDOINGS)) {
-    withSelection(program.command(name))
+  for (const [action, description] of SECOND_THOUGHTS) {
+    withAssets(program.command(action))
       .description(description)
       .option('-m, --comment <text>', 'why')
-      .action(async (ids: string[], options: Options) => {
-        const api = createClient();
-        const json = { comment: options.comment };
-        const selection = { ...options, andLive: name === 'withdraw' };
-        await oneByOne(name, chosenAssets(api, ids, selection, appliesTo), options, ({ id }) =>
-          api.call('POST', `${assetRoute(id)}/${name}`, { json }),
-        );
-      });
+      .action((ids: string[], { comment, ...options }: Options) =>
+        onAssets(ids, options, { action, comment }, (api, id) =>
+          api.call('POST', `${assetRoute(id)}/${action}`, { json: { comment } }),
+        ),
+      );
   }
 }
 
-async function decide(
+function decide(
   decision: 'approve' | 'reject',
   ids: string[],
-  options: Options,
+  { comment, ...options }: Options,
 ): Promise<void> {
-  const api = createClient();
-  const assets = chosenAssets(api, ids, options, (asset) => {
-    if (asset.status !== 'processing' && asset.status !== 'awaiting_approval') return false;
-    if (asset.withdrawal)
-      return `${describeWithdrawal(asset)} Only a decision by its id brings it back.`;
-    return asset.may.reject || `It waits at the stage ${asset.stage}, which is not yours.`;
-  });
-  await oneByOne(decision, assets, options, async ({ id, version, review }) => {
-    const shown = version ? undefined : await api.get(id);
-    if (shown?.withdrawal) console.error(printable(`${id}: ${describeWithdrawal(shown)}`));
-    return api.decide(id, { decision, version, review, comment: options.comment });
+  return onAssets(ids, options, { action: decision, comment }, async (api, id) => {
+    const shown = await api.get(id);
+    if (shown.withdrawal) console.error(printable(`${id}: ${describeWithdrawal(shown)}`));
+    return api.decide(id, { decision, comment });
   });
 }
 

@@ -1,13 +1,18 @@
 import type { Command } from 'commander';
 import ms from 'ms';
+import type { Change } from '../assets/approval/changes.ts';
+import { describeChanges } from '../assets/views/describe-changes.ts';
 import { createClient, type Client } from '../client/client.ts';
+import type { Job } from '../operations/jobs/jobs.ts';
 import type { ImportView } from '../sources/feeds/describe-import.ts';
 import { addField, type Fields } from './fields.ts';
 import { follow } from './follow.ts';
+import { reportJob } from './jobs.ts';
 import { counted, printable, printJson, printTable } from './output.ts';
 
 interface Options {
   dryRun?: boolean;
+  reapply?: boolean;
   limit?: number;
   where?: Fields;
   wait?: boolean;
@@ -28,15 +33,17 @@ export function addImportCommands(program: Command): void {
     .description('run a configured feed')
     .argument('<feed>', 'its name in the configuration')
     .option('--dry-run', 'give the counts and example paths, and change nothing')
+    .option('--reapply', 'also take records whose import was undone')
     .option('--limit <count>', 'take only this many new or changed records', Number)
     .option('--where <field=value>', 'take only these records; takes * and ranges', addField)
     .option('--wait', 'wait until it is done')
     .option('--json', 'print JSON')
     .action(async (feed: string, options: Options) => {
-      const { dryRun, limit, where } = options;
+      const { dryRun, reapply, limit, where } = options;
       const api = createClient();
       const json = {
         dryRun,
+        reapply,
         limit: Number.isNaN(limit) ? 0 : limit,
         where: where && Object.fromEntries(where),
       };
@@ -75,8 +82,22 @@ export function addImportCommands(program: Command): void {
   }
 
   imports
+    .command('undo <id>')
+    .description('return every asset that it changed to how it was')
+    .option('--dry-run', 'show what would be undone and what left, and change nothing')
+    .option('--json', 'print JSON')
+    .action(async (id: string, { dryRun, json }: Options) => {
+      const api = createClient();
+      await reportJob(
+        api,
+        await api.call<Job>('POST', `${routeOf(id)}/undo`, { json: { dryRun } }),
+        { json },
+      );
+    });
+
+  imports
     .command('report <id>')
-    .description('print its rejected and failed records, as CSV')
+    .description('print its rejected and failed records, and those that an undo left, as CSV')
     .action(async (id: string) => {
       const api = createClient();
       process.stdout.write(await api.text('GET', `${routeOf(id)}/report.csv`));
@@ -94,7 +115,14 @@ async function report(api: Client, first: ImportView, { wait, json }: Options): 
   if (json) return printJson(it);
 
   if (it.dryRun || it.state === 'held') {
-    printTable(it.examples.map(({ change, key, path }) => [change, key, path ?? '']));
+    printTable(
+      it.examples.map(({ change, key, path, changes = [] }) => [
+        change,
+        key,
+        path ?? '',
+        describeChanges(changes as Change[]),
+      ]),
+    );
   }
   const lines = [
     `Import ${it.id} of ${it.feed} is ${it.state}${it.dryRun ? ' (a dry run: nothing was changed)' : ''}.`,

@@ -56,6 +56,21 @@ async function report(method: string, route: string, { wait, json }: Options): P
   return json ? printJson(job) : console.log(describeOutcome(job));
 }
 
+/** Follows a job that has just been started, or a dry run, and prints what came of it. */
+export async function reportJob(api: Client, started: Job, { json }: Options): Promise<void> {
+  const job = started.id === null ? started : await followJob(api, started);
+  if (json) return printJson(job);
+  printTable((job.examples ?? []).map((path) => [path]));
+  for (const { id, path, reason } of job.passedOverAssets)
+    console.log(printable(`${id}  ${path ?? ''}  passed over. ${reason}`));
+  if (job.id !== null) return console.log(describeOutcome(job));
+  const finding =
+    job.action === 'undo'
+      ? `It would undo the changes to ${counted(job.changed, 'asset')}, and leave ${job.passedOver}`
+      : `The filter finds ${counted(job.total, 'asset')}`;
+  console.log(`${finding}. Nothing was changed.`);
+}
+
 /** Waits until the job has ended. The command fails unless the job is then done. */
 export async function followJob(api: Client, { id }: Job): Promise<Job> {
   const job = await follow(

@@ -4,15 +4,9 @@ import { assetRoute } from '../client/api-client.ts';
 import { createClient } from '../client/client.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { addField, type Fields } from './fields.ts';
-import { oneByOne } from './one-by-one.ts';
+import { withAssets, onAssets } from './on-assets.ts';
 import { counted, printJson, printTable } from './output.ts';
-import {
-  chosenAssets,
-  filterOf,
-  withFilterOptions,
-  withSelection,
-  type Selection,
-} from './selection.ts';
+import { filterOf, withFilterOptions, type Selection } from './selection.ts';
 
 interface EditOptions extends Selection {
   meta?: Fields;
@@ -30,7 +24,7 @@ function addName(name: string, names: string[] = []): string[] {
 }
 
 export function addMetadataCommands(program: Command): void {
-  withSelection(program.command('edit'))
+  withAssets(program.command('edit'))
     .description("correct assets' metadata; reprocessing never undoes it")
     .option('--meta <key=value>', 'set a field; repeat a key to make a list', addField)
     .addOption(
@@ -75,9 +69,7 @@ async function edit(ids: string[], options: EditOptions): Promise<void> {
     addTags,
     removeTags,
   };
-  const api = createClient();
-  const targets = chosenAssets(api, ids, options);
-  await oneByOne('edit', targets, options, ({ id }) =>
+  await onAssets(ids, options, { action: 'edit', edit: json }, (api, id) =>
     api.call('PATCH', `${assetRoute(id)}/metadata`, { json }),
   );
 }

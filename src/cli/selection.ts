@@ -1,8 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { AssetView } from '../assets/views/asset-schema.ts';
-import { type Client } from '../client/client.ts';
+import type { Client } from '../client/client.ts';
 import { PermanentError } from '../platform/errors.ts';
-import type { Target } from './one-by-one.ts';
 
 const FILTER_OPTIONS = [
   ['--batch <id>', 'assets in a batch'],
@@ -10,6 +8,7 @@ const FILTER_OPTIONS = [
   ['--feed <name>', "a feed's assets"],
   ['--import <id>', 'assets that an import created or changed'],
   ['--status <status>', 'assets with a status, such as awaiting_approval or failed'],
+  ['--availability <state>', 'assets that are public, or embargoed, expired or otherwise not'],
   ['--folder <path>', 'assets in a folder or below it'],
   ['--term <term>', 'assets with a taxonomy term or one below it'],
   ['--type <type>', 'assets of a type, such as image or application/pdf'],
@@ -30,6 +29,7 @@ const FILTER_KEYS = [
   'collection',
   'feed',
   'status',
+  'availability',
   'folder',
   'term',
   'type',
@@ -48,8 +48,6 @@ export type FilterQuery = Record<string, string | string[] | boolean>;
 
 export interface Selection {
   all?: boolean;
-  /** For a takedown: the filter also finds what matches as it is published, despite a later edit. */
-  andLive?: boolean;
 }
 
 export function withFilterOptions(command: Command): Command {
@@ -105,24 +103,13 @@ export function chosenFilter(ids: string[], options: Selection): FilterQuery | u
   return ids.length > 0 ? undefined : filter;
 }
 
-/**
- * The assets that ids or a filter choose. Of those that a filter finds, `appliesTo` may leave one out
- * by returning false, or pass over it by returning the reason.
- */
-export async function* chosenAssets(
+/** The ids of the assets that were given, or that a filter finds. */
+export async function* chosenIds(
   api: Client,
   ids: string[],
   options: Selection,
-  appliesTo: (asset: AssetView) => boolean | string = () => true,
-): AsyncGenerator<Target> {
+): AsyncGenerator<string> {
   const filter = chosenFilter(ids, options);
-  if (!filter) return yield* ids.map((id) => ({ id }));
-  const seenLive = new Set<string>();
-  for (const live of options.andLive ? [true, false] : [false]) {
-    for await (const asset of api.search({ ...filter, live })) {
-      const answer = !seenLive.has(asset.id) && appliesTo(asset);
-      if (live) seenLive.add(asset.id);
-      if (answer) yield answer === true ? asset : { id: asset.id, passedOver: answer };
-    }
-  }
+  if (!filter) return yield* ids;
+  for await (const { id } of api.search(filter)) yield id;
 }

@@ -75,3 +75,8 @@ export async function authorise(request: FastifyRequest, context: ServerContext)
 export function actingAs(services: Services, caller: Caller): Services {
   return { ...services, catalog: services.catalog.as(caller) };
 }
+
+/** A decision records whether it came from the command line. */
+export function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
+  return headers['user-agent']?.startsWith('millrace/') ? 'cli' : 'api';
+}

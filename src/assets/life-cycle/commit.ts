@@ -54,7 +54,7 @@ export async function commit(
     if (taken) takenPaths.push(taken);
     else {
       await saveRows(tx, before, state, occasion.now);
-      await carryOut(tx, before, state, effects);
+      await carryOut(tx, before, state, effects, occasion);
       return state;
     }
   }
@@ -65,6 +65,7 @@ async function carryOut(
   before: AssetState,
   state: AssetState,
   effects: Effects,
+  { priority }: Occasion,
 ): Promise<void> {
   const newest = newestOf(state);
   const { asset, snapshot } = state;
@@ -78,7 +79,7 @@ async function carryOut(
     await enqueue(tx, version.workflowId, { kind: 'start', run: runOf(version) }, version.priority);
   for (const { decision, approver, comment, id: decisionId } of effects.signals) {
     const signal = { decision, approver, comment: comment ?? undefined, decisionId };
-    await enqueue(tx, newest.version.workflowId, { kind: 'decide', signal });
+    await enqueue(tx, newest.version.workflowId, { kind: 'decide', signal }, priority);
   }
 
   for (const step of effects.endedCalls) await closeCall(tx, step);

@@ -12,20 +12,20 @@ import { lockAssets } from '../records/records.ts';
 import { liveRenditionsOf } from '../release/live-renditions.ts';
 import type { AssetState } from '../records/state.ts';
 
-/** More revisions to load, by the id of their asset, with their versions. */
-export type Wanted = Map<string, number[]>;
-
-/** Locks assets, in the one order that every transaction uses, and loads all that a transition needs. */
+/** Locks assets, and loads all that a transition needs. `more` numbers further revisions to load, with their versions. */
 export async function lockStates(
   tx: Tx,
   ids: string[],
-  wanted: Wanted = new Map(),
+  more: number[] = [],
 ): Promise<AssetState[]> {
   const assets = await lockAssets(tx, ids);
   if (assets.length === 0) return [];
-  const numbers = assets.flatMap(({ id, liveRevision, proposedRevision }) =>
-    [liveRevision ?? [], proposedRevision ?? [], ...(wanted.get(id) ?? [])].flat(),
-  );
+  const numbers = [
+    ...more,
+    ...assets.flatMap(({ liveRevision, proposedRevision }) =>
+      [liveRevision ?? [], proposedRevision ?? []].flat(),
+    ),
+  ];
   const revisions = await tx.db
     .selectFrom('revisions')
     .selectAll()

@@ -25,7 +25,10 @@ export async function saveRows(
   const { db } = tx;
   const { asset } = after;
   const changed = changedColumns(before.asset, asset);
-  if (changed) {
+  const hasVersionChanged = after.records.some(
+    ({ version }) => !isDeepStrictEqual(version, recordAt(before, version.arrival)?.version),
+  );
+  if (changed ?? hasVersionChanged) {
     asset.updatedAt = time;
     await db
       .updateTable('assets')

@@ -68,8 +68,11 @@ export const filterSchema = z.strictObject({
   cause: shortText(300).optional().describe('As /api/failures gives it, or any part of that'),
   deleted: flag.describe('Deleted assets, in place of the others'),
 });
-/** `exceptOwn` leaves out the caller's uploads, which they may not approve. */
-export type Filter = z.output<typeof filterSchema> & { exceptOwn?: boolean };
+export type Filter = z.output<typeof filterSchema> & {
+  /** Leaves out the caller's uploads, which they may not approve. */
+  exceptOwn?: boolean;
+  withDeleted?: boolean;
+};
 
 /** Completes a filter as searches expect it. Its date is then in ISO 8601 and UTC, and includes its whole day. */
 export function readFilter<Asked extends Filter>(

@@ -1,7 +1,7 @@
 import { sql, type SelectQueryBuilder, type Expression, type SqlBool } from 'kysely';
 import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catalog.ts';
 import { readMarker } from '../../storage/catalog/markers.ts';
-import type { Asset, Tables } from '../../storage/catalog/tables.ts';
+import type { Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
@@ -82,8 +82,15 @@ export function narrowedTo(scopes: SearchScope[], seqs: number[]): SearchScope[]
 }
 
 /** The scopes that together cover every match that the caller may see. They do not overlap. */
-export function scopesFor(source: Source, filter: Narrowed, caller: Caller): SearchScope[] {
-  const scopes = hasRole(caller, 'contributor') ? [fullAccessScope(source, filter, caller)] : [];
+export function scopesFor(
+  source: Source,
+  filter: Narrowed,
+  caller: Caller,
+  onlyId?: string,
+): SearchScope[] {
+  const scopes = hasRole(caller, 'contributor')
+    ? [fullAccessScope(source, filter, caller, onlyId)]
+    : [];
   const { status = 'approved', availability = 'public' } = filter;
   const asksAboutHistory = ABOUT_HISTORY.some((name) => filter[name]);
   if (
@@ -105,16 +112,6 @@ export function scopesFor(source: Source, filter: Narrowed, caller: Caller): Sea
   ];
 }
 
-/** Whether the filter finds this asset. The cost does not depend on how many others it finds. */
-export async function isFoundBy(
-  source: Source,
-  filter: Filter,
-  { id, seq }: Pick<Asset, 'id' | 'seq'>,
-): Promise<boolean> {
-  const { query, order } = fullAccessScope(source, filter, ADMIN, id);
-  return (await query.select('assets.id').where(order, '=', seq).executeTakeFirst()) !== undefined;
-}
-
 /** The assets that the caller may see in full. `onlyId` restricts the subqueries to one asset. */
 export function fullAccessScope(
   source: Source,
@@ -130,7 +127,9 @@ export function fullAccessScope(
       : []),
   ]);
   const isDeleted = filter.deleted ?? filter.availability === 'deleted';
-  let query = scope.query.where('deletedAt', isDeleted ? 'is not' : 'is', null);
+  let { query } = scope;
+  if (isDeleted || !filter.withDeleted)
+    query = query.where('deletedAt', isDeleted ? 'is not' : 'is', null);
   if (isDeleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
   // The index may still hold the uploads of a removed account that had this name.
   if (isOwnOnly) query = query.where('uploadedBy', '=', caller.name);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { textsOf, type Json } from '../../platform/metadata.ts';
+import { textsOf } from '../../platform/metadata.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Entry } from '../../storage/catalog/tables.ts';
 import type { Change } from '../approval/changes.ts';
+import { describeChanges } from './describe-changes.ts';
 
 export const auditEntrySchema = z.object({
   at: z.string(),
@@ -28,7 +29,6 @@ const SUMMARISED = [
   'reason',
   'comment',
 ];
-const LONGEST_VALUE = 100;
 
 /** A verdict repeats the comment of the decision before it. */
 const VERDICTS: EntryType[] = ['asset.approved', 'asset.rejected'];
@@ -36,13 +36,7 @@ const VERDICTS: EntryType[] = ['asset.approved', 'asset.rejected'];
 function summaryOf({ type, detail }: Pick<Entry, 'type' | 'detail'>): string {
   if (VERDICTS.includes(type)) return '';
   const changes = (detail.changes ?? []) as Change[];
-  if (changes.length > 0) {
-    const shown = (value: Json): string =>
-      value === null ? 'nothing' : JSON.stringify(value).slice(0, LONGEST_VALUE);
-    return changes
-      .map(({ field, from, to }) => `${field}: ${shown(from)} → ${shown(to)}`)
-      .join('; ');
-  }
+  if (changes.length > 0) return describeChanges(changes);
   // The stage of a review that has no groups goes without saying.
   const named = SUMMARISED.filter((name) => name !== 'stage' || detail.stage !== 'approval');
   return named.flatMap((name) => textsOf(detail[name])).join(', ');

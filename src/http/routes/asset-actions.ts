@@ -1,6 +1,5 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import type { Caller } from '../../assets/access/caller.ts';
 import { requireVisible } from '../../assets/access/visibility.ts';
 import { decisionSchema } from '../../assets/approval/decision-schema.ts';
@@ -14,11 +13,11 @@ import { expectedVersionFields } from '../../assets/records/expected-version.ts'
 import { proofSchema, issueProof } from '../../assets/signals/proofs.ts';
 import { assetSchema, type AssetView } from '../../assets/views/asset-schema.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
-import { act, stepsToRedo, actWithin } from '../../operations/jobs/actions.ts';
+import { act, stepsToRedo, actWithin, actionSchema } from '../../operations/jobs/actions.ts';
 import { shortText } from '../../platform/validation.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Routes } from '../app.ts';
-import { actingAs } from '../authenticate.ts';
+import { actingAs, routeOf } from '../authenticate.ts';
 import { idParams } from '../replies.ts';
 
 const PLAIN_ACTIONS = [
@@ -39,10 +38,6 @@ const COMMENTED_ACTIONS = [
   ['reopen', 'approver', 'Have a rejected asset wait for approval again'],
   ['resubmit', 'contributor', 'Send a rejected asset back to review'],
 ] as const;
-
-function routeOf(headers: { 'user-agent'?: string }): 'cli' | 'api' {
-  return headers['user-agent']?.startsWith('millrace/') ? 'cli' : 'api';
-}
 
 export const assetActionRoutes: Routes = (app, context) => {
   const common = { params: idParams, response: { 202: assetSchema } };
@@ -110,9 +105,7 @@ export const assetActionRoutes: Routes = (app, context) => {
       schema: {
         ...common,
         summary: 'Put an asset on hold, with every asset that has the same bytes',
-        body: z.object({
-          reason: z.string().trim().min(1, 'expected a reason').max(LONGEST_COMMENT),
-        }),
+        body: z.object({ reason: actionSchema.shape.reason.unwrap() }),
       },
     },
     (request, reply) =>

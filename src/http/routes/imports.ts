@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
+import { jobSchema, previewJob, createJob } from '../../operations/jobs/jobs.ts';
 import { csvLines } from '../../platform/csv/write-csv.ts';
 import { shortText } from '../../platform/validation.ts';
 import { describeImport, importSchema } from '../../sources/feeds/describe-import.ts';
@@ -13,6 +14,7 @@ import {
   requestImport,
 } from '../../sources/feeds/imports.ts';
 import { PROBLEM_COLUMNS, problemsOf } from '../../sources/feeds/outcomes.ts';
+import { requireUndoable } from '../../sources/feeds/undo.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
 
@@ -68,6 +70,26 @@ export const importRoutes: Routes = (app, { catalog, config }) => {
         .type('text/csv; charset=utf-8')
         .header('content-disposition', `attachment; filename="import-${row.id}.csv"`)
         .send(Readable.from(csvLines(PROBLEM_COLUMNS, problemsOf(db, row))));
+    },
+  );
+
+  app.post(
+    '/imports/:id/undo',
+    {
+      schema: {
+        summary: 'Return every asset that an import changed to how it was, as a job',
+        params: idParams,
+        body: z.strictObject({ dryRun: z.boolean().optional() }).nullish(),
+        response: { 202: jobSchema },
+      },
+    },
+    async ({ params: { id: importId }, body, caller }, reply) => {
+      await requireUndoable(db, importId);
+      const request = { action: 'undo', importId } as const;
+      const job = await (body?.dryRun
+        ? previewJob(catalog, request)
+        : createJob(catalog, request, caller.name));
+      return reply.status(202).send(job);
     },
   );
 

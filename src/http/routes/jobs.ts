@@ -1,48 +1,51 @@
 import { z } from 'zod';
-import { checkedFields } from '../../assets/metadata/known-fields.ts';
-import { checkedRemovals } from '../../assets/metadata/list-edits.ts';
+import { hasRole } from '../../assets/access/caller.ts';
 import { readFilter } from '../../assets/search/filter.ts';
-import { requireKnownSteps } from '../../operations/jobs/actions.ts';
+import { JOB_ROLES, requireComplete } from '../../operations/jobs/actions.ts';
+import { jobRequestSchema } from '../../operations/jobs/job-request.ts';
 import {
   cancelJob,
   createJob,
   describeJob,
-  findJob,
-  jobRequestSchema,
   jobSchema,
   latestJobs,
   previewJob,
+  requireOwnJob,
 } from '../../operations/jobs/jobs.ts';
 import { moveFolder } from '../../operations/jobs/move-folder.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { shortText } from '../../platform/validation.ts';
 import type { Routes } from '../app.ts';
+import { routeOf } from '../authenticate.ts';
 import { idParams, listOf } from '../replies.ts';
 
-export const jobRoutes: Routes = (app, { catalog, config }) => {
+export const jobRoutes: Routes = (app, context) => {
+  const { catalog } = context;
+  const config = { allow: 'contributor' } as const;
+
   app.post(
     '/jobs',
     {
+      config,
       schema: {
         summary: 'Act on every asset that a filter finds',
         body: jobRequestSchema.extend({ dryRun: z.boolean().default(false) }),
         response: { 202: jobSchema },
       },
     },
-    async ({ body: { dryRun, ...asked }, caller }, reply) => {
-      const request = { ...asked, filter: readFilter(asked.filter, config, caller) };
-      const { action, target, steps } = request;
-      requireKnownSteps(config, steps);
-      checkedFields(request.edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
-      checkedRemovals(request.edit?.remove ?? {}, config.hub.uploadForm);
-      if (
-        action === 'publish' &&
-        !(target ? config.publish.has(target) : config.publish.size > 0)
-      ) {
-        throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
-      }
+    async ({ body: { dryRun, ...asked }, caller, headers }, reply) => {
+      // Renaming a folder has a route of its own, where access to the folder follows it.
+      const role = asked.folders ? 'admin' : JOB_ROLES[asked.action];
+      if (!hasRole(caller, role))
+        throw new Refusal('forbidden', `A job to ${asked.action} needs the role ${role}.`);
+      const request = {
+        ...asked,
+        route: routeOf(headers),
+        filter: readFilter(asked.filter, context.config, caller),
+      };
+      requireComplete(context, request);
       const job = await (dryRun
-        ? previewJob(catalog, request)
+        ? previewJob(catalog, request, caller)
         : createJob(catalog, request, caller.name));
       return reply.status(202).send(job);
     },
@@ -63,19 +66,31 @@ export const jobRoutes: Routes = (app, { catalog, config }) => {
 
   app.get(
     '/jobs/:id',
-    { schema: { summary: "A job's progress", params: idParams, response: { 200: jobSchema } } },
-    async ({ params }) => describeJob(await findJob(catalog.db, params.id)),
+    {
+      config,
+      schema: { summary: "A job's progress", params: idParams, response: { 200: jobSchema } },
+    },
+    async ({ params, caller }) => describeJob(await requireOwnJob(catalog.db, caller, params.id)),
   );
 
   app.get(
     '/jobs',
-    { schema: { summary: 'The latest 20 jobs', response: listOf(jobSchema) } },
-    async () => ({ items: await latestJobs(catalog.db, 20) }),
+    {
+      config,
+      schema: {
+        summary: 'The latest 20 jobs. Only an admin sees those of others',
+        response: listOf(jobSchema),
+      },
+    },
+    async ({ caller }) => ({ items: await latestJobs(catalog.db, caller, 20) }),
   );
 
   app.post(
     '/jobs/:id/cancel',
-    { schema: { summary: 'Stop a job', params: idParams, response: { 202: jobSchema } } },
-    async ({ params }, reply) => reply.status(202).send(await cancelJob(catalog, params.id)),
+    { config, schema: { summary: 'Stop a job', params: idParams, response: { 202: jobSchema } } },
+    async ({ params, caller }, reply) => {
+      const { id } = await requireOwnJob(catalog.db, caller, params.id);
+      return reply.status(202).send(await cancelJob(catalog, id));
+    },
   );
 };

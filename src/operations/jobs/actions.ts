@@ -1,43 +1,67 @@
 import { z } from 'zod';
+import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { moveFolderOfPath } from '../../aem/dam-paths.ts';
+import { ADMIN, type Role } from '../../assets/access/caller.ts';
 import { noSuchAsset, deletedAsset } from '../../assets/access/visibility.ts';
 import { checkedMove } from '../../assets/filing/move-folder.ts';
+import { folderPath } from '../../assets/filing/names.ts';
+import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
+import { voteBy } from '../../assets/life-cycle/actions.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
+import { editSchema } from '../../assets/life-cycle/edit-request.ts';
 import { lockState } from '../../assets/life-cycle/load.ts';
 import { purge } from '../../assets/life-cycle/purge.ts';
-import { newestOf, type AssetState } from '../../assets/records/state.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
-import { editSchema } from '../../assets/life-cycle/edit-request.ts';
+import { checkedFields } from '../../assets/metadata/known-fields.ts';
 import { folderOf } from '../../assets/metadata/layers.ts';
 import { stepOf } from '../../assets/records/records.ts';
+import { newestOf, type AssetState } from '../../assets/records/state.ts';
 import { stepOrder } from '../../assets/steps/custom-steps.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { isStillPublic } from '../../outlets/publishing/still-public.ts';
 import { Refusal } from '../../platform/errors.ts';
+import { shortText } from '../../platform/validation.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import { forgetDoubtful } from '../../storage/catalog/results.ts';
-import type { Config, Services } from '../services.ts';
-
+import type { Services } from '../services.ts';
 export const stepsToRedo = z
   .array(z.string().max(64))
   .min(1)
   .optional()
   .describe('For reprocess. All of them by default');
 
-/** What an operator can do to one asset, or by a job to many. */
+/** What can be done to one asset, or by a job to many, and the lowest role that may start such a job. */
+export const JOB_ROLES = {
+  approve: 'approver',
+  reject: 'approver',
+  withdraw: 'approver',
+  reopen: 'approver',
+  resubmit: 'contributor',
+  hold: 'approver',
+  lift: 'approver',
+  move: 'approver',
+  edit: 'contributor',
+  retry: 'admin',
+  cancel: 'admin',
+  reprocess: 'admin',
+  delete: 'admin',
+  restore: 'admin',
+  purge: 'admin',
+  publish: 'admin',
+} as const satisfies Record<string, Role>;
+
 export const actionSchema = z.strictObject({
-  action: z.enum([
-    'retry',
-    'cancel',
-    'reprocess',
-    'delete',
-    'restore',
-    'purge',
-    'publish',
-    'move',
-    'edit',
-  ]),
+  action: z.enum(Object.keys(JOB_ROLES) as (keyof typeof JOB_ROLES)[]),
+  comment: z.string().max(LONGEST_COMMENT).optional().describe('For a decision, withdraw or lift'),
+  reason: z
+    .string()
+    .trim()
+    .min(1, 'expected a reason')
+    .max(LONGEST_COMMENT)
+    .optional()
+    .describe('For hold'),
+  folder: shortText(1000).optional().describe('For move: where the assets go'),
   steps: stepsToRedo,
   target: z.string().optional().describe('For publish. All of them by default'),
   edit: editSchema
@@ -49,10 +73,23 @@ export const actionSchema = z.strictObject({
     .optional()
     .describe('For move. See POST /api/folders/move'),
 });
-export type Action = z.output<typeof actionSchema>;
+/** `route` is how the caller asked, which a decision records. */
+export type Action = z.output<typeof actionSchema> & { route?: 'api' | 'cli' };
 
-export function requireKnownSteps({ customSteps }: Config, steps: string[] = []): void {
-  const known = stepOrder(customSteps).filter(
+/** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
+export function requireComplete(
+  { config }: Services,
+  { action, reason, folder, folders, steps = [], target, edit }: Action,
+): void {
+  if (action === 'hold' && reason === undefined)
+    throw new Refusal('invalid', 'A hold needs a `reason`.');
+  if (action === 'move' && (folder ?? folders) === undefined)
+    throw new Refusal('invalid', 'A move needs a `folder`.');
+  if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
+    throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
+  checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
+
+  const known = stepOrder(config.customSteps).filter(
     (name) => !['fetch', 'approve', 'publish'].includes(name),
   );
   const unknown = steps.find((name) => !known.includes(name));
@@ -67,64 +104,93 @@ export function act(services: Services, id: string, action: Action): Promise<voi
   return services.catalog.write((tx) => actWithin(tx, services, id, action));
 }
 
-/** Throws a `Refusal`, having changed nothing, if the action does not apply to the asset. */
 export async function actWithin(
   tx: Tx,
   services: Services,
   id: string,
-  { action, steps, target, folders, edit }: Action,
-  priority: number = PRIORITY.interactive,
+  action: Action,
 ): Promise<void> {
-  const { config } = services;
+  requireComplete(services, action);
   const state = await lockState(tx, id);
-  // A removal is retried by itself, but these make it happen now, also for an asset that is gone.
-  const hurries = (action === 'retry' || action === 'publish') && (await isStillPublic(tx.db, id));
-  const isHurried = hurries && (await markChanged(tx, config, id, { catchUp: true, only: target }));
-  if (
-    isHurried &&
-    (action === 'publish' || !state || state.asset.deletedAt || state.asset.retiredAt)
-  )
-    return;
-  if (!state) throw noSuchAsset(id);
+  if (state) await actOn(tx, services, state, action, PRIORITY.interactive);
+  else if (!(await hurryRemoval(tx, services, id, action))) throw noSuchAsset(id);
+}
+
+/** Acts on a locked asset. Throws a `Refusal`, having changed nothing, if the action does not apply to it. */
+export async function actOn(
+  tx: Tx,
+  services: Services,
+  state: AssetState,
+  asked: Action,
+  priority: number,
+): Promise<AssetState | void> {
+  const { action, comment = null } = asked;
+  const { id, deletedAt, retiredAt } = state.asset;
+  const isHurried = await hurryRemoval(tx, services, id, asked);
+  if (isHurried && (action === 'publish' || (deletedAt ?? retiredAt))) return;
   const change = (event: AssetEvent, from = state): Promise<AssetState> =>
     commit(tx, services, from, event, { priority });
 
   switch (action) {
+    case 'approve':
+    case 'reject':
+      return change({
+        type: 'decide',
+        vote: { ...voteBy(tx.caller ?? ADMIN, action), route: asked.route ?? 'api', comment },
+      });
+    case 'withdraw':
+    case 'reopen':
+    case 'resubmit':
+      return change({ type: action, comment });
+    case 'hold':
+      return placeHold(tx, services, id, asked.reason ?? '');
+    case 'lift':
+      return liftHolds(tx, services, id, comment);
+    case 'edit':
+      return change({ type: 'edit', edit: { set: {}, revert: [], lists: 'add', ...asked.edit } });
+    case 'move': {
+      if (!asked.folders) return change({ type: 'move', folder: folderPath(asked.folder ?? '') });
+      const after = await change({ type: 'followFolder', ...checkedMove(asked.folders) });
+      await moveFolderOfPath(tx.db, after.asset, folderOf(after.asset.path) ?? '/');
+      return after;
+    }
     case 'retry': {
       const publications = await tx.db
         .selectFrom('publications')
         .selectAll()
         .where('assetId', '=', id)
         .execute();
-      await change({ type: 'retry' }, { ...state, publications });
+      const after = await change({ type: 'retry' }, { ...state, publications });
       if (publications.some((each) => each.state === 'failed'))
-        await markChanged(tx, config, id, { catchUp: true });
-      return;
-    }
-    case 'publish':
-      if (state.asset.deletedAt) throw deletedAsset(id);
-      if (await markChanged(tx, config, id, { catchUp: true, only: target })) return;
-      throw new Refusal('conflict', 'No target is to have this asset.');
-    case 'edit':
-      return void (await change({
-        type: 'edit',
-        edit: { set: {}, revert: [], lists: 'add', ...edit },
-      }));
-    case 'move': {
-      if (!folders) throw new Refusal('invalid', 'A move needs `folders`, with `from` and `to`.');
-      const { asset } = await change({ type: 'followFolder', ...checkedMove(folders) });
-      return moveFolderOfPath(tx.db, asset, folderOf(asset.path) ?? '/');
+        await markChanged(tx, services.config, id, { catchUp: true });
+      return after;
     }
     case 'reprocess': {
-      requireKnownSteps(config, steps);
-      const newest = newestOf(await change({ type: 'reprocess', steps }));
+      const after = await change({ type: 'reprocess', steps: asked.steps });
+      const newest = newestOf(after);
       const { sha256 } = newest.version;
       if (sha256 && stepOf(newest, 'enrich')?.state === 'pending') await forgetDoubtful(tx, sha256);
-      return;
+      return after;
     }
+    case 'publish':
+      if (deletedAt) throw deletedAsset(id);
+      if (await markChanged(tx, services.config, id, { catchUp: true, only: asked.target })) return;
+      throw new Refusal('conflict', 'No target is to have this asset.');
     case 'purge':
       return purge(tx, services, state);
     default:
-      await change({ type: action });
+      return change({ type: action });
   }
+}
+
+/** A removal is retried by itself, but `retry` and `publish` make it happen now, also for an asset that is gone. */
+async function hurryRemoval(
+  tx: Tx,
+  { config }: Services,
+  id: string,
+  { action, target }: Action,
+): Promise<boolean> {
+  if ((action !== 'retry' && action !== 'publish') || !(await isStillPublic(tx.db, id)))
+    return false;
+  return markChanged(tx, config, id, { catchUp: true, only: target });
 }

@@ -1,66 +1,114 @@
-import { lockAsset } from '../../assets/records/records.ts';
+import { withdrawalOf } from '../../assets/approval/doubts.ts';
+import { lockHolds } from '../../assets/holds/holds.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import { lockStates } from '../../assets/life-cycle/load.ts';
+import { revisionNumbered } from '../../assets/life-cycle/revisions.ts';
+import { pick, newestOf, type AssetState } from '../../assets/records/state.ts';
 import { countBusy } from '../../assets/runs/backlog.ts';
-import { fullAccessScope, isFoundBy } from '../../assets/search/scopes.ts';
+import { chunks } from '../../platform/chunks.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Catalog, Tx } from '../../storage/catalog/catalog.ts';
+import { prepareUndo } from '../../sources/feeds/undo.ts';
+import { bulkAllowance } from '../../storage/catalog/bulk.ts';
+import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
-import type { Asset, JobRow } from '../../storage/catalog/tables.ts';
+import type { JobRow } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
-import { actWithin } from './actions.ts';
-import { requestOf, updateJob } from './jobs.ts';
+import { actOn } from './actions.ts';
+import { isStillFound, type JobAsset } from './job-assets.ts';
+import { requesterOf } from './job-request.ts';
+import { updateJob } from './jobs.ts';
+const ASSETS_A_QUERY = 100;
+const MOST_LISTED = 100;
 
-/** Kept small, because uploads may have to wait for the transaction. */
-const ASSETS_A_TRANSACTION = 25;
+/** These actions start runs, or may, so they wait while the pipeline is full. A takedown never waits. */
+const ADDS_WORK = ['reprocess', 'retry', 'move', 'edit', 'reopen', 'resubmit', 'restage'];
 
-/**
- * Some filters cost as much for one asset as for thousands, so large pages keep the queries few.
- */
-const ASSETS_A_PAGE = 5000;
-
-export type JobAsset = Pick<Asset, 'id' | 'seq'>;
-
-/** Returns the next assets that match the job's filter. The query runs outside any transaction. */
-export function nextAssetsOf(catalog: Catalog, job: JobRow): Promise<JobAsset[]> {
-  const { query, order } = fullAccessScope(catalog, requestOf(job).filter);
-  return query
-    .select(['id', 'seq'])
-    .where(order, '>', job.cursor)
-    .where(order, '<=', job.lastSeq)
-    .orderBy(order)
-    .limit(ASSETS_A_PAGE)
-    .execute();
-}
-
-/** Acts on as many of these assets as there is room for, and advances the cursor past them. */
+/** Acts on as many of these assets as there is room and time for, and advances the cursor past them. */
 export async function applyJob(
-  tx: Tx,
+  outer: Tx,
   services: Services,
   job: JobRow,
   assets: JobAsset[],
 ): Promise<void> {
-  const { filter, ...action } = requestOf(job);
-  const addsWork = ['reprocess', 'retry', 'move', 'edit'].includes(action.action);
-  const room = addsWork
+  const { request, requestedBy } = job;
+  const tx = { ...outer, actor: requestedBy, caller: await requesterOf(outer.db, requestedBy) };
+  if (request.action === 'hold' || request.action === 'lift') await lockHolds(tx);
+  let room = ADDS_WORK.includes(request.action)
     ? services.config.bulkWindow - (await countBusy(tx.db, PRIORITY.bulk))
     : Infinity;
-  const due = assets
-    .filter(({ seq }) => seq > job.cursor)
-    .slice(0, Math.max(0, Math.min(room, ASSETS_A_TRANSACTION)));
-  if (due.length === 0) return;
+  const hasTime = bulkAllowance();
+  const progress = pick(job, ['cursor', 'changed', 'passedOver', 'passedOverAssets']);
+  const mayGoOn = (): boolean => room > 0 && hasTime(progress.changed - job.changed);
 
-  let { changed, passedOver } = job;
-  for (const asset of due) {
-    try {
-      // Until it is locked, an asset can change so that the filter no longer finds it.
-      await lockAsset(tx, asset.id);
-      if (!(await isFoundBy(tx, filter, asset)))
-        throw new Refusal('conflict', 'It no longer matches.');
-      await actWithin({ ...tx, actor: job.requestedBy }, services, asset.id, action, PRIORITY.bulk);
-      changed++;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      passedOver++;
+  for (const some of chunks(
+    assets.filter(({ position }) => position > job.cursor),
+    ASSETS_A_QUERY,
+  )) {
+    if (!mayGoOn()) break;
+    const changeOne = await prepare(tx, services, job, some);
+    for (const found of some) {
+      try {
+        const after = await changeOne(found);
+        if (after && newestOf(after).version.runState === 'working') room--;
+        progress.changed++;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        if (progress.passedOver++ < MOST_LISTED)
+          progress.passedOverAssets = [
+            ...progress.passedOverAssets,
+            { id: found.id, path: found.path, reason: error.message },
+          ];
+      }
+      progress.cursor = found.position;
+      if (!mayGoOn()) break;
     }
   }
-  await updateJob(tx, job, { changed, passedOver, failures: 0, cursor: due.at(-1)?.seq });
+  if (progress.cursor > job.cursor) await updateJob(tx, job, { ...progress, failures: 0 });
+}
+
+/** Locks some of a job's assets, and returns the function that changes one of them. */
+async function prepare(
+  tx: Tx,
+  services: Services,
+  job: JobRow,
+  assets: JobAsset[],
+): Promise<(found: JobAsset) => Promise<AssetState | void>> {
+  const { request } = job;
+  if (request.action === 'undo') {
+    const undoItem = await prepareUndo(
+      tx,
+      services,
+      assets.map(({ position }) => position),
+    );
+    return ({ position }) => undoItem(position);
+  }
+  const states = await lockStates(
+    tx,
+    assets.map(({ id }) => id),
+  );
+  return async (found) => {
+    const state = states.find(({ asset }) => asset.id === found.id);
+    if (!state || !(await isStillFound(tx, request, found, state.asset)))
+      throw new Refusal('conflict', 'It no longer matches.');
+    if (request.action === 'restage')
+      return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
+    if (request.action === 'approve' || request.action === 'reject') requireAsSeen(state, job);
+    return actOn(tx, services, state, request, PRIORITY.bulk);
+  };
+}
+
+/** Whoever decides on many at once has not seen a withdrawal's reason, or what has come since they asked. */
+function requireAsSeen(state: AssetState, { createdAt }: JobRow): void {
+  const withdrawal = withdrawalOf(state);
+  if (withdrawal) {
+    const { by, comment, isOfCopy } = withdrawal;
+    const news = `${isOfCopy ? 'The same file' : 'It'} was withdrawn by ${by}${comment ? `: "${comment}"` : ''}.`;
+    throw new Refusal('conflict', `${news} Only a decision by its id brings it back.`);
+  }
+  const { asset, version } = newestOf(state);
+  const revision = revisionNumbered(state, asset.proposedRevision ?? asset.liveRevision);
+  // Steps complete a first revision, as with the name that a download turns out to have.
+  const isCompletion = revision.author === MILLRACE && version.arrival === 1;
+  if (revision.createdAt > createdAt && !isCompletion)
+    throw new Refusal('conflict', 'It has changed since the job was started.');
 }

@@ -1,45 +1,45 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { filterSchema } from '../../assets/search/filter.ts';
-import { fullAccessScope } from '../../assets/search/scopes.ts';
+import type { Caller } from '../../assets/access/caller.ts';
 import { Refusal, UnreachableError } from '../../platform/errors.ts';
+import { assetsLeftByUndo, beginUndo } from '../../sources/feeds/undo.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { enqueue } from '../../storage/catalog/outbox.ts';
 import { JOB_STATES, type JobRow } from '../../storage/catalog/tables.ts';
 import { actionSchema } from './actions.ts';
+import { countAssetsOf, nextAssetsOf } from './job-assets.ts';
+import { requesterOf, type JobRequest } from './job-request.ts';
 
 /** Shorter than the server's timeout for idle connections. */
 const LONGEST_WAIT_MS = 100_000;
 
-export const jobRequestSchema = actionSchema.extend({
-  filter: filterSchema
-    .omit({ mine: true, waitsForMe: true })
-    .describe('As for GET /api/assets. An empty one means every asset'),
-});
-export type JobRequest = z.output<typeof jobRequestSchema>;
-
 export const jobSchema = z.object({
   id: z.string().nullable().describe('Null for a dry run'),
   state: z.enum(JOB_STATES),
-  action: actionSchema.shape.action,
+  action: z.enum([...actionSchema.shape.action.options, 'undo', 'restage']),
   error: z.string().nullable(),
   workflowId: z.string().nullable(),
   total: z.int().describe('The assets that matched when the job was asked for'),
   changed: z.int(),
   passedOver: z.int().describe('Assets that the action did not apply to'),
+  passedOverAssets: z
+    .array(z.object({ id: z.string(), path: z.string().nullable(), reason: z.string() }))
+    .describe('The first hundred of those'),
   examples: z.array(z.string()).optional().describe('For a dry run: some of their paths'),
 });
 export type Job = z.output<typeof jobSchema>;
 
-/** Counts what the filter finds, and changes nothing. */
-export async function previewJob(catalog: Catalog, asked: JobRequest): Promise<Job> {
-  const { request, total } = await scopeOf(catalog, asked);
-  const some = await fullAccessScope(catalog, request.filter)
-    .query.select(['id', 'path'])
-    .limit(10)
-    .execute();
-  const examples = some.map(({ id, path }) => path ?? id);
+/** Counts what the job would find, and changes nothing. */
+export async function previewJob(
+  catalog: Catalog,
+  request: JobRequest,
+  caller?: Caller,
+): Promise<Job> {
+  const { total, lastSeq } = await countAssetsOf(catalog, request, caller);
+  const some = await nextAssetsOf(catalog, { request, cursor: 0, lastSeq }, caller, 10);
+  const left =
+    request.action === 'undo' ? await assetsLeftByUndo(catalog.db, request.importId) : undefined;
   return {
     id: null,
     workflowId: null,
@@ -47,9 +47,12 @@ export async function previewJob(catalog: Catalog, asked: JobRequest): Promise<J
     action: request.action,
     error: null,
     total,
-    changed: 0,
-    passedOver: 0,
-    examples,
+    changed: left ? total - left.count : 0,
+    passedOver: left?.count ?? 0,
+    passedOverAssets: left?.first ?? [],
+    examples: some
+      .filter(({ id }) => !left?.first.some((each) => each.id === id))
+      .map(({ id, path }) => path ?? id),
   };
 }
 
@@ -59,7 +62,7 @@ export async function previewJob(catalog: Catalog, asked: JobRequest): Promise<J
  */
 export async function createJob(
   catalog: Catalog,
-  asked: JobRequest,
+  request: JobRequest,
   requestedBy: string,
   { isSingle = false } = {},
 ): Promise<Job> {
@@ -74,7 +77,7 @@ export async function createJob(
   if (early) return describeJob(early);
 
   // Count outside the transaction: counting a million assets would block other writers too long.
-  const scope = await scopeOf(catalog, asked);
+  const scope = await countAssetsOf(catalog, request, await requesterOf(catalog.db, requestedBy));
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, `jobs of ${requestedBy}`);
     const other = isSingle ? await running(tx.db) : undefined;
@@ -89,42 +92,31 @@ export async function createJob(
     } as const;
     const row = await tx.db
       .insertInto('jobs')
-      .values({ id: uuid(), requestedBy, createdAt: now(), ...scope, ...progress })
+      .values({
+        id: uuid(),
+        requestedBy,
+        request,
+        createdAt: now(),
+        passedOverAssets: [],
+        ...scope,
+        ...progress,
+      })
       .returningAll()
       .executeTakeFirstOrThrow();
+    if (request.action === 'undo') await beginUndo(tx, request.importId, row.id);
     await startJobRun(tx, row);
     return describeJob(row);
   });
 }
 
-async function scopeOf(
-  catalog: Catalog,
-  asked: JobRequest,
-): Promise<{ request: JobRequest; total: number; lastSeq: number }> {
-  const { action, filter } = asked;
-  const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
-  const request = { ...asked, filter: { ...filter, deleted } };
-  const { total, lastSeq } = await fullAccessScope(catalog, request.filter)
-    .query.select((eb) => [
-      eb.fn.countAll<number>().as('total'),
-      eb.fn.max('assets.seq').as('lastSeq'),
-    ])
-    .executeTakeFirstOrThrow();
-  return { request, total, lastSeq: lastSeq ?? 0 };
-}
-
-export function requestOf(row: JobRow): JobRequest {
-  return jobRequestSchema.parse(row.request);
-}
-
 export function jobWorkflowId(row: JobRow): string {
-  return `job-${requestOf(row).action}_${row.id}_run${row.run}`;
+  return `job-${row.request.action}_${row.id}_run${row.run}`;
 }
 
 /** Starts a new run of the job, which supersedes the previous one. */
 export async function startJobRun(tx: Tx, row: JobRow): Promise<void> {
   await updateJob(tx, row, { run: row.run + 1 });
-  const summary = `${requestOf(row).action}, for ${row.total} assets`;
+  const summary = `${row.request.action}, for ${row.total} assets`;
   await enqueue(tx, jobWorkflowId(row), {
     kind: 'job',
     run: { jobId: row.id, number: row.run },
@@ -140,8 +132,21 @@ export function findJob(db: Db, id: string): Promise<JobRow> {
     .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no job ${id}.`));
 }
 
-export async function latestJobs(db: Db, limit: number): Promise<Job[]> {
-  const rows = await db.selectFrom('jobs').selectAll().orderBy('id', 'desc').limit(limit).execute();
+/** Only an admin sees other people's jobs. */
+export async function requireOwnJob(db: Db, { role, name }: Caller, id: string): Promise<JobRow> {
+  const row = await findJob(db, id);
+  if (role === 'admin' || row.requestedBy === name) return row;
+  throw new Refusal('not-found', `There is no job ${id}.`);
+}
+
+export async function latestJobs(db: Db, { role, name }: Caller, limit: number): Promise<Job[]> {
+  const rows = await db
+    .selectFrom('jobs')
+    .selectAll()
+    .$if(role !== 'admin', (own) => own.where('requestedBy', '=', name))
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .execute();
   return rows.map(describeJob);
 }
 
@@ -177,16 +182,17 @@ export function cancelJob(catalog: Catalog, id: string): Promise<Job> {
 }
 
 export function describeJob(row: JobRow): Job {
-  const { id, state, error, total, changed, passedOver } = row;
+  const { id, state, error, total, changed, passedOver, passedOverAssets } = row;
   return {
     id,
     state,
-    action: requestOf(row).action,
+    action: row.request.action,
     error,
     workflowId: jobWorkflowId(row),
     total,
     changed,
     passedOver,
+    passedOverAssets,
   };
 }
 

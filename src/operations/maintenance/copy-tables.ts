@@ -41,6 +41,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   importChunks: 'copy',
   importItems: 'copy, with its counter',
   tombstones: 'copy',
+  undoneRecords: 'copy',
   journal: 'copy, with its counter',
   deliveries: 'copy',
   followed: 'copy',

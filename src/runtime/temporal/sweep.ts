@@ -1,8 +1,9 @@
 import type { Run } from '../../../workflows/contract.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
 import { ofVersion } from '../../assets/records/records.ts';
-import { stepOrder } from '../../assets/steps/custom-steps.ts';
 import { inOpenRun } from '../../assets/runs/runs.ts';
+import { stepOrder } from '../../assets/steps/custom-steps.ts';
+import { restageAfterNewRules } from '../../operations/jobs/restage.ts';
 import { isRunning, type Temporal } from '../../platform/temporal/connection.ts';
 import { now, type Catalog } from '../../storage/catalog/catalog.ts';
 import { RUN_IS_OPEN, RUN_IS_BUSY, RUN_IS_WAITING } from '../../storage/catalog/conditions.ts';
@@ -64,6 +65,7 @@ export class Sweep {
     if (this.#setUpIn === namespaceId) return;
     await stopUnwantedWatchers(this.#services, this.#temporal);
     await restartAtRemovedSteps(this.#services);
+    await restageAfterNewRules(this.#services);
     await syncSchedules(this.#services, this.#temporal);
     this.#setUpIn = namespaceId;
   }

@@ -166,7 +166,7 @@ async function recordItems(tx: Tx, row: ImportRow, plan: Plan, items: Item[]): P
     outcome: change.kind,
     key: change.key,
     ...(change.kind === 'retired'
-      ? { file: '', position: '' }
+      ? { file: '', position: '', causeHash: change.causeHash }
       : pick(change, ['file', 'position'])),
     assetId: after.asset.id,
     arrival: after.asset.incoming ?? after.asset.arrival,

@@ -1,7 +1,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Insertable } from 'kysely';
 import { chunks } from '../../platform/chunks.ts';
 import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
-import type { ImportItem } from '../../storage/catalog/tables.ts';
+import type { Tables } from '../../storage/catalog/tables.ts';
 import type { RecordHashes } from './planning/known.ts';
 import type { Merged } from './planning/merge.ts';
 
@@ -22,7 +23,8 @@ export interface Upsert
   hashes: RecordHashes;
 }
 
-export type Change = Upsert | { kind: 'retired'; key: string; modifiedAt: string | null };
+export type Change =
+  Upsert | { kind: 'retired'; key: string; modifiedAt: string | null; causeHash?: number | null };
 
 const CHANGES_A_CHUNK = 25;
 const WRITES_A_TRANSACTION = 500;
@@ -36,7 +38,7 @@ export class PlanWriter {
   readonly #catalog: Catalog;
   readonly #ids: { importId: string; planId: string };
   #changes: Change[] = [];
-  #rejections: Omit<ImportItem, 'seq'>[] = [];
+  #rejections: Insertable<Tables['importItems']>[] = [];
   #refreshes: { feed: string; key: string; hashes: Partial<RecordHashes> }[] = [];
 
   constructor(catalog: Catalog, importId: string, planId: string) {

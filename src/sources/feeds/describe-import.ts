@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { changeSchema } from '../../assets/approval/changes.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import { IMPORT_STATES, type ImportRow } from '../../storage/catalog/tables.ts';
 import { inFlight } from './apply.ts';
@@ -17,7 +18,12 @@ export const importSchema = z
     holdReasons: z.array(z.string()),
     notes: z.array(z.string()),
     examples: z.array(
-      z.object({ change: z.string(), key: z.string(), path: z.string().nullable() }),
+      z.object({
+        change: z.string(),
+        key: z.string(),
+        path: z.string().nullable(),
+        changes: z.array(changeSchema).optional(),
+      }),
     ),
     progress: z.object({
       recordsRead: z.int(),
@@ -26,6 +32,7 @@ export const importSchema = z
       perSecond: z.number().nullable(),
       secondsLeft: z.int().nullable(),
     }),
+    undoJobId: z.string().nullable().describe('The latest job that was asked to undo it'),
     workflowId: z.string(),
     createdAt: z.string(),
     finishedAt: z.string().nullable(),
@@ -68,6 +75,7 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
       perSecond,
       secondsLeft: plan && perSecond ? Math.ceil((plan.changes - finished) / perSecond) : null,
     },
+    undoJobId: row.undoJobId,
     workflowId: importWorkflowId(row),
     createdAt: row.createdAt,
     finishedAt,

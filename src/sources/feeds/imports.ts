@@ -14,6 +14,7 @@ import { settleOutcomes } from './outcomes.ts';
 
 export const importOptionsSchema = z.strictObject({
   dryRun: z.boolean().optional(),
+  reapply: z.boolean().optional().describe('Also take records whose import was undone'),
   limit: z.int().min(1).optional().describe('Take only this many new or changed records'),
   where: fieldConditionsSchema.optional().describe('Take only these records'),
 });
@@ -59,6 +60,27 @@ export async function updateImport(
   Object.assign(row, changes);
 }
 
+export async function openImportsOf(db: Db, feed: string): Promise<ImportRow[]> {
+  const open = db
+    .selectFrom('imports')
+    .selectAll()
+    .where('feed', '=', feed)
+    .where('finishedAt', 'is', null);
+  return (await open.execute()).filter(({ options }) => !options.dryRun);
+}
+
+export async function requireNoUndo(db: Db, feed: string): Promise<void> {
+  const undoing = await db
+    .selectFrom('jobs')
+    .innerJoin('imports', 'imports.undoJobId', 'jobs.id')
+    .select('imports.id')
+    .where('jobs.finishedAt', 'is', null)
+    .where('feed', '=', feed)
+    .executeTakeFirst();
+  if (undoing)
+    throw new Refusal('conflict', `Import ${undoing.id} of this feed is still being undone.`);
+}
+
 /** A dry run changes nothing, so it neither waits for another run nor replaces a held one. */
 export function requestImport(
   catalog: Catalog,
@@ -68,13 +90,8 @@ export function requestImport(
 ): Promise<ImportRow> {
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, `feed ${feed}`);
-    const open = await tx.db
-      .selectFrom('imports')
-      .selectAll()
-      .where('feed', '=', feed)
-      .where('finishedAt', 'is', null)
-      .execute();
-    for (const other of options.dryRun ? [] : open.filter((each) => !each.options.dryRun)) {
+    if (!options.dryRun) await requireNoUndo(tx.db, feed);
+    for (const other of options.dryRun ? [] : await openImportsOf(tx.db, feed)) {
       if (other.state !== 'held') {
         throw new Refusal('conflict', `Import ${other.id} of this feed is still ${other.state}.`);
       }

@@ -76,20 +76,27 @@ export async function settleOutcomes({ db }: Tx, row: ImportRow): Promise<Counts
   return counts;
 }
 
-/** Rejected records, then failed ones, as rows for a report. */
+/** Records that were rejected, that failed, or that an undo has left, as rows for a report. */
 export async function* problemsOf(db: Db, row: ImportRow): AsyncGenerator<string[]> {
   const query = db
     .selectFrom('importItems')
     .selectAll()
     .where('importId', '=', row.id)
     .where('planId', '=', row.plan?.id ?? '')
-    .where('outcome', 'in', ['rejected', 'failed'])
+    .where((eb) => eb('outcome', 'in', ['rejected', 'failed']).or('undoState', '=', 'left'))
     .orderBy('seq')
     .limit(1000);
   for (let after: number | undefined = 0; after !== undefined;) {
     const items: ImportItem[] = await query.where('seq', '>', after).execute();
-    for (const { outcome, key, file, position, reason, assetId } of items) {
-      yield [outcome, key, file, position, reason ?? '', assetId ?? ''];
+    for (const { outcome, key, file, position, reason, assetId, undoState } of items) {
+      yield [
+        undoState === 'left' ? 'not undone' : outcome,
+        key,
+        file,
+        position,
+        reason ?? '',
+        assetId ?? '',
+      ];
     }
     after = items.at(-1)?.seq;
   }

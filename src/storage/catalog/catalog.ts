@@ -6,6 +6,9 @@ import type { Tables, Timestamp } from './tables.ts';
 const DEADLOCK = '40P01';
 const DEADLOCK_ATTEMPTS = 5;
 
+/** The actor of what Millrace does by itself. */
+export const MILLRACE = 'millrace';
+
 /** For reading: the catalog itself, or a transaction. */
 export type Db = Kysely<Tables>;
 
@@ -57,7 +60,7 @@ export class Catalog {
   readonly db: Db;
   readonly #by: Pick<Tx, 'actor' | 'caller'>;
 
-  constructor(engine: Engine, by: Pick<Tx, 'actor' | 'caller'> = { actor: 'millrace' }) {
+  constructor(engine: Engine, by: Pick<Tx, 'actor' | 'caller'> = { actor: MILLRACE }) {
     this.#by = by;
     this.engine = engine;
     this.db = engine.db;

@@ -9,6 +9,7 @@ import type {
 import type { Stage } from '../../assets/approval/stages.ts';
 import type { Basis } from '../../assets/life-cycle/revisions.ts';
 import type { ReleaseWindow } from '../../assets/release/release-window.ts';
+import type { JobRequest } from '../../operations/jobs/job-request.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { ModelStatus, Tag } from '../../processing/tagging/tagger.ts';
 import type { AccessTables } from './tables/access.ts';
@@ -46,7 +47,7 @@ export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folders allowedFolders tagEdits placement
   sentHashes writtenProperties writtenTags modelStatus spent carried stages stagesFloor mostAsked groups
-  stepOutputs ruled basis withdrawal before`.split(/\s+/),
+  stepOutputs ruled basis withdrawal before passedOverAssets`.split(/\s+/),
 );
 
 interface AssetsTable {
@@ -308,7 +309,7 @@ interface OutboxTable {
 /** An action on every asset that a filter finds. It works from the oldest to the newest. */
 interface JobsTable {
   id: string;
-  request: unknown;
+  request: JobRequest;
   requestedBy: string;
   state: (typeof JOB_STATES)[number];
   error: string | null;
@@ -321,6 +322,7 @@ interface JobsTable {
   total: number;
   changed: number;
   passedOver: number;
+  passedOverAssets: { id: string; path: string | null; reason: string }[];
   createdAt: Timestamp;
   finishedAt: Timestamp | null;
 }

@@ -127,7 +127,7 @@ test('every route needs the least role that is listed here, and any other needs 
     viewer:
       /^POST \/me\/password$|^GET \/(openapi.json|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
     contributor:
-      /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections).*)$/,
+      /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections|jobs).*)$/,
     approver:
       /^(POST \/assets\/x\/(decision|proof|withdraw|reopen|move)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
   };

@@ -174,7 +174,7 @@ onEachSetUp((environment) => {
     await millrace.when(asset, 'awaiting_approval');
     await whenDown(asset);
     expect((await millrace.cli(['approve', '--folder', '/refiled'])).stdout).toMatch(
-      /withdrawn by admin: "No release"[^]*0 assets, 0 refused, 1 passed over/,
+      /withdrawn by admin: "No release"[^]*0 assets; it did not apply to 1/,
     );
 
     await millrace.send(

@@ -10,6 +10,10 @@ export type Verdict =
   | { count: 'unchanged'; refreshes?: boolean; because?: string }
   | { count: 'rejected'; reason: string };
 
+export function isChange({ count }: Verdict): boolean {
+  return count === 'created' || count === 'replaced' || count === 'updated';
+}
+
 export function isInPlace({ state }: KnownRecord): boolean {
   return state !== 'gone' && state !== 'retired';
 }

@@ -1,3 +1,4 @@
+import type { Change } from '../../../assets/approval/changes.ts';
 import type { Counts } from '../counts.ts';
 
 /** An import's plan, as stored in the catalog. Its changes are stored separately. */
@@ -9,5 +10,5 @@ export interface Plan {
   sourceCounts: Record<string, number>;
   holdReasons: string[];
   notes: string[];
-  examples: { change: string; key: string; path: string | null }[];
+  examples: { change: string; key: string; path: string | null; changes?: Change[] }[];
 }

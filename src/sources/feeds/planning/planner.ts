@@ -12,7 +12,7 @@ import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
 import type { Feed } from '../config.ts';
 import { noCounts, withTotal, type Counts } from '../counts.ts';
 import { inputsOf, type Input } from '../reading/inputs.ts';
-import { classify, isInPlace, isOlder, type Verdict } from './classify.ts';
+import { classify, isInPlace, isOlder, isChange, type Verdict } from './classify.ts';
 import { holdReasons } from './holds.ts';
 import { knownRecordsOf, type KnownRecord } from './known.ts';
 import { mergeParts, type Merged } from './merge.ts';
@@ -23,6 +23,8 @@ import { isSameFile, lookAtFiles, unhashedFilesOf } from './replaced-files.ts';
 import { keysFor, withStoredUrls } from './several-urls.ts';
 import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled, Doubtful } from './spool.ts';
+import { UndoneChanges } from './undone.ts';
+import { UnreviewedChanges } from './unreviewed.ts';
 
 export interface Assignment {
   planId: string;
@@ -33,6 +35,7 @@ export interface Assignment {
 }
 
 const EXAMPLES_OF_EACH = 5;
+const WAS_UNDONE = 'an import of the same was undone (`--reapply` takes it all the same)';
 
 /** Reads a feed to its end and works out what is to change. It changes no asset. */
 export class Planner {
@@ -49,6 +52,8 @@ export class Planner {
   readonly #passedOver = new Map<string, number>();
   /** The placeholders of the feed's `folder` that some record has a value for, in lower case. */
   readonly #filled = new Set<string>();
+  readonly #unreviewed: UnreviewedChanges;
+  #undone: UndoneChanges | undefined;
   #hasKeyless = false;
   #taken = 0;
   recordsRead = 0;
@@ -70,6 +75,7 @@ export class Planner {
       examples: [],
     };
     this.#seed = seedOf(feed);
+    this.#unreviewed = new UnreviewedChanges(catalog.db, job.config, job.row.feed);
   }
 
   /** `scratch` is a folder for temporary files. */
@@ -81,6 +87,7 @@ export class Planner {
       await this.#read(input, onProgress);
     await lookAtFiles(this.#spool, feed);
     const assetsInPlace = await this.#loadKnown();
+    if (!row.options.reapply) this.#undone = await UndoneChanges.of(this.#catalog.db, row.feed);
 
     counts.unchanged = this.#spool.setAsideUnchanged(where ? null : this.#seed);
     for (const doubtful of this.#spool.doubtful()) {
@@ -105,7 +112,17 @@ export class Planner {
 
     const isManual = feed.approval !== 'auto';
     const stakes = { ...this.#plan, earlierSourceCounts, assetsInPlace, isManual };
-    return { ...this.#plan, changes: this.#writer.changes, holdReasons: holdReasons(stakes) };
+    const plan = { ...this.#plan, changes: this.#writer.changes, holdReasons: holdReasons(stakes) };
+    const tooMany = await this.#unreviewed.holdReason();
+    if (!tooMany) return plan;
+    const others = plan.examples.filter(
+      ({ change }) => change === 'created' || change === 'retired',
+    );
+    return {
+      ...plan,
+      holdReasons: [...plan.holdReasons, tooMany],
+      examples: [...this.#unreviewed.examples, ...others],
+    };
   }
 
   get #isPartial(): boolean {
@@ -188,12 +205,14 @@ export class Planner {
         merged,
         known.find((each) => each.key === assetKey),
       );
-      if (lacking !== undefined && ['created', 'replaced', 'updated'].includes(verdict.count)) {
+      if (lacking !== undefined && isChange(verdict)) {
         const reason = `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`;
         verdict = { count: 'rejected', reason };
       }
+      if (isChange(verdict) && (await this.#undone?.hasRecord(assetKey, merged.hashes)))
+        verdict = { count: 'unchanged', because: WAS_UNDONE };
       isTrusted &&= verdict.count !== 'rejected';
-      this.#take(
+      await this.#take(
         verdict,
         { ...merged, name },
         this.#originOf(assetKey, spooled[0] as Spooled),
@@ -203,7 +222,7 @@ export class Planner {
 
     for (const other of known.filter((each) => isInPlace(each) && !keys.includes(each.key))) {
       if (isOlder(hashes, other) || this.#isPartial) continue;
-      if (isObsolete) this.#retire(other.key, hashes.modifiedAt);
+      if (isObsolete) await this.#retire(other.key, hashes.rawRecordHash, hashes.modifiedAt);
       else if (isTrusted) this.#spool.addDropped(other.key);
     }
   }
@@ -221,17 +240,23 @@ export class Planner {
     return keysFor(key, assets, await withStoredUrls(this.#catalog.db, this.#job.row.feed, known));
   }
 
-  #take(verdict: Verdict, merged: Merged, origin: Origin, known: KnownRecord[]): void {
+  async #take(
+    verdict: Verdict,
+    merged: Merged,
+    origin: Origin,
+    known: KnownRecord[],
+  ): Promise<void> {
     if (verdict.count === 'rejected') return this.#reject(origin, verdict.reason);
     const { row } = this.#job;
     const { key } = origin;
     const { url = '', sidecarUrl, name, folder, metadata, hashes } = merged;
     this.#plan.counts[verdict.count]++;
     if (verdict.count === 'obsolete') {
-      if (verdict.retires && !this.#isPartial) this.#retire(key, hashes.modifiedAt);
+      if (verdict.retires && !this.#isPartial)
+        await this.#retire(key, hashes.rawRecordHash, hashes.modifiedAt);
     } else if (verdict.count === 'unchanged') {
       const { because } = verdict;
-      if (because) this.#passedOver.set(because, (this.#passedOver.get(because) ?? 0) + 1);
+      if (because) this.#passOver(because);
       if (verdict.refreshes && !row.options.dryRun) this.#writer.refresh(row.feed, key, hashes);
     } else {
       const change = {
@@ -250,10 +275,12 @@ export class Planner {
       if (!state || state === 'present' || state === 'retired') this.#taken++;
       this.#example(change.kind, key, () => this.#pathOf(change));
       if (!row.options.dryRun) this.#writer.add(change);
+      await this.#unreviewed.add(change);
     }
   }
 
   async #retireMissing(): Promise<void> {
+    const wholeFeed = this.#spool.checksum();
     for (const key of this.#spool.missing()) {
       if (this.#hasKeyless) {
         this.#plan.notes.push(
@@ -261,15 +288,25 @@ export class Planner {
         );
         return;
       }
-      this.#retire(key);
+      await this.#retire(key, wholeFeed);
       if (this.#writer.isFull) await this.#writer.flush();
     }
   }
 
-  #retire(key: string, modifiedAt: string | null = null): void {
+  #passOver(because: string): void {
+    this.#passedOver.set(because, (this.#passedOver.get(because) ?? 0) + 1);
+  }
+
+  async #retire(
+    key: string,
+    causeHash: number | null,
+    modifiedAt: string | null = null,
+  ): Promise<void> {
+    if (await this.#undone?.hasRetirement(key, causeHash)) return this.#passOver(WAS_UNDONE);
     this.#plan.counts.retired++;
     this.#example('retired', key, () => null);
-    if (!this.#job.row.options.dryRun) this.#writer.add({ kind: 'retired', key, modifiedAt });
+    if (!this.#job.row.options.dryRun)
+      this.#writer.add({ kind: 'retired', key, modifiedAt, causeHash });
   }
 
   #reject(origin: Origin, reason: string): void {

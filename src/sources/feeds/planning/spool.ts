@@ -203,6 +203,11 @@ export class Spool {
     }
   }
 
+  /** A number that stands for all the records together. */
+  checksum(): number {
+    return this.#db.prepare('select total(checksum % (1 << 30)) from keys').pluck().get() as number;
+  }
+
   /** The keys of assets that no input mentions, other than deleted, purged or retired ones. */
   missing(): IterableIterator<string> {
     const query = `select key from known where state not in ('gone', 'retired')

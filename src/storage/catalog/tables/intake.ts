@@ -26,6 +26,8 @@ interface ImportsTable {
    * failure.
    */
   spent: (BudgetUsed & { attempts: number }) | null;
+  /** The latest job that was asked to undo it. */
+  undoJobId: string | null;
   createdAt: Timestamp;
   finishedAt: Timestamp | null;
 }
@@ -44,6 +46,9 @@ interface ImportItemsTable {
   arrival: number | null;
   /** What an undo returns the asset to. There is none if the import created it. */
   before: Before | null;
+  /** For a retirement: a hash of what caused it, which is the obsolete record or the whole feed. */
+  causeHash: number | null;
+  undoState: Generated<'stands' | 'undone' | 'left'>;
 }
 
 export interface IntakeTables {
@@ -52,6 +57,15 @@ export interface IntakeTables {
   importChunks: { importId: string; planId: string; first: number; data: string };
   /** Feed records whose assets were purged, and must not come back. */
   tombstones: { space: string; externalId: string; urlHashes: string | null };
+  /** Changes of imports that were undone, which no later import makes again. */
+  undoneRecords: {
+    space: string;
+    externalId: string;
+    change: 'metadata' | 'file' | 'retirement';
+    /** The record's `metadataHash`, or a retirement's `causeHash`. */
+    hash: number | null;
+    contentRevision: string | null;
+  };
   transfers: {
     id: string;
     /** The secret that signs the upload URLs of the parts. */

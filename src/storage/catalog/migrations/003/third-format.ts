@@ -1,11 +1,13 @@
 import { lifeCycle } from './life-cycle.ts';
 import { takedowns } from './takedowns.ts';
+import { undo } from './undo.ts';
 
 /** Assets then get their revisions in batches, from `addRevisions`. */
 export function thirdFormat(): string[] {
   return [
     ...takedowns(),
     ...lifeCycle(),
+    ...undo(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

@@ -1,0 +1,128 @@
+import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
+import { ADMIN, type Caller } from '../../assets/access/caller.ts';
+import { fullAccessScope, scopesFor, type Source } from '../../assets/search/scopes.ts';
+import { itemsToUndo } from '../../sources/feeds/undo.ts';
+import type { Tx } from '../../storage/catalog/catalog.ts';
+import type { Asset, Tables, JobRow } from '../../storage/catalog/tables.ts';
+import type { JobRequest } from './job-request.ts';
+
+/** Some filters cost as much for one asset as for thousands, so large pages keep the queries few. */
+const PAGE = 5000;
+
+/** An asset that a job has found. `position` is its place in the job's order, which the cursor follows. */
+export interface JobAsset extends Pick<Asset, 'id' | 'path' | 'updatedAt'> {
+  position: number;
+}
+
+interface Part {
+  query: SelectQueryBuilder<Tables, 'assets', JobAsset>;
+  order: 'assets.seq';
+}
+
+const IN_REVIEW = sql<boolean>`assets.status in ('processing', 'awaiting_approval')`;
+
+/** A job leaves out, without a word, the assets that its action has nothing to do with. */
+const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
+  approve: IN_REVIEW,
+  reject: IN_REVIEW,
+  withdraw: sql`assets.live_revision is not null`,
+  lift: sql`assets.held_at is not null`,
+  reopen: sql`assets.status in ('rejected', 'expired')`,
+  resubmit: sql`assets.status in ('rejected', 'expired')`,
+};
+
+/** The queries that together find a job's assets. They may overlap. `onlyId` keeps them cheap for one asset. */
+function partsOf(
+  source: Source,
+  request: JobRequest,
+  caller: Caller = ADMIN,
+  onlyId?: string,
+): Part[] {
+  const columns = ['assets.id', 'assets.path', 'assets.updatedAt'] as const;
+  if (request.action === 'undo') {
+    const query = itemsToUndo(source.db, request.importId).innerJoin(
+      'assets',
+      'assets.id',
+      'importItems.assetId',
+    );
+    return [
+      {
+        query: query.select([...columns, 'importItems.seq as position']),
+        order: 'importItems.seq',
+      } as unknown as Part,
+    ];
+  }
+
+  const { action, filter } = request;
+  // A takedown or a new name for a folder also reaches what is live there, and what could be restored there.
+  const isThorough =
+    ['hold', 'lift', 'withdraw'].includes(action) ||
+    ('folders' in request && request.folders !== undefined);
+  const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
+  const scopes = isThorough
+    ? [false, true].map((live) =>
+        fullAccessScope(
+          source,
+          { ...filter, live: filter.live ?? live, withDeleted: true },
+          caller,
+          onlyId,
+        ),
+      )
+    : scopesFor(source, { ...filter, deleted }, caller, onlyId);
+  return scopes.map(({ query, order }) => ({
+    query: query
+      .select([...columns, 'assets.seq as position'])
+      .where(CONCERNS[action] ?? sql<boolean>`true`),
+    order,
+  }));
+}
+
+export async function countAssetsOf(
+  source: Source,
+  request: JobRequest,
+  caller?: Caller,
+): Promise<{ total: number; lastSeq: number }> {
+  const positions = partsOf(source, request, caller).map(
+    ({ query }) => sql`select position from ${query.as('part')}`,
+  );
+  const { rows } = await sql<{ total: number; lastSeq: number | null }>`
+    select count(*) as total, max(position) as last_seq from (${sql.join(positions, sql` union `)}) as found`.execute(
+    source.db,
+  );
+  return { total: rows[0]?.total ?? 0, lastSeq: rows[0]?.lastSeq ?? 0 };
+}
+
+/** The next of a job's assets, oldest first. */
+export async function nextAssetsOf(
+  source: Source,
+  { request, cursor, lastSeq }: Pick<JobRow, 'request' | 'cursor' | 'lastSeq'>,
+  caller?: Caller,
+  most = PAGE,
+): Promise<JobAsset[]> {
+  const found = new Map<number, JobAsset>();
+  for (const { query, order } of partsOf(source, request, caller)) {
+    const page = query
+      .where(order, '>', cursor)
+      .where(order, '<=', lastSeq)
+      .orderBy(order)
+      .limit(most);
+    for (const asset of await page.execute()) found.set(asset.position, asset);
+  }
+  return [...found.values()].sort((one, other) => one.position - other.position).slice(0, most);
+}
+
+/** Until it is locked, an asset can change so that the job no longer finds it. Its row shows most such changes. */
+export async function isStillFound(
+  tx: Tx,
+  request: JobRequest,
+  found: JobAsset,
+  { updatedAt }: Asset,
+): Promise<boolean> {
+  if (request.action === 'undo') return true;
+  const { failedStep, cause, duplicates, collection } = request.filter;
+  if (updatedAt === found.updatedAt && !(failedStep ?? cause ?? duplicates ?? collection))
+    return true;
+  for (const { query, order } of partsOf(tx, request, tx.caller, found.id))
+    if (await query.where(order, '=', found.position).executeTakeFirst()) return true;
+  return false;
+}

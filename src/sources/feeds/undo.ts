@@ -1,0 +1,135 @@
+import { sql, type SelectQueryBuilder } from 'kysely';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import type { Rules } from '../../assets/life-cycle/draft.ts';
+import { lockStates } from '../../assets/life-cycle/load.ts';
+import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
+import { lockAssets } from '../../assets/records/records.ts';
+import type { AssetState } from '../../assets/records/state.ts';
+import { Refusal } from '../../platform/errors.ts';
+import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import { PRIORITY } from '../../storage/catalog/outbox.ts';
+import type { Tables, JobRow, ImportItem, Asset } from '../../storage/catalog/tables.ts';
+import { findImport, openImportsOf, requireNoUndo, lockImport, updateImport } from './imports.ts';
+
+const MOST_LISTED = 100;
+
+/** Why an undo leaves an item's asset as it is, or null if it does not. For `importItems` joined to `assets`. */
+const REASON_TO_LEAVE = sql<string | null>`case
+  when exists (
+    select 1 from import_items as later
+    where later.asset_id = import_items.asset_id and later.seq > import_items.seq and later.undo_state != 'undone'
+  ) then 'A later import has changed it.'
+  when assets.arrival > import_items.arrival or assets.incoming > import_items.arrival
+    then 'Someone has sent a later version of it.'
+  when import_items.before is null and import_items.outcome != 'created' and not exists (
+    select 1 from versions where asset_id = assets.id and arrival = 1 and batch_id = import_items.import_id and sha256 is null
+  ) then 'An earlier release ran this import, and did not record how the asset stood.'
+  end`;
+
+export function itemsToUndo(
+  db: Db,
+  importId: string,
+): SelectQueryBuilder<Tables, 'importItems', object> {
+  return db
+    .selectFrom('importItems')
+    .where('importId', '=', importId)
+    .where('undoState', '!=', 'undone');
+}
+
+/** Refuses an import that cannot be undone now. A plan that is yet to be applied would not fit the assets afterwards. */
+export async function requireUndoable(db: Db, id: string): Promise<void> {
+  const { feed, options } = await findImport(db, id);
+  if (options.dryRun)
+    throw new Refusal('conflict', 'A dry run has changed nothing, so there is nothing to undo.');
+  const [open] = await openImportsOf(db, feed);
+  if (open)
+    throw new Refusal(
+      'conflict',
+      `Import ${open.id} of this feed is still ${open.state}. Let it finish, or cancel it, first.`,
+    );
+  await requireNoUndo(db, feed);
+}
+
+export async function beginUndo(tx: Tx, importId: string, undoJobId: string): Promise<void> {
+  const row = await lockImport(tx, importId);
+  await requireUndoable(tx.db, importId);
+  await updateImport(tx, row, { undoJobId });
+}
+
+export async function assetsLeftByUndo(
+  db: Db,
+  importId: string,
+): Promise<{ count: number; first: JobRow['passedOverAssets'] }> {
+  const left = itemsToUndo(db, importId)
+    .innerJoin('assets', 'assets.id', 'importItems.assetId')
+    .where(REASON_TO_LEAVE, 'is not', null);
+  const { count } = await left
+    .select((eb) => eb.fn.countAll<number>().as('count'))
+    .executeTakeFirstOrThrow();
+  const first = left
+    .select(['assets.id', 'assets.path', REASON_TO_LEAVE.$notNull().as('reason')])
+    .orderBy('importItems.seq');
+  return { count, first: await first.limit(MOST_LISTED).execute() };
+}
+
+/** Locks the assets of some items, and returns the function that undoes one item. It refuses one that is to be left. */
+export async function prepareUndo(
+  tx: Tx,
+  rules: Rules,
+  seqs: number[],
+): Promise<(seq: number) => Promise<AssetState>> {
+  const { db } = tx;
+  const ofItems = db
+    .selectFrom('importItems')
+    .innerJoin('assets', 'assets.id', 'importItems.assetId')
+    .where('importItems.seq', 'in', seqs);
+  const ids = (await ofItems.select('assets.id').execute()).map(({ id }) => id);
+  await lockAssets(tx, ids);
+  const items = await ofItems
+    .selectAll('importItems')
+    .select(REASON_TO_LEAVE.as('reasonToLeave'))
+    .execute();
+  const revisions = items.flatMap(({ before }) =>
+    [before?.live?.revision ?? [], before?.proposed?.revision ?? []].flat(),
+  );
+  const states = await lockStates(tx, ids, revisions);
+
+  return async (seq) => {
+    const item = items.find((each) => each.seq === seq);
+    const state = states.find(({ asset }) => asset.id === item?.assetId);
+    if (!item || !state) throw new Refusal('gone', 'It has been purged.');
+    const { importId, before, reasonToLeave } = item;
+    const outcome = reasonToLeave
+      ? ({ undoState: 'left', reason: item.reason ?? reasonToLeave } as const)
+      : ({ undoState: 'undone' } as const);
+    await db.updateTable('importItems').set(outcome).where('seq', '=', seq).execute();
+    if (reasonToLeave) throw new Refusal('conflict', reasonToLeave);
+
+    const event: AssetEvent = before
+      ? { type: 'undo', importId, before }
+      : { type: 'undoCreation' };
+    const after = await commit(tx, rules, state, event, { priority: PRIORITY.bulk });
+    const undone = undoneRecordOf(item, state.asset, after.asset);
+    if (undone) await db.insertInto('undoneRecords').values(undone).execute();
+    return after;
+  };
+}
+
+/** What a later import would recognise the same change by. */
+function undoneRecordOf(
+  { key, before, outcome, causeHash }: ImportItem,
+  changed: Asset,
+  restored: Asset,
+): Tables['undoneRecords'] | undefined {
+  const { space, metadataHash: hash, contentRevision } = changed;
+  const record = { space, externalId: key, hash, contentRevision };
+  if (outcome === 'retired') return { ...record, change: 'retirement', hash: causeHash };
+  if (
+    !before ||
+    before.isRetired ||
+    changed.incoming !== null ||
+    changed.arrival !== restored.arrival
+  )
+    return { ...record, change: 'file' };
+  return hash === restored.metadataHash ? undefined : { ...record, change: 'metadata' };
+}

@@ -1,0 +1,17 @@
+export function undo(): string[] {
+  return [
+    `alter table jobs add column passed_over_assets text not null default '[]'`,
+    `alter table imports add column undo_job_id text`,
+    `alter table import_items add column cause_hash bigint`,
+    `alter table import_items add column undo_state text not null default 'stands'`,
+    `create index import_items_in_order on import_items (import_id, seq)`,
+    `create table undone_records (
+      space text not null,
+      external_id text not null,
+      change text not null,
+      hash bigint,
+      content_revision text
+    )`,
+    `create index undone_records_by_key on undone_records (space, external_id)`,
+  ];
+}

@@ -112,6 +112,8 @@ export class Library {
       payload: Buffer.isBuffer(payload) ? payload : payload && structuredClone(payload),
       headers: { ...(who && { authorization: `Bearer ${this.tokens[who]}` }), ...headers },
     });
+    // Else the server would later try to cut off a refused request, whose socket is a mock.
+    reply.raw.req.complete = true;
     const isJson = /json/.test(reply.headers['content-type']);
     return {
       status: reply.statusCode,

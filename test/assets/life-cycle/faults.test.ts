@@ -198,6 +198,16 @@ onEachSetUp((environment) => {
     });
   });
 
+  test("a feed's new metadata does not approve a file that a contributor sent", async () => {
+    writeFileSync(path.join(library.folder, 'fed.jpg'), await newFile());
+    const record = { id: 'fed', url: 'fed.jpg', shelf: 'misc' };
+    await library.import('vendor', feed, [record]);
+    const [asset] = (await library.get('/assets?externalId=fed')).items;
+    await library.upload('editor', 'fed.jpg', newFile(), { of: asset });
+    await library.import('vendor', feed, [{ ...record, title: 'Updated' }]);
+    expect((await library.view(asset, 'viewer')).version).toBe(1);
+  });
+
   test('a copy of a live picture is flagged while a change to it waits', async () => {
     const bytes = await newFile();
     const asset = await approved('original.jpg', {}, bytes);

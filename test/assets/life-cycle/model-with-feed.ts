@@ -1,5 +1,4 @@
-import { isDeepStrictEqual as isEqual } from 'node:util';
-import { isRejected, Model, newestOf, OPEN, openIf, revisionOf } from './model.ts';
+import { isEqual, isRejected, Model, newestOf, OPEN, openIf, revisionOf } from './model.ts';
 
 /** What an import may change of an asset, and undoing it puts back. */
 function stateOf({ live, proposal, narrowings, isRetired, isWithdrawn, wasRejected, record }) {
@@ -65,7 +64,7 @@ export class ModelWithFeed extends Model {
       return Object.assign(known, { isRetired: true });
     }
     if (!known) {
-      const key = `${id}-${this.imports.length}`;
+      const key = this.newName(id);
       return Object.assign(this.create(key, 'feed', record.file, supplied), { record });
     }
     // An import also retries what has failed.

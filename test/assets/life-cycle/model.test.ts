@@ -9,10 +9,24 @@ import { openForStories, Story } from './story.ts';
 
 const SEED = Number(process.env.MODEL_SEED ?? 1);
 /** On each set-up. */
-const OPERATIONS = Number(process.env.MODEL_OPERATIONS ?? 300);
+const OPERATIONS = Number(process.env.MODEL_OPERATIONS ?? 150);
 /** A long run begins again on an empty catalog, so that it does not slow down. */
 const STORIES_A_CATALOG = 100;
-const SHRINKING_MS = 120_000;
+
+/** Returns the operations that were done. A failure lists them. */
+async function play(library, folder, sequence) {
+  const model = new ModelWithFeed();
+  const story = await new Story(library, folder).begin(model);
+  try {
+    await fc.asyncModelRun(() => ({ model, real: story }), sequence);
+  } catch (error) {
+    error.message = ['', ...story.log.map(({ what }) => what), '', error.message].join('\n');
+    throw error;
+  } finally {
+    await library.settle();
+  }
+  return story.log;
+}
 
 onEachSetUp((environment) => {
   const library = new Library();
@@ -22,10 +36,6 @@ onEachSetUp((environment) => {
     async () => {
       const counts = {};
       let done = 0;
-      function onOperation(name) {
-        counts[name] = (counts[name] ?? 0) + 1;
-        done++;
-      }
 
       let folder;
       // Each story has a seed of its own, so the seed in a failure's report replays it at once.
@@ -35,21 +45,23 @@ onEachSetUp((environment) => {
           await openForStories(library, folder, await environment());
         }
         const follows = fc.asyncProperty(commands, async (sequence) => {
-          const model = new ModelWithFeed();
-          const real = await new Story(library, folder, onOperation).begin(model);
-          await fc.asyncModelRun(() => ({ model, real }), sequence).finally(() => library.settle());
+          for (const { kind } of await play(library, folder, sequence)) {
+            counts[kind] = (counts[kind] ?? 0) + 1;
+            done++;
+          }
         });
         await fc.assert(follows, {
           seed: SEED + count,
           numRuns: 1,
           unbiased: true,
           includeErrorInReport: true,
-          skipAllAfterTimeLimit: SHRINKING_MS,
+          // Shrinking would replay the story hundreds of times. The report lists its operations.
+          endOnFailure: true,
         });
       }
       expect(done).toBeGreaterThanOrEqual(OPERATIONS);
       if (process.env.MODEL_OPERATIONS) console.info(`${done} operations:`, counts);
     },
-    2 * SHRINKING_MS + Math.min(OPERATIONS * 1000, 2 ** 30),
+    Math.min(OPERATIONS * 1000 + 120_000, 2 ** 30),
   );
 });

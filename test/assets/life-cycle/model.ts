@@ -1,5 +1,3 @@
-import { isDeepStrictEqual as isEqual } from 'node:util';
-
 // What the life cycle is meant to do, written from the manual. It imports nothing of Millrace.
 //
 // A revision is { sent, edits, pinned, isConfined }, and `sent` is { file, version, supplied, by }.
@@ -27,6 +25,12 @@ export function openIf(condition) {
   if (condition) throw new Unspecified();
 }
 
+/** Compares values alone. Node's own comparison tells copies from originals under Jest. */
+export function isEqual(one, other) {
+  if (!one || !other || typeof one !== 'object') return one === other;
+  return Object.keys({ ...one, ...other }).every((key) => isEqual(one[key], other[key]));
+}
+
 export const isApprover = (who) => ['admin', 'approver'].includes(PEOPLE[who].role);
 export const newestOf = (asset) => asset.proposal ?? asset.live;
 export const metadataOf = ({ sent, edits }) => ({ ...sent.supplied, ...edits });
@@ -37,6 +41,9 @@ export const revisionOf = ({ sent, edits, pinned, isConfined }) => ({
   isConfined,
 });
 export const isRejected = ({ proposal }) => proposal?.state === 'rejected';
+/** Whether the newest revision is sure to have its path. */
+export const isFiled = ({ proposal }) =>
+  !proposal || (proposal.work === 'done' && proposal.state !== 'cancelled');
 const isWaiting = ({ proposal }) => proposal?.state === 'pending';
 const isStopped = (asset) => asset.isDeleted || asset.isRetired;
 const hasRejectedFile = (asset) =>
@@ -61,6 +68,12 @@ export class Model {
   time = 0;
   /** Set if the manual says how things stand only once the pipeline has done its work. */
   mustSettle = false;
+  names = {};
+
+  newName(prefix) {
+    this.names[prefix] = (this.names[prefix] ?? 0) + 1;
+    return `${prefix}${this.names[prefix]}`;
+  }
 
   // What people see
 
@@ -193,8 +206,10 @@ export class Model {
     const version = isNewFile ? ++asset.versions : sent.version;
     const isConfined = base.isConfined || PEOPLE[by]?.isLimited;
     const revision = { ...revisionOf(base), isConfined, sent: { file, version, supplied, by } };
+    const looksTheSame = !isNewFile && isEqual(metadataOf(revision), metadataOf(newest));
+    openIf(looksTheSame && asset.proposal?.votes.length > 0);
     const isTrusted = by === 'feed' || isApprover(by);
-    if (isTrusted && asset.live && metadata.expiresAt && !('expiresAt' in revision.edits)) {
+    if (isTrusted && asset.live && 'expiresAt' in metadata && !('expiresAt' in revision.edits)) {
       openIf(!isNewFile && asset.proposal && !isWaiting(asset));
       asset.narrowings.push({ expiresAt: metadata.expiresAt, by });
       this.mustSettle ||= isNewFile || asset.proposal?.work === 'due';
@@ -207,7 +222,7 @@ export class Model {
     for (const [field, value] of Object.entries(set))
       for (const revision of [asset.live, asset.proposal])
         openIf(revision && (metadataOf(revision)[field] ?? null) === value);
-    openIf('shelf' in set && asset.proposal && asset.proposal.work !== 'done');
+    openIf('shelf' in set && !isFiled(asset));
     const isInLive = this.#change(asset, who, mayApproveAlone, (revision) => {
       const isMoved = !revision.pinned && 'shelf' in set;
       const isConfined = PEOPLE[who].isLimited || (revision.isConfined && !isMoved);
@@ -222,9 +237,8 @@ export class Model {
 
   move(asset, who, folder) {
     openIf([asset.live, asset.proposal].some((it) => it && this.folderOf(it) === folder));
-    openIf(asset.proposal && asset.proposal.work !== 'done');
-    const votes =
-      isWaiting(asset) || asset.proposal?.state === 'cancelled' ? asset.proposal.votes : [];
+    openIf(!isFiled(asset));
+    const votes = isWaiting(asset) ? asset.proposal.votes : [];
     this.#change(asset, who, mayApprove, (it) => ({ ...it, pinned: folder, isConfined: false }));
     if (asset.proposal) asset.proposal.votes = votes;
   }
@@ -330,7 +344,12 @@ export class Model {
   withdraw(asset) {
     if (isRejected(asset)) asset.proposal = undefined;
     const author = asset.proposal?.author ?? OPEN;
-    this.marks.push({ key: asset.key, file: asset.live.sent.file });
+    const { file } = asset.live.sent;
+    // A copy's approvals so far do not count, but it is open when the copy shows that.
+    const isHalfApproved = ({ proposal }) =>
+      proposal?.sent.file === file && proposal.votes.length > 0;
+    openIf(this.assets.some((other) => other !== asset && isHalfApproved(other)));
+    this.marks.push({ key: asset.key, file });
     this.#propose(asset, revisionOf(newestOf(asset)), 'a withdrawal');
     asset.proposal.author = author;
     Object.assign(asset, { live: undefined, narrowings: [], isWithdrawn: true });

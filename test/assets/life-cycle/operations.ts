@@ -41,12 +41,9 @@ function atTime({ time }, fields) {
 }
 
 function upload(model, { who, file, metadata }) {
-  const key = `upload${(model.uploads ?? 0) + 1}`;
+  const key = model.newName('upload');
   openIf(model.assets.filter(({ record }) => !record).length >= MOST_UPLOADS);
-  if (who !== 'viewer') {
-    model.create(key, who, file, metadata);
-    model.uploads = (model.uploads ?? 0) + 1;
-  }
+  if (who !== 'viewer') model.create(key, who, file, metadata);
   const what = `upload file ${file} as ${key}, ${JSON.stringify(metadata)}`;
   return asking(who, what, who !== 'viewer', (story) =>
     story.send(who, { key }, file, metadata, { externalId: story.externalId({ key }) }),
@@ -82,14 +79,10 @@ const REQUESTS = {
   delete: () => ['DELETE', ''],
 };
 
-function newReason(model) {
-  model.claims = (model.claims ?? 0) + 1;
-  return `Claim ${model.claims}`;
-}
-
-function act(model, { action, ...input }) {
+function act(model, input) {
+  const { action } = input;
   const { asset, who, isAccepted } = choose(model, action, input);
-  const reason = newReason(model);
+  const reason = model.newName('claim');
   if (isAccepted) model[action](asset, who, reason);
   const [method, end, body] = REQUESTS[action]?.(reason) ?? ['POST', `/${action}`];
   return asking(who, `${action} ${asset.key}`, isAccepted, ({ library, ids }) =>
@@ -111,7 +104,7 @@ function share(model, input) {
 
 /** A job acts on the story's assets with this `shelf`, or on all of them. */
 function job(model, { who, action, shelf, folder }) {
-  const reason = newReason(model);
+  const reason = model.newName('claim');
   const isTakedown = action === 'hold' || action === 'withdraw';
   const matches = (revision) => revision && (!shelf || metadataOf(revision).shelf === shelf);
   const found = model.assets.filter((asset) =>
@@ -197,24 +190,18 @@ function passTime(model) {
   };
 }
 
-function failStep(model) {
-  const isDue = ({ proposal, rerun }) => proposal?.work === 'due' || rerun === 'due';
-  openIf(!model.assets.some(isDue));
-  model.settle({ fails: true });
-  return { what: 'enrich fails', perform: ({ library }) => library.settleFailing('enrich') };
-}
-
 /** These run as workflows, so the pipeline's work is done before them and after them. */
 const LONG_WORK = [job, renameFolder, runImport, undo];
 
 class Command {
-  constructor(operation, input, settles) {
-    Object.assign(this, { operation, input, settles, isLong: LONG_WORK.includes(operation) });
+  /** `ending` says whether the pipeline then `works`, `waits`, or `fails` at `enrich`. */
+  constructor(operation, input, ending) {
+    Object.assign(this, { operation, input, ending, isLong: LONG_WORK.includes(operation) });
   }
 
   #apply(model) {
     if (this.isLong) model.settle();
-    return this.operation(model, structuredClone(this.input));
+    return this.operation(model, this.input);
   }
 
   /** Tries the operation on a copy of the model, to see whether its outcome is specified. */
@@ -230,24 +217,20 @@ class Command {
 
   async run(model, story) {
     const { who, what, perform } = this.#apply(model);
-    const settles = this.settles || this.isLong || model.mustSettle;
-    this.description = `\n${what}${settles ? '' : ', and its work waits'}`;
-    story.onOperation(
-      this.input.action && this.operation === act ? this.input.action : this.operation.name,
-    );
+    const ending = this.isLong || model.mustSettle ? 'works' : this.ending;
+    story.log.push({ kind: String(this), what: `${what}; the pipeline ${ending}` });
     if (this.isLong && !story.isSettled) await story.library.settle();
     await perform(story);
-    if (settles) {
-      model.settle();
-      await story.library.settle();
-    }
-    story.isSettled = settles;
+    if (ending !== 'waits') model.settle({ fails: ending === 'fails' });
+    if (ending === 'works') await story.library.settle();
+    if (ending === 'fails') await story.library.settleFailing('enrich');
+    story.isSettled = ending !== 'waits';
     await story.identify(model);
     await story.compare(model, who);
   }
 
   toString() {
-    return this.description ?? this.operation.name;
+    return this.operation === act ? this.input.action : this.operation.name;
   }
 }
 
@@ -345,15 +328,17 @@ const OPERATIONS = [
     { who: oneOf('admin', 'admin', 'admin', 'admin', 'legal'), back: oneOf(0, 0, 0, 1, 2) },
   ],
   [passTime, 2, {}],
-  [failStep, 8, {}],
 ];
 
 export const commands = fc.commands(
   OPERATIONS.flatMap(([operation, weight, input]) =>
     Array(weight).fill(
       fc
-        .tuple(fc.record(input), sometimes(3))
-        .map(([given, waits]) => new Command(operation, given, !waits)),
+        .tuple(
+          fc.record(input),
+          oneOf('works', 'works', 'works', 'works', 'waits', 'waits', 'fails'),
+        )
+        .map(([given, ending]) => new Command(operation, given, ending)),
     ),
   ),
   { maxCommands: 250, size: 'max' },

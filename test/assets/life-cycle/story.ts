@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import path from 'node:path';
 import { expect } from '@jest/globals';
 import { picture } from '../../support/pictures.ts';
-import { metadataOf, newestOf, OPEN, PEOPLE } from './model.ts';
+import { isFiled, metadataOf, newestOf, OPEN, PEOPLE } from './model.ts';
 
 export const FILES = 6;
 export const TICK_MS = 600_000;
@@ -49,11 +49,13 @@ export class Story {
   importIds = [];
   /** Each person's latest share: its address, and the keys of the assets in it. */
   links = {};
+  /** The operations so far. */
+  log = [];
   isSettled = true;
   #files = [];
 
-  constructor(library, folder, onOperation) {
-    Object.assign(this, { library, folder, onOperation, start: library.now() });
+  constructor(library, folder) {
+    Object.assign(this, { library, folder, start: library.now() });
   }
 
   async begin({ limit }) {
@@ -173,7 +175,6 @@ export class Story {
         actions: model.actionsOf(who, asset),
       };
       const revision = sight === 'whole' ? newestOf(asset) : live;
-      const isFiled = (revision.work ?? 'done') === 'done';
       const isPending = proposal?.state === 'pending' && proposal.work === 'done';
       const showsProposal = proposal && (sight === 'whole' || proposal.author === who);
       found[asset.key] = asset.isDeleted
@@ -184,7 +185,7 @@ export class Story {
             version: revision.sent.version,
             file: revision.sent.file,
             metadata: pickFields(this.metadata(metadataOf(revision))),
-            path: isFiled ? this.#pathOf(model, asset, revision) : OPEN,
+            path: sight === 'live' || isFiled(asset) ? this.#pathOf(model, asset, revision) : OPEN,
             live: asset.isRetired
               ? OPEN
               : live && { version: live.sent.version, path: this.#pathOf(model, asset, live) },

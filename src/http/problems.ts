@@ -70,7 +70,7 @@ function problemOf(error: FastifyError, request: FastifyRequest): Problem {
 function discardRest({ raw }: FastifyRequest, reply: FastifyReply): void {
   reply.removeHeader('connection');
   raw.unpipe().resume();
-  if (!raw.complete) setTimeout(() => raw.complete || raw.socket.destroy(), DISCARD_MS).unref();
+  if (!raw.complete) setTimeout(() => raw.complete || raw.destroy(), DISCARD_MS).unref();
 }
 
 /** Answers every error as `application/problem+json`. */

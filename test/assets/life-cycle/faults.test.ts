@@ -243,6 +243,8 @@ onEachSetUp((environment) => {
 
   test("an approver's new title reads no original, starts no workflow, and is live at once", async () => {
     const asset = await approved('large.jpg');
+    // A file is checked for a position once, before it first leaves.
+    await publicTitle(asset);
     const reads = ['read', 'withFile'].map((method) => jest.spyOn(library.services.blobs, method));
     await library.edit('legal', asset, { title: 'Edited' });
     const atOnce = {

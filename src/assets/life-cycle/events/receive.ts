@@ -70,7 +70,7 @@ export function receive(draft: Draft, received: Received): void {
 
   requireMaySend(draft, received.delivery);
   const [newest, incoming] = [newestOf(draft), incomingOf(draft)];
-  const details = detailsOf(draft, received, inheritedFrom(draft));
+  const details = detailsOf(draft, received, inheritedFrom(draft, received));
   const { sha256 } = newest.version;
   if (received.isSameFile && sha256 !== null && !incoming) {
     updateDetails(draft, details);
@@ -122,12 +122,12 @@ function requireMaySend(draft: Draft, { assetId }: Delivery): void {
 
 type Inherited = Pick<Version, 'name' | 'folder' | 'supplied' | 'isTrusted' | 'isNameGuessed'>;
 
-/** What a delivery leaves unsaid is as before. A rejected proposal counts only for its author's next file. */
-function inheritedFrom(draft: Draft): Inherited {
+/** What a delivery leaves unsaid is as before. A rejected proposal passes on nothing, except to its own file. */
+function inheritedFrom(draft: Draft, { delivery, isSameFile }: Received): Inherited {
   const { asset } = draft;
   const { version } = incomingOf(draft) ?? newestOf(draft);
-  const isCorrection = proposesNewFile(draft) && asset.uploadedBy === draft.actor;
-  if (asset.incoming === null && hasRejectedProposal(draft) && !isCorrection)
+  const isSame = proposesNewFile(draft) && (isSameFile ?? delivery.blob?.sha256 === version.sha256);
+  if (asset.incoming === null && hasRejectedProposal(draft) && !isSame)
     return { ...revisionNumbered(draft, asset.liveRevision), isNameGuessed: 0, isTrusted: 1 };
   return version.status === 'approved' ? { ...version, isTrusted: 1 } : version;
 }
@@ -233,6 +233,9 @@ function updateDetails(draft: Draft, details: Details): void {
 
   const [before, { sidecarSha256 }] = [reviewedContentOf(newest), version];
   const isChanged = !hasSameDetails(version, details);
+  // No rule approves what another sender has proposed, just because this one has added to it.
+  if (isChanged && version.status !== 'approved' && version.receivedBy !== details.receivedBy)
+    version.stagesFloor = strictest(version.stagesFloor, openStages(1));
   if (isChanged) Object.assign(version, withSidecarOf(version, details));
   const changes = changesBetween(before, reviewedContentOf(newest));
   // Under review, another name or folder alone leaves the approvals so far standing.

@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { beforeAll, expect, test } from '@jest/globals';
+import { restageAfterNewRules } from '../../src/operations/jobs/restage.ts';
+import { onEachSetUp } from '../support/backends.ts';
+import { Library } from '../support/library.ts';
+
+const filing = [{ folder: '/{brand}' }];
+
+onEachSetUp((environment) => {
+  const library = new Library();
+
+  beforeAll(async () => {
+    await library.open({ filing }, await environment());
+    await library.addUser('legal', 'approver', { groups: ['legal'] });
+    await library.addUser('north', 'approver', { folders: ['/north'] });
+    await library.addUser('agency', 'contributor');
+  });
+
+  const waiting = (brand, who = 'agency', bytes = randomUUID()) =>
+    library.upload(who, 'a.txt', bytes, { metadata: { brand } });
+  const approved = (brand, bytes = randomUUID()) =>
+    library.approved('a.txt', bytes, { metadata: { brand } });
+  const start = (who, action, filter, more) =>
+    library.post(who, '/jobs', { action, filter, ...more });
+  const statusesOf = (...assets) =>
+    Promise.all(assets.map(async (asset) => (await library.view(asset)).status));
+
+  async function run(who, ...request) {
+    const { body } = await start(who, ...request);
+    await library.settle();
+    return library.get(`/jobs/${body.id}`, who);
+  }
+
+  test("a job has its requester's rights, and says what it passed over", async () => {
+    const assets = [
+      await waiting('north'),
+      await waiting('north', 'north'),
+      await waiting('south'),
+    ];
+    expect(await run('north', 'approve', {}, { comment: 'Fine' })).toMatchObject({
+      total: 2,
+      changed: 1,
+      passedOverAssets: [{ id: assets[1].id, reason: expect.stringContaining('your own upload') }],
+    });
+    expect(await statusesOf(...assets)).toEqual([
+      'approved',
+      'awaiting_approval',
+      'awaiting_approval',
+    ]);
+    expect((await library.view(assets[0])).decisions).toMatchObject([
+      { approver: 'north', comment: 'Fine' },
+    ]);
+
+    const moving = await run('north', 'move', {}, { folder: '/south' });
+    expect([moving.changed, moving.passedOver]).toEqual([0, 2]);
+    for (const [who, action] of [
+      ['agency', 'approve'],
+      ['north', 'delete'],
+    ])
+      expect((await start(who, action, {})).status).toBe(403);
+    expect((await start('north', 'hold', {})).status).toBe(400);
+    expect((await library.request('legal', 'GET', `/api/jobs/${moving.id}`)).status).toBe(404);
+  });
+
+  test('a job stops when its requester is removed', async () => {
+    const asset = await waiting('left');
+    await library.addUser('leaver', 'approver');
+    const { body } = await start('leaver', 'approve', { folder: '/left' });
+    await library.request('admin', 'DELETE', '/api/users/leaver');
+    await expect(library.settle()).rejects.toThrow('has been removed');
+    expect([(await library.get(`/jobs/${body.id}`)).state, ...(await statusesOf(asset))]).toEqual([
+      'failed',
+      'awaiting_approval',
+    ]);
+  });
+
+  test('approving many passes over withdrawn bytes, and over what came after it was asked for', async () => {
+    const bytes = randomUUID();
+    const recalled = await approved('recalled', bytes);
+    await library.post('legal', `/assets/${recalled.id}/withdraw`);
+    const [again, changed, plain] = [
+      await waiting('many', 'agency', bytes),
+      await waiting('many'),
+      await waiting('many'),
+    ];
+    const { body } = await start('legal', 'approve', { folder: '/many' });
+    library.passTime(1000);
+    await library.edit('agency', changed, { title: 'Unseen' });
+    await library.settle();
+    expect(await statusesOf(again, changed, plain)).toEqual([
+      'awaiting_approval',
+      'awaiting_approval',
+      'approved',
+    ]);
+    expect(
+      (await library.get(`/jobs/${body.id}`)).passedOverAssets.map(({ reason }) => reason),
+    ).toEqual([
+      expect.stringContaining('The same file was withdrawn by legal'),
+      expect.stringContaining('has changed since'),
+    ]);
+  });
+
+  test.each([
+    ['hold', { reason: 'Claim' }, 'held'],
+    ['withdraw', {}, 'unapproved'],
+  ])(
+    '%s on a folder reaches a deleted asset, and one that an edit is moving out',
+    async (action, more, availability) => {
+      const [deleted, leaving] = [await approved(action), await approved(action)];
+      await library.request('admin', 'DELETE', `/api/assets/${deleted.id}`);
+      await library.edit('agency', leaving, { brand: 'elsewhere' });
+      expect(await run('legal', action, { folder: `/${action}` }, more)).toMatchObject({
+        total: 2,
+        changed: 2,
+      });
+      await library.post('admin', `/assets/${deleted.id}/restore`);
+      for (const asset of [deleted, leaving])
+        expect((await library.settled(asset)).availability).toBe(availability);
+    },
+  );
+
+  test('moving or editing approved assets starts no workflow', async () => {
+    const asset = await approved('still');
+    await run('legal', 'move', { folder: '/still' }, { folder: '/Moved Here' });
+    await run('legal', 'edit', { folder: '/moved-here' }, { edit: { set: { title: 'New' } } });
+    expect(await library.view(asset)).toMatchObject({
+      workflowId: asset.workflowId,
+      live: { path: '/moved-here/a.txt' },
+      proposal: null,
+    });
+    expect((await library.view(asset, 'agency')).metadata.title).toBe('New');
+  });
+
+  test('new rules put waiting assets in the queue of the stage that they now need', async () => {
+    const asset = await waiting('staged');
+    await restageAfterNewRules(library.services);
+    await library.open({
+      filing,
+      approval: [{ when: { folder: '/staged' }, stages: [{ name: 'legal', group: 'legal' }] }],
+    });
+    await restageAfterNewRules(library.services);
+    expect((await library.settled(asset)).stage).toBe('legal');
+  });
+});

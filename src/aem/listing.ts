@@ -1,17 +1,17 @@
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { sql } from 'kysely';
 import type { Caller } from '../assets/access/caller.ts';
+import { folderIdAt, isAtOrBelow } from '../assets/filing/folders.ts';
 import { folderPath } from '../assets/filing/names.ts';
 import { isInside } from '../assets/metadata/places.ts';
 import { findAssets } from '../assets/search/find-assets.ts';
 import type { AssetView } from '../assets/views/asset-schema.ts';
 import { describeAssets } from '../assets/views/describe-assets.ts';
-import type { Db } from '../storage/catalog/catalog.ts';
+import type { Catalog, Db } from '../storage/catalog/catalog.ts';
 import type { Services } from './services.ts';
 
 /**
- * Folders are not stored, so a listing is built from the assets below the folder. It reads at most
+ * Most folders are not stored, so a listing is built from the assets below the folder. It reads at most
  * this many, newest first.
  */
 const MOST_READ = 10_000;
@@ -36,7 +36,11 @@ export async function listFolder(
   const start = folder.replace(/\/?$/, '/');
   const childOf = (below: string): string => below.slice(start.length).split('/')[0] ?? '';
 
-  const created = await catalog.db.selectFrom('folders').select('path').execute();
+  const created = await catalog.db
+    .selectFrom('folders')
+    .select('path')
+    .where('isListed', '=', 1)
+    .execute();
   const visible = created.map(({ path }) => path).filter((each) => isInside(caller.folders, each));
   const folders = new Set(visible.filter((each) => each.startsWith(start)).map(childOf));
   const assets: AssetView[] = [];
@@ -61,20 +65,22 @@ export async function listFolder(
 }
 
 /** Returns true if the folder is new. */
-export async function addFolder(db: Db, path: string): Promise<boolean> {
-  const insert = db
-    .insertInto('folders')
-    .values({ path })
-    .onConflict((it) => it.doNothing());
-  return (await insert.returning('path').executeTakeFirst()) !== undefined;
+export function addFolder(catalog: Catalog, path: string): Promise<boolean> {
+  return catalog.write(async (tx) => {
+    const id = await folderIdAt(tx, path);
+    const listed = await tx.db
+      .selectFrom('folders')
+      .select('id')
+      .where('path', '=', path)
+      .where('isListed', '=', 1)
+      .executeTakeFirst();
+    if (listed) return false;
+    await tx.db.updateTable('folders').set({ isListed: 1 }).where('id', '=', id).execute();
+    return true;
+  });
 }
 
-/** Deletes the records of a folder and its subfolders, and returns their paths. */
-export async function removeFolders(db: Db, folder: string): Promise<string[]> {
-  const removed = await db
-    .deleteFrom('folders')
-    .where(sql`substr(path || '/', 1, ${sql.lit([...folder].length + 1)})`, '=', `${folder}/`)
-    .returning('path')
-    .execute();
-  return removed.map(({ path }) => path);
+/** Stops listing a folder and its subfolders. Their records stay, because limits may refer to them. */
+export async function removeFolders(db: Db, folder: string): Promise<void> {
+  await db.updateTable('folders').set({ isListed: 0 }).where(isAtOrBelow(folder)).execute();
 }

@@ -20,6 +20,7 @@ import { collectionRoutes } from './routes/collections.ts';
 import { directUploadRoutes } from './routes/direct-upload.ts';
 import { eventRoutes } from './routes/events.ts';
 import { exportRoutes } from './routes/export.ts';
+import { folderRoutes } from './routes/folders.ts';
 import { healthRoutes } from './routes/health.ts';
 import { hubRoutes } from './routes/hub.ts';
 import { importRoutes } from './routes/imports.ts';
@@ -42,6 +43,7 @@ const API_ROUTES = [
   assetFileRoutes,
   assetActionRoutes,
   jobRoutes,
+  folderRoutes,
   importRoutes,
   operationRoutes,
   eventRoutes,

@@ -5,6 +5,7 @@ import { Refusal } from '../../platform/errors.ts';
 import { newToken } from '../../platform/secrets.ts';
 import { now, type Db } from '../../storage/catalog/catalog.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
+import { withFolderPaths } from '../filing/folders.ts';
 import { ADMIN, type Caller } from './caller.ts';
 
 /** An API token, a browser's session, or a link that signs in once. */
@@ -49,12 +50,20 @@ export async function holderOf(
   const found = await db
     .selectFrom('credentials')
     .leftJoin('users', 'users.name', 'credentials.name')
-    .select(['credentials.name', 'role', 'folders', 'groups', 'signedInAt', 'expiresAt', 'usedAt'])
+    .select([
+      'credentials.name',
+      'role',
+      'folderIds',
+      'groups',
+      'signedInAt',
+      'expiresAt',
+      'usedAt',
+    ])
     .where('hash', '=', hashOf(secret))
     .where('kind', '=', kind)
     .executeTakeFirst();
   if (!found || (found.expiresAt !== null && found.expiresAt <= now())) return undefined;
-  const { name, role, folders, groups, signedInAt } = found;
+  const { name, role, folderIds, groups, signedInAt } = found;
   // A provider does not tell us when someone leaves, so their tokens depend on signing in.
   if (lapsesAfterMs && signedInAt && signedInAt < now(-lapsesAfterMs)) {
     throw new Refusal(
@@ -71,7 +80,8 @@ export async function holderOf(
       .execute()
       .catch(() => {});
   }
-  return name === ADMIN.name ? ADMIN : role && groups ? { name, role, folders, groups } : undefined;
+  if (name === ADMIN.name) return ADMIN;
+  return role && groups ? withFolderPaths(db, { name, role, folderIds, groups }) : undefined;
 }
 
 /** Returns whether the credential existed. Sign-in links rely on this to work only once. */

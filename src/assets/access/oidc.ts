@@ -1,7 +1,9 @@
 import * as client from 'openid-client';
 import { now, type Catalog } from '../../storage/catalog/catalog.ts';
-import { ROLES, type Caller } from './caller.ts';
+import type { Tables } from '../../storage/catalog/tables.ts';
+import { ROLES } from './caller.ts';
 import { groupSchema, type OidcConfig } from './config.ts';
+import { GRANT_KINDS, grantedFolders, granteeOf } from './granted-folders.ts';
 import { findUser, isReserved, userNameSchema, separateFromEarlierAccount } from './users.ts';
 
 /** What a browser keeps between leaving for the provider and coming back. */
@@ -79,7 +81,6 @@ export class Oidc {
       Object.keys(this.#config.groups).length > 0
     )
       return { refused: 'too-many-groups' };
-    const grant = this.#grantFor(claims);
     const offered = [
       claims.email_verified === false ? undefined : claims.email,
       claims.preferred_username,
@@ -87,7 +88,9 @@ export class Oidc {
     ];
     const name = offered.map((each) => userNameSchema.safeParse(each).data).find(Boolean);
 
-    return catalog.write(async ({ db }): Promise<SignInResult> => {
+    return catalog.write(async (tx): Promise<SignInResult> => {
+      const { db } = tx;
+      const grant = this.#grantFor(claims, await grantedFolders(tx, this.#config));
       const removed = db
         .selectFrom('removedUsers')
         .select('name')
@@ -140,28 +143,36 @@ export class Oidc {
   /**
    * Returns the highest role that a person is granted, limited to the folders that go with it.
    */
-  #grantFor(claims: Record<string, unknown>): Omit<Caller, 'name'> | undefined {
+  #grantFor(
+    claims: Record<string, unknown>,
+    limited: Map<string, string[]>,
+  ): Pick<Tables['users'], 'role' | 'folderIds' | 'groups'> | undefined {
     const groups = [claims[this.#config.groupsClaim]].flat();
     const isVerified = String(claims.email_verified) === 'true' && typeof claims.email === 'string';
     const address = isVerified ? String(claims.email).toLowerCase() : undefined;
     // Anyone can keep a Google account for an address that they once had. Only `hd` shows that the
     // domain still manages it.
     const domain = claims.iss === GOOGLE ? claims.hd : (claims.hd ?? address?.split('@').at(-1));
-    const grants = [
-      ...Object.entries(this.#config.groups).filter(([group]) => groups.includes(group)),
-      ...Object.entries(this.#config.domains).filter(([each]) => each.toLowerCase() === domain),
-      ...Object.entries(this.#config.addresses).filter(([each]) => each.toLowerCase() === address),
-    ].map(([, grant]) => grant);
+    const isMatch = {
+      groups: (group: string): boolean => groups.includes(group),
+      domains: (each: string): boolean => each.toLowerCase() === domain,
+      addresses: (each: string): boolean => each.toLowerCase() === address,
+    };
+    const grants = GRANT_KINDS.flatMap((kind) =>
+      Object.entries(this.#config[kind])
+        .filter(([name]) => isMatch[kind](name))
+        .map(([name, grant]) => ({ ...grant, folderIds: limited.get(granteeOf(kind, name)) })),
+    );
     const role = ROLES.findLast((each) => grants.some((grant) => grant.role === each));
-    const limits = grants.filter((grant) => grant.role === role).map(({ folders }) => folders);
-    const folders = limits.every((each) => each !== undefined) ? limits.flat() : null;
+    const limits = grants.filter((grant) => grant.role === role).map(({ folderIds }) => folderIds);
+    const folderIds = limits.every((each) => each !== undefined) ? limits.flat() : null;
     // Other groups of the provider are left out. One that all staff are in would let them lift any hold.
     const named = groups.map((group) => groupSchema.safeParse(group).data);
     const own = [
       ...this.#stageGroups.filter((group) => named.includes(group)),
       ...grants.flatMap((grant) => grant.groups ?? []),
     ];
-    return role && { role, folders, groups: [...new Set(own)] };
+    return role && { role, folderIds, groups: [...new Set(own)] };
   }
 
   async #discover(): Promise<client.Configuration> {

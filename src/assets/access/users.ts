@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { Refusal } from '../../platform/errors.ts';
 import { now, type Catalog, type Db } from '../../storage/catalog/catalog.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
-import { ROLES } from './caller.ts';
+import { folderIdsAt, lockFolders, withFolderPaths } from '../filing/folders.ts';
+import { ROLES, type Caller } from './caller.ts';
 import { foldersSchema, groupsSchema } from './config.ts';
 import { hashPassword, passwordSchema } from './passwords.ts';
 import { forgetGuesses } from './throttle.ts';
@@ -54,7 +55,7 @@ export const userSchema = z.object({
 });
 export type UserView = z.output<typeof userSchema>;
 
-type User = Tables['users'];
+type User = Omit<Tables['users'], 'folderIds'> & Caller;
 
 export function isReserved(name: string): boolean {
   return RESERVED.includes(name);
@@ -73,8 +74,9 @@ function requireValidFolders({ role, folders }: Pick<User, 'role' | 'folders'>):
     throw new Refusal('invalid', 'An admin cannot be limited to folders.');
 }
 
-export function findUser(db: Db, name: string): Promise<User | undefined> {
-  return db.selectFrom('users').selectAll().where('name', '=', name).executeTakeFirst();
+export async function findUser(db: Db, name: string): Promise<User | undefined> {
+  const row = await db.selectFrom('users').selectAll().where('name', '=', name).executeTakeFirst();
+  return row && withFolderPaths(db, row);
 }
 
 export async function requireUser(db: Db, name: string): Promise<User> {
@@ -88,7 +90,10 @@ export async function requireUser(db: Db, name: string): Promise<User> {
 }
 
 export async function listUsers(db: Db): Promise<UserView[]> {
-  return (await db.selectFrom('users').selectAll().orderBy('name').execute()).map(viewOf);
+  const users = [];
+  for (const row of await db.selectFrom('users').selectAll().orderBy('name').execute())
+    users.push(viewOf(await withFolderPaths(db, row)));
+  return users;
 }
 
 /** With `readmit`, this is the removed single sign-on user of that name, and not a new person. */
@@ -107,7 +112,8 @@ export async function addUser(
   if (isReserved(name)) throw taken;
   requireValidFolders({ role, folders });
   const passwordHash = password === undefined ? null : await hashPassword(password);
-  return catalog.write(async ({ db }) => {
+  return catalog.write(async (tx) => {
+    const { db } = tx;
     const returning = !readmit
       ? undefined
       : await db
@@ -122,7 +128,7 @@ export async function addUser(
       .values({
         name,
         role,
-        folders,
+        folderIds: await folderIdsAt(tx, folders),
         groups,
         passwordHash,
         ...returning,
@@ -138,7 +144,7 @@ export async function addUser(
         .where('oidcSubject', '=', returning.oidcSubject)
         .execute();
     else await separateFromEarlierAccount(db, name);
-    return viewOf(user);
+    return viewOf(await withFolderPaths(db, user));
   });
 }
 
@@ -182,7 +188,9 @@ export async function changeUser(
   { password, was = {}, followsProvider, ...changes }: Changes,
 ): Promise<UserView> {
   const hashed = password === undefined ? {} : { passwordHash: await hashPassword(password) };
-  return catalog.write(async ({ db, engine }) => {
+  return catalog.write(async (tx) => {
+    const { db, engine } = tx;
+    await lockFolders(tx);
     await engine.lock(db, `user ${name}`);
     const before = await requireUser(db, name);
     if (!isDeepStrictEqual({ ...before, ...was }, { ...before }))
@@ -194,15 +202,22 @@ export async function changeUser(
     if (user.oidcSubject && Object.keys(changes).length > 0) user.isSetByHand = 1;
     if (followsProvider) user.isSetByHand = 0;
     requireValidFolders(user);
-    await db.updateTable('users').set(user).where('name', '=', name).execute();
-    if (password === undefined) return viewOf(user);
+    const { folders, ...columns } = user;
+    const limit = changes.folders !== undefined && { folderIds: await folderIdsAt(tx, folders) };
     await db
-      .deleteFrom('credentials')
+      .updateTable('users')
+      .set({ ...columns, ...limit })
       .where('name', '=', name)
-      .where('kind', '!=', 'token')
       .execute();
-    await forgetGuesses(db, name);
-    return viewOf(user);
+    if (password !== undefined) {
+      await db
+        .deleteFrom('credentials')
+        .where('name', '=', name)
+        .where('kind', '!=', 'token')
+        .execute();
+      await forgetGuesses(db, name);
+    }
+    return viewOf(await requireUser(db, name));
   });
 }
 

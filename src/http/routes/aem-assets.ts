@@ -49,7 +49,6 @@ export const aemAssetRoutes: Routes = (app, context) => {
     from: string,
     to: string,
   ): Promise<void> {
-    if (caller.role !== 'admin') throw new Refusal('forbidden', 'Only an admin can move a folder.');
     if (headers['x-depth'] === '0')
       throw new Refusal('invalid', 'A folder moves with all that is in it. Leave out X-Depth.');
     if ((await assetAt(db, caller, to)) ?? (await listFolder(context, caller, to)))
@@ -57,7 +56,7 @@ export const aemAssetRoutes: Routes = (app, context) => {
         'precondition',
         `${to} exists. Delete it first, or move the folder elsewhere.`,
       );
-    await untilJobEnds(db, await moveFolder(context.catalog, { from, to }, caller.name));
+    await untilJobEnds(db, await moveFolder(context, caller, { from, to }));
   }
 
   app.get('/dam/*', { config: { allow: 'viewer' }, schema }, async ({ caller, params, query }) => {
@@ -77,7 +76,8 @@ export const aemAssetRoutes: Routes = (app, context) => {
     // Scripts create every ancestor of their folder, so answer that those already exist.
     const isAbove = caller.folders?.some((own) => own.startsWith(`${folder}/`));
     if (!isAbove) requireOwnFolder(caller, folder);
-    if (isAbove || !(await addFolder(db, folder))) throw new Refusal('conflict', `${at} exists.`);
+    if (isAbove || !(await addFolder(context.catalog, folder)))
+      throw new Refusal('conflict', `${at} exists.`);
     return reply.status(201).send(written(at, 201));
   });
 

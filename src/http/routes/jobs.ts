@@ -12,9 +12,7 @@ import {
   previewJob,
   requireOwnJob,
 } from '../../operations/jobs/jobs.ts';
-import { moveFolder } from '../../operations/jobs/move-folder.ts';
 import { Refusal } from '../../platform/errors.ts';
-import { shortText } from '../../platform/validation.ts';
 import type { Routes } from '../app.ts';
 import { routeOf } from '../authenticate.ts';
 import { idParams, listOf } from '../replies.ts';
@@ -49,19 +47,6 @@ export const jobRoutes: Routes = (app, context) => {
         : createJob(catalog, request, caller.name));
       return reply.status(202).send(job);
     },
-  );
-
-  app.post(
-    '/folders/move',
-    {
-      schema: {
-        summary: 'Move or rename a folder, as a job',
-        body: z.strictObject({ from: shortText(1000), to: shortText(1000) }),
-        response: { 202: jobSchema },
-      },
-    },
-    async ({ body, caller }, reply) =>
-      reply.status(202).send(await moveFolder(catalog, body, caller.name)),
   );
 
   app.get(

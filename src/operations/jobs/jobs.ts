@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Caller } from '../../assets/access/caller.ts';
+import { finishFolderMove } from '../../assets/filing/folders.ts';
 import { Refusal, UnreachableError } from '../../platform/errors.ts';
 import { assetsLeftByUndo, beginUndo } from '../../sources/feeds/undo.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
@@ -161,12 +162,14 @@ export async function updateJob({ db }: Tx, row: JobRow, changes: Partial<JobRow
   Object.assign(row, changes);
 }
 
-export function finishJob(
+export async function finishJob(
   tx: Tx,
   row: JobRow,
   state: 'done' | 'failed' | 'cancelled',
   error: string | null = null,
 ): Promise<void> {
+  if (state === 'done' && row.request.action === 'move')
+    await finishFolderMove(tx, row.request.folders);
   return updateJob(tx, row, { state, error, finishedAt: now() });
 }
 

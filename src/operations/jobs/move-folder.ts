@@ -1,29 +1,77 @@
-import { removeFolders, addFolder } from '../../aem/listing.ts';
-import { checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
+import { hasRole, type Caller } from '../../assets/access/caller.ts';
+import { finishFolderMove, lockFolders } from '../../assets/filing/folders.ts';
+import {
+  checkedMove,
+  contains,
+  reverseOf,
+  type FolderMove,
+} from '../../assets/filing/move-folder.ts';
+import { isInside } from '../../assets/metadata/places.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Catalog } from '../../storage/catalog/catalog.ts';
-import { createJob, previewJob, type Job } from './jobs.ts';
+import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import type { Config, Services } from '../services.ts';
+import { allLimits, folderExists, requireNothingExposed } from './folder-merge.ts';
+import { createJob, type Job } from './jobs.ts';
 
 /** Starts a job that moves a folder's assets. Into a folder that exists, it merges them. */
 export async function moveFolder(
-  catalog: Catalog,
+  { catalog, config }: Pick<Services, 'catalog' | 'config'>,
+  caller: Caller,
   asked: FolderMove,
-  requestedBy: string,
 ): Promise<Job> {
+  if (!hasRole(caller, 'approver'))
+    throw new Refusal('forbidden', 'Moving a folder needs the role approver.');
   const folders = checkedMove(asked);
+  const outside = [folders.from, folders.to].find((each) => !isInside(caller.folders, each));
+  if (outside) throw new Refusal('forbidden', `${outside} is outside your folders.`);
+
+  await catalog.write((tx) => beginMove(tx, config, folders));
   const request = { action: 'move', folders, filter: { folder: folders.from } } as const;
-  const hadEntries = await moveFolderEntries(catalog, folders);
-  if (!hadEntries && (await previewJob(catalog, request)).total === 0)
-    throw new Refusal('not-found', `There is no folder ${folders.from}.`);
-  return createJob(catalog, request, requestedBy);
+  return createJob(catalog, request, caller.name);
 }
 
-/** Folders that scripts have created are recorded, so that they exist even when they are empty. */
-function moveFolderEntries(catalog: Catalog, { from, to }: FolderMove): Promise<boolean> {
-  return catalog.write(async ({ db }) => {
-    const removed = await removeFolders(db, from);
-    for (const path of removed)
-      await addFolder(db, to.replace(/\/$/, '') + path.slice(from.length) || '/');
-    return removed.length > 0;
-  });
+/** From now until `finishFolderMove`, whoever is limited to the folder reaches both of its names. */
+async function beginMove(tx: Tx, config: Config, move: FolderMove): Promise<void> {
+  await lockFolders(tx);
+  const stopped = await stoppedMoveOf(tx.db, move);
+  const limits = await allLimits(tx, config);
+  if (!stopped && !(await folderExists(tx, move.from, limits)))
+    throw new Refusal('not-found', `There is no folder ${move.from}.`);
+  await requireNothingExposed(tx, move, limits, stopped !== undefined);
+  if (stopped && isSameMove(stopped, move)) return;
+  // To go back, the folder first takes the name that it is now leaving.
+  await finishFolderMove(tx, stopped);
+  await tx.db.insertInto('folderMoves').values(move).execute();
+}
+
+/**
+ * Finds the stopped move that this one finishes or takes back. It refuses to cross any other
+ * unfinished move, because a folder would then be split among more names than its limits reach.
+ */
+async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | undefined> {
+  const unfinished = await db.selectFrom('folderMoves').selectAll().execute();
+  const other = unfinished.find((each) => overlap(each, move));
+  if (!other) return undefined;
+  const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
+  const job = running.find(({ request }) => request.action === 'move' && isSameMove(other, request.folders));
+  if (job)
+    throw new Refusal(
+      'conflict',
+      `Job ${job.id} is still moving ${other.from} to ${other.to}. Try again when it is done.`,
+    );
+  if (isSameMove(other, move) || isSameMove(other, reverseOf(move))) return other;
+  throw new Refusal(
+    'conflict',
+    `The move of ${other.from} to ${other.to} stopped before it was done. Ask for it again, or move the folder back, first.`,
+  );
+}
+
+function isSameMove(one: FolderMove, other: FolderMove | undefined): boolean {
+  return one.from === other?.from && one.to === other.to;
+}
+
+function overlap(one: FolderMove, other: FolderMove): boolean {
+  return [one.from, one.to].some((first) =>
+    [other.from, other.to].some((second) => contains(first, second) || contains(second, first)),
+  );
 }

@@ -57,6 +57,8 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   results: 'copy',
   transfers: 'copy',
   folders: 'copy',
+  folderMoves: 'copy',
+  grantedFolders: 'copy',
   users: 'copy',
   credentials: 'copy',
   removedUsers: 'copy',

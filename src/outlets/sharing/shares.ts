@@ -6,6 +6,7 @@ import { hashOf } from '../../assets/access/credentials.ts';
 import { hashPassword } from '../../assets/access/passwords.ts';
 import { findUser } from '../../assets/access/users.ts';
 import { requireCollection, assetIdsIn } from '../../assets/collections/collections.ts';
+import { folderIdsAt, withFolderPaths } from '../../assets/filing/folders.ts';
 import { isInside } from '../../assets/metadata/places.ts';
 import { findReleased, type Released } from '../../assets/release/released.ts';
 import { readDate } from '../../platform/dates.ts';
@@ -35,7 +36,7 @@ export const shareRequestSchema = z
     'expected either assetIds or collectionId',
   );
 
-export type Share = Tables['shares'];
+export type Share = Omit<Tables['shares'], 'folderIds'> & Pick<Caller, 'folders'>;
 
 /** The secret goes into the link, and is not stored. */
 export async function createShare(
@@ -75,7 +76,7 @@ export async function createShare(
         name: request.name ?? collection?.name ?? null,
         assetIds,
         collectionId,
-        folders,
+        folderIds: await folderIdsAt(tx, folders),
         passwordHash,
         createdBy,
         createdAt: now(),
@@ -97,7 +98,7 @@ export async function findShare(db: Db, secret: string): Promise<Share | undefin
     .where('hash', '=', hashOf(secret))
     .where('expiresAt', '>', now())
     .executeTakeFirst();
-  return share && limitedToCreator(db, share);
+  return share && limitedToCreator(db, await withFolderPaths(db, share));
 }
 
 export async function limitedToCreator(db: Db, share: Share): Promise<Share | undefined> {
@@ -134,8 +135,8 @@ export async function assetsOf(
 }
 
 /** The caller's latest shares that have not expired. An admin gets everyone's. */
-export function listShares(db: Db, caller: Caller): Promise<Share[]> {
-  return db
+export async function listShares(db: Db, caller: Caller): Promise<Share[]> {
+  const rows = await db
     .selectFrom('shares')
     .selectAll()
     .where('expiresAt', '>', now())
@@ -143,6 +144,24 @@ export function listShares(db: Db, caller: Caller): Promise<Share[]> {
     .orderBy('id', 'desc')
     .limit(500)
     .execute();
+  return sharesOf(db, rows);
+}
+
+/** The shares that have not expired, and that are limited to folders. */
+export async function limitedShares(db: Db): Promise<Share[]> {
+  const rows = await db
+    .selectFrom('shares')
+    .selectAll()
+    .where('expiresAt', '>', now())
+    .where('folderIds', 'is not', null)
+    .execute();
+  return sharesOf(db, rows);
+}
+
+async function sharesOf(db: Db, rows: Tables['shares'][]): Promise<Share[]> {
+  const shares = [];
+  for (const row of rows) shares.push(await withFolderPaths(db, row));
+  return shares;
 }
 
 export function revokeShare(catalog: Catalog, caller: Caller, id: string): Promise<void> {

@@ -45,7 +45,7 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule', 'step'] as const
 /** Columns that hold JSON text, which the catalog hands back parsed. */
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
-  message result assetIds request options plan counts detail folders allowedFolders tagEdits placement
+  message result assetIds request options plan counts detail folderIds allowedFolders tagEdits placement
   sentHashes writtenProperties writtenTags modelStatus spent carried stages stagesFloor mostAsked groups
   stepOutputs ruled basis withdrawal before passedOverAssets`.split(/\s+/),
 );

@@ -163,6 +163,12 @@ test("a single sign-on user's tokens lapse, until they sign in again", async () 
   expect((await list()).status).toBe(200);
 });
 
+test('a renamed folder stays with its grant at the next sign-on', async () => {
+  await millrace.post('/folders/move', { from: '/north', to: '/polar' });
+  // No worker runs here, so the move stays unfinished.
+  expect((await singleSignOn('lead')).user.folders).toEqual(['/polar', '/north']);
+});
+
 test("an admin's change to a single sign-on user lasts, and so does their removal", async () => {
   CLAIMS.temp = { groups: ['staff'] };
   const { name } = (await singleSignOn('temp')).user;

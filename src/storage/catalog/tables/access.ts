@@ -2,7 +2,21 @@ import type { Caller } from '../../../assets/access/caller.ts';
 import type { Timestamp } from '../tables.ts';
 
 export interface AccessTables {
-  users: Caller & {
+  /** The folders that something refers to. Any other exists only because it has assets in it. */
+  folders: {
+    id: string;
+    /** Folders that were merged keep their ids, and share a path. */
+    path: string;
+    /** 1 if an AEM client has created it, so that it is listed even when it is empty. */
+    isListed: 0 | 1;
+  };
+  /** The moves that have begun and are not done: their job is running, or has stopped half-way. */
+  folderMoves: { from: string; to: string };
+  /** The folder that a path means, as it is written in a single sign-on grant. */
+  grantedFolders: { grantee: string; written: string; folderId: string };
+  users: Omit<Caller, 'folders'> & {
+    /** The folders that the user is limited to, or null if there is no limit. */
+    folderIds: string[] | null;
     passwordHash: string | null;
     oidcSubject: string | null;
     /** When the single sign-on provider last vouched for the user. */
@@ -35,7 +49,7 @@ export interface AccessTables {
     assetIds: string[];
     collectionId: string | null;
     /** The folders that the share's creator is limited to. */
-    folders: string[] | null;
+    folderIds: string[] | null;
     passwordHash: string | null;
     createdBy: string;
     createdAt: Timestamp;

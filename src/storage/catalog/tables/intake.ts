@@ -79,11 +79,6 @@ export interface IntakeTables {
     isJoined: 0 | 1;
     expiresAt: Timestamp;
   };
-  /**
-   * Folders that an AEM client has created. Any other folder exists only because it has assets in
-   * it.
-   */
-  folders: { path: string };
   /** Stored responses for repeated requests, by idempotency key or webhook id. */
   receipts: {
     key: string;

@@ -1,13 +1,16 @@
+import type { Engine } from '../../catalog.ts';
+import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
 import { takedowns } from './takedowns.ts';
 import { undo } from './undo.ts';
 
 /** Assets then get their revisions in batches, from `addRevisions`. */
-export function thirdFormat(): string[] {
+export function thirdFormat(engine: Engine['name']): string[] {
   return [
     ...takedowns(),
     ...lifeCycle(),
     ...undo(),
+    ...folders(engine),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

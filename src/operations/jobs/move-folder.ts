@@ -53,7 +53,9 @@ async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | und
   const other = unfinished.find((each) => overlap(each, move));
   if (!other) return undefined;
   const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
-  const job = running.find(({ request }) => request.action === 'move' && isSameMove(other, request.folders));
+  const job = running.find(
+    ({ request }) => request.action === 'move' && isSameMove(other, request.folders),
+  );
   if (job)
     throw new Refusal(
       'conflict',

@@ -151,8 +151,12 @@ onEachSetUp((environment) => {
       await move('/outside', '/team/b', 'lead'),
     ];
     expect(refused.map(({ status }) => status)).toEqual([403, 403, 403, 403]);
+    const deleted = await assetIn('/team/a');
+    await library.request('admin', 'DELETE', `/api/assets/${deleted.id}`);
     await moved('/team/a', '/team/b', 'lead');
-    expect(await pathsFor('member')).toEqual([`/team/b/${asset.name}`]);
+    await library.post('admin', `/assets/${deleted.id}/restore`);
+    expect((await library.view(deleted)).path).toBe(`/team/b/${deleted.name}`);
+    expect(await pathsFor('member')).toContain(`/team/b/${asset.name}`);
   });
 
   test('a folder is found by a live path alone, by a deleted asset, or by a script', async () => {

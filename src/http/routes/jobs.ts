@@ -32,8 +32,7 @@ export const jobRoutes: Routes = (app, context) => {
       },
     },
     async ({ body: { dryRun, ...asked }, caller, headers }, reply) => {
-      // Renaming a folder has a route of its own, where access to the folder follows it.
-      const role = asked.folders ? 'admin' : JOB_ROLES[asked.action];
+      const role = JOB_ROLES[asked.action];
       if (!hasRole(caller, role))
         throw new Refusal('forbidden', `A job to ${asked.action} needs the role ${role}.`);
       const request = {

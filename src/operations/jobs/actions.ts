@@ -3,7 +3,7 @@ import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { moveFolderOfPath } from '../../aem/dam-paths.ts';
 import { ADMIN, type Role } from '../../assets/access/caller.ts';
 import { noSuchAsset, deletedAsset } from '../../assets/access/visibility.ts';
-import { checkedMove } from '../../assets/filing/move-folder.ts';
+import { checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
 import { folderPath } from '../../assets/filing/names.ts';
 import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
 import { voteBy } from '../../assets/life-cycle/actions.ts';
@@ -68,13 +68,12 @@ export const actionSchema = z.strictObject({
     .pick({ set: true, lists: true, remove: true, revert: true, addTags: true, removeTags: true })
     .optional()
     .describe('For edit'),
-  folders: z
-    .strictObject({ from: z.string(), to: z.string() })
-    .optional()
-    .describe('For move. See POST /api/folders/move'),
 });
-/** `route` is how the caller asked, which a decision records. */
-export type Action = z.output<typeof actionSchema> & { route?: 'api' | 'cli' };
+/** `route` is how the caller asked, which a decision records. `folders` makes a move follow a renamed folder. */
+export type Action = z.output<typeof actionSchema> & {
+  route?: 'api' | 'cli';
+  folders?: FolderMove;
+};
 
 /** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
 export function requireComplete(

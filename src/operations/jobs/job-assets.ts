@@ -1,6 +1,11 @@
 import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
 import { ADMIN, type Caller } from '../../assets/access/caller.ts';
-import { fullAccessScope, scopesFor, type Source } from '../../assets/search/scopes.ts';
+import {
+  fullAccessScope,
+  scopesFor,
+  type SearchScope,
+  type Source,
+} from '../../assets/search/scopes.ts';
 import { itemsToUndo } from '../../sources/feeds/undo.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Asset, Tables, JobRow } from '../../storage/catalog/tables.ts';
@@ -31,6 +36,10 @@ const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
   resubmit: sql`assets.status in ('rejected', 'expired')`,
 };
 
+function renamedFolderOf(request: JobRequest): string | undefined {
+  return 'folders' in request ? request.folders?.from : undefined;
+}
+
 /** The queries that together find a job's assets. They may overlap. `onlyId` keeps them cheap for one asset. */
 function partsOf(
   source: Source,
@@ -54,12 +63,11 @@ function partsOf(
   }
 
   const { action, filter } = request;
+  const renamed = renamedFolderOf(request);
   // A takedown or a new name for a folder also reaches what is live there, and what could be restored there.
-  const isThorough =
-    ['hold', 'lift', 'withdraw'].includes(action) ||
-    ('folders' in request && request.folders !== undefined);
+  const isThorough = ['hold', 'lift', 'withdraw'].includes(action) || renamed !== undefined;
   const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
-  const scopes = isThorough
+  const scopes: Pick<SearchScope, 'query' | 'order'>[] = isThorough
     ? [false, true].map((live) =>
         fullAccessScope(
           source,
@@ -69,6 +77,14 @@ function partsOf(
         ),
       )
     : scopesFor(source, { ...filter, deleted }, caller, onlyId);
+  if (renamed) {
+    // A limited sender's asset that has no path yet is going to be filed in that sender's folders.
+    const query = source.db
+      .selectFrom('assets')
+      .where('assets.path', 'is', null)
+      .where(sql<string>`cast(assets.allowed_folders as text)`, 'like', `%"${renamed}%`);
+    scopes.push({ query, order: 'assets.seq' });
+  }
   return scopes.map(({ query, order }) => ({
     query: query
       .select([...columns, 'assets.seq as position'])
@@ -103,7 +119,8 @@ export async function nextAssetsOf(
   for (const { query, order } of partsOf(source, request, caller)) {
     const page = query
       .where(order, '>', cursor)
-      .where(order, '<=', lastSeq)
+      // What arrives in a folder while it is being renamed goes along, or its sender would lose it.
+      .$if(!renamedFolderOf(request), (earlier) => earlier.where(order, '<=', lastSeq))
       .orderBy(order)
       .limit(most);
     for (const asset of await page.execute()) found.set(asset.position, asset);

@@ -254,16 +254,19 @@ export class Model {
       asset.proposal = undefined;
     }
     const newest = newestOf(asset);
+    const isInLive = live !== undefined && isEnough(who, live);
+    if (isInLive) asset.live = change(live);
     if (!isEnough(who, newest)) {
+      // A proposal that an approver touches up is still its author's.
+      const author = isApprover(who) ? asset.proposal?.author : undefined;
       this.#propose(asset, change(revisionOf(newest)), who, {
         staysRejected: hasRejectedFile(asset),
       });
-      return false;
+      asset.proposal.author = author ?? who;
+      return isInLive;
     }
     openIf(isRejected(asset) && !isFile);
     if (asset.proposal) asset.proposal = change(proposal);
-    const isInLive = live !== undefined && isEnough(who, live);
-    if (isInLive) asset.live = change(live);
     this.#interrupt(asset);
     return isInLive;
   }

@@ -4,7 +4,9 @@ import { PublishAttempt } from '../src/outlets/publishing/attempt.ts';
 import type { TargetConfig } from '../src/outlets/publishing/config.ts';
 import { resumeLaterSteps } from '../src/outlets/publishing/later-steps.ts';
 import { markChanged, wantedOnTarget } from '../src/outlets/publishing/publications.ts';
+import type { Outcome } from '../src/outlets/publishing/targets/target.ts';
 import { PermanentError, SupersededError } from '../src/platform/errors.ts';
+import { NotCleanError } from '../src/processing/media/position/carrier.ts';
 import type { Db } from '../src/storage/catalog/catalog.ts';
 import { isClosed } from '../src/storage/catalog/closure.ts';
 import type { PublishRun } from '../workflows/contract.ts';
@@ -33,11 +35,24 @@ async function reconcile(services: WorkerServices, run: PublishRun): Promise<'do
       await attempt.postpone();
       return 'done';
     }
-    if (wanted && (await sendsOriginal(catalog.db, settings, run.assetId)))
-      wanted = await services.publicFiles.original(wanted, { ...settings, signal });
     const requireCurrent = (): Promise<void> => attempt.requireCurrent();
-    const publishing = { ...run, wanted, lastPath: publication.path, requireCurrent, signal };
-    const outcome = await target.reconcile({ ...services, ...publishing });
+    const publishing = { ...services, ...run, lastPath: publication.path, requireCurrent, signal };
+    let outcome: Outcome;
+    try {
+      if (wanted && (await sendsOriginal(catalog.db, settings, run.assetId)))
+        wanted = await services.publicFiles.original(wanted, { ...settings, signal });
+      outcome = await target.reconcile({ ...publishing, wanted });
+    } catch (error) {
+      if (!(error instanceof NotCleanError)) throw error;
+      // What left earlier is either this very file, or a version that is no longer the live one.
+      isUnwanted = true;
+      outcome = await target.reconcile({ ...publishing, wanted: undefined });
+      if (outcome !== 'more') {
+        await attempt.noteRemoved(outcome === 'changed');
+        isUnwanted = false;
+        throw error;
+      }
+    }
     if (outcome === 'more') await attempt.pause();
     else await attempt.finish(wanted, outcome === 'changed', config.sweepEvery);
     return outcome === 'more' ? 'more' : 'done';

@@ -27,7 +27,7 @@ export class Publisher {
   static async start(services, targets, author) {
     const config = { ...services.config, publish: publishConfigSchema('/').parse(targets) };
     const publisher = new Publisher();
-    const publicFiles = { original: async (asset) => asset };
+    const publicFiles = { original: async (asset) => asset, asTheyLeave: async (views) => views };
     publisher.services = { ...services, config, publicFiles, targets: new Map() };
     for (const [name, target] of config.publish)
       publisher.services.targets.set(name, await createTarget(target, author));

@@ -2,7 +2,7 @@ import { STATUS_PROPERTY } from '../../assets/metadata/aem-properties.ts';
 import { findAsset } from '../../assets/records/records.ts';
 import type { Released } from '../../assets/release/released.ts';
 import { isWorthAnAlarm } from '../../outlets/publishing/still-public.ts';
-import type { Publishing, Target } from '../../outlets/publishing/targets/target.ts';
+import type { Outcome, Publishing, Target } from '../../outlets/publishing/targets/target.ts';
 import { PermanentError, UnreachableError } from '../../platform/errors.ts';
 import type { Author } from '../author.ts';
 import { findPlace, newPlace, placesAt } from '../places.ts';
@@ -14,8 +14,6 @@ export interface AemTargetOptions {
   appearsWithin: number;
   fields?: string[];
 }
-
-type Outcome = Awaited<ReturnType<Target['reconcile']>>;
 
 /**
  * Each call reads the state in AEM and takes only the next action, so that each action is retried

@@ -97,10 +97,7 @@ export class PublishAttempt {
           path: wanted.path,
           version: wanted.version,
         });
-      } else if (!wanted && before !== null && (hasChanged || row.published !== null)) {
-        const version = row.published === null ? null : Number(row.published.split(' ').at(-1));
-        await journalPublication(tx, 'asset.unpublished', row, { path: before, version });
-      }
+      } else if (!wanted) await journalRemoval(tx, row, hasChanged);
       await updatePublication(tx, row, {
         state: isStale ? 'queued' : 'done',
         claim: null,
@@ -111,6 +108,18 @@ export class PublishAttempt {
         path: wanted?.path ?? (isStale ? before : null),
         rechecks: Math.max(0, rechecks - 1),
         recheckAt: rechecks > 0 ? now(firstRecheckMs * 4 ** (RECHECKS - rechecks)) : null,
+      });
+    });
+  }
+
+  /** Records that the target has nothing of the asset, without finishing the publication. */
+  noteRemoved(hasChanged: boolean): Promise<void> {
+    return this.#write(async (tx, row) => {
+      await journalRemoval(tx, row, hasChanged);
+      await updatePublication(tx, row, {
+        published: null,
+        removingSince: null,
+        path: row.isStale ? row.path : null,
       });
     });
   }
@@ -175,4 +184,11 @@ export class PublishAttempt {
   #holds(row: Publication | undefined): row is Publication {
     return row?.claim === this.#claim && row.state === 'started' && row.run === this.#run.number;
   }
+}
+
+async function journalRemoval(tx: Tx, row: Publication, hasChanged: boolean): Promise<void> {
+  const { path, published } = row;
+  if (path === null || (!hasChanged && published === null)) return;
+  const version = published === null ? null : Number(published.split(' ').at(-1));
+  await journalPublication(tx, 'asset.unpublished', row, { path, version });
 }

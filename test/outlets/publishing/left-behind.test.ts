@@ -5,6 +5,7 @@ import { liftHolds } from '../../../src/assets/holds/holds.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { failureGroups } from '../../../src/operations/failures.ts';
 import { forgetTarget } from '../../../src/outlets/publishing/former-targets.ts';
+import { NotCleanError } from '../../../src/processing/media/position/carrier.ts';
 import { AemStandIn } from '../../support/aem-stand-in.ts';
 import { describeWithS3, onEachSetUp } from '../../support/backends.ts';
 import { newBucketSite, newFolderSite, newSiteFor, Publisher } from '../../support/publisher.ts';
@@ -74,6 +75,48 @@ onEachSetUp((environment) => {
     await optimise('/a.txt');
     await millrace.approve(id, '/b.txt');
     expect(await filesAt('/a.txt')).toEqual(NOTHING);
+  });
+
+  /** As after an upgrade, when a file that left earlier turns out to hold a position. */
+  function withholdOriginals() {
+    millrace.services.publicFiles.original = () =>
+      Promise.reject(NotCleanError.unremovable('in a track'));
+  }
+
+  async function expectWithheld(id) {
+    expect(await millrace.trail(id)).toContain('unpublished');
+    expect(await failureGroups(services.catalog.db)).toMatchObject([
+      { cause: expect.stringContaining('GPS position') },
+    ]);
+    expect((await millrace.health('takedowns')).status).toBe('ok');
+  }
+
+  test('a published file that is now withheld is removed, and publishing fails with the cause', async () => {
+    const id = await millrace.publish('/a.txt');
+    withholdOriginals();
+    await millrace.act(id, 'publish');
+    expect(await filesAt('/a.txt')).toEqual(NOTHING);
+    await expectWithheld(id);
+
+    await restart({ site: site.settings });
+    await millrace.act(id, 'publish');
+    expect(await site.read('/a.txt')).toBe('the text of /a.txt');
+  });
+
+  test('a withheld file is still public until its removal succeeds', async () => {
+    const id = await millrace.publish('/a.txt');
+    const target = millrace.services.targets.get('site');
+    withholdOriginals();
+    millrace.services.targets.set('site', {
+      reconcile: () => Promise.reject(new Error('Access denied')),
+    });
+    await millrace.act(id, 'publish');
+    expect(await millrace.trail(id)).toContain('still_public');
+
+    millrace.services.targets.set('site', target);
+    await millrace.settle();
+    expect(await filesAt('/a.txt')).toEqual(NOTHING);
+    await expectWithheld(id);
   });
 
   test('a file that turns up at a former path is kept, and is still public even after a purge', async () => {

@@ -20,10 +20,12 @@ export interface Publishing extends Pick<Services, 'catalog' | 'blobs' | 'config
   signal: AbortSignal;
 }
 
+export type Outcome = 'changed' | 'unchanged' | 'more';
+
 export interface Target {
   /**
    * Brings the target in line with `wanted`, from any state, and says whether that changed it. It
    * may stop part of the way with `more`, to be called again as an activity of its own.
    */
-  reconcile(publishing: Publishing): Promise<'changed' | 'unchanged' | 'more'>;
+  reconcile(publishing: Publishing): Promise<Outcome>;
 }

@@ -9,6 +9,7 @@ import { commit } from '../life-cycle/commit.ts';
 import type { Rules } from '../life-cycle/draft.ts';
 import { lockState, emptyState } from '../life-cycle/load.ts';
 import type { AssetState } from '../records/state.ts';
+import { withReleaseFields } from '../release/release-fields.ts';
 import type { Delivery, Sender } from './delivery.ts';
 
 /** Records a delivery, as a new asset or on the one with its id or its external id. */
@@ -28,12 +29,13 @@ export async function receive(
 
   const { batchId, priority } = sender;
   const isTrusted = (await findUser(tx.db, sender.receivedBy))?.role !== 'contributor';
+  const metadata = delivery.metadata && withReleaseFields(delivery.metadata);
   const before = known ?? (await addAsset(tx, sender, externalId));
   const state = await commit(
     tx,
     rules,
     before,
-    { type: 'receive', delivery, batchId, isTrusted },
+    { type: 'receive', delivery: { ...delivery, metadata }, batchId, isTrusted },
     { priority },
   );
   await addToBatch(tx, batchId, [state.asset]);

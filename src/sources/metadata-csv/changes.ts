@@ -7,11 +7,11 @@ import {
   TAGS_PROPERTY,
   tagIdOf,
 } from '../../assets/metadata/aem-properties.ts';
+import { isReleaseField } from '../../assets/release/release-fields.ts';
 import type { AssetView } from '../../assets/views/asset-schema.ts';
 import { isErrorValue } from '../../platform/csv/error-values.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import { textsOf, type Json, type Metadata } from '../../platform/metadata.ts';
-import { isReleaseField } from '../release-fields.ts';
 import { badValue, formatCell, parseCell } from './cells.ts';
 import { isMoment, TEXT, widen, CLEAR, type Column, type Shape } from './columns.ts';
 import { valuesOf } from './values.ts';

@@ -50,6 +50,36 @@ onEachEngine((services) => {
     expect(await countsOf(it, [reordered])).toEqual({ records: 1, unchanged: 1 });
   });
 
+  test.each([
+    ['expires_at', 'expiresAt'],
+    ['Expiry Date', 'expiresAt'],
+    ['expiration', 'expiresAt'],
+    ['embargo_until', 'embargoUntil'],
+    ['Embargo', 'embargoUntil'],
+    ['licence_end_date', 'licenseEndDate'],
+  ])(
+    'the column %s is %s, unless it is ignored or `fields` names another',
+    async (column, field) => {
+      const metadataWith = async (settings) => {
+        const it = feed(settings).write('a.jsonl', [record('1', { [column]: '2030-03-14' })]);
+        return (await it.run()).changes[0].metadata;
+      };
+      expect(await metadataWith()).toHaveProperty(field, '2030-03-14');
+      expect(await metadataWith({ fields: { [field]: 'other' } })).not.toHaveProperty(field);
+      expect(await metadataWith({ ignore: [column] })).not.toHaveProperty(field);
+    },
+  );
+
+  test('a column that says there is no embargo sets none, and an unclear one is kept', async () => {
+    const records = [false, 'No', true].map((embargo, id) => record(`${id}`, { embargo }));
+    const { changes } = await feed().write('a.jsonl', records).run();
+    expect(changes.map(({ metadata }) => metadata.embargoUntil)).toEqual([
+      undefined,
+      undefined,
+      true,
+    ]);
+  });
+
   test('with no hash, the date decides', async () => {
     const it = feed();
     await countsOf(it, [record('1', { hash: null })]);

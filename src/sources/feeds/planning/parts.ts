@@ -1,9 +1,9 @@
 import path from 'node:path';
+import { isReleaseField, RELEASE_FIELDS } from '../../../assets/release/release-fields.ts';
 import { isErrorValue } from '../../../platform/csv/error-values.ts';
 import { headingKey } from '../../../platform/csv/header.ts';
 import { textsOf, type Json, type Metadata } from '../../../platform/metadata.ts';
 import { placeholdersIn } from '../../../processing/rules/template.ts';
-import { isReleaseField } from '../../release-fields.ts';
 import type { Feed } from '../config.ts';
 import { fileColumnsOf, type FileColumn } from '../reading/file-headings.ts';
 import type { FileRecord } from '../reading/folder.ts';
@@ -43,6 +43,9 @@ interface FieldRole {
 }
 
 const MOST_MEANINGS = 10_000;
+
+/** What a column such as `Embargo` says when there is none. It must not block release as a bad date would. */
+const NO_DATE = /^(false|no|none|never|0|-)$/i;
 
 export type PartReader = (record: Json, inFull: boolean) => Part;
 
@@ -98,6 +101,7 @@ export function partReader(
         part.isObsolete ||= textsOf(value).some((text) => obsoleteValues.has(text.toLowerCase()));
       }
       for (const { field, rank } of serves) {
+        if (Object.hasOwn(RELEASE_FIELDS, field) && NO_DATE.test(textsOf(value).join())) continue;
         if (rank < (best.get(field)?.rank ?? Infinity))
           best.set(field, { name, value, rank, checksum });
       }

@@ -1,3 +1,4 @@
+import { RELEASE_FIELDS } from '../../../assets/release/release-fields.ts';
 import type { Json } from '../../../platform/metadata.ts';
 import type { Feed } from '../config.ts';
 
@@ -58,6 +59,6 @@ export function hashOfMark(location: string, mark: string | null): number {
  */
 export function seedOf({ sources, fields, ignore, files }: Feed): number {
   return hashOfText(
-    JSON.stringify([sources.map((source) => source.fields), fields, ignore, files]),
+    JSON.stringify([sources.map((source) => source.fields), fields, ignore, files, RELEASE_FIELDS]),
   );
 }

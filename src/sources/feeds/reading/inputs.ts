@@ -2,6 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { RELEASE_FIELDS } from '../../../assets/release/release-fields.ts';
+import { headingKey } from '../../../platform/csv/header.ts';
 import { codeOf, PermanentError } from '../../../platform/errors.ts';
 import { decodeText } from '../../../platform/read-text.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
@@ -99,6 +101,7 @@ async function* fileInputs(
     Object.fromEntries(Object.entries(named).map(([field, called]) => [field, [called]]));
   const fields: Input['fields'] = {
     ...(describesFolder ? { key: PATH_COLUMNS } : USUAL_FIELDS),
+    ...usualDatesOf(feed),
     ...asLists(feed.fields),
     ...format.fields,
     ...asLists(source.fields),
@@ -134,6 +137,17 @@ async function* fileInputs(
     read: (take) =>
       download((body) => format.read(decodeText(body, name, { encoding, remedy }), reading, take)),
   };
+}
+
+/** A column under `ignore` is about something else, such as the end of a signed link. */
+function usualDatesOf({ ignore }: Feed): Input['fields'] {
+  const ignored = new Set(ignore.map(headingKey));
+  return Object.fromEntries(
+    Object.entries(RELEASE_FIELDS).map(([field, names]) => [
+      field,
+      names.filter((name) => !ignored.has(headingKey(name))),
+    ]),
+  );
 }
 
 function formatOf(name: string, source: Source): Format {

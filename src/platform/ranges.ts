@@ -97,3 +97,9 @@ export function isInRange(range: string, text: string): boolean {
       kind === value?.kind && first <= value.position && value.position <= last,
   );
 }
+
+/** Whether this is a range that cannot tell if the text is inside it, as `>=100` cannot for `$150`. */
+export function cannotPlace(range: string, text: string): boolean {
+  const intervals = readRange(range)?.intervals ?? [];
+  return intervals.length > 0 && intervals.every(({ kind }) => kind !== positionOf(text)?.kind);
+}

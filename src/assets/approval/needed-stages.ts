@@ -1,4 +1,4 @@
-import { matches, type Facts } from '../../processing/rules/condition.ts';
+import type { Facts } from '../../processing/rules/condition.ts';
 import { mapTerms } from '../../processing/taxonomy/map-terms.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
 import { folderFor } from '../filing/folder-for.ts';
@@ -6,7 +6,7 @@ import type { Draft, Rules } from '../life-cycle/draft.ts';
 import { factsOf, foundTagsOf, statedFactsOf } from '../metadata/layers.ts';
 import { stepOf, type VersionRecord } from '../records/records.ts';
 import { newestOf } from '../records/state.ts';
-import { rulesFor, stagesOf, stagesNeeded } from './rules.ts';
+import { rulesFor, rulesThatCount, stagesOf, stagesNeeded } from './rules.ts';
 import { strictest, asksForMore, openStages, type Stage } from './stages.ts';
 
 /**
@@ -24,7 +24,7 @@ export function stagesByRule(draft: Draft, record: VersionRecord): Stage[] {
   );
   const isSame = (asset.mostAsked?.rulesHash ?? rulesHash) === rulesHash;
   const earlier = (isSame && asset.mostAsked?.stages) || [];
-  const matching = states.flatMap((facts) => rules.find(({ when }) => matches(when, facts)) ?? []);
+  const matching = states.flatMap((facts) => rulesThatCount(rules, facts));
   const stages = strictest(earlier, ...matching.map(stagesOf));
   if (asksForMore(stages, earlier) || (asset.mostAsked && asset.mostAsked.rulesHash !== rulesHash))
     asset.mostAsked = { rulesHash, stages };

@@ -1,6 +1,11 @@
 import { z } from 'zod';
 import { PermanentError } from '../../platform/errors.ts';
-import { conditionSchema, matches, type Facts } from '../../processing/rules/condition.ts';
+import {
+  conditionSchema,
+  matches,
+  mightMatch,
+  type Facts,
+} from '../../processing/rules/condition.ts';
 import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
 import { groupSchema } from '../access/config.ts';
@@ -49,17 +54,26 @@ export function stagesOf({ stages, approvers = 0 }: ApprovalRules[number]): Stag
 }
 
 /**
- * The stages that the first matching rule asks for: none if it is automatic. While an asset lacks its
- * tags, an earlier rule about terms might yet match, so the stages of such rules are added.
+ * The first matching rule, followed by the earlier ones that might match: those with a range that cannot
+ * read the asset's value, and, while the asset lacks its tags, those about terms.
  */
-export function stagesNeeded(rules: ApprovalRules, facts: Facts, lacksTags: boolean): Stage[] {
-  const possible: Stage[][] = [];
+export function rulesThatCount(
+  rules: ApprovalRules,
+  facts: Facts,
+  lacksTags = false,
+): ApprovalRules {
+  const possible: ApprovalRules = [];
   for (const rule of rules) {
-    if (matches(rule.when, facts)) return strictest(stagesOf(rule), ...possible);
-    if (lacksTags && matches({ ...rule.when, term: undefined }, facts))
-      possible.push(stagesOf(rule));
+    if (matches(rule.when, facts)) return [rule, ...possible];
+    if (mightMatch(lacksTags ? { ...rule.when, term: undefined } : rule.when, facts))
+      possible.push(rule);
   }
-  return strictest(openStages(1), ...possible);
+  return possible;
+}
+
+/** The stages that those rules ask for: none if they are automatic, and one approval if no rule matches. */
+export function stagesNeeded(rules: ApprovalRules, facts: Facts, lacksTags: boolean): Stage[] {
+  return strictest(...rulesThatCount([...rules, { approvers: 1 }], facts, lacksTags).map(stagesOf));
 }
 
 /** Enough for any asset, whatever its remaining steps may find. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { oneOrMore } from '../../platform/config-values.ts';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
-import { isInRange, readRange } from '../../platform/ranges.ts';
+import { cannotPlace, isInRange, readRange } from '../../platform/ranges.ts';
 import { folderSegment } from './segment.ts';
 import { fitsPattern } from './wildcard.ts';
 
@@ -66,6 +66,23 @@ export function notAllowedHere(reason: string): z.ZodOptional<z.ZodNever> {
 }
 
 export function matches(condition: Condition | undefined, facts: Facts): boolean {
+  return matchesBy(fitsPatternOrRange, condition, facts);
+}
+
+/** Also true if only a value that a range cannot read keeps the condition from matching. */
+export function mightMatch(condition: Condition | undefined, facts: Facts): boolean {
+  return matchesBy(
+    (wanted, value) => fitsPatternOrRange(wanted, value) || cannotPlace(wanted, value),
+    condition,
+    facts,
+  );
+}
+
+function matchesBy(
+  fitsField: (wanted: string, value: string) => boolean,
+  condition: Condition | undefined,
+  facts: Facts,
+): boolean {
   if (!condition) return true;
   return (
     holds(condition.name, [facts.name], fitsPattern) &&
@@ -77,7 +94,7 @@ export function matches(condition: Condition | undefined, facts: Facts): boolean
       holds(
         wanted,
         textsOf(fieldValue(facts.metadata, field) ?? fieldValue(facts.measures ?? {}, field)),
-        fitsPatternOrRange,
+        fitsField,
       ),
     )
   );

@@ -1,4 +1,5 @@
 import { textsOf, type Metadata } from '../../platform/metadata.ts';
+import { withoutCoordinates } from '../../processing/media/embedded/fields.ts';
 import type { Tag } from '../../processing/tagging/tagger.ts';
 import type { Tx, SearchIndex } from '../../storage/catalog/catalog.ts';
 import type { Snapshot } from '../../storage/catalog/tables.ts';
@@ -31,14 +32,14 @@ export function searchableFieldsOf(record: Omit<VersionRecord, 'steps'>): Search
 
 /** Programs fill in these fields. Their numbers can be filtered by, but are not searched as words. */
 const MACHINE_FIELDS = new Set(
-  `processedAt processingVersion dominantColors frames pages duration latitude longitude iso fNumber
+  `processedAt processingVersion dominantColors frames pages duration iso fNumber
   exposureTime focalLength rating position urlPosition`.split(/\s+/),
 );
 const MACHINE_VALUE = /^([-\d.:TZ]+|#[\da-f]{6})$/;
 
-/** Of a timestamp, only the year is a word. */
+/** Of a timestamp, only the year is a word. A coordinate is none, since a viewer could guess it. */
 function searchableTextsOf(metadata: Metadata): string[] {
-  return Object.entries(metadata)
+  return Object.entries(withoutCoordinates(metadata))
     .filter(([, value]) => typeof value !== 'boolean')
     .flatMap(([field, value]) =>
       textsOf(value).filter((text) => !MACHINE_FIELDS.has(field) || !MACHINE_VALUE.test(text)),

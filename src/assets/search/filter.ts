@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { readDate } from '../../platform/dates.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { shortText } from '../../platform/validation.ts';
+import { isCoordinate } from '../../processing/media/embedded/fields.ts';
 import type { TokenGroups } from '../../storage/catalog/catalog.ts';
 import { ASSET_STATUSES } from '../../storage/catalog/tables.ts';
-import type { Caller } from '../access/caller.ts';
+import { hasRole, type Caller } from '../access/caller.ts';
 import { folderPath } from '../filing/names.ts';
 import { facetToken, type Facet } from '../indexing/facets.ts';
 import { rangeTokens } from '../indexing/ranges.ts';
@@ -74,14 +75,22 @@ export type Filter = z.output<typeof filterSchema> & {
   withDeleted?: boolean;
 };
 
+interface FilterSettings {
+  timeZone: string;
+  access: { selfApproval: boolean };
+  keepPosition: boolean;
+}
+
 /** Completes a filter as searches expect it. Its date is then in ISO 8601 and UTC, and includes its whole day. */
 export function readFilter<Asked extends Filter>(
   asked: Asked,
-  { timeZone, access }: { timeZone: string; access: { selfApproval: boolean } },
-  { role }: Caller,
+  { timeZone, access, keepPosition }: FilterSettings,
+  caller: Caller,
 ): Asked {
-  const exceptOwn = asked.waitsForMe && role !== 'admin' && !access.selfApproval;
-  const filter = exceptOwn ? { ...asked, exceptOwn } : asked;
+  const exceptOwn = asked.waitsForMe && caller.role !== 'admin' && !access.selfApproval;
+  // A few ranges would tell the position of someone else's picture to a caller who is not shown it.
+  const mine = !keepPosition && !hasRole(caller, 'approver') && asksForPosition(asked);
+  const filter = { ...asked, ...(exceptOwn && { exceptOwn }), ...(mine && { mine }) };
   if (filter.expiresBy === undefined) return filter;
   const read = readDate(filter.expiresBy, { timeZone });
   if ('problem' in read) throw new Refusal('invalid', `expiresBy: ${read.problem}.`);
@@ -90,6 +99,10 @@ export function readFilter<Asked extends Filter>(
     ...filter,
     expiresBy: (read.hasTime ? start : start.endOf('day')).toJSDate().toISOString(),
   };
+}
+
+function asksForPosition({ meta = [] }: Filter): boolean {
+  return [meta].flat().some((text) => isCoordinate(text.slice(0, text.indexOf(':'))));
 }
 
 /** What the index must hold for an asset to match the filter's facets and ranges. */

@@ -9,6 +9,7 @@ const approval = [
   { when: { name: 'pair*' }, approvers: 2 },
   { when: { name: 'staged*' }, stages },
   { when: { metadata: { width: '<100' } }, approvers: 1 },
+  { when: { metadata: { price: '>=100' } }, approvers: 2 },
   { when: { name: 'auto*' }, auto: true },
 ];
 const PAST = '2001-01-01';
@@ -142,6 +143,42 @@ onEachSetUp((environment) => {
       (await library.upload('admin', 'auto.jpg', picture({ width }))).status;
     expect([await statusAt(99), await statusAt(100)]).toEqual(['awaiting_approval', 'approved']);
   });
+
+  test('a value that a range cannot read needs what that rule asks for', async () => {
+    const priced = (price) =>
+      library.upload('admin', 'auto.txt', randomUUID(), { metadata: { price } });
+    for (const price of ['$150', '150 EUR', '1,500', '2030-01-02', [5, '$150']])
+      expect(await priced(price)).toMatchObject({ metadata: { price }, approvalsNeeded: 2 });
+    for (const price of [99, '']) expect((await priced(price)).status).toBe('approved');
+  });
+
+  test("a viewer's search tells nothing of a position", async () => {
+    const metadata = { latitude: 51.5007, Longitude: '0.1246 W', depth: 7 };
+    await library.approved('placed.txt', randomUUID(), { metadata });
+    await library.addUser('outsider', 'contributor');
+    const found = async (query, who) => (await library.get(`/assets?${query}`, who)).items.length;
+    for (const query of [
+      'meta=latitude:51..52',
+      'meta=LATITUDE:51.5007',
+      'meta=longitude:0.1246 W',
+    ])
+      expect([
+        await found(query, 'legal'),
+        await found(query, 'viewer'),
+        await found(query, 'outsider'),
+      ]).toEqual([1, 0, 0]);
+    expect(await found('q=0.1246', 'viewer')).toBe(0);
+    expect(await found('meta=depth:1..9', 'viewer')).toBe(1);
+  });
+
+  test.each([{ expires_at: PAST }, { 'Embargo Until': '2999-01-01' }])(
+    'an upload with %j is not released',
+    async (metadata) => {
+      expect(await isPublic(await library.approved('dated.txt', randomUUID(), { metadata }))).toBe(
+        false,
+      );
+    },
+  );
 
   test('an asset that was waiting when stages were added needs them', async () => {
     const [byPerson, bySignal] = [await waiting('late.txt'), await waiting('late.txt')];

@@ -141,11 +141,13 @@ export function fieldsOf(tags: Tags): Embedded {
   return { embedded, properties: pick(PROPERTIES, tags, warnings), warnings };
 }
 
+export function isCoordinate(field: string): boolean {
+  return /^(latitude|longitude)$/i.test(field);
+}
+
 /** The fields, apart from those that hold a file's GPS position. */
 export function withoutCoordinates<Value>(fields: Record<string, Value>): Record<string, Value> {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([field]) => !/^(latitude|longitude)$/i.test(field)),
-  );
+  return Object.fromEntries(Object.entries(fields).filter(([field]) => !isCoordinate(field)));
 }
 
 /** What a field would hold if a file's tag had this value. */

@@ -15,7 +15,12 @@ import { createClient, type Client } from '../client/client.ts';
 import { withRetries } from '../client/with-retries.ts';
 import { asksForApproved, exportFilter } from '../outlets/export/approved-only.ts';
 import type { ExportedAsset } from '../outlets/export/exported-asset.ts';
-import { entryOf, MANIFEST_NAME, manifestLine } from '../outlets/export/manifest.ts';
+import {
+  entryOf,
+  MANIFEST_NAME,
+  manifestLine,
+  type ManifestEntry,
+} from '../outlets/export/manifest.ts';
 import { longName, SidecarNames, type Holders } from '../outlets/export/sidecar-names.ts';
 import { digestOf } from '../platform/digest.ts';
 import { messageOf, PermanentError, UnreachableError } from '../platform/errors.ts';
@@ -61,11 +66,13 @@ async function exportAssets(
     );
 
   const counts = { written: 0, present: 0, held: 0, failed: 0 };
-  const manifest = await open(path.join(folder, PARTIAL_MANIFEST), 'w');
   await rm(path.join(folder, CLAIMS), { recursive: true, force: true });
   await mkdir(path.join(folder, CLAIMS));
   const names = new SidecarNames(holdersIn(path.join(folder, CLAIMS)));
-  if (present.includes(MANIFEST_NAME)) await addEarlierFiles(names, folder);
+  // Earlier runs' files are still in the folder, so they and their sidecars keep their names.
+  for await (const { file } of earlierFilesIn(folder)) names.add(file);
+  if (present.length > 0) await removeHeldCopies(api, folder, names);
+  const manifest = await open(path.join(folder, PARTIAL_MANIFEST), 'w');
   try {
     for await (const found of api.search({ ...filter, sort: 'createdAt' })) {
       let entry: ExportedAsset = entryOf(found);
@@ -136,7 +143,7 @@ async function exportOne(
   return isPresent ? 'present' : 'written';
 }
 
-/** An export removes nothing, so a file that is left out now may be there from an earlier run. */
+/** A file that is left out now may be there from an earlier run. */
 function leftBehind(folder: string, entry: ExportedAsset): string {
   const file = entry.path === null ? undefined : fileIn(folder, entry.path);
   return file && existsSync(file) ? ` An earlier export's copy is still at ${file}.` : '';
@@ -146,17 +153,33 @@ function fileIn(folder: string, assetPath: string): string {
   return path.join(folder, path.posix.normalize(assetPath));
 }
 
-/** The last export's files are still in the folder, so they and their sidecars keep their names. */
-async function addEarlierFiles(names: SidecarNames, folder: string): Promise<void> {
-  const manifest = await open(path.join(folder, MANIFEST_NAME));
-  for await (const line of manifest.readLines()) {
-    try {
-      const earlier = JSON.parse(line) as { path: string; error?: string };
-      if (earlier.error === undefined) names.add(fileIn(folder, earlier.path));
-    } catch (error) {
-      // A damaged line must not block the export, which writes a new manifest.
-      if (!(error instanceof SyntaxError)) throw error;
+/** The files that the last whole run wrote, and those of a run that was interrupted since. */
+async function* earlierFilesIn(folder: string): AsyncGenerator<ManifestEntry & { file: string }> {
+  const manifests = [MANIFEST_NAME, PARTIAL_MANIFEST].map((name) => path.join(folder, name));
+  for (const manifest of manifests.filter(existsSync)) {
+    for await (const line of (await open(manifest)).readLines()) {
+      try {
+        const entry = JSON.parse(line) as ManifestEntry;
+        if (entry.error === undefined && entry.path !== null)
+          yield { ...entry, file: fileIn(folder, entry.path) };
+      } catch (error) {
+        // A damaged line must not block the export, which writes a new manifest.
+        if (!(error instanceof SyntaxError)) throw error;
+      }
     }
+  }
+}
+
+/** Held assets are asked for apart, because the export's own filter may no longer find them. */
+async function removeHeldCopies(api: Client, folder: string, names: SidecarNames): Promise<void> {
+  const held = new Set<string>();
+  for await (const { id } of api.search({ availability: 'held' })) held.add(id);
+  for await (const { id, sha256, file } of earlierFilesIn(folder)) {
+    if (!held.has(id) || !existsSync(file)) continue;
+    const isOurs = (await sha256Of(file)) === sha256;
+    if (isOurs) for (const each of [names.of(file), file]) await rm(each, { force: true });
+    const outcome = isOurs ? 'so its copy was removed from' : 'and a changed copy is still at';
+    console.error(printable(`${id}: It is on hold, ${outcome} ${file}.`));
   }
 }
 

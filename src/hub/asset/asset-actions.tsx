@@ -34,14 +34,13 @@ const DELETE = {
 
 export function AssetActions({ asset }: { asset: Asset }): ReactNode {
   const [, navigate] = useLocation();
-  const { status, may } = asset;
+  const { actions } = asset;
   const post = (action: string) => (comment?: string) =>
     request('POST', `${assetUrl(asset)}/${action}`, comment ? { comment } : undefined);
   const hold = (reason?: string): Promise<Asset> =>
     request('POST', `${assetUrl(asset)}/hold`, { reason });
   const lift = (comment?: string): Promise<Asset> =>
     request('DELETE', `${assetUrl(asset)}/hold?${new URLSearchParams(comment ? { comment } : {})}`);
-  const isOpen = status === 'processing' || status === 'awaiting_approval';
 
   async function remove(): Promise<void> {
     await request('DELETE', assetUrl(asset));
@@ -50,22 +49,27 @@ export function AssetActions({ asset }: { asset: Asset }): ReactNode {
 
   return (
     <div className="row">
-      {may.decide && asset.live && <CommentAction {...WITHDRAW} run={post('withdraw')} />}
-      {may.decide && <CommentAction {...HOLD} run={hold} />}
-      {may.liftHold && <CommentAction {...LIFT} run={lift} />}
+      {actions.includes('withdraw') && <CommentAction {...WITHDRAW} run={post('withdraw')} />}
+      {actions.includes('hold') && <CommentAction {...HOLD} run={hold} />}
+      {actions.includes('lift') && <CommentAction {...LIFT} run={lift} />}
       <SignalProof asset={asset} />
       <SecondChance asset={asset} />
-      {may.operate && isOpen && (
+      {actions.includes('cancel') && (
         <Action className="compact" run={post('cancel')} done="Cancelled.">
           Cancel processing
         </Action>
       )}
-      {may.operate && (
+      {actions.includes('reprocess') && (
         <Action className="compact" run={post('reprocess')} done="Processing again.">
           Reprocess
         </Action>
       )}
-      {may.operate && (
+      {actions.includes('restore') && (
+        <Action className="compact" run={post('restore')} done="Restored.">
+          Restore
+        </Action>
+      )}
+      {actions.includes('delete') && (
         <Action className="compact" run={remove} confirm={DELETE} done="Deleted.">
           Delete
         </Action>

@@ -1,6 +1,6 @@
 import { Download, ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { queries, useGet } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { assetUrl, fileUrl, isBusy, summaryOf, titleOf, type Asset } from '../assets/asset.ts';
 import { Flags } from '../assets/flags.tsx';
 import { Metadata } from '../assets/metadata.tsx';
@@ -49,7 +49,7 @@ export function AssetPage({ id }: { id: string }): ReactNode {
         </a>
       )}
       {hasRole(user, 'contributor') && <AddToCollection assets={[asset]} />}
-      {asset.may.share && <ShareButton what={{ assetIds: [id] }} />}
+      {asset.actions.includes('share') && <ShareButton what={{ assetIds: [id] }} />}
     </>
   );
   return (
@@ -60,7 +60,6 @@ export function AssetPage({ id }: { id: string }): ReactNode {
 }
 
 function Details({ asset }: { asset: Asset }): ReactNode {
-  const show = (edited: Asset): void => void queries.setQueryData([assetUrl(edited)], edited);
   // The API sends no steps to a user who may see only the approved snapshot.
   const seesHistory = asset.steps.length > 0;
   const workflow = asset.workflowUrl && (
@@ -73,19 +72,12 @@ function Details({ asset }: { asset: Asset }): ReactNode {
     <div className="asset">
       <Picture asset={asset} size="preview" />
       <div className="asset-facts">
-        {asset.live?.isReleased && asset.live.version !== asset.version && (
-          <Notice tone="info">
-            Version {asset.live.version} stays in use until a newer one is approved.
-          </Notice>
-        )}
-        {asset.status === 'approved' && asset.live?.isReleased === false && (
-          <Notice tone="info">It is under embargo, so it cannot be shared yet.</Notice>
-        )}
+        <InUse asset={asset} />
         <Flags asset={asset} />
         {asset.holds[0] && <HoldOffer asset={asset} reason={asset.holds[0].reason} />}
         <Stages asset={asset} />
-        <Tags asset={asset} onEdited={show} />
-        <Metadata asset={asset} onEdited={show} />
+        <Tags asset={asset} />
+        <Metadata asset={asset} />
         {seesHistory && (
           <Section title="Steps" actions={workflow}>
             <Steps asset={asset} isTimeline />
@@ -100,5 +92,26 @@ function Details({ asset }: { asset: Asset }): ReactNode {
         {seesHistory && <AuditTrail asset={asset} />}
       </div>
     </div>
+  );
+}
+
+/** Says how what viewers get differs from what is on this page. */
+function InUse({ asset }: { asset: Asset }): ReactNode {
+  const { availability, live, version, revision, proposal } = asset;
+  if (availability === 'embargoed')
+    return <Notice tone="info">It is under embargo, so it cannot be shared yet.</Notice>;
+  if (availability !== 'public' || !live || live.revision === revision) return null;
+  if (live.version !== version)
+    return (
+      <Notice tone="info">
+        Version {live.version} stays in use until a newer one is approved.
+      </Notice>
+    );
+  return (
+    <Notice tone="info">
+      This page shows a change{proposal && ` by ${proposal.by}`} that{' '}
+      {proposal?.isRejected ? 'was rejected' : 'is not approved yet'}. Viewers get what was approved
+      before.
+    </Notice>
   );
 }

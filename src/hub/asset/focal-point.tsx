@@ -1,9 +1,9 @@
 import { Crosshair } from 'lucide-react';
 import { useState, type MouseEvent, type ReactNode } from 'react';
 import type { FocalPoint } from '../../processing/media/focal-point.ts';
-
-import { useChange } from '../api/queries.ts';
-import { editAsset, fileUrl, type Asset } from '../assets/asset.ts';
+import { fileUrl, type Asset } from '../assets/asset.ts';
+import { EditWarning } from '../assets/edit-warning.tsx';
+import { useEdit } from '../assets/edits.ts';
 import { textOf } from '../assets/field-text.ts';
 import { renditionFor } from '../assets/picture.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
@@ -11,7 +11,7 @@ import { Form, Submit } from '../ui/form.tsx';
 
 export function FocalPointButton({ asset }: { asset: Asset }): ReactNode {
   const preview = renditionFor(asset, 'preview');
-  if (!preview || !asset.may.edit) return null;
+  if (!preview || !asset.actions.includes('edit')) return null;
   const label = (
     <>
       <Crosshair aria-hidden /> Focal point
@@ -36,10 +36,7 @@ function Chooser({
   const [, across = 0.5, down = 0.5] =
     /^([\d.]+), ?([\d.]+)$/.exec(textOf(asset.metadata.focalPoint)) ?? [];
   const [{ x, y }, setPoint] = useState<FocalPoint>({ x: Number(across), y: Number(down) });
-  const save = useChange(
-    () => editAsset(asset, { set: { focalPoint: `${x.toFixed(2)}, ${y.toFixed(2)}` } }),
-    onSaved,
-  );
+  const save = useEdit(asset, onSaved);
 
   function choose({ nativeEvent, currentTarget }: MouseEvent<HTMLImageElement>): void {
     setPoint({
@@ -49,12 +46,13 @@ function Chooser({
   }
 
   return (
-    <Form onSubmit={() => save.mutate()}>
+    <Form onSubmit={() => save.mutate({ set: { focalPoint: `${x.toFixed(2)}, ${y.toFixed(2)}` } })}>
       <p className="muted">Click what must stay in view when the picture is cropped.</p>
       <div className="focal-point">
         <img src={url} alt="The whole picture" onClick={choose} />
         <span style={{ left: `${x * 100}%`, top: `${y * 100}%` }} />
       </div>
+      <EditWarning asset={asset} />
       <Submit change={save} label="Save" />
     </Form>
   );

@@ -10,7 +10,10 @@ import { Section } from '../ui/page.tsx';
 /** A hold covers the same bytes by itself. This offers it for the same picture in another size or quality. */
 export function HoldOffer({ asset, reason }: { asset: Asset; reason: string }): ReactNode {
   const { data } = useGet<AssetList>(`/api/assets?samePictureAs=${asset.id}&limit=200`);
-  const others = data?.items.filter(({ status }) => status !== 'held') ?? [];
+  const others =
+    data?.items.filter(
+      ({ availability, actions }) => availability !== 'held' && actions.includes('hold'),
+    ) ?? [];
   if (others.length === 0) return null;
   return (
     <Section title="The same picture, not on hold">

@@ -4,6 +4,7 @@ import type { VersionView } from '../../http/routes/asset-history.ts';
 import { request } from '../api/client.ts';
 import { useChange, useGet, type List } from '../api/queries.ts';
 import { assetUrl, fileUrl, type Asset } from '../assets/asset.ts';
+import { outcomeOfSameFile } from '../assets/outcomes.ts';
 import { Action } from '../ui/action.tsx';
 import { FileButton } from '../ui/file-button.tsx';
 import { formatBytes, formatTime, joined } from '../ui/format.ts';
@@ -11,7 +12,7 @@ import { Section } from '../ui/page.tsx';
 import { Loaded, Problem } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { useToast } from '../ui/toasts.tsx';
-import { isUnchanged, SAME_FILE, sendFile } from '../upload/send-file.ts';
+import { sendFile } from '../upload/send-file.ts';
 
 export function Versions({ asset }: { asset: Asset }): ReactNode {
   const url = `${assetUrl(asset)}/versions`;
@@ -20,10 +21,11 @@ export function Versions({ asset }: { asset: Asset }): ReactNode {
   const toast = useToast();
   const upload = useChange(async (file: File) => {
     const received = await sendFile({ file, versionOf: asset }, setSent);
-    if (isUnchanged(asset, received)) toast({ text: SAME_FILE, isError: true });
+    const text = outcomeOfSameFile(asset, received);
+    if (text) toast({ text });
   });
 
-  const add = asset.may.edit && (
+  const add = asset.actions.includes('sendVersion') && (
     <FileButton disabled={upload.isPending} onPick={([file]) => upload.mutate(file!)}>
       <Upload aria-hidden /> Upload a new version
     </FileButton>
@@ -44,7 +46,7 @@ export function Versions({ asset }: { asset: Asset }): ReactNode {
     ),
     Received: ({ receivedAt, receivedBy }) => joined(formatTime(receivedAt), receivedBy),
     Actions: ({ version }) =>
-      asset.may.edit &&
+      asset.actions.includes('sendVersion') &&
       version !== asset.version && (
         <Action
           className="compact"

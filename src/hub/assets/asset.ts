@@ -29,8 +29,8 @@ export function summaryOf(asset: Asset): string {
 }
 
 /** Whether the pipeline is about to change it, so that it is worth asking again soon. */
-export function isBusy({ status, steps, incoming, live }: Asset): boolean {
-  const isToBeRemoved = !live?.isReleased && steps.at(-1)?.state === 'done';
+export function isBusy({ status, steps, incoming, availability }: Asset): boolean {
+  const isToBeRemoved = availability !== 'public' && steps.at(-1)?.state === 'done';
   return (
     isToBeRemoved ||
     status === 'processing' ||
@@ -39,43 +39,8 @@ export function isBusy({ status, steps, incoming, live }: Asset): boolean {
   );
 }
 
-export type Decision = 'approve' | 'reject';
-
-/** The edits that are on their way, by the asset's id. */
-const saving = new Map<string, Promise<Asset>>();
-
-/** Waits for an edit that is still being saved, and includes it. */
-export async function decide(asset: Asset, decision: Decision, comment = ''): Promise<Asset> {
-  const { version, review } = await (saving.get(asset.id) ?? asset);
-  const body = { decision, comment: comment.trim() || null, version, review };
-  return request('POST', `${assetUrl(asset)}/decision`, body);
-}
-
-export interface Edit {
-  set?: Record<string, unknown>;
-  lists?: 'add' | 'replace';
-  remove?: Record<string, unknown>;
-  revert?: string[];
-  addTags?: string[];
-  removeTags?: string[];
-  /** The values that the person saw. The edit is refused if one has changed since. */
-  was?: Record<string, unknown>;
-}
-
-/** One asset's edits are sent one after another, in the order that they were made. */
-export function editAsset(asset: Asset, edit: Edit): Promise<Asset> {
-  const saved = Promise.resolve(saving.get(asset.id) ?? asset)
-    .then(({ version, review }) =>
-      request<Asset>('PATCH', `${assetUrl(asset)}/metadata`, { ...edit, version, review }),
-    )
-    .finally(() => saving.get(asset.id) === saved && saving.delete(asset.id));
-  saving.set(asset.id, saved);
-  return saved;
-}
-
-/** Loads every page of a search, after the edits that are being saved. */
+/** Loads every page of a search. */
 export async function loadAll(filter: URLSearchParams): Promise<Asset[]> {
-  await Promise.allSettled(saving.values());
   const url = `/api/assets?limit=200&countTo=1&${filter}`;
   let page = await request<AssetList>('GET', url);
   const assets = page.items;

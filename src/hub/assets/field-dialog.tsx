@@ -1,11 +1,12 @@
 import { useState, type ReactNode } from 'react';
-import { useChange } from '../api/queries.ts';
 import { useSession } from '../session/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Form, Submit } from '../ui/form.tsx';
 import { inWords } from '../ui/format.ts';
 import { Notice } from '../ui/states.tsx';
-import { editAsset, type Asset, type Edit } from './asset.ts';
+import type { Asset } from './asset.ts';
+import { EditWarning } from './edit-warning.tsx';
+import { useEdit, type Edit } from './edits.ts';
 import { fieldCalled, FieldName, FieldValue } from './field-inputs.tsx';
 import { textOf, valueOf } from './field-text.ts';
 
@@ -14,16 +15,25 @@ interface Props {
   /** The field to edit, or an empty string to add a new one. */
   field: string;
   isEdited: boolean;
-  onEdited: (asset: Asset) => void;
+  /** The text to start from, if it is not the field's value. */
+  draft?: string;
+  onEdited?: (asset: Asset) => void;
   onClose: () => void;
 }
 
-export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props): ReactNode {
+export function FieldDialog({
+  asset,
+  field,
+  isEdited,
+  draft,
+  onEdited,
+  onClose,
+}: Props): ReactNode {
   const { knownFields } = useSession();
   // An edit applies only to the asset as its author saw it.
   const [seen, setSeen] = useState(asset);
   const [written, setWritten] = useState(field);
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState(draft);
   const known = fieldCalled(knownFields, written);
   const name = field || (known?.name ?? written.trim());
   const current = seen.metadata[name];
@@ -32,19 +42,17 @@ export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props
   const latest = textOf(asset.metadata[name]);
   const isOutdated =
     latest !== textOf(current) || asset.review !== seen.review || asset.version !== seen.version;
-  const edit = useChange(
-    (change: Edit) => editAsset(seen, { ...change, was: { [name]: current ?? null } }),
-    (edited) => {
-      onEdited(edited);
-      onClose();
-    },
-  );
+  const edit = useEdit({ ...seen, editVoids: asset.editVoids }, (edited) => {
+    onEdited?.(edited);
+    onClose();
+  });
+  const save = (change: Edit): void => edit.mutate({ ...change, was: { [name]: current ?? null } });
 
   return (
     <Dialog title={field ? `Edit “${inWords(field)}”` : 'Add a field'} onClose={onClose}>
       <Form
         onSubmit={() =>
-          edit.mutate({ set: { [name]: valueOf(text, isList ? [current].flat() : current) } })
+          save({ set: { [name]: valueOf(text, isList ? [current].flat() : current) } })
         }
       >
         {!field && <FieldName text={written} onChange={setWritten} required />}
@@ -70,15 +78,13 @@ export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props
             </button>
           </Notice>
         )}
-        {asset.live && !asset.may.approve && (
-          <Notice tone="info">Your change may need a review before others see it.</Notice>
-        )}
+        <EditWarning asset={asset} />
         <Submit change={isOutdated ? { ...edit, error: null } : edit} label="Save">
           {isEdited && (
             <button
               type="button"
               className="button quiet"
-              onClick={() => edit.mutate({ revert: [field] })}
+              onClick={() => save({ revert: [field] })}
             >
               Undo edits
             </button>
@@ -87,7 +93,7 @@ export function FieldDialog({ asset, field, isEdited, onEdited, onClose }: Props
             <button
               type="button"
               className="button quiet"
-              onClick={() => edit.mutate({ set: { [field]: null } })}
+              onClick={() => save({ set: { [field]: null } })}
             >
               Remove
             </button>

@@ -22,3 +22,8 @@ export function valueOf(text: string, replaced: unknown): unknown {
     return trimmed;
   }
 }
+
+/** A value on one line, as one side of a change. */
+export function lineOf(value: unknown): string {
+  return [value].flat().map(textOf).join(', ') || 'nothing';
+}

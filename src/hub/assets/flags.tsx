@@ -7,7 +7,7 @@ import type { Asset } from './asset.ts';
 export function Flags({ asset }: { asset: Asset }): ReactNode {
   return (
     <>
-      {asset.status === 'held' && asset.holds.length === 0 && (
+      {asset.availability === 'held' && asset.holds.length === 0 && (
         <Notice tone="bad">It is on hold, so it cannot be published or shared.</Notice>
       )}
       {asset.holds.map(({ by, reason, at }) => (

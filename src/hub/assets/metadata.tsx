@@ -3,13 +3,15 @@ import { useState, type ReactNode } from 'react';
 import type { MetadataView } from '../../http/routes/asset-history.ts';
 import { useGet } from '../api/queries.ts';
 import { useSession } from '../session/session.ts';
-import { Action } from '../ui/action.tsx';
 import { formatTime, inWords } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-import { Notice } from '../ui/states.tsx';
-import { assetUrl, editAsset, type Asset } from './asset.ts';
+import { Problem } from '../ui/states.tsx';
+import { assetUrl, type Asset } from './asset.ts';
+import { useWarnedEdit } from './edit-warning.tsx';
+import { useEdit } from './edits.ts';
 import { FieldDialog } from './field-dialog.tsx';
 import { textOf } from './field-text.ts';
+import { OwnProposal } from './own-proposal.tsx';
 
 const SOURCES: Record<string, string> = {
   edited: 'Edited',
@@ -28,7 +30,7 @@ export function Metadata({
   onEdited,
 }: {
   asset: Asset;
-  onEdited: (asset: Asset) => void;
+  onEdited?: (asset: Asset) => void;
 }): ReactNode {
   const { knownFields } = useSession();
   const [editing, setEditing] = useState<string>();
@@ -43,14 +45,18 @@ export function Metadata({
   const sourceOf = (field: string, source = sources.get(field) ?? ''): string | undefined =>
     source.startsWith('step ') ? inWords(source) : SOURCES[source];
 
-  const add = asset.may.edit && (
+  const isEditable = asset.actions.includes('edit');
+  const edit = useEdit(asset, onEdited);
+  const { ask, question } = useWarnedEdit(asset, edit.mutate);
+
+  const add = isEditable && (
     <button className="button quiet compact" onClick={() => setEditing('')}>
       <Plus aria-hidden /> Add a field
     </button>
   );
   return (
     <Section title="Metadata" actions={add}>
-      {data?.proposed && <Proposed {...data.proposed} />}
+      {data?.proposed && <OwnProposal asset={asset} changes={data.proposed.changes} />}
       {fields.length === 0 && <p className="muted">None yet.</p>}
       <dl className="fields">
         {fields.map((field) => (
@@ -59,7 +65,7 @@ export function Metadata({
             <dd>
               <Value field={field} value={asset.metadata[field]} />
               <small>{sourceOf(field)}</small>
-              {asset.may.edit && (
+              {isEditable && (
                 <button
                   className="button quiet icon compact"
                   aria-label={`Edit ${field}`}
@@ -71,23 +77,26 @@ export function Metadata({
             </dd>
           </div>
         ))}
-        {asset.may.edit &&
+        {isEditable &&
           data?.hidden.map((field) => (
             <div key={field}>
               <dt>{inWords(field)}</dt>
               <dd>
                 <span className="muted">Removed</span>
-                <Action
-                  className="quiet compact"
-                  label={`Bring back ${field}`}
-                  run={() => editAsset(asset, { revert: [field] }).then(onEdited)}
+                <button
+                  className="button quiet compact"
+                  aria-label={`Bring back ${field}`}
+                  disabled={edit.isPending}
+                  onClick={() => ask({ revert: [field] })}
                 >
                   Bring back
-                </Action>
+                </button>
               </dd>
             </div>
           ))}
       </dl>
+      <Problem error={edit.error} />
+      {question}
       {editing !== undefined && (
         <FieldDialog
           asset={asset}
@@ -98,21 +107,6 @@ export function Metadata({
         />
       )}
     </Section>
-  );
-}
-
-function Proposed({ isRejected, changes }: NonNullable<MetadataView['proposed']>): ReactNode {
-  return (
-    <Notice tone={isRejected ? 'warn' : 'info'}>
-      {isRejected
-        ? 'Your edit was rejected.'
-        : 'Your edit went to review. The asset stays as it is until that is approved.'}
-      {changes.map(({ field, to }, index) => (
-        <p key={index}>
-          {inWords(field)}: {[to].flat().map(textOf).join(', ') || 'removed'}
-        </p>
-      ))}
-    </Notice>
   );
 }
 

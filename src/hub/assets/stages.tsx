@@ -32,7 +32,7 @@ export function Stages({ asset }: { asset: Asset }): ReactNode {
               <small>
                 {joined(
                   `${approvedBy.length} of ${approvers} from ${group ?? 'any group'}`,
-                  state === 'waiting' && asset.may.approve && 'waits for you',
+                  state === 'waiting' && asset.actions.includes('approve') && 'waits for you',
                 )}
               </small>
             </li>

@@ -1,7 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Asset } from './asset.ts';
 
-export const STATUSES: Record<Asset['status'], { label: string; tone: string }> = {
+interface Badge {
+  label: string;
+  tone: string;
+}
+
+export const STATUSES: Record<Asset['status'], Badge> = {
   approved: { label: 'Approved', tone: 'good' },
   awaiting_approval: { label: 'In review', tone: 'warn' },
   processing: { label: 'Processing', tone: 'info' },
@@ -13,14 +18,32 @@ export const STATUSES: Record<Asset['status'], { label: string; tone: string }> 
   expired: { label: 'Expired', tone: '' },
 };
 
-function badgeOf({ status, incoming, live }: Asset): { label: string; tone: string } {
-  if (incoming?.status === 'processing' && status !== 'held') return STATUSES.processing;
-  if (status === 'approved' && live?.isReleased === false && live.embargoUntil)
-    return { label: 'Embargoed', tone: 'info' };
-  // Viewers still get what was approved before.
-  if (live && ['rejected', 'failed', 'cancelled'].includes(status))
-    return { label: `Approved, change ${status}`, tone: 'good' };
-  return STATUSES[status];
+const AVAILABILITIES: Record<Exclude<Asset['availability'], 'unapproved'>, Badge> = {
+  deleted: { label: 'Deleted', tone: '' },
+  held: STATUSES.held,
+  retired: STATUSES.retired,
+  expired: STATUSES.expired,
+  embargoed: { label: 'Embargoed', tone: 'info' },
+  public: STATUSES.approved,
+};
+
+/** Where the newest revision stands, if that is anywhere but live. */
+function progressOf({ status, incoming, proposal }: Asset): string | undefined {
+  if (status === 'held' || status === 'retired') return undefined;
+  if (status === 'processing' || incoming?.status === 'processing') return 'processing';
+  if (status !== 'approved' && status !== 'expired')
+    return `change ${STATUSES[status].label.toLowerCase()}`;
+  if (!proposal) return undefined;
+  return proposal.isRejected ? 'change rejected' : 'change pending';
+}
+
+function badgeOf(asset: Asset): Badge {
+  const { availability, status, incoming } = asset;
+  if (availability === 'unapproved')
+    return incoming?.status === 'processing' ? STATUSES.processing : STATUSES[status];
+  const badge = AVAILABILITIES[availability];
+  const progress = progressOf(asset);
+  return progress ? { ...badge, label: `${badge.label}, ${progress}` } : badge;
 }
 
 /** With `isQuiet`, an asset that is simply approved has no badge. */

@@ -1,28 +1,35 @@
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useChange } from '../api/queries.ts';
 import { Form } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Problem } from '../ui/states.tsx';
-import { editAsset, type Asset, type Edit } from './asset.ts';
+import type { Asset } from './asset.ts';
+import { EditWarning, useWarnedEdit } from './edit-warning.tsx';
+import { useEdit } from './edits.ts';
 
 export function Tags({
   asset,
   onEdited,
 }: {
   asset: Asset;
-  onEdited: (asset: Asset) => void;
+  onEdited?: (asset: Asset) => void;
 }): ReactNode {
   const [draft, setDraft] = useState('');
-  const edit = useChange((change: Edit) => editAsset(asset, change), onEdited);
+  const edit = useEdit(asset, onEdited);
+  const { ask, question } = useWarnedEdit(asset, (change) =>
+    edit.mutate(change, {
+      onError: () => setDraft((typed) => typed || (change.addTags ?? []).join(', ')),
+    }),
+  );
+  const isEditable = asset.actions.includes('edit');
 
   function add(): void {
     const addTags = itemsOf(draft, ',');
     if (addTags.length === 0) return;
     setDraft('');
-    edit.mutate({ addTags }, { onError: () => setDraft((typed) => typed || draft) });
+    ask({ addTags });
   }
 
   return (
@@ -42,11 +49,11 @@ export function Tags({
           <li key={label} className="chip">
             {label}
             {confidence < 1 && <small>{Math.round(confidence * 100)}%</small>}
-            {asset.may.edit && (
+            {isEditable && (
               <button
                 aria-label={`Remove the tag ${label}`}
                 disabled={edit.isPending}
-                onClick={() => edit.mutate({ removeTags: [label] })}
+                onClick={() => ask({ removeTags: [label] })}
               >
                 <X aria-hidden />
               </button>
@@ -54,7 +61,7 @@ export function Tags({
           </li>
         ))}
       </ul>
-      {asset.may.edit && (
+      {isEditable && (
         <Form onSubmit={add}>
           <input
             aria-label="Add a tag"
@@ -67,7 +74,9 @@ export function Tags({
           />
         </Form>
       )}
+      {isEditable && <EditWarning asset={asset} />}
       <Problem error={edit.error} />
+      {question}
     </Section>
   );
 }

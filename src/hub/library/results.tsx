@@ -28,7 +28,7 @@ export function Results({ assets, params, onClear }: Props): ReactNode {
       )}
       <ul className="tiles" aria-label="Assets">
         {assets.map((asset) =>
-          asset.deletedAt ? (
+          asset.availability === 'deleted' ? (
             <DeletedTile key={asset.id} asset={asset} />
           ) : (
             <Tile

@@ -43,14 +43,16 @@ export function DeletedTile({ asset }: { asset: Asset }): ReactNode {
     <li className="card stack tight">
       <strong className="truncate">{titleOf(asset)}</strong>
       <small className="truncate">{asset.path}</small>
-      <Action
-        className="compact"
-        label={`Restore ${asset.name}`}
-        run={() => request('POST', `${assetUrl(asset)}/restore`)}
-        done="Restored."
-      >
-        Restore
-      </Action>
+      {asset.actions.includes('restore') && (
+        <Action
+          className="compact"
+          label={`Restore ${asset.name}`}
+          run={() => request('POST', `${assetUrl(asset)}/restore`)}
+          done="Restored."
+        >
+          Restore
+        </Action>
+      )}
     </li>
   );
 }

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
-import type { Edit } from '../assets/asset.ts';
+import type { Edit } from '../assets/edits.ts';
 import { fieldCalled, FieldName, FieldValue } from '../assets/field-inputs.tsx';
 import { valueOf } from '../assets/field-text.ts';
 import { useSession } from '../session/session.ts';

@@ -7,6 +7,7 @@ export interface Selected {
   id: string;
   name: string;
   mayShare: boolean;
+  mayMove: boolean;
 }
 
 export interface Selection {
@@ -30,7 +31,15 @@ export function useSelection(): Selection {
 
   function add(more: Asset[]): void {
     const added = more.filter(({ id }) => !ids.has(id));
-    keep([...assets, ...added.map(({ id, name, may }) => ({ id, name, mayShare: may.share }))]);
+    keep([
+      ...assets,
+      ...added.map(({ id, name, actions }) => ({
+        id,
+        name,
+        mayShare: actions.includes('share'),
+        mayMove: actions.includes('move'),
+      })),
+    ]);
   }
 
   return {

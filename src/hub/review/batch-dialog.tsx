@@ -1,14 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
-import { decide, loadAll, type Asset, type Decision } from '../assets/asset.ts';
+import { loadAll, type Asset } from '../assets/asset.ts';
 import { forEachAsset } from '../assets/each-asset.ts';
+import { untilEditsEnd } from '../assets/edits.ts';
+import { outcomeOfApproval } from '../assets/outcomes.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
+import { decide, type Decision } from './decide.ts';
 
 interface Props {
   batchId: string;
@@ -30,10 +33,11 @@ interface Members {
 }
 
 async function membersOf(batch: string): Promise<Members> {
-  // An asset that has just been corrected is processed again for a moment, and takes a decision meanwhile.
+  await untilEditsEnd();
+  // An asset that has just been corrected may be processed again for a moment, and takes a decision meanwhile.
   const processing = await loadAll(new URLSearchParams({ batch, status: 'processing' }));
   const corrected = processing.filter(
-    ({ approvalsNeeded, may }) => approvalsNeeded !== null && may.approve,
+    ({ approvalsNeeded, actions }) => approvalsNeeded !== null && actions.includes('approve'),
   );
   const found = [...corrected, ...(await loadAll(waitingIn(batch)))];
   const byId = new Map(found.map((asset) => [asset.id, asset]));
@@ -77,13 +81,19 @@ function Batch({
   const [comment, setComment] = useState(comments[currentId] ?? '');
 
   const change = useChange(async (decision: Decision) => {
-    const { done: decided, problems } = await forEachAsset(ticked, (asset) =>
+    const {
+      done: decided,
+      replies,
+      problems,
+    } = await forEachAsset(ticked, (asset) =>
       decide(asset, decision, `${(asset.id !== currentId && comments[asset.id]) || ''} ${comment}`),
     );
     onDecided(decided);
     setShown([...new Set(shown).difference(new Set(decided))]);
-    const verb = decision === 'approve' ? 'approved' : 'rejected';
-    if (decided.length > 0) toast({ text: `You ${verb} ${countOf(decided.length, 'asset')}.` });
+    const subject = countOf(decided.length, 'asset');
+    const text =
+      decision === 'approve' ? outcomeOfApproval(subject, replies) : `You rejected ${subject}.`;
+    if (decided.length > 0) toast({ text });
     if (problems.length === 0) onClose();
     return problems;
   });

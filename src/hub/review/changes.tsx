@@ -2,13 +2,9 @@ import type { ReactNode } from 'react';
 import type { Change } from '../../assets/approval/changes.ts';
 import { useGet, type List } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
-import { textOf } from '../assets/field-text.ts';
+import { lineOf } from '../assets/field-text.ts';
 import { inWords } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-
-function shown(value: unknown): string {
-  return [value].flat().map(textOf).join(', ') || 'nothing';
-}
 
 /** What approving would change, beside what is live. */
 export function Changes({ asset }: { asset: Asset }): ReactNode {
@@ -25,8 +21,8 @@ export function Changes({ asset }: { asset: Asset }): ReactNode {
             <dt>{inWords(field)}</dt>
             <dd>
               <span className="stack tight">
-                <span className="muted">Live: {shown(from)}</span>
-                <span>New: {shown(to)}</span>
+                <span className="muted">Live: {lineOf(from)}</span>
+                <span>New: {lineOf(to)}</span>
               </span>
             </dd>
           </div>

@@ -1,10 +1,12 @@
 import { Check, X } from 'lucide-react';
 import { useRef, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
-import { decide, type Asset, type Decision } from '../assets/asset.ts';
+import type { Asset } from '../assets/asset.ts';
+import { outcomeOfApproval } from '../assets/outcomes.ts';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Problem } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
+import { decide, type Decision } from './decide.ts';
 
 interface Props {
   asset: Asset;
@@ -22,18 +24,24 @@ export function DecisionForm({
   onComment,
   onDecided,
 }: Props): ReactNode {
+  const { actions } = asset;
   const input = useRef<HTMLInputElement>(null);
   const toast = useToast();
   const change = useChange(
     (decision: Decision) => decide(asset, decision, comment),
     (decided, decision) => {
-      toast({ text: `You ${decision === 'approve' ? 'approved' : 'rejected'} ${asset.name}.` });
+      toast({
+        text:
+          decision === 'approve'
+            ? outcomeOfApproval(asset.name, [decided])
+            : `You rejected ${asset.name}.`,
+      });
       onDecided(decided);
     },
   );
 
   function send(decision: Decision): void {
-    if (change.isPending || !asset.may[decision]) return;
+    if (change.isPending || !actions.includes(decision)) return;
     change.mutate(decision);
   }
   useShortcuts({
@@ -45,16 +53,18 @@ export function DecisionForm({
   return (
     <div className="decision stack tight">
       <Problem error={change.error} />
-      {!asset.may.approve && asset.may.reject && asset.status !== 'held' && (
-        <p className="muted small">Someone else must approve what you uploaded.</p>
-      )}
+      {!actions.includes('approve') &&
+        actions.includes('reject') &&
+        asset.availability !== 'held' && (
+          <p className="muted small">You can reject it, but someone else must approve it.</p>
+        )}
       <input
         ref={input}
         value={comment}
         onChange={({ target }) => onComment(target.value)}
         aria-label="Comment"
         aria-keyshortcuts="c"
-        placeholder="Comment for the uploader (optional)"
+        placeholder="Comment for its author (optional)"
         onKeyDown={({ key, currentTarget }) =>
           ['Enter', 'Escape'].includes(key) && currentTarget.blur()
         }
@@ -63,7 +73,7 @@ export function DecisionForm({
         <button
           className="button grow"
           aria-keyshortcuts="r"
-          disabled={isPausing || change.isPending || !asset.may.reject}
+          disabled={isPausing || change.isPending || !actions.includes('reject')}
           onClick={() => send('reject')}
         >
           <X aria-hidden /> Reject <kbd aria-hidden>R</kbd>
@@ -71,7 +81,7 @@ export function DecisionForm({
         <button
           className="button primary grow"
           aria-keyshortcuts="a"
-          disabled={isPausing || change.isPending || !asset.may.approve}
+          disabled={isPausing || change.isPending || !actions.includes('approve')}
           onClick={() => send('approve')}
         >
           <Check aria-hidden /> Approve <kbd aria-hidden>A</kbd>

@@ -1,7 +1,7 @@
 import { useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { ApiError } from '../api/client.ts';
-import { queries, useGet } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { assetUrl, summaryOf, type Asset } from '../assets/asset.ts';
 import { EarlierComments } from '../assets/comments.tsx';
 import { Flags } from '../assets/flags.tsx';
@@ -29,22 +29,18 @@ export function Desk({ shown, onShow, onDone, children }: Props): ReactNode {
   const latest = isFetchedAfterMount && data ? data : shown;
   const hasChanged = latest.version !== shown.version || latest.review !== shown.review;
   const asset = hasChanged ? shown : latest;
-  const isSettled =
-    !['awaiting_approval', 'processing'].includes(asset.status) || !asset.may.reject;
+  const isSettled = !asset.actions.includes('reject');
+  const author = asset.proposal?.by ?? asset.uploadedBy;
+  const isEdit = asset.live?.version === asset.version;
 
   const toast = useToast();
   const isDeleted =
-    (error instanceof ApiError && error.status === 404) || Boolean(latest.deletedAt);
+    (error instanceof ApiError && error.status === 404) || latest.availability === 'deleted';
   useEffect(() => {
     if (!isDeleted) return;
     toast({ text: `${shown.name} has been deleted.` });
     onDone(shown);
   }, [isDeleted, shown, toast, onDone]);
-
-  function showEdited(edited: Asset): void {
-    queries.setQueryData([assetUrl(edited)], edited);
-    onShow(edited);
-  }
 
   return (
     <>
@@ -63,7 +59,7 @@ export function Desk({ shown, onShow, onDone, children }: Props): ReactNode {
             </h2>
             <p className="muted small">{joined(summaryOf(asset), `Version ${asset.version}`)}</p>
             <p className="muted small">
-              {joined(asset.path, asset.uploadedBy && `From ${asset.uploadedBy}`)}
+              {joined(asset.path, author && `${isEdit ? 'Changed by' : 'From'} ${author}`)}
             </p>
           </div>
           {hasChanged && (
@@ -86,8 +82,8 @@ export function Desk({ shown, onShow, onDone, children }: Props): ReactNode {
           <Stages asset={asset} />
           {asset.live && !hasChanged && <Changes asset={asset} />}
           <EarlierComments asset={asset} />
-          <Tags asset={asset} onEdited={showEdited} />
-          <Metadata asset={asset} onEdited={showEdited} />
+          <Tags asset={asset} onEdited={onShow} />
+          <Metadata asset={asset} onEdited={onShow} />
         </div>
         {children(asset)}
       </div>

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
-import { Dialog } from './dialog.tsx';
+import { Confirmation } from './confirmation.tsx';
 import { useToast } from './toasts.tsx';
 
 interface Props {
@@ -21,7 +21,6 @@ export function Action({ run, done, confirm, label, className = '', children }: 
   const change = useChange(run, () => done && toast({ text: done }));
 
   function start(): void {
-    setAsking(false);
     change.mutateAsync().catch((error: Error) => toast({ text: error.message, isError: true }));
   }
 
@@ -38,17 +37,9 @@ export function Action({ run, done, confirm, label, className = '', children }: 
         {children}
       </button>
       {confirm && isAsking && (
-        <Dialog title={confirm.question} onClose={() => setAsking(false)}>
-          <p className="muted">{confirm.consequence}</p>
-          <div className="row end">
-            <button className="button" onClick={() => setAsking(false)}>
-              Go back
-            </button>
-            <button className="button danger" onClick={start}>
-              {children}
-            </button>
-          </div>
-        </Dialog>
+        <Confirmation {...confirm} onConfirm={start} onClose={() => setAsking(false)}>
+          {children}
+        </Confirmation>
       )}
     </>
   );

@@ -18,13 +18,6 @@ export interface Delivery {
   key?: string;
 }
 
-export const SAME_FILE = 'The asset already has this very file, so nothing has changed.';
-
-/** Whether a file that was sent as a new version made none. */
-export function isUnchanged(before: Asset, after: Asset): boolean {
-  return after.version === before.version && !after.incoming;
-}
-
 /** `onProgress` is called with the fraction that has been sent, from 0 to 1. */
 export async function sendFile(
   delivery: Delivery,

@@ -3,13 +3,13 @@ import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { SecondChance } from '../assets/second-chance.tsx';
 import { Flags } from '../assets/flags.tsx';
+import { outcomeOfSameFile } from '../assets/outcomes.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Status } from '../assets/status.tsx';
 import { Steps } from '../assets/steps.tsx';
 import { countOf, formatBytes, joined } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
-import { isUnchanged, SAME_FILE } from './send-file.ts';
 import { useUploads, type Upload } from './uploads.tsx';
 
 export function UploadList(): ReactNode {
@@ -18,7 +18,7 @@ export function UploadList(): ReactNode {
   const received = uploads.filter(({ assetId }) => assetId).length;
   const failed = uploads.filter(({ error }) => error);
   const mayReview = uploads.some(
-    ({ asset }) => asset?.status === 'awaiting_approval' && asset.may.approve,
+    ({ asset }) => asset?.status === 'awaiting_approval' && asset.actions.includes('approve'),
   );
 
   const actions = (
@@ -48,11 +48,13 @@ export function UploadList(): ReactNode {
 }
 
 const Row = memo(function Row({
-  upload: { name, bytes, delivery, asset, sent = 0, error },
+  upload: { name, bytes, delivery, asset, received, sent = 0, error },
 }: {
   upload: Upload;
 }): ReactNode {
   const version = asset && asset.version > 1 && `Version ${asset.version}`;
+  const sameFile =
+    received && delivery?.versionOf && outcomeOfSameFile(delivery.versionOf, received);
   return (
     <li className="with-thumbnail">
       {asset ? (
@@ -69,9 +71,7 @@ const Row = memo(function Row({
         </div>
         {!asset && !error && <progress aria-label={`Sending ${name}`} value={sent} />}
         {asset && <Steps asset={asset} />}
-        {asset && delivery?.versionOf && isUnchanged(delivery.versionOf, asset) && (
-          <Notice tone="info">{SAME_FILE}</Notice>
-        )}
+        {sameFile && <Notice tone="info">{sameFile}</Notice>}
         {asset && <Flags asset={asset} />}
         {asset && (
           <div className="row">

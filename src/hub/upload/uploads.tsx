@@ -19,6 +19,8 @@ export interface Upload {
   delivery?: Delivery;
   sent?: number;
   asset?: Asset;
+  /** The asset as the delivery left it, before anyone's later changes. */
+  received?: Asset;
   checkedAt?: number;
   error?: string;
 }
@@ -50,7 +52,11 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
 
   function update(key: string, change: Partial<Upload>): void {
     setUploads((all) =>
-      all.map((upload) => (upload.key === key ? { ...upload, ...change } : upload)),
+      all.map((upload) => {
+        if (upload.key !== key) return upload;
+        const received = upload.received ?? (change.asset?.incoming ? undefined : change.asset);
+        return { ...upload, ...change, received };
+      }),
     );
   }
 

@@ -2,6 +2,7 @@ import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
 import { Instance } from '../support/instance.ts';
 import { picture, scene } from '../support/pictures.ts';
+import { button, screenshot, submit } from '../support/team.ts';
 
 const millrace = new Instance();
 const browser = new Browser();
@@ -21,7 +22,14 @@ describeInBrowser('stages, holds and withdrawals, in Chromium', () => {
 
   beforeAll(async () => {
     const stages = ['legal', 'brand'].map((name) => ({ name, group: name }));
-    await millrace.start({ config: { approval: [{ when: { word: 'team' }, stages }] } });
+    await millrace.start({
+      config: {
+        approval: [
+          { when: { word: 'team' }, stages },
+          { when: { word: 'pair' }, approvers: 2 },
+        ],
+      },
+    });
     agency = {
       authorization: `Bearer ${await millrace.addUser('agency', { role: 'contributor' })}`,
     };
@@ -71,6 +79,73 @@ describeInBrowser('stages, holds and withdrawals, in Chromium', () => {
     await brand.getByText('0 of 1 from brand · waits for you').waitFor();
     await press(brand, 'Approve');
     await millrace.when(asset, 'approved');
+  });
+
+  test('an edit at the second stage says what it voids, and no approval is claimed', async () => {
+    const { legal, brand } = pages;
+    const warning = 'An edit voids the approval by legal, and the review begins again.';
+    const { body } = await millrace.send(
+      { 'team two.jpg': await picture({ color: 'green' }) },
+      {},
+      agency,
+    );
+    const [second] = body.assets;
+    await button(legal, 'Approve').click();
+    await legal.getByText('You approved team two.jpg. More approvals are needed.').waitFor();
+    await brand.getByText(warning).waitFor();
+    await button(brand, 'Add a field').click();
+    await brand.getByRole('dialog').getByText(warning).waitFor();
+    await submit(brand, 'Close');
+
+    await brand.getByLabel('Add a tag').fill('outdoors');
+    await button(brand, 'Approve').click();
+    await brand.getByRole('dialog').getByText(warning).waitFor();
+    await screenshot(brand, 'voids');
+    expect(await millrace.get(`/assets/${second.id}`)).toMatchObject({ stage: 'brand', tags: [] });
+    await submit(brand, 'Save');
+    await brand.getByText('Saved, which voided the approval by legal.').waitFor();
+    await screenshot(brand, 'voided');
+    expect(await button(brand, 'Approve').isDisabled()).toBe(true);
+    expect(await millrace.when(second, 'awaiting_approval')).toMatchObject({
+      stage: 'legal',
+      decisions: [],
+    });
+
+    await button(legal, 'Approve').click();
+    await button(brand, 'Approve').click();
+    await millrace.when(second, 'approved');
+  });
+
+  test('with two approvers, a signal has a proof, and a fresh approval is not voided unawares', async () => {
+    const { body } = await millrace.send(
+      { 'pair.jpg': await picture({ color: 'yellow' }) },
+      {},
+      agency,
+    );
+    const pair = await millrace.when(body.assets[0], 'awaiting_approval');
+    const legal = await open('legal', `/assets/${pair.id}`);
+    await press(legal, 'Decide in Temporal');
+    await screenshot(legal, 'proof-form');
+    await press(legal, 'Get the signal');
+    const signal = JSON.parse(await legal.getByLabel('Signal', { exact: true }).inputValue());
+    expect(await barriersOn(legal)).toEqual([]);
+    await screenshot(legal, 'proof');
+
+    const sender = await open('agency', `/assets/${pair.id}`);
+    await sender.getByLabel('Add a tag').fill('late');
+    // The page is kept from learning of the approval by itself.
+    const url = `**/api/assets/${pair.id}`;
+    await sender.route(url, (route) => route.abort());
+    await millrace.workflowOf(pair).signal('decide', signal);
+    await millrace.when(pair, ({ decisions }) => decisions.length === 1);
+    await sender.unroute(url);
+    await sender.keyboard.press('Enter');
+    await sender
+      .getByText('Nothing was saved, because it would void the approval by legal')
+      .waitFor();
+    await millrace.post(`/assets/${pair.id}/decision`, { decision: 'approve' });
+    expect((await millrace.when(pair, 'approved')).tags).toEqual([]);
+    await open('legal', '/review');
   });
 
   test('a new version is shown beside the live one, with what changed', async () => {

@@ -11,7 +11,8 @@ const labelsOf = ({ tags }) => tags.map(({ label }) => label).sort();
 
 describeInBrowser('no edit or decision is lost, in Chromium', () => {
   beforeAll(async () => {
-    await millrace.start();
+    const uploadForm = [{ name: 'expiresAt', label: 'Expires on', type: 'date' }];
+    await millrace.start({ config: { hub: { uploadForm } } });
     for (const name of ['agency', 'studio']) await team.add(name, { role: 'contributor' });
     for (const name of ['brand', 'legal']) await team.add(name, { role: 'approver' });
   });
@@ -61,7 +62,7 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await add('Rating', 'banana');
     await button(page, 'Save').click();
     await page.getByText('Rating: expected a number from 0 to 5').waitFor();
-    await add('Expires at', '2020-01-01');
+    await add('expiresAt', '2020-01-01');
     await page.getByText('That date has passed').waitFor();
     expect(await barriersOn(page)).toEqual([]);
     await add('Title', 'Harbour');
@@ -137,11 +138,12 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await team.decide((await team.send('studio', ['DSC_1.jpg']))[0], 'approve');
     const buffer = await picture({ color: 'green' });
     const page = await team.open('agency', '/upload');
-    const upload = async () => {
+    const upload = async (expiry) => {
       await page
         .locator('input[type=file]')
         .first()
         .setInputFiles({ name: 'DSC_1.jpg', mimeType: 'image/jpeg', buffer });
+      if (expiry) await page.getByLabel('Expires on').fill(expiry);
       await button(page, 'Upload 1 file').dblclick();
       await page.getByRole('dialog').waitFor();
     };
@@ -168,6 +170,14 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await button(page, 'Send back to review').first().click();
     await submit(page, 'Send back to review');
     await millrace.when(items[0], 'awaiting_approval');
+
+    await team.decide(items[0], 'approve');
+    await page.reload();
+    await upload('2099-01-01');
+    await submit(page, 'Continue');
+    await page.getByText('only what you sent with it is new').waitFor();
+    await screenshot(page, 'same-file');
+    expect(await page.getByText('nothing has changed').count()).toBe(0);
   });
 
   test("a contributor sees their edit of a colleague's asset, which stays approved if it is rejected", async () => {
@@ -181,8 +191,25 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await page.getByText('Title: New').waitFor();
     await screenshot(page, 'proposed');
     await millrace.when(asset, 'awaiting_approval');
+    const desk = await team.open('brand', '/review');
+    await desk.getByText('Changed by agency').waitFor();
+    await desk.getByLabel('Comment', { exact: true }).fill('Too vague');
+    await button(desk, 'Reject').click();
+    await page.getByText('Your edit was rejected: “Too vague”').waitFor();
+    expect(await barriersOn(page)).toEqual([]);
+    await screenshot(page, 'rejected-edit');
+
+    await button(page, 'Correct title').click();
+    expect(await page.getByLabel('Value').inputValue()).toBe('New');
+    await page.getByLabel('Value').fill('New harbour');
+    await submit(page, 'Save');
+    await desk.getByText('New: New harbour').waitFor();
+    await screenshot(desk, 'corrected-edit');
+    await button(desk, 'Reject').click();
+    await button(page, 'Send back to review').click();
+    await submit(page, 'Send back to review');
+    await millrace.when(asset, 'awaiting_approval');
     await team.decide(asset, 'reject');
-    await page.getByText('Your edit was rejected').waitFor();
 
     const [later] = await team.send('studio', ['later.jpg'], {
       metadata: { embargoUntil: '2099-01-01' },
@@ -191,5 +218,24 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     const library = await team.open('brand', '/library?status=approved');
     for (const badge of ['Approved, change rejected', 'Embargoed'])
       await library.getByText(badge).waitFor();
+    await screenshot(library, 'badges');
+  });
+
+  test('a saved edit says whether viewers have it', async () => {
+    const [asset] = await team.send('studio', ['saved.jpg']);
+    await team.decide(asset, 'approve');
+    const addTag = async (name, tag, outcome) => {
+      const page = await team.open(name, `/assets/${asset.id}`);
+      await page.getByLabel('Add a tag').fill(tag);
+      await page.keyboard.press('Enter');
+      await page.getByText(outcome).waitFor();
+      await screenshot(page, `saved-${tag}`);
+    };
+    await addTag('brand', 'first', 'Saved. Viewers have the change.');
+    await addTag('studio', 'second', 'Viewers do not have the change until it is approved.');
+    await addTag('studio', 'third', 'It waits with the pending change');
+    await addTag('brand', 'fourth', 'Saved. Viewers have the change.');
+    const { items } = await millrace.get('/assets?live=true');
+    expect(labelsOf(items[0])).toEqual(expect.arrayContaining(['first', 'fourth']));
   });
 });

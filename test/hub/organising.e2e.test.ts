@@ -1,5 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
+import { jsonLines } from '../support/feeds.ts';
 import { startFileServer } from '../support/file-server.ts';
 import { Instance } from '../support/instance.ts';
 import { picture } from '../support/pictures.ts';
@@ -12,8 +15,10 @@ const team = new Team(millrace, browser);
 describeInBrowser('organising, sharing and people, in Chromium', () => {
   let assets;
   beforeAll(async () => {
-    await millrace.start();
+    const shop = { sources: ['./shop.jsonl'], files: '.', approval: 'auto' };
+    await millrace.start({ config: { feeds: { shop } } });
     await team.add('agency', { role: 'contributor', password: 'the first password' });
+    await team.add('brand', { role: 'approver' });
     await team.add('owner', { role: 'admin' });
     assets = await team.send('agency', ['a.jpg', 'b.jpg', 'c.jpg'], {
       metadata: { campaign: 'Spring' },
@@ -74,7 +79,7 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     const folder = assets[0].path.replace('/a.jpg', '');
     await team.open('owner', `/library?${new URLSearchParams({ folder })}`);
     await button(page, 'Edit all').click();
-    await page.getByText('This changes 3 assets').waitFor();
+    await page.getByText('This reaches 3 assets').waitFor();
     await page.getByRole('combobox', { name: 'Field' }).fill('Copyright');
     await page.getByLabel('Value').fill('© Example');
     await submit(page, 'Save');
@@ -104,13 +109,15 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     await page.getByRole('link', { name: 'Export' }).click();
     expect(await (await download).failure()).toBe(null);
 
-    await button(page, 'Move or rename').click();
+    await button(page, 'Rename folder').click();
     await page.getByLabel('New path').fill('/archive');
     await submit(page, 'Move');
     await millrace.when(
       assets[1],
       ({ path, status }) => path === '/archive/b.jpg' && status === 'approved',
     );
+    await page.getByText('Folder: /archive').waitFor();
+    await page.getByLabel('Select b.jpg').waitFor();
     await team.open('owner', '/operations');
     await page.getByRole('row', { name: /Move.*Done.*3 of 3 assets/ }).waitFor();
   });
@@ -126,7 +133,7 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
       .getByRole('button', { name: /archive/ });
     expect(await facet.locator('small').textContent()).toBe('3');
     await facet.click();
-    await page.getByRole('status').getByText('3 assets').waitFor();
+    await page.getByRole('status').getByText('3 assets', { exact: true }).waitFor();
     await page.goto(`${millrace.url}/library?color=blue&color=green`);
     await page.getByText('Nothing matches').waitFor();
   });
@@ -149,6 +156,100 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     await button(page, 'Retry').click();
     await millrace.when(asset, ({ version }) => version === 2);
     await vendor.close();
+  });
+
+  test('an approver moves ticked assets, and acts on a whole search as a job', async () => {
+    const [one, two] = await team.send('agency', ['x.jpg', 'y.jpg'], { batchId: 'pair' });
+    await team.decide(one, 'approve');
+    const page = await team.open('brand', '/library?batch=pair');
+    const move = async (folder) => {
+      await button(page, 'Move').click();
+      await page.getByRole('textbox', { name: 'Folder' }).fill(folder);
+      await submit(page, 'Move');
+    };
+    await page.getByLabel('Select x.jpg').check();
+    await move('/picked');
+    await button(page, /picked/).waitFor();
+    expect((await millrace.get(`/assets/${one.id}`)).live.path).toBe('/picked/x.jpg');
+    await page.getByLabel('Select x.jpg').check();
+    await button(page, 'All').click();
+    await page.getByText('2 selected').waitFor();
+    await move('/both');
+    await page.getByText('Move · Done · 2 of 2 assets').waitFor();
+    await button(page, /both/).waitFor();
+
+    const act = async (label, text, size) => {
+      await button(page, 'Act on all').click();
+      await page.getByLabel('Action').selectOption({ label });
+      await page.getByText(`This reaches ${size}.`).waitFor();
+      await page.getByRole('dialog').getByRole('textbox').fill(text);
+      await screenshot(page, 'act-on-all');
+      await submit(page, label);
+    };
+    await act('Approve', 'All good', '1 asset');
+    await page.getByText('Approve · Done · 1 of 1 asset').waitFor();
+    expect((await millrace.when(two, 'approved')).decisions).toMatchObject([
+      { approver: 'brand', comment: 'All good' },
+    ]);
+    await act('Put on hold', 'Claim 7', '2 assets');
+    await page.getByRole('list', { name: 'Assets' }).getByText('On hold').nth(1).waitFor();
+    expect(await barriersOn(page)).toEqual([]);
+    await screenshot(page, 'jobs');
+    await page.reload();
+    await page.getByText('Hold · Done · 2 of 2 assets').waitFor();
+    expect(await button(page, 'Hide this job').count()).toBe(1);
+
+    await team.add('legal', { role: 'approver' });
+    const legal = await team.open('legal', '/library?batch=pair');
+    await button(legal, 'Act on all').click();
+    await legal.getByLabel('Action').selectOption('lift');
+    await submit(legal, 'Lift the hold');
+    await legal.getByText('What is left as it is').click();
+    await legal.getByText('/both/x.jpg: Only brand, or an admin, can lift this hold.').waitFor();
+    await screenshot(legal, 'passed-over');
+  });
+
+  test('an import is undone after a dry run, and a held one shows its examples', async () => {
+    writeFileSync(path.join(millrace.folder, 'oar.jpg'), await picture({ color: 'brown' }));
+    const page = await team.open('owner', '/operations');
+    const imports = page.getByRole('listitem').filter({ hasText: 'shop' });
+    const titleNow = async () => (await millrace.get('/assets?feed=shop')).items[0].metadata.title;
+    for (const [index, title] of ['Oar', 'NULL'].entries()) {
+      writeFileSync(
+        path.join(millrace.folder, 'shop.jsonl'),
+        jsonLines([{ id: 'oar', url: 'oar.jpg', title }]),
+      );
+      await button(page, 'Run shop').click();
+      await button(imports, 'Undo').nth(index).waitFor();
+    }
+    await button(imports.last(), 'Undo').click();
+    await page.getByText('This would put back 0 of 1 asset').waitFor();
+    expect(await button(page, 'Undo the import').count()).toBe(0);
+    await screenshot(page, 'undo-left');
+    await submit(page, 'Close');
+
+    await button(imports.first(), 'Undo').click();
+    await page.getByText('This would put back 1 of 1 asset').waitFor();
+    expect(await barriersOn(page)).toEqual([]);
+    await screenshot(page, 'undo');
+    expect(await titleNow()).toBe('NULL');
+    await submit(page, 'Undo the import');
+    await imports.first().getByText('Undo · Done · 1 of 1 asset').waitFor();
+    expect(await titleNow()).toBe('Oar');
+
+    // It takes over a hundred assets to hold an import, so the server's answer is altered instead.
+    const listed = await millrace.get('/imports');
+    const changes = [{ field: 'title', from: 'Oar', to: 'NULL' }];
+    Object.assign(listed.items[1], {
+      state: 'held',
+      finishedAt: null,
+      examples: [{ change: 'updated', key: 'oar', path: '/shop/oar.jpg', changes }],
+    });
+    await page.route('**/api/imports', (route) => route.fulfill({ json: listed }));
+    await page.getByRole('row', { name: /oar\.jpg.*Title: Oar → NULL/ }).scrollIntoViewIfNeeded();
+    expect(await barriersOn(page)).toEqual([]);
+    await screenshot(page, 'held-import');
+    await page.unrouteAll();
   });
 
   test("two admins' changes to a person both stand, and removing oneself is warned of", async () => {

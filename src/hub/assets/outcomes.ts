@@ -16,7 +16,7 @@ function isPending({ proposal, revision, live }: Asset): boolean {
 }
 
 /** Whether viewers have a change, or else what it waits for. */
-export function whoHasChange(before: Asset, after: Asset): string {
+function whoHasChange(before: Asset, after: Asset): string {
   if (isLiveChanged(before, after) || !isPending(after)) {
     return after.availability === 'public'
       ? 'Viewers have the change.'
@@ -35,6 +35,12 @@ export function outcomeOfEdit(before: Asset, after: Asset): string {
   const isVoided = before.editVoids.length > 0 && after.review !== before.review;
   const saved = isVoided ? `Saved, which voided ${approvalsBy(before.editVoids)}.` : 'Saved.';
   return `${saved} ${whoHasChange(before, after)}`;
+}
+
+export function outcomeOfMany(changed: Asset[]): string {
+  const pending = changed.filter(isPending).length;
+  if (pending === 0) return 'Saved.';
+  return `Saved. Of these, ${pending.toLocaleString()} still ${pending === 1 ? 'has' : 'have'} changes that viewers do not get yet.`;
 }
 
 /** For a file that was sent as a new version. There is nothing to say if it made one, or still may. */

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Change } from '../../assets/approval/changes.ts';
+import type { MetadataView } from '../../http/routes/asset-history.ts';
 import { inWords } from '../ui/format.ts';
 import { Notice, Problem } from '../ui/states.tsx';
 import type { Asset } from './asset.ts';
@@ -7,6 +7,8 @@ import { useEdit } from './edits.ts';
 import { FieldDialog } from './field-dialog.tsx';
 import { lineOf, textOf } from './field-text.ts';
 import { SecondChance } from './second-chance.tsx';
+
+type Change = NonNullable<MetadataView['proposed']>['changes'][number];
 
 /** A person's own edit of an asset that they otherwise see only as it was approved. */
 export function OwnProposal({ asset, changes }: { asset: Asset; changes: Change[] }): ReactNode {
@@ -16,7 +18,7 @@ export function OwnProposal({ asset, changes }: { asset: Asset; changes: Change[
   if (!proposal) return null;
 
   function takeBackTags({ from, to }: Change): void {
-    const [live, proposed] = [new Set(from as string[]), new Set(to as string[])];
+    const [live, proposed] = [new Set(from as string[] | null), new Set(to as string[] | null)];
     edit.mutate({
       addTags: [...live.difference(proposed)],
       removeTags: [...proposed.difference(live)],

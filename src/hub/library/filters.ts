@@ -71,9 +71,12 @@ export function asSearched(params: URLSearchParams): URLSearchParams {
   return searched;
 }
 
-/** The filters as a job takes them. */
-export function asJson(params: URLSearchParams): Record<string, string | string[]> {
+/** The search as a job takes it, unless it is one that a job cannot act on. */
+export function jobFilterOf(params: URLSearchParams): object | undefined {
+  // A search by picture ranks assets, and does not say which ones belong.
+  if (['looksLike', 'similarTo', 'deleted'].some((key) => params.has(key))) return undefined;
+  const filters = [...params].filter(([key]) => key !== 'sort');
   return Object.fromEntries(
-    [...params].map(([key, value]) => [key, REPEATABLE.includes(key) ? params.getAll(key) : value]),
+    filters.map(([key, value]) => [key, REPEATABLE.includes(key) ? params.getAll(key) : value]),
   );
 }

@@ -2,6 +2,7 @@ import { SlidersHorizontal } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useTaggingStatus } from '../api/queries.ts';
+import { StartedJobList, useStartedJobs } from '../jobs/started-jobs.tsx';
 import { FilterActions } from './filter-actions.tsx';
 import { hasRole, useSession } from '../session/session.ts';
 import { countOf } from '../ui/format.ts';
@@ -18,6 +19,7 @@ import { Welcome } from './welcome.tsx';
 export function LibraryPage(): ReactNode {
   const { user } = useSession();
   const filters = useFilters();
+  const jobs = useStartedJobs();
   const [areFiltersOpen, setFiltersOpen] = useState(false);
   const { query, params, isByPicture, note } = useLibrarySearch(asSearched(filters.params));
   const hasModel = useTaggingStatus()?.state === 'ready';
@@ -51,11 +53,19 @@ export function LibraryPage(): ReactNode {
                 Search by what the picture shows instead
               </Link>
             )}
-            {first && <FilterActions params={params} total={first.total} />}
+            {first && (
+              <FilterActions
+                params={params}
+                total={first.total}
+                jobs={jobs}
+                onRenamed={(folder) => filters.set('folder', folder)}
+              />
+            )}
             {!params.has('looksLike') && !params.has('similarTo') && (
               <SortChoice filters={filters} />
             )}
           </div>
+          <StartedJobList jobs={jobs} />
           {isByPicture && Boolean(first?.total) && (
             <Notice tone="info">
               No name, tag or metadata has these words, so these are the pictures that look most
@@ -69,6 +79,7 @@ export function LibraryPage(): ReactNode {
               <Results
                 assets={pages.flatMap(({ items }) => items)}
                 params={params}
+                jobs={jobs}
                 onClear={filters.clear}
               />
             )}

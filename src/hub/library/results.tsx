@@ -1,6 +1,7 @@
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Asset } from '../assets/asset.ts';
+import type { StartedJobs } from '../jobs/started-jobs.tsx';
 import { SelectionBar } from '../organise/selection-bar.tsx';
 import { useSelection } from '../organise/selection.ts';
 import { hasRole, useSession } from '../session/session.ts';
@@ -10,10 +11,11 @@ import { DeletedTile, Tile } from './tile.tsx';
 interface Props {
   assets: Asset[];
   params: URLSearchParams;
+  jobs: StartedJobs;
   onClear: () => void;
 }
 
-export function Results({ assets, params, onClear }: Props): ReactNode {
+export function Results({ assets, params, jobs, onClear }: Props): ReactNode {
   const selection = useSelection();
   const maySelect = hasRole(useSession().user, 'contributor');
   return (
@@ -40,7 +42,7 @@ export function Results({ assets, params, onClear }: Props): ReactNode {
           ),
         )}
       </ul>
-      <SelectionBar selection={selection} params={params} />
+      <SelectionBar selection={selection} params={params} jobs={jobs} />
     </>
   );
 }

@@ -2,10 +2,15 @@ import type { ReactNode } from 'react';
 import type { ImportView } from '../../sources/feeds/describe-import.ts';
 import { request } from '../api/client.ts';
 import { useGet, type List } from '../api/queries.ts';
+import { lineOf } from '../assets/field-text.ts';
+import { JobProgress } from '../jobs/job-progress.tsx';
 import { Action } from '../ui/action.tsx';
+import { DialogButton } from '../ui/dialog-button.tsx';
 import { countOf, formatDuration, formatTime, inWords, joined } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+import { UndoImport } from './undo-import.tsx';
 
 const STATES: Record<ImportView['state'], { tone: string; commands: string[] }> = {
   running: { tone: 'info', commands: ['pause', 'cancel'] },
@@ -25,6 +30,18 @@ const QUESTIONS: Record<string, { question: string; consequence: string }> = {
     question: 'Cancel this import?',
     consequence: 'What it has done so far stays. The next run finds the rest.',
   },
+};
+
+const EXAMPLE_COLUMNS: Record<string, (example: ImportView['examples'][number]) => ReactNode> = {
+  Asset: ({ path, key }) => path ?? key,
+  Change: ({ change, changes = [] }) =>
+    changes.length === 0
+      ? inWords(change)
+      : changes.map(({ field, from, to }) => (
+          <p key={field}>
+            {inWords(field)}: {lineOf(from)} → {lineOf(to)}
+          </p>
+        )),
 };
 
 export function Imports(): ReactNode {
@@ -94,6 +111,15 @@ function Import({ run }: { run: ImportView }): ReactNode {
             {reason}
           </Notice>
         ))}
+        {run.undoJobId && <JobProgress key={run.undoJobId} id={run.undoJobId} />}
+        {run.state === 'held' && run.examples.length > 0 && (
+          <Table
+            label={`Examples of what ${run.feed} would change`}
+            rows={run.examples}
+            keyOf={({ key }) => key}
+            columns={EXAMPLE_COLUMNS}
+          />
+        )}
       </div>
       <div className="row">
         {commands.map((command) => (
@@ -106,6 +132,11 @@ function Import({ run }: { run: ImportView }): ReactNode {
             {inWords(command)}
           </Action>
         ))}
+        {run.finishedAt && !run.dryRun && finished > 0 && (
+          <DialogButton className="compact" label="Undo" title={`Undo this import of ${run.feed}?`}>
+            {(close) => <UndoImport id={run.id} onStarted={close} />}
+          </DialogButton>
+        )}
         <a className="button compact" href={`${url}/report.csv`} download>
           Report
         </a>

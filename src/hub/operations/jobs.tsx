@@ -1,26 +1,21 @@
 import type { ReactNode } from 'react';
 import type { Job } from '../../operations/jobs/jobs.ts';
-import { request } from '../api/client.ts';
 import { useGet, type List } from '../api/queries.ts';
-import { Action } from '../ui/action.tsx';
-import { countOf, inWords, joined } from '../ui/format.ts';
+import { CancelJob, countsOf, PassedOver } from '../jobs/job-progress.tsx';
+import { inWords, joined } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Table } from '../ui/table.tsx';
 
 const COLUMNS: Record<string, (job: Job) => ReactNode> = {
   Job: ({ action }) => inWords(action),
   State: ({ state, error }) => joined(inWords(state), error),
-  Progress: ({ changed, total, passedOver }) =>
-    joined(
-      `${changed.toLocaleString()} of ${countOf(total, 'asset')}`,
-      passedOver > 0 && `${passedOver.toLocaleString()} passed over`,
-    ),
-  Actions: ({ id, state }) =>
-    state === 'running' && (
-      <Action className="compact" run={() => request('POST', `/api/jobs/${id}/cancel`)}>
-        Cancel
-      </Action>
-    ),
+  Progress: (job) => (
+    <>
+      {countsOf(job)}
+      <PassedOver job={job} />
+    </>
+  ),
+  Actions: (job) => <CancelJob job={job} />,
 };
 
 export function Jobs(): ReactNode {

@@ -7,7 +7,6 @@ import { useSession } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
-import { useToast } from '../ui/toasts.tsx';
 
 interface Props {
   label: string;
@@ -16,8 +15,6 @@ interface Props {
   /** A note on what will be changed. */
   children?: ReactNode;
   apply: (edit: Edit) => Promise<unknown>;
-  /** The message to show on success. */
-  done: string;
 }
 
 const LIST_CHANGES = {
@@ -37,12 +34,10 @@ export function EditMany({ label, className, title, ...form }: Props): ReactNode
 
 function EditForm({
   apply,
-  done,
   onSaved,
   children,
-}: Pick<Props, 'apply' | 'done' | 'children'> & { onSaved: () => void }): ReactNode {
+}: Pick<Props, 'apply' | 'children'> & { onSaved: () => void }): ReactNode {
   const { knownFields } = useSession();
-  const toast = useToast();
   const [written, setWritten] = useState('');
   const [text, setText] = useState('');
   const [isCleared, setCleared] = useState(false);
@@ -53,25 +48,23 @@ function EditForm({
   const isOwn = field.name !== '' && (!known || known.options !== undefined);
   const mayBeList = !isCleared && (field.type === 'list' || isOwn);
 
-  const save = useChange(
-    ({ added = '', removed = '' }: Record<string, string>) => {
-      const value = isCleared ? null : valueOf(text, field.type === 'list' ? [] : '');
-      const values = field.name ? { [field.name]: value } : {};
-      const lists = mayBeList ? listChange : 'add';
-      return apply({
-        ...(lists === 'remove' ? { remove: values } : { set: values, lists }),
-        addTags: itemsOf(added, ','),
-        removeTags: itemsOf(removed, ','),
-      });
-    },
-    () => {
-      toast({ text: done });
-      onSaved();
-    },
-  );
+  const save = useChange(({ added = '', removed = '' }: Record<string, string>) => {
+    const value = isCleared ? null : valueOf(text, field.type === 'list' ? [] : '');
+    const values = field.name ? { [field.name]: value } : {};
+    const lists = mayBeList ? listChange : 'add';
+    return apply({
+      ...(lists === 'remove' ? { remove: values } : { set: values, lists }),
+      addTags: itemsOf(added, ','),
+      removeTags: itemsOf(removed, ','),
+    });
+  }, onSaved);
   return (
     <Form onSubmit={(values) => save.mutate(values)}>
       {children}
+      <p className="muted">
+        Where you could not approve an asset alone, an edit voids the approvals of its open review,
+        which begins again.
+      </p>
       <FieldName text={written} onChange={setWritten} required={text !== '' || isCleared} />
       {!isCleared && (
         <FieldValue field={field} text={text} onChange={setText} required={field.name !== ''} />

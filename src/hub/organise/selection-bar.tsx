@@ -1,13 +1,20 @@
 import type { ReactNode } from 'react';
+import type { Job } from '../../operations/jobs/jobs.ts';
 import { request } from '../api/client.ts';
-import { assetUrl, loadAll, type AssetList } from '../assets/asset.ts';
+import { assetUrl, loadAll, type Asset, type AssetList } from '../assets/asset.ts';
 import { forEachAsset, requireAllDone } from '../assets/each-asset.ts';
+import type { Edit } from '../assets/edits.ts';
+import { outcomeOfMany } from '../assets/outcomes.ts';
 import { AddToCollection } from '../collections/add-to-collection.tsx';
-import { hasRole, useSession } from '../session/session.ts';
+import type { StartedJobs } from '../jobs/started-jobs.tsx';
+import { jobFilterOf } from '../library/filters.ts';
 import { ShareButton } from '../shares/share-button.tsx';
 import { Action } from '../ui/action.tsx';
+import { DialogButton } from '../ui/dialog-button.tsx';
 import { countOf } from '../ui/format.ts';
+import { useToast } from '../ui/toasts.tsx';
 import { EditMany } from './edit-many.tsx';
+import { MoveForm } from './move-form.tsx';
 import type { Selection } from './selection.ts';
 
 const MOST_AT_ONCE = 5000;
@@ -16,17 +23,38 @@ const MOST_AT_ONCE = 5000;
 export function SelectionBar({
   selection,
   params,
+  jobs,
 }: {
   selection: Selection;
   params: URLSearchParams;
+  jobs: StartedJobs;
 }): ReactNode {
-  const { user } = useSession();
+  const toast = useToast();
   const { assets } = selection;
   if (assets.length === 0) return null;
   const assetIds = assets.filter(({ mayShare }) => mayShare).map(({ id }) => id);
   const collection = params.get('collection');
-  const each = (method: string, urlOf: (id: string) => string, body?: object): Promise<void> =>
-    forEachAsset(assets, ({ id }) => request(method, urlOf(id), body)).then(requireAllDone);
+  const subject = countOf(assets.length, 'asset');
+  const filter = selection.isAllOf(String(params)) && jobFilterOf(params);
+  const each = (method: string, urlOf: (id: string) => string, body?: object): Promise<Asset[]> =>
+    forEachAsset(assets, ({ id }) => request<Asset>(method, urlOf(id), body)).then(requireAllDone);
+
+  /** A whole search goes to a job, which outlasts this tab, unless the search now finds more or fewer. */
+  async function change(job: object, oneByOne: () => Promise<Asset[]>): Promise<void> {
+    const found =
+      filter && (await request<Job>('POST', '/api/jobs', { ...job, filter, dryRun: true }));
+    if (found && found.total === assets.length) await jobs.start('/api/jobs', { ...job, filter });
+    else toast({ text: outcomeOfMany(await oneByOne()) });
+    selection.clear();
+  }
+  const edit = (asked: Edit): Promise<void> =>
+    change({ action: 'edit', edit: asked }, () =>
+      each('PATCH', (id) => `${assetUrl({ id })}/metadata`, asked),
+    );
+  const move = (folder: string): Promise<void> =>
+    change({ action: 'move', folder }, () =>
+      each('POST', (id) => `${assetUrl({ id })}/move`, { folder }),
+    );
 
   async function selectAll(): Promise<void> {
     const { total } = await request<AssetList>(
@@ -37,7 +65,7 @@ export function SelectionBar({
       throw new Error(
         `You can select up to ${countOf(MOST_AT_ONCE, 'asset')} at once. Narrow the search.`,
       );
-    selection.add(await loadAll(params));
+    selection.addAll(await loadAll(params), String(params));
   }
 
   return (
@@ -49,18 +77,18 @@ export function SelectionBar({
       <button className="button quiet" onClick={selection.clear}>
         None
       </button>
-      <EditMany
-        label="Edit"
-        title={`Edit ${countOf(assets.length, 'asset')}`}
-        done={
-          hasRole(user, 'approver')
-            ? 'Saved.'
-            : 'Saved. Changes to approved assets go to review first.'
-        }
-        apply={(edit) =>
-          each('PATCH', (id) => `${assetUrl({ id })}/metadata`, edit).then(selection.clear)
-        }
-      />
+      <EditMany label="Edit" title={`Edit ${subject}`} apply={edit} />
+      {assets.some(({ mayMove }) => mayMove) && (
+        <DialogButton label="Move" title={`Move ${subject}`}>
+          {(close) => (
+            <MoveForm label="Folder" move={move} onMoved={close}>
+              <p className="muted">
+                They keep their names, and stay there whatever the filing rules say.
+              </p>
+            </MoveForm>
+          )}
+        </DialogButton>
+      )}
       {collection && (
         <Action
           run={() =>

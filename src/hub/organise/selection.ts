@@ -8,12 +8,16 @@ export interface Selected {
   name: string;
   mayShare: boolean;
   mayMove: boolean;
+  /** The search that it was selected with, if all of that was. */
+  search?: string;
 }
 
 export interface Selection {
   assets: Selected[];
   has: (asset: Asset) => boolean;
-  add: (assets: Asset[]) => void;
+  /** Whether it is all that this search found, and nothing else. */
+  isAllOf: (search: string) => boolean;
+  addAll: (assets: Asset[], search: string) => void;
   toggle: (asset: Asset) => void;
   clear: () => void;
 }
@@ -29,25 +33,22 @@ export function useSelection(): Selection {
     remember(user, 'selection', next);
   }
 
-  function add(more: Asset[]): void {
-    const added = more.filter(({ id }) => !ids.has(id));
-    keep([
-      ...assets,
-      ...added.map(({ id, name, actions }) => ({
-        id,
-        name,
-        mayShare: actions.includes('share'),
-        mayMove: actions.includes('move'),
-      })),
-    ]);
-  }
+  const without = (gone: Asset[]): Selected[] => {
+    const goneIds = new Set(gone.map(({ id }) => id));
+    return assets.filter(({ id }) => !goneIds.has(id)).map(({ search, ...rest }) => rest);
+  };
 
   return {
     assets,
     has: ({ id }) => ids.has(id),
-    add,
-    toggle: (asset) =>
-      ids.has(asset.id) ? keep(assets.filter(({ id }) => id !== asset.id)) : add([asset]),
+    isAllOf: (search) => assets.every((each) => each.search === search),
+    addAll: (found, search) =>
+      keep([...without(found), ...found.map((asset) => ({ ...selected(asset), search }))]),
+    toggle: (asset) => keep([...without([asset]), ...(ids.has(asset.id) ? [] : [selected(asset)])]),
     clear: () => keep([]),
   };
+}
+
+function selected({ id, name, actions }: Asset): Selected {
+  return { id, name, mayShare: actions.includes('share'), mayMove: actions.includes('move') };
 }

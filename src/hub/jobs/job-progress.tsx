@@ -1,0 +1,72 @@
+import { useEffect, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Job } from '../../operations/jobs/jobs.ts';
+import { request } from '../api/client.ts';
+import { queries, useGet } from '../api/queries.ts';
+import { Action } from '../ui/action.tsx';
+import { countOf, inWords, joined } from '../ui/format.ts';
+import { Loaded, Notice } from '../ui/states.tsx';
+
+export function countsOf({ changed, total, passedOver }: Job): string {
+  return joined(
+    `${changed.toLocaleString()} of ${countOf(total, 'asset')}`,
+    passedOver > 0 && `${passedOver.toLocaleString()} passed over`,
+  );
+}
+
+export function PassedOver({ job, isOpen }: { job: Job; isOpen?: boolean }): ReactNode {
+  const { passedOver, passedOverAssets } = job;
+  if (passedOverAssets.length === 0) return null;
+  const unlisted = passedOver - passedOverAssets.length;
+  return (
+    <details open={isOpen}>
+      <summary>What is left as it is, and why</summary>
+      <ul className="small">
+        {passedOverAssets.map(({ id, path, reason }) => (
+          <li key={id}>
+            <Link href={`/assets/${id}`}>{path ?? id}</Link>: {reason}
+          </li>
+        ))}
+        {unlisted > 0 && <li>And {unlisted.toLocaleString()} more.</li>}
+      </ul>
+    </details>
+  );
+}
+
+export function CancelJob({ job: { id, state } }: { job: Job }): ReactNode {
+  if (state !== 'running') return null;
+  return (
+    <Action className="compact" run={() => request('POST', `/api/jobs/${id}/cancel`)}>
+      Cancel
+    </Action>
+  );
+}
+
+/** Follows a job, and reloads what is on screen when it ends. */
+export function JobProgress({ id }: { id: string }): ReactNode {
+  const query = useGet<Job>(`/api/jobs/${id}`, ({ state }) => state === 'running' && 1000);
+  const hasEnded = query.data !== undefined && query.data.state !== 'running';
+  useEffect(() => {
+    if (hasEnded) void queries.invalidateQueries();
+  }, [hasEnded]);
+
+  return (
+    <Loaded query={query}>
+      {(job) => (
+        <div className="stack tight grow">
+          <div className="row">
+            <span role="status">
+              <strong>{inWords(job.action)}</strong> · {joined(inWords(job.state), countsOf(job))}
+            </span>
+            <CancelJob job={job} />
+          </div>
+          {!hasEnded && (
+            <progress aria-label="Progress" value={job.changed + job.passedOver} max={job.total} />
+          )}
+          {job.error && <Notice tone="bad">{job.error}</Notice>}
+          <PassedOver job={job} />
+        </div>
+      )}
+    </Loaded>
+  );
+}

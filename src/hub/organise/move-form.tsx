@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react';
+import { useChange } from '../api/queries.ts';
+import { Field, Form, Submit } from '../ui/form.tsx';
+
+interface Props {
+  label: string;
+  from?: string;
+  move: (folder: string) => Promise<unknown>;
+  onMoved: () => void;
+  /** A note on what will be moved. */
+  children: ReactNode;
+}
+
+export function MoveForm({ label, from, move, onMoved, children }: Props): ReactNode {
+  const change = useChange(move, onMoved);
+  return (
+    <Form onSubmit={({ folder = '' }) => change.mutate(folder.trim())}>
+      {children}
+      <Field label={label}>
+        <input name="folder" defaultValue={from} autoComplete="off" required />
+      </Field>
+      <Submit change={change} label="Move" />
+    </Form>
+  );
+}

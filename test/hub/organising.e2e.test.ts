@@ -109,15 +109,17 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     await page.getByRole('link', { name: 'Export' }).click();
     expect(await (await download).failure()).toBe(null);
 
-    await button(page, 'Rename folder').click();
-    await page.getByLabel('New path').fill('/archive');
-    await submit(page, 'Move');
+    const brand = await team.open('brand', `/library?${new URLSearchParams({ folder })}`);
+    await button(brand, 'Rename folder').click();
+    await brand.getByLabel('New path').fill('/archive');
+    await submit(brand, 'Move');
     await millrace.when(
       assets[1],
       ({ path, status }) => path === '/archive/b.jpg' && status === 'approved',
     );
-    await page.getByText('Folder: /archive').waitFor();
-    await page.getByLabel('Select b.jpg').waitFor();
+    await brand.getByText('Folder: /archive').waitFor();
+    await brand.getByText('Move · Done · 3 of 3 assets').waitFor();
+    await brand.getByLabel('Select b.jpg').waitFor();
     await team.open('owner', '/operations');
     await page.getByRole('row', { name: /Move.*Done.*3 of 3 assets/ }).waitFor();
   });

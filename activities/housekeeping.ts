@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { rebuildSearchIndex } from '../src/operations/housekeeping/rebuild-search.ts';
 import {
   pruneReceipts,
   pruneImports,
@@ -19,7 +18,6 @@ const CHORES: ((services: Services) => Promise<'more' | void>)[] = [
   pruneImports,
   pruneJobs,
   pruneRenditions,
-  rebuildSearchIndex,
   clearTransfers,
   ({ blobs }) => blobs.collectAbandoned(),
 ];

@@ -1,11 +1,12 @@
 import { requireKnownTerms } from '../assets/approval/rules.ts';
+import { reindexRange } from '../assets/indexing/reindex-range.ts';
 import { createLogger } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
 import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
 import { Blobs } from '../storage/blobs/blobs.ts';
 import { openStore } from '../storage/blobs/open-store.ts';
 import { bindStore, checkStore } from '../storage/blobs/store-identity.ts';
-import { migrate, requireCurrentFormat } from '../storage/catalog/migrate.ts';
+import { inBatches, migrate, requireCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
 import type { ServicesWith } from '../storage/services.ts';
 import { loadConfig } from './config/load-config.ts';
@@ -31,7 +32,11 @@ export async function openServices(
   const close = async (): Promise<void> =>
     void (await Promise.all([catalog.close(), store.close()]));
   try {
-    await (asItIs ? requireCurrentFormat(catalog) : migrate(catalog, log));
+    if (asItIs) await requireCurrentFormat(catalog);
+    else {
+      await migrate(catalog, log);
+      await inBatches(catalog, 'reindexed up to', log, reindexRange);
+    }
     // Check that the catalog and the blob store belong together. Only the embedded set-up, which
     // keeps them in one folder, can skip this.
     if (settings.DATABASE_URL ?? settings.MILLRACE_STORAGE) {

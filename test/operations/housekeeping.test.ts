@@ -2,8 +2,6 @@ import { expect, test } from '@jest/globals';
 import { acceptDeliveries } from '../../src/assets/intake/intake.ts';
 import { findAsset, newestRecord } from '../../src/assets/records/records.ts';
 import { describeVersion } from '../../src/assets/runs/description.ts';
-import { findAssets } from '../../src/assets/search/find-assets.ts';
-import { rebuildSearchIndex } from '../../src/operations/housekeeping/rebuild-search.ts';
 import {
   pruneImports,
   pruneJobs,
@@ -12,8 +10,6 @@ import {
 } from '../../src/operations/housekeeping/retention.ts';
 import { cancelJob, createJob } from '../../src/operations/jobs/jobs.ts';
 import { commandImport, requestImport } from '../../src/sources/feeds/imports.ts';
-import { writeMarker } from '../../src/storage/catalog/markers.ts';
-import { happen } from '../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../support/services.ts';
 
 onEachEngine((services) => {
@@ -107,21 +103,5 @@ onEachEngine((services) => {
     const sizes = async () => (await column('blobs', 'bytes')).sort();
     expect(await sizes()).toEqual([1, 2, 3, 4, 5]);
     expect(await prune(pruneRenditions, sizes)).toEqual([1, 2, 4, 5]);
-  });
-
-  test('a word with a status is found before, while and after the index is rebuilt', async () => {
-    const { catalog } = services;
-    const record = await recordOf(await receiveText(services, 'c', { name: 'heron.txt' }));
-    const found = async (status) =>
-      (await findAssets(catalog, { q: 'heron', status }, { limit: 1 })).total;
-    // As release 0.1.0 indexed it, with no word for the status.
-    await catalog.write((tx) => tx.engine.indexWords(tx.db, 'search', record.asset.seq, ['heron']));
-    await writeMarker(catalog.db, 'reindexed up to', '0');
-    expect([await found('processing'), catalog.engine.isIndexComplete]).toEqual([1, false]);
-
-    await finish(rebuildSearchIndex);
-    expect([await found('processing'), catalog.engine.isIndexComplete]).toEqual([1, true]);
-    await happen(services, record.asset.id, { type: 'cancel' });
-    expect([await found('processing'), await found('cancelled')]).toEqual([0, 1]);
   });
 });

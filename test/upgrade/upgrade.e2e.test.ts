@@ -9,7 +9,7 @@ import { describeWithBoth, runSql, sharedBackends, testS3 } from '../support/bac
 import { Instance, stepOf } from '../support/instance.ts';
 
 // What each release stored, as `make-fixtures.js` packed it. Add each new release, and remove none.
-const RELEASES = ['0.1.0'];
+const RELEASES = ['0.1.0', '0.2.0'];
 
 describe.each(RELEASES)('what %s stored', (release) => {
   describe("in a data folder, with Temporal's open workflows", () => {

@@ -8,7 +8,6 @@ import type { Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
 import {
   countUpTo,
-  noticeCompleteIndex,
   scopesFor,
   type SearchScope,
   type Source,
@@ -30,7 +29,6 @@ export interface Page {
   isCapped: boolean;
   /** The cursor of the next page, if there is one. */
   next: string | null;
-  notice?: string;
 }
 
 interface Paging {
@@ -56,11 +54,10 @@ export async function findAssets(
   { limit, cursor, sort, countTo = 10_000 }: Paging,
   caller = ADMIN,
 ): Promise<Page> {
-  await noticeCompleteIndex(source);
   const after = cursor === undefined ? undefined : positionIn(cursor, sort);
   const scopes = scopesFor(source, filter, caller);
   const rows: Row[] = [];
-  const { closer } = parseQuery(filter.q ?? '', source.engine.isIndexComplete === true);
+  const { closer } = parseQuery(filter.q ?? '');
   if (sort === undefined && closer.length > 0) {
     for (let tier = closer.length; tier >= 0; tier--) {
       if (rows.length > limit || (after && tier > Number(after[1]))) continue;
@@ -79,15 +76,11 @@ export async function findAssets(
 
   const total = await countUpTo(source, scopes, countTo + 1);
   const last = rows[limit - 1];
-  const isRebuilding = !source.engine.isIndexComplete && Boolean(filter.q ?? filter.meta ?? sort);
   return {
     assets: rows.slice(0, limit),
     total: Math.min(total, countTo),
     isCapped: total > countTo,
     next: last && rows.length > limit ? cursorAfter(last) : null,
-    ...(isRebuilding && {
-      notice: 'The search index is being rebuilt, so some matches may be missing or out of order.',
-    }),
   };
 }
 

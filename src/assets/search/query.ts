@@ -20,28 +20,23 @@ export interface TextQuery {
 /** A word or a quoted phrase, with or without a minus before it. Phones type curly quotes. */
 const TERM = /(?<minus>(?<!\S)-)?(?:["“„«](?<quoted>[^"“”»]*)["“”»]?|(?<plain>[^\s"“„«]+))/gu;
 
-/**
- * Reads what was typed into a search box. Until `isIndexComplete`, some assets are indexed as in
- * format 1, which has no phrases and drops a word's final s.
- */
-export function parseQuery(query: string, isIndexComplete = true): TextQuery {
+/** Reads what was typed into a search box. */
+export function parseQuery(query: string): TextQuery {
   const parsed: TextQuery = { wanted: [], unwanted: [], closer: [] };
   const [typed, codes]: [string[], string[]] = [[], []];
-  const anyForm = (word: string): string[] =>
-    isIndexComplete ? anyFormOf(word) : [...anyFormOf(word), word.replace(/(?<=..)s$/, '')];
 
   for (const { groups = {} } of query.matchAll(TERM)) {
     const { minus, quoted, plain = '' } = groups;
     const words = wordsIn(quoted ?? plain);
     const last = words.at(-1);
     if (last === undefined) continue;
-    const isPhrase = (minus ?? quoted) !== undefined && words.length > 1 && isIndexComplete;
+    const isPhrase = (minus ?? quoted) !== undefined && words.length > 1;
     const forms =
       quoted !== undefined
         ? (word: string): string[] => [word]
         : minus
           ? singularAndPluralOf
-          : anyForm;
+          : anyFormOf;
     const tokens = isPhrase
       ? phraseTokensOf(words).map((token) => [token])
       : eachWord(words, forms);

@@ -1,6 +1,5 @@
 import { sql, type SelectQueryBuilder, type Expression, type SqlBool } from 'kysely';
 import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catalog.ts';
-import { readMarker } from '../../storage/catalog/markers.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
@@ -42,14 +41,6 @@ export interface SearchScope {
   /** The column that says which version of an asset is seen. */
   arrival: 'assets.arrival';
   hasPrefix: boolean;
-}
-
-/**
- * Checks whether the search index has been rebuilt. Until it has, searches ask only for what the
- * older index holds too.
- */
-export async function noticeCompleteIndex({ db, engine }: Source): Promise<void> {
-  engine.isIndexComplete ||= (await readMarker(db, 'reindexed up to')) === undefined;
 }
 
 /** Counting stops at `most` in each scope. */
@@ -122,7 +113,7 @@ export function fullAccessScope(
   const isOwnOnly = filter.mine === true || !hasRole(caller, 'approver');
   const scope = scopeOn(source, filter.live ? 'liveSearch' : 'search', filter, caller, [
     ...(isOwnOnly ? [[{ key: 'uploader', value: caller.name } as const]] : []),
-    ...(filter.waitsForMe && source.engine.isIndexComplete
+    ...(filter.waitsForMe
       ? [[null, ...caller.groups].map(waitsFor)]
       : []),
   ]);
@@ -161,7 +152,7 @@ function scopeOn(
   more: Facet[][],
 ): SearchScope {
   const inFolders = folders ? [folders.map((value): Facet => ({ key: 'folder', value }))] : [];
-  const { wanted, unwanted, closer } = parseQuery(filter.q ?? '', engine.isIndexComplete === true);
+  const { wanted, unwanted, closer } = parseQuery(filter.q ?? '');
   const hasNoWords = wanted.length + unwanted.length === 0;
   const groups = [
     ...wanted,
@@ -174,7 +165,7 @@ function scopeOn(
   }
   if (groups.length === 0 && unwanted.length > 0) groups.push([EVERY_ASSET]);
   // Filter by status in the index, or a rare status would mean checking every text match.
-  if (groups.length > 0 && filter.status && index === 'search' && engine.isIndexComplete) {
+  if (groups.length > 0 && filter.status && index === 'search') {
     groups.push([facetToken({ key: 'status', value: filter.status })]);
   }
   const inBatch = db

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { findAsset } from '../../assets/records/records.ts';
+import { reindexRange } from '../../assets/indexing/reindex-range.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import {
   isAboutSurroundings,
@@ -7,7 +7,6 @@ import {
   type MarkerName,
 } from '../../storage/catalog/markers.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
-import { reindexPage } from '../housekeeping/rebuild-search.ts';
 
 /**
  * Every table, listed after those it refers to. For a table that is not copied, the value says why.
@@ -98,15 +97,8 @@ async function copyMarkers(markers: Tables['markers'][], db: Db): Promise<void> 
 }
 
 /** The search index is rebuilt and not copied, because each database engine has its own kind. */
-export async function rebuildSearch(tx: Tx): Promise<number> {
-  let count = 0;
-  for (let after: number | undefined = 0; after !== undefined;) {
-    // Skip locking: nobody else sees these assets yet, and Postgres could not hold that many locks.
-    const page = await reindexPage(tx, after, ({ db }, id) => findAsset(db, id));
-    count += page.count;
-    after = page.last;
-  }
-  return count;
+export function rebuildSearch(tx: Tx): Promise<number> {
+  return reindexRange(tx, 0, Number.MAX_SAFE_INTEGER);
 }
 
 async function* sqlitePagesOf(db: Db, table: keyof Tables): AsyncGenerator<object[]> {

@@ -22,8 +22,6 @@ export type TokenGroups = string[][];
 export interface Engine {
   name: 'sqlite' | 'postgres';
   db: Db;
-  /** Set once this process has seen that the search index is not being rebuilt. */
-  isIndexComplete?: boolean;
   /**
    * Takes a named lock until the transaction ends. Other transactions that ask for the same name
    * wait, unless both use `shared` mode.

@@ -26,7 +26,6 @@ const ABOUT_SURROUNDINGS: string[] = [
   'schedules',
   'watchers',
   'paused',
-  'reindexed up to',
   'storage',
 ] satisfies MarkerName[];
 

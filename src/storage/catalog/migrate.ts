@@ -15,7 +15,14 @@ import { thirdFormat } from './migrations/003/third-format.ts';
  */
 const MIGRATIONS = [firstFormat, secondFormat, thirdFormat];
 
-const ASSETS_A_BATCH = 2000;
+/**
+ * The passes over every asset that an upgrade may need, by the marker that a migration sets to ask for one.
+ * A batch must end within the few seconds for which another process that is starting waits for SQLite.
+ */
+const ASSETS_A_BATCH = { 'revised up to': 2000, 'reindexed up to': 200 };
+type Pass = keyof typeof ASSETS_A_BATCH;
+
+const ASSETS_A_LOG_LINE = 50_000;
 
 /**
  * Brings the catalog up to date, however many processes try at once. The tables change in one transaction.
@@ -31,11 +38,11 @@ export async function migrate(catalog: Catalog, log?: Logger): Promise<void> {
 /** Does `work` on each range of assets beyond a marker, which a migration has set, and then removes the marker. */
 export async function inBatches(
   catalog: Catalog,
-  marker: 'revised up to' | 'reindexed up to',
+  marker: Pass,
   log: Logger | undefined,
-  work: (tx: Tx, after: number, last: number) => Promise<void>,
+  work: (tx: Tx, after: number, last: number) => Promise<unknown>,
 ): Promise<void> {
-  for (let batches = 0; (await readMarker(catalog.db, marker)) !== undefined; batches++) {
+  while ((await readMarker(catalog.db, marker)) !== undefined) {
     await catalog.write(async (tx) => {
       await tx.engine.lock(tx.db, 'migrations');
       const after = Number((await readMarker(tx.db, marker)) ?? Infinity);
@@ -44,10 +51,11 @@ export async function inBatches(
         .select((eb) => eb.fn.max('seq').as('end'))
         .executeTakeFirstOrThrow();
       if (after >= (end ?? 0)) return removeMarker(tx.db, marker);
-      if (batches % 25 === 0)
+      if (after % ASSETS_A_LOG_LINE < ASSETS_A_BATCH[marker])
         log?.info(`Upgrading the catalog: ${marker} asset ${after} of ${end}`);
-      await work(tx, after, after + ASSETS_A_BATCH);
-      await writeMarker(tx.db, marker, String(after + ASSETS_A_BATCH));
+      const last = after + ASSETS_A_BATCH[marker];
+      await work(tx, after, last);
+      await writeMarker(tx.db, marker, String(last));
     });
     // Other processes that are starting wait for the same lock.
     await letOthersWrite();
@@ -81,11 +89,11 @@ async function formatOf(db: Db): Promise<number> {
 
 export async function isCurrentFormat({ db }: Catalog): Promise<boolean> {
   const tables = await db.withoutPlugins().introspection.getTables();
-  return (
-    tables.some(({ name }) => name === 'migrations') &&
-    (await formatOf(db)) === MIGRATIONS.length &&
-    (await readMarker(db, 'revised up to')) === undefined
-  );
+  if (!tables.some(({ name }) => name === 'migrations')) return false;
+  if ((await formatOf(db)) < MIGRATIONS.length) return false;
+  const passes = Object.keys(ASSETS_A_BATCH);
+  const unfinished = db.selectFrom('markers').select('name').where('name', 'in', passes);
+  return !(await unfinished.executeTakeFirst());
 }
 
 export async function requireCurrentFormat(catalog: Catalog): Promise<void> {

@@ -8,7 +8,6 @@ import {
   countUpTo,
   scopesFor,
   narrowedTo,
-  noticeCompleteIndex,
   type SearchScope,
 } from '../scopes.ts';
 import { vectorOf } from './embeddings.ts';
@@ -63,7 +62,6 @@ export async function rankPictures(
   rounds = ROUNDS,
 ): Promise<Ranking> {
   const { query, filter, caller } = request;
-  await noticeCompleteIndex(catalog);
   const scopes = scopesFor(catalog, filter, caller);
   let found = { matches: [] as Match[], isCapped: true };
   let shareIndexed = 1;

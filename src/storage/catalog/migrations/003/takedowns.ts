@@ -30,12 +30,8 @@ export function takedowns(): string[] {
       and not exists (select 1 from snapshots where snapshots.asset_id = decisions.asset_id)`,
     `insert into withdrawn_files
       select public_copies.sha256, asset_id, withdrawn_by, comment, withdrawn_at from withdrawn_files
-      join public_copies on original = withdrawn_files.sha256`,
+      join public_copies on original = withdrawn_files.sha256 and public_copies.sha256 != original`,
 
     `alter table versions add column is_trusted integer not null default 1`,
-    // A sender who is neither a system nor an approver was a contributor, or may have been one.
-    `update versions set is_trusted = 0 where status != 'approved'
-      and received_by not in ('admin', 'webhook', 'aem', 'bucket') and received_by not like 'feed %'
-      and received_by not in (select name from users where role in ('approver', 'admin'))`,
   ];
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { extract } from 'tar';
@@ -47,7 +48,10 @@ function opensWhole(newEnv) {
   beforeAll(async () => {
     const env = await newEnv();
     const catalog = await unpack(library.folder, env);
-    await migrate(catalog).finally(() => catalog.close());
+    // The feed's files have moved with the folder.
+    await sql`update versions set url = ${pathToFileURL(path.join(library.folder, 'incoming-2.jpg')).href}
+      where number is null`.execute(catalog.db);
+    await catalog.close();
     const stored = JSON.parse(read('stored.json'));
     shown = stored.shown;
     Object.assign(library.tokens, stored.tokens);

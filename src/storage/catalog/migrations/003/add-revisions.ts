@@ -14,7 +14,7 @@ const PROPERTIES = new Set(
 );
 
 const APPROVERS = sql`(select name from users where role in ('approver', 'admin'))`;
-const ROWS_A_STATEMENT = 1000;
+const ROWS_A_STATEMENT = 100;
 
 /** Gives the assets with `seq` above `after`, and up to `last`, their revisions and their named states. */
 export async function addRevisions(db: Db, after: number, last: number): Promise<void> {
@@ -79,9 +79,11 @@ async function separateRuledFields(db: Db, ids: RawBuilder<unknown>): Promise<vo
   });
   for (let first = 0; first < separated.length; first += ROWS_A_STATEMENT) {
     const values = sql.join(separated.slice(first, first + ROWS_A_STATEMENT));
+    // Without the last condition, SQLite compares the values with every version in the table.
     await sql`with separated (asset_id, arrival, derived, ruled) as (values ${values})
       update versions set derived = separated.derived, ruled = separated.ruled from separated
-      where versions.asset_id = separated.asset_id and versions.arrival = separated.arrival`.execute(db);
+      where versions.asset_id = separated.asset_id and versions.arrival = separated.arrival
+      and versions.asset_id in (select asset_id from separated)`.execute(db);
   }
 }
 

@@ -44,7 +44,7 @@ onEachEngine((services) => {
   });
 
   test('jobs go once they have ended', async () => {
-    const start = () => createJob(services.catalog, { action: 'retry', filter: {} }, 'test');
+    const start = () => createJob(services.catalog, { action: 'retry', filter: {} }, 'admin');
     const [ended, running] = [await start(), await start()];
     await cancelJob(services.catalog, ended.id);
     expect(await prune(pruneJobs, () => column('jobs', 'id'))).toEqual([running.id]);

@@ -100,12 +100,17 @@ test('the release stores each state', async () => {
   }
 
   // Renaming a folder moved only the proposal.
-  await edit('carl', await live('pending-folder', { brand: 'former' }), { set: { title: 'Pending' } });
+  await edit('carl', await live('pending-folder', { brand: 'former' }), {
+    set: { title: 'Pending' },
+  });
   const rename = { from: '/former', to: '/renamed' };
   expect((await library.post('admin', '/folders/move', rename)).status).toBeLessThan(300);
   await library.settle();
 
-  await decide(await importRecord({ id: 'incoming' }, 'incoming.jpg', { isToFinish: true }), 'approve');
+  await decide(
+    await importRecord({ id: 'incoming' }, 'incoming.jpg', { isToFinish: true }),
+    'approve',
+  );
   await importRecord({ id: 'incoming', title: 'Pending' }, 'incoming-2.jpg', { isToFinish: false });
 
   const shown = {};

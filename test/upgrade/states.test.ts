@@ -21,7 +21,8 @@ describeWithPostgres('what 0.2.0 stored, on Postgres', () =>
 /** Unpacks what `make-states.js` packed, and opens its catalog as it is. */
 async function unpack(folder, env) {
   await extract({ file: installedFile('test/upgrade/0.2.0-states.tgz'), cwd: folder });
-  const open = (more) => openCatalog(readSettings({ MILLRACE_DATA: path.join(folder, 'data'), ...more }));
+  const open = (more) =>
+    openCatalog(readSettings({ MILLRACE_DATA: path.join(folder, 'data'), ...more }));
   const stored = await open();
   if (!env.DATABASE_URL) return stored;
   const copy = await open(env);
@@ -149,7 +150,8 @@ function opensWhole(newEnv) {
           await sql`delete from ${sql.table(table)}`.execute(db);
         await sql`update assets set seq = 4500, edits = '?' || edits where id = ${id}`.execute(db);
       });
-      const revised = async () => (await db.selectFrom('revisions').select('assetId').distinct().execute()).length;
+      const revised = async () =>
+        (await db.selectFrom('revisions').select('assetId').distinct().execute()).length;
 
       await expect(migrate(catalog)).rejects.toThrow('JSON');
       expect(await isCurrentFormat(catalog)).toBe(false);

@@ -59,8 +59,9 @@ export async function addRevisions(db: Db, after: number, last: number): Promise
   await recoverLiveRevisions(db, inRange);
 }
 
+/** With `exists`, Postgres would work this out for the whole catalog in every batch. */
 function isAsApproved(): RawBuilder<boolean> {
-  return sql`exists (select 1 from snapshots
+  return sql`1 = (select 1 from snapshots
     join versions on versions.asset_id = snapshots.asset_id and versions.arrival = snapshots.arrival
     join steps on steps.asset_id = versions.asset_id and steps.arrival = versions.arrival and steps.name = 'approve'
     where snapshots.asset_id = assets.id and snapshots.arrival = assets.arrival

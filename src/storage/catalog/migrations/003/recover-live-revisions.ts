@@ -54,8 +54,7 @@ export async function recoverLiveRevisions(db: Db, inRange: RawBuilder<unknown>)
     from assets join snapshots on snapshots.asset_id = assets.id
     join versions on versions.asset_id = assets.id and versions.arrival = snapshots.arrival
     where ${inRange} and proposed_revision is not null`.execute(db);
-  for (const row of rows)
-    for (const statement of statementsFor(row)) await statement.execute(db);
+  for (const row of rows) for (const statement of statementsFor(row)) await statement.execute(db);
 }
 
 function statementsFor(row: Row): RawBuilder<unknown>[] {
@@ -92,7 +91,9 @@ function statementsFor(row: Row): RawBuilder<unknown>[] {
 
 /** Names of fields match whatever their case. */
 function valueIn(fields: Fields, field: string): unknown {
-  return Object.entries(fields).findLast(([name]) => name.toLowerCase() === field.toLowerCase())?.[1];
+  return Object.entries(fields).findLast(
+    ([name]) => name.toLowerCase() === field.toLowerCase(),
+  )?.[1];
 }
 
 function isLive({ metadata }: Row, field: string, value: unknown): boolean {
@@ -127,7 +128,8 @@ function approvedFieldsOf(row: Row): Pick<Content, 'edits' | 'supplied'> {
   const unedited = { ...derived, ...stated };
 
   for (const field of Object.keys({ ...row.edits, ...unedited, ...row.metadata })) {
-    if (valueIn(edits, field) !== undefined || isLive(row, field, valueIn(unedited, field))) continue;
+    if (valueIn(edits, field) !== undefined || isLive(row, field, valueIn(unedited, field)))
+      continue;
     const isEdited = valueIn(row.edits, field) !== undefined;
     // The file, the model and the business rules give these fields again.
     if (!isEdited && valueIn(stated, field) === undefined && valueIn(derived, field) !== undefined)

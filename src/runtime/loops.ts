@@ -22,7 +22,8 @@ import { dispatchOutbox } from './temporal/dispatcher.ts';
 import { Sweep } from './temporal/sweep.ts';
 
 // Every loop that Millrace runs outside Temporal, with its period and the reason for it. All other
-// work that is long or repeated is a workflow. Any number of processes may run these at once.
+// work that is long or repeated is a workflow. Any number of processes may run these at once. Each
+// loop has one task, so that an error in one task cannot keep another from running.
 
 export interface Loops {
   /** Delivers the outbox at once, as after a request that may have added to it. */
@@ -43,20 +44,27 @@ export async function startSharedLoops(services: Services, temporal: Temporal): 
     dispatchOutbox(services, temporal),
   );
 
-  const changes = repeat('Following changes', 250, log, async () => {
-    // Expiries and the end of embargoes are recorded on time, even while Temporal is down.
-    const dates = (await applyDueReleaseDates(services)) ?? (await announceExpiries(services));
-    // Events, the audit trail and alerts follow the journal, and must not depend on Temporal.
-    const journal = await relayJournal(services);
-    // A publishing backlog waits in the catalog, so an unreachable target ties up only a few
-    // workflows.
+  // A publishing backlog waits in the catalog, so an unreachable target ties up only a few workflows.
+  const publishing = repeat('Starting to publish', 1000, log, async () => {
     if (await startDuePublications(services)) dispatcher.wake();
-    // Operators must hear of a takedown that is stuck, also when Temporal is the cause.
-    await noteSilentRemovals(services);
-    return dates ?? journal;
   });
 
-  return { wake: () => dispatcher.wake(), stop: () => stopAll([dispatcher, changes]) };
+  // Events, the audit trail and alerts follow the journal, and must not depend on Temporal.
+  const journal = repeat('Following the journal', 250, log, () =>
+    relayJournal(services).finally(() => publishing.wake()),
+  );
+
+  // Expiries and the end of embargoes are recorded on time, even while Temporal is down.
+  const dates = repeat('Applying release dates', 250, log, () => applyDueReleaseDates(services));
+  const expiries = repeat('Announcing expiries', 1000, log, () => announceExpiries(services));
+
+  // Operators must hear of a takedown that is stuck, also when Temporal is the cause.
+  const takedowns = repeat('Watching takedowns', 1000, log, () => noteSilentRemovals(services));
+
+  return {
+    wake: () => dispatcher.wake(),
+    stop: () => stopAll([dispatcher, publishing, journal, dates, expiries, takedowns]),
+  };
 }
 
 export async function startServerLoops(services: Services, temporal: Temporal): Promise<Loops> {
@@ -102,6 +110,10 @@ export function startWorkerLoops(
     // A worker may have no port to probe, so a container's health check looks at this file's age.
     await writeFile(path.join(settings.MILLRACE_DATA, 'worker-alive'), '');
     await recordWorkerHeartbeat(catalog.db, id, queues, tagger?.status);
+  });
+
+  // Only the worker knows when its model has become ready.
+  const tagging = repeat('Catching up on tags', WORKER_HEARTBEAT_MS, log, async () => {
     if (tagger) await catchUpOnTags(catalog, tagger);
   });
 
@@ -112,7 +124,7 @@ export function startWorkerLoops(
 
   return {
     async stop() {
-      await stopAll([heartbeat, pause]);
+      await stopAll([heartbeat, tagging, pause]);
       await forgetWorker(catalog.db, id).catch(() => {});
     },
   };

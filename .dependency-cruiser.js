@@ -26,7 +26,7 @@ const SUBJECTS = Object.entries({
   assets:
     'metadata indexing records filing release access collections duplicates search steps approval life-cycle holds runs signals intake views',
   outlets: 'publishing delivery sharing events notifications export',
-  sources: 'transfers buckets feeds metadata-csv',
+  sources: 'transfers urls buckets feeds metadata-csv',
   runtime: 'config temporal',
 }).map(([floor, names]) => names.split(' ').map((name) => `src/${floor}/${name}`));
 

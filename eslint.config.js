@@ -30,7 +30,7 @@ export default defineConfig(
   {
     files: ['workflows/**'],
     rules: restrictImports({
-      regex: '^(?!\\./|@temporalio/(workflow|common)$)',
+      regex: '^(?!\\./|\\.\\./contract\\.ts$|@temporalio/(workflow|common)$)',
       allowTypeImports: true,
       message: 'Workflows run in a deterministic sandbox: import only types from outside it.',
     }),

@@ -2,8 +2,8 @@ import { Context } from '@temporalio/activity';
 import { Attempt } from '../src/assets/runs/attempt.ts';
 import { inOpenRun, standingOf } from '../src/assets/runs/runs.ts';
 import type { Run, Standing } from '../workflows/contract.ts';
-import { reportFailure } from './failures.ts';
-import type { WorkerServices } from './worker-services.ts';
+import { reportFailure } from './plumbing/failures.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 /** The step is a single transaction, so an attempt is recorded separately only if it fails. */
 export async function approve(services: WorkerServices, run: Run): Promise<Standing> {

@@ -8,7 +8,7 @@ import {
 } from '../src/operations/housekeeping/retention.ts';
 import type { Services } from '../src/operations/services.ts';
 import { clearTransfers } from '../src/sources/transfers/transfers.ts';
-import type { WorkerServices } from './worker-services.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 const TURN_MS = 60_000;
 

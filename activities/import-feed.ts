@@ -23,38 +23,20 @@ import {
   importIfChanged,
   pauseBetweenListings,
 } from '../src/sources/feeds/watch.ts';
-import { letOthersWrite } from '../src/storage/catalog/bulk.ts';
-import type { Catalog, Tx } from '../src/storage/catalog/catalog.ts';
-import type { ImportRow } from '../src/storage/catalog/tables.ts';
 import type { ImportRun, Summary } from '../workflows/contract.ts';
-import { reportFailure } from './failures.ts';
-import type { ShowProgress } from './heartbeat.ts';
-import type { WorkerServices } from './worker-services.ts';
+import { reportFailure } from './plumbing/failures.ts';
+import type { ShowProgress } from './plumbing/heartbeat.ts';
+import { guardOfRuns, takeTurn } from './plumbing/long-work.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 /** One activity applies changes for this long, which keeps the workflow's history short. */
 const TURN_MS = 60_000;
 const WATCH_TURN_MS = 3_600_000;
-const FULL_WINDOW_PAUSE_MS = 100;
 
-/** Runs `work` if the import is running and this is still its current run. Returns its summary. */
-function whileRunning(
-  catalog: Catalog,
-  run: ImportRun,
-  work?: (tx: Tx, row: ImportRow) => Promise<unknown>,
-): Promise<Summary> {
-  return catalog.write(async (tx) => {
-    const row = await lockImport(tx, run.importId);
-    const isRunning = (): boolean => row.run === run.number && row.state === 'running';
-    if (isRunning()) await work?.(tx, row);
-    const { state, error } = row;
-    return {
-      state,
-      error,
-      counts: withTotal(plannedCountsOf(row) ?? row.counts),
-      hasStopped: !isRunning(),
-    };
-  });
-}
+const whileRunning = guardOfRuns(
+  (tx, { importId }: ImportRun) => lockImport(tx, importId),
+  (row) => withTotal(plannedCountsOf(row) ?? row.counts),
+);
 
 export async function planImport(
   services: WorkerServices,
@@ -89,14 +71,13 @@ export async function planImport(
   }
 }
 
-export async function advanceImport(
+export function advanceImport(
   services: WorkerServices,
   run: ImportRun,
   show: ShowProgress,
 ): Promise<Summary> {
   const { catalog, config, stopping } = services;
-  const { cancellationSignal: signal } = Context.current();
-  for (const deadline = Date.now() + TURN_MS; ;) {
+  return takeTurn(TURN_MS, stopping, async () => {
     let hadRoom = false;
     const summary = await whileRunning(catalog, run, async (tx, row) => {
       if (!config.feeds.has(row.feed))
@@ -104,9 +85,8 @@ export async function advanceImport(
       hadRoom = row.plan !== null && (await applyNext(tx, services, row, row.plan));
       show(`${row.cursor} of ${row.plan?.changes} changes applied`);
     });
-    if (summary.hasStopped || Date.now() > deadline || stopping.aborted) return summary;
-    await (hadRoom ? letOthersWrite(signal) : sleep(FULL_WINDOW_PAUSE_MS, undefined, { signal }));
-  }
+    return { summary, hadRoom };
+  });
 }
 
 export function cancelImport({ catalog }: WorkerServices, run: ImportRun): Promise<Summary> {

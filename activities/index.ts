@@ -20,7 +20,7 @@ import { advanceJob, recordJobCancellation } from './bulk-job.ts';
 import { customStep } from './custom/custom-step.ts';
 import { enrich } from './enrich.ts';
 import { fetch } from './fetch.ts';
-import { withHeartbeat } from './heartbeat.ts';
+import { withHeartbeat } from './plumbing/heartbeat.ts';
 import { doChores } from './housekeeping.ts';
 import {
   advanceImport,
@@ -33,10 +33,10 @@ import { lookup } from './lookup.ts';
 import { mapTaxonomy } from './map-taxonomy.ts';
 import { move } from './move.ts';
 import { publish } from './publish.ts';
-import { runStep, type StepWork } from './run-step.ts';
+import { runStep, type StepWork } from './plumbing/run-step.ts';
 import { tag } from './tag.ts';
 import { transcode } from './transcode.ts';
-import type { WorkerServices } from './worker-services.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 export interface Activities extends Record<
   StepName,

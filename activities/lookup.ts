@@ -1,6 +1,6 @@
 import { factsOf } from '../src/assets/metadata/layers.ts';
 import { lookUp } from '../src/processing/lookup/lookup.ts';
-import type { StepWork } from './run-step.ts';
+import type { StepWork } from './plumbing/run-step.ts';
 
 /**
  * Runs after `enrich`, so that the query can use the file's embedded metadata. The result may move

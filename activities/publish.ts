@@ -8,8 +8,8 @@ import { PermanentError, SupersededError } from '../src/platform/errors.ts';
 import type { Db } from '../src/storage/catalog/catalog.ts';
 import { isClosed } from '../src/storage/catalog/closure.ts';
 import type { PublishRun } from '../workflows/contract.ts';
-import { reportFailure } from './failures.ts';
-import type { WorkerServices } from './worker-services.ts';
+import { reportFailure } from './plumbing/failures.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 export async function publish(services: WorkerServices, run: PublishRun): Promise<'done' | 'more'> {
   const outcome = await reconcile(services, run);

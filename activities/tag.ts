@@ -3,7 +3,7 @@ import { findRendition } from '../src/assets/records/records.ts';
 import { storeEmbedding } from '../src/assets/search/pictures/embeddings.ts';
 import { ModelUnavailableError, type Tagging } from '../src/processing/tagging/tagger.ts';
 import { findResult, recipeOf, saveResult } from '../src/storage/catalog/results.ts';
-import type { StepWork } from './run-step.ts';
+import type { StepWork } from './plumbing/run-step.ts';
 
 export const tag: StepWork = async ({ blobs, catalog, tagger }, { record, signal, commit }) => {
   const preview = await findRendition(catalog.db, record.version, 'preview');

@@ -5,7 +5,7 @@ import { needsTranscoding } from '../src/assets/steps/step-options.ts';
 import { keepRenditions } from '../src/assets/steps/step-renditions.ts';
 import { openScratch } from '../src/platform/scratch.ts';
 import { makeWebVideo, webVideoSize } from '../src/processing/media/web-video.ts';
-import type { StepWork } from './run-step.ts';
+import type { StepWork } from './plumbing/run-step.ts';
 
 /** A video with no poster frame cannot be converted either, and `enrich` has already said why. */
 export const transcode: StepWork = async (

@@ -6,7 +6,7 @@ import { WORKFLOW_BUNDLE } from '../src/runtime/temporal/bundle.ts';
 // Part of the build, so that a worker starts without running webpack.
 const { code } = await bundleWorkflowCode({
   workflowsPath: installedFile('dist/workflows/index.js'),
-  payloadConverterPath: installedFile('dist/workflows/payload-converter.js'),
+  payloadConverterPath: installedFile('dist/workflows/plumbing/payload-converter.js'),
   logger: new DefaultLogger('WARN'),
 });
 await writeFile(WORKFLOW_BUNDLE, code);

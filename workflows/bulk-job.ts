@@ -1,7 +1,13 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { activities } from './activities.ts';
+import { activities } from './plumbing/activities.ts';
 import type { JobInput } from './contract.ts';
-import { isGoingOn, outcomeAfter, outcomeOf, TURNS_A_HISTORY, type Outcome } from './long-work.ts';
+import {
+  isGoingOn,
+  outcomeAfter,
+  outcomeOf,
+  TURNS_A_HISTORY,
+  type Outcome,
+} from './plumbing/long-work.ts';
 
 /** Applies one action to every asset that a filter finds. The cursor is in the catalog. */
 export async function bulkJob(input: JobInput): Promise<Outcome> {

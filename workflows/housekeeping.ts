@@ -1,5 +1,5 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { activities } from './activities.ts';
+import { activities } from './plumbing/activities.ts';
 
 /** Frees storage, and removes what is past its retention. A Temporal Schedule starts it. */
 export async function housekeeping(taskQueue: string): Promise<void> {

@@ -1,7 +1,13 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { activities } from './activities.ts';
+import { activities } from './plumbing/activities.ts';
 import type { ImportInput } from './contract.ts';
-import { isGoingOn, outcomeAfter, outcomeOf, TURNS_A_HISTORY, type Outcome } from './long-work.ts';
+import {
+  isGoingOn,
+  outcomeAfter,
+  outcomeOf,
+  TURNS_A_HISTORY,
+  type Outcome,
+} from './plumbing/long-work.ts';
 
 /**
  * Reads the whole feed and plans its changes, then passes them to `ingestAsset`, a limited number

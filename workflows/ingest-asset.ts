@@ -1,7 +1,9 @@
 import { isCancellation } from '@temporalio/workflow';
 import type { IngestInput, RunStatus } from './contract.ts';
-import { listenForDecisions } from './decisions.ts';
-import { Pipeline } from './pipeline.ts';
+import { listenForDecisions } from './plumbing/decisions.ts';
+import { cancelled, completed, failed } from './plumbing/endings.ts';
+import { RunState } from './plumbing/run-state.ts';
+import { stepRunner } from './plumbing/steps.ts';
 
 /**
  * Takes one version of an asset from arrival to approval or rejection.
@@ -14,23 +16,24 @@ import { Pipeline } from './pipeline.ts';
  * Workflows wait here for weeks, across deploys: guard any change of sequence with `patched()`.
  */
 export async function ingestAsset(input: IngestInput): Promise<RunStatus> {
-  const pipeline = new Pipeline(input);
-  const approvers = listenForDecisions(pipeline);
+  const state = new RunState(input.run);
+  const step = stepRunner(input, state);
+  const approvers = listenForDecisions(state);
 
   try {
-    await pipeline.step('fetch', 'Fetch the file from its URL');
-    await pipeline.step('move', 'Move it to its folder');
-    await pipeline.step('enrich', 'Read metadata and make renditions');
-    await pipeline.step('lookup', 'Look it up in another system');
-    await pipeline.step('tag', 'Tag it with the vision model');
-    await pipeline.step('mapTaxonomy', 'Map it onto the taxonomy');
-    await pipeline.step('transcode', 'Make a video for browsers');
-    await pipeline.step('approve', 'Ask for approval');
-    for (const stage of pipeline.stages) await approvers.stage(stage);
+    await step('fetch', 'Fetch the file from its URL');
+    await step('move', 'Move it to its folder');
+    await step('enrich', 'Read metadata and make renditions');
+    await step('lookup', 'Look it up in another system');
+    await step('tag', 'Tag it with the vision model');
+    await step('mapTaxonomy', 'Map it onto the taxonomy');
+    await step('transcode', 'Make a video for browsers');
+    await step('approve', 'Ask for approval');
+    for (const stage of state.stages) await approvers.stage(stage);
   } catch (error) {
-    return await (isCancellation(error) ? pipeline.cancelled(error) : pipeline.failed(error));
+    return await (isCancellation(error) ? cancelled(state, error) : failed(state, error));
   } finally {
     await approvers.allRecorded();
   }
-  return pipeline.result();
+  return completed(state);
 }

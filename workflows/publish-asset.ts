@@ -1,4 +1,4 @@
-import { activities } from './activities.ts';
+import { activities } from './plumbing/activities.ts';
 import type { PublishInput } from './contract.ts';
 
 /**

@@ -1,4 +1,5 @@
 import ms from 'ms';
+import type { StepContext } from '../../src/assets/runs/attempt.ts';
 import { findRendition } from '../../src/assets/records/records.ts';
 import type { CustomStep } from '../../src/assets/steps/custom-steps.ts';
 import { acceptCall, findCall, openCall } from '../../src/assets/steps/step-calls.ts';
@@ -8,8 +9,7 @@ import { callService } from '../../src/processing/steps/call-service.ts';
 import type { StepAsset } from '../../src/processing/steps/define-step.ts';
 import { readServiceReply, type Reply } from '../../src/processing/steps/reply.ts';
 import type { RunStatus, Waiting } from '../../workflows/contract.ts';
-import type { StepContext } from '../run-step.ts';
-import type { WorkerServices } from '../worker-services.ts';
+import type { WorkerServices } from '../plumbing/worker-services.ts';
 
 export interface Assignment {
   name: string;

@@ -1,3 +1,4 @@
+import type { StepContext } from '../../src/assets/runs/attempt.ts';
 import { builtInBefore, stepOrder, type CustomStep } from '../../src/assets/steps/custom-steps.ts';
 import { findCall } from '../../src/assets/steps/step-calls.ts';
 import { appliesTo, rejectionsOf } from '../../src/assets/steps/step-outputs.ts';
@@ -7,8 +8,8 @@ import { describeById } from '../../src/assets/views/describe-assets.ts';
 import { isPublished } from '../../src/outlets/publishing/later-steps.ts';
 import type { Reply } from '../../src/processing/steps/reply.ts';
 import type { RunStatus, Waiting } from '../../workflows/contract.ts';
-import type { StepContext, StepWork } from '../run-step.ts';
-import type { WorkerServices } from '../worker-services.ts';
+import type { StepWork } from '../plumbing/run-step.ts';
+import type { WorkerServices } from '../plumbing/worker-services.ts';
 import { askService } from './ask-service.ts';
 import { runModule } from './run-module.ts';
 import { stageRenditions, requireOwnNames } from './stage-renditions.ts';

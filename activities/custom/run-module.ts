@@ -1,12 +1,12 @@
 import { constants, copyFile } from 'node:fs/promises';
 import path from 'node:path';
 import mime from 'mime-types';
+import type { StepContext } from '../../src/assets/runs/attempt.ts';
 import { contentOf, findRendition } from '../../src/assets/records/records.ts';
 import { openScratch } from '../../src/platform/scratch.ts';
 import type { Reply } from '../../src/processing/steps/reply.ts';
 import type { RunStatus } from '../../workflows/contract.ts';
-import type { StepContext } from '../run-step.ts';
-import type { WorkerServices } from '../worker-services.ts';
+import type { WorkerServices } from '../plumbing/worker-services.ts';
 import type { Assignment } from './ask-service.ts';
 
 /** The module gets copies of the files, so that it cannot change what is stored. */

@@ -12,7 +12,7 @@ import { malformed, type Reply } from '../../src/processing/steps/reply.ts';
 import type { Stage, StagedBlob } from '../../src/storage/blobs/blobs.ts';
 import type { Tx } from '../../src/storage/catalog/catalog.ts';
 import type { VersionKey } from '../../src/storage/catalog/tables.ts';
-import type { WorkerServices } from '../worker-services.ts';
+import type { WorkerServices } from '../plumbing/worker-services.ts';
 
 /** Stores the renditions that a reply names, under the same rules and limits as any download. */
 export async function stageRenditions(

@@ -5,7 +5,7 @@ import { enrich } from '../../activities/enrich.ts';
 import { mapTaxonomy } from '../../activities/map-taxonomy.ts';
 import { move } from '../../activities/move.ts';
 import { tag } from '../../activities/tag.ts';
-import { openWorkerServices } from '../../activities/worker-services.ts';
+import { openWorkerServices } from '../../activities/plumbing/worker-services.ts';
 import { Attempt } from '../../src/assets/runs/attempt.ts';
 import { readSettings } from '../../src/platform/settings.ts';
 import { openServices } from '../../src/runtime/services.ts';

@@ -42,7 +42,7 @@ export function addRoleCommands(program: Command): void {
     .action(async (options: { queues?: string }) => {
       const stop = shutdownSignal();
       const { openServices } = await import('../runtime/services.ts');
-      const { openWorkerServices } = await import('../../activities/worker-services.ts');
+      const { openWorkerServices } = await import('../../activities/plumbing/worker-services.ts');
       const { runWorker } = await import('../runtime/worker.ts');
       const shared = await openServices('worker', readSettings());
       const queues = chosenQueues(shared.config, options.queues);

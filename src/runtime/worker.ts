@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { createActivities } from '../../activities/index.ts';
-import type { WorkerServices } from '../../activities/worker-services.ts';
+import type { WorkerServices } from '../../activities/plumbing/worker-services.ts';
 import { queuesOf } from '../assets/steps/step-options.ts';
 import { isNeeded } from '../operations/workers.ts';
 import { messageOf } from '../platform/errors.ts';

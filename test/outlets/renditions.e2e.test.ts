@@ -98,6 +98,8 @@ onEachSetUp((environment) => {
       isPublished,
     );
     expect(asset.warnings).toEqual([]);
+    // The workflow that found it to be a video has also converted it.
+    expect(asset.workflowId).toMatch(/_run1$/);
     expect(asset.renditions).toContainEqual(
       expect.objectContaining({ name: 'video', type: 'video/mp4', width: 1280, height: 720 }),
     );

@@ -19,13 +19,16 @@ export function createSecondFormat(catalog) {
 export async function copySecondFormat(from, to) {
   await createSecondFormat(to);
   const [source, target] = [from.db.withoutPlugins(), to.db.withoutPlugins()];
-  const tables = await sql`select name from sqlite_master where type = 'table' order by rowid`.execute(source);
+  const tables =
+    await sql`select name from sqlite_master where type = 'table' order by rowid`.execute(source);
   for (const { name } of tables.rows) {
     if (/search|^sqlite_|^migrations$/.test(name)) continue;
     const rows = await source.selectFrom(name).selectAll().execute();
     if (rows.length === 0) continue;
     await target.insertInto(name).values(rows).execute();
     if ('seq' in rows[0])
-      await sql`select setval(pg_get_serial_sequence(${name}, 'seq'), max(seq)) from ${sql.table(name)}`.execute(target);
+      await sql`select setval(pg_get_serial_sequence(${name}, 'seq'), max(seq)) from ${sql.table(name)}`.execute(
+        target,
+      );
   }
 }

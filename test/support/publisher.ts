@@ -3,7 +3,7 @@ import path from 'node:path';
 import { DeleteObjectCommand, GetObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import { asyncLocalStorage } from '@temporalio/activity';
 import { publish } from '../../activities/publish.ts';
-import { createTarget } from '../../activities/worker-services.ts';
+import { createTarget } from '../../activities/plumbing/worker-services.ts';
 import { placeHold } from '../../src/assets/holds/holds.ts';
 import { auditTrail } from '../../src/assets/views/audit.ts';
 import { checkHealth } from '../../src/operations/health.ts';

@@ -1,7 +1,7 @@
 import process from 'node:process';
 import { PassThrough } from 'node:stream';
 import { activityInfo } from '@temporalio/activity';
-import { openWorkerServices } from '../../dist/activities/worker-services.js';
+import { openWorkerServices } from '../../dist/activities/plumbing/worker-services.js';
 import { readSettings } from '../../dist/src/platform/settings.js';
 import { openServices } from '../../dist/src/runtime/services.js';
 import { shutdownSignal } from '../../dist/src/platform/shutdown.js';

@@ -20,6 +20,18 @@ import { inOpenRun, type OpenRun } from './runs.ts';
 /** Stores what a step keeps beside the asset, such as renditions, and gives the step's result. */
 export type Apply = (tx: Tx, record: VersionRecord) => Promise<StepResult>;
 
+/** What a step's work is given. */
+export interface StepContext {
+  /** The version as it was when the attempt began. */
+  record: VersionRecord;
+  signal: AbortSignal;
+  attempt: Attempt;
+  /**
+   * Stores the result, unless this attempt has been superseded. A step ends by returning this call.
+   */
+  commit: (result: StepResult | Apply) => Promise<RunStatus>;
+}
+
 const LONGEST_REASON = 1000;
 
 /**

@@ -1,33 +1,32 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { RunStatus, Skipped } from '../../../workflows/contract.ts';
 import { VERSION } from '../../platform/installation.ts';
 import type { Metadata, Json } from '../../platform/metadata.ts';
 import type { MediaReader } from '../../processing/media/media-reader.ts';
-import { now, type Tx } from '../../storage/catalog/catalog.ts';
+import type { Tagger } from '../../processing/tagging/tagger.ts';
+import { now } from '../../storage/catalog/catalog.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
 import { findOriginal } from '../duplicates/duplicates.ts';
 import { withFingerprint } from '../duplicates/fingerprints.ts';
-import type { StepResult } from '../life-cycle/events/steps.ts';
 import { statedFactsOf, merge } from '../metadata/layers.ts';
-import type { VersionRecord } from '../records/records.ts';
+import { stepOf } from '../records/records.ts';
 import type { Services } from '../services.ts';
+import type { StepContext } from './attempt.ts';
 import { describeVersion, readSidecar } from './description.ts';
 import { renditionsFor } from '../steps/renditions.ts';
 
-/**
- * Reads a version's file and its sidecar, and makes its renditions. `commit` opens the transaction that
- * keeps them. It is called again if the picture first has to be compared with a likely copy.
- */
-export function enrichVersion<Answer>(
-  services: Services & { media: MediaReader },
-  record: VersionRecord,
-  signal: AbortSignal,
-  commit: (keep: (tx: Tx) => Promise<StepResult>) => Promise<Answer>,
-): Promise<Answer> {
+/** Reads a version's file and its sidecar, and makes its renditions. */
+export async function enrichVersion(
+  services: Services & { media: MediaReader; tagger: Tagger | undefined },
+  { record, signal, commit }: StepContext,
+): Promise<RunStatus | Skipped> {
   const { version } = record;
   const type = version.type ?? 'application/octet-stream';
   const renditions = renditionsFor(services.config.renditions, statedFactsOf(record));
+  // An activity costs more than a small file's whole work, so none is spent to find no tagger.
+  const skipsTagging = !services.tagger && stepOf(record, 'tag')?.state === 'pending';
 
-  return services.blobs.staging(async (stage) => {
+  const status = await services.blobs.staging(async (stage) => {
     const described = await describeVersion(services, version, { type, renditions, signal }, stage);
     const sidecar = await readSidecar(services, version, signal);
     const { properties, warnings, width, height, embedded, text, fingerprint } =
@@ -36,6 +35,7 @@ export function enrichVersion<Answer>(
     const derived = withBookkeeping(version, read, properties);
 
     const picture = { version, fingerprint, readPreview: described.readPreview };
+    // This commits again if the picture first has to be compared with a likely copy.
     return withFingerprint(services, picture, (claimFingerprint) =>
       commit(async (tx) => {
         const claim = await claimFingerprint(tx);
@@ -44,11 +44,13 @@ export function enrichVersion<Answer>(
         return {
           found: { ...read, ...claim, derived, duplicateOf },
           restored: sidecar,
+          skipsTagging,
           warnings: [...warnings, ...sidecar.warnings],
         };
       }),
     );
   });
+  return status === 'processing' && skipsTagging ? { skipped: 'tag' } : status;
 }
 
 /** `processedAt` stays if the result is the same, so that reprocessing alone publishes nothing. */

@@ -6,12 +6,7 @@ import { ADMIN } from '../access/caller.ts';
 import { SORT_KEYS } from '../indexing/sort-keys.ts';
 import type { Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
-import {
-  countUpTo,
-  scopesFor,
-  type SearchScope,
-  type Source,
-} from './scopes.ts';
+import { countUpTo, scopesFor, type SearchScope, type Source } from './scopes.ts';
 
 const SORTABLE = ['createdAt', ...SORT_KEYS] as const;
 

@@ -113,9 +113,7 @@ export function fullAccessScope(
   const isOwnOnly = filter.mine === true || !hasRole(caller, 'approver');
   const scope = scopeOn(source, filter.live ? 'liveSearch' : 'search', filter, caller, [
     ...(isOwnOnly ? [[{ key: 'uploader', value: caller.name } as const]] : []),
-    ...(filter.waitsForMe
-      ? [[null, ...caller.groups].map(waitsFor)]
-      : []),
+    ...(filter.waitsForMe ? [[null, ...caller.groups].map(waitsFor)] : []),
   ]);
   const isDeleted = filter.deleted ?? filter.availability === 'deleted';
   let { query } = scope;

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { describe, expect, test } from '@jest/globals';
-import { createTarget } from '../../../activities/worker-services.ts';
+import { createTarget } from '../../../activities/plumbing/worker-services.ts';
 import { unaccountedFiles } from '../../../src/outlets/publishing/compare-files.ts';
 import { AWS_SETTINGS, describeWithS3, newBucket, testS3 } from '../../support/backends.ts';
 import { scratchFolder } from '../../support/scratch.ts';

@@ -4,12 +4,7 @@ import { dot, lengthOf } from '../../../processing/tagging/vectors.ts';
 import type { Catalog } from '../../../storage/catalog/catalog.ts';
 import type { Caller } from '../../access/caller.ts';
 import type { Filter } from '../filter.ts';
-import {
-  countUpTo,
-  scopesFor,
-  narrowedTo,
-  type SearchScope,
-} from '../scopes.ts';
+import { countUpTo, scopesFor, narrowedTo, type SearchScope } from '../scopes.ts';
 import { vectorOf } from './embeddings.ts';
 import type { VectorIndex } from './vector-index.ts';
 

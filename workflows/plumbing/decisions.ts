@@ -6,8 +6,8 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import { activities } from './activities.ts';
-import { decide, LONGEST_APPROVER, LONGEST_COMMENT, type DecideSignal } from './contract.ts';
-import type { Pipeline } from './pipeline.ts';
+import { decide, LONGEST_APPROVER, LONGEST_COMMENT, type DecideSignal } from '../contract.ts';
+import type { RunState } from './run-state.ts';
 
 const HOW_TO_DECIDE = [
   'Send the signal `decide`, with `approve` or `reject`:',
@@ -17,7 +17,7 @@ const HOW_TO_DECIDE = [
 
 export interface Approvers {
   /** Waits until a stage has its approvals or the review has ended. This occupies no worker. */
-  stage(stage: Pipeline['stages'][number]): Promise<void>;
+  stage(stage: RunState['stages'][number]): Promise<void>;
   /** Waits until every signal received is in the catalog, where it outlives this run. */
   allRecorded(): Promise<void>;
 }
@@ -26,7 +26,7 @@ export interface Approvers {
  * Records each `decide` signal as it arrives, even before the approve step. The catalog determines
  * whether the signal settles the review.
  */
-export function listenForDecisions(pipeline: Pipeline): Approvers {
+export function listenForDecisions(state: RunState): Approvers {
   const { recordDecision } = activities('Record a decision');
   const { recordIgnoredSignal } = activities('Record an ignored signal');
   let stagesBegun = 0;
@@ -35,14 +35,14 @@ export function listenForDecisions(pipeline: Pipeline): Approvers {
   setHandler(decide, async (payload) => {
     const signal = readSignal(payload);
     if (typeof signal === 'string') {
-      pipeline.note(`A \`decide\` signal was ignored, because ${signal}.`);
+      state.details.note(`A \`decide\` signal was ignored, because ${signal}.`);
       if (!patched('record-ignored-signals')) return;
     }
     // Signals are recorded one at a time, so that they take effect in the order they arrived.
     queue = queue.then(() =>
       CancellationScope.nonCancellable(async () => {
-        if (typeof signal === 'string') await recordIgnoredSignal(pipeline.run, signal);
-        else pipeline.advance(await recordDecision(pipeline.run, signal));
+        if (typeof signal === 'string') await recordIgnoredSignal(state.run, signal);
+        else state.advance(await recordDecision(state.run, signal));
       }),
     );
     await queue;
@@ -51,12 +51,12 @@ export function listenForDecisions(pipeline: Pipeline): Approvers {
   return {
     async stage({ name, group }): Promise<void> {
       const index = stagesBegun++;
-      if (pipeline.isOver) return;
-      const where = `, at stage ${index + 1} of ${pipeline.stages.length}: ${name}`;
-      pipeline.show(`Waiting for approval${group === null ? '' : where}.
+      if (state.isOver) return;
+      const where = `, at stage ${index + 1} of ${state.stages.length}: ${name}`;
+      state.details.show(`Waiting for approval${group === null ? '' : where}.
 
 ${HOW_TO_DECIDE}`);
-      await condition(() => pipeline.isOver || pipeline.stageIndex > index);
+      await condition(() => state.isOver || state.stageIndex > index);
     },
     allRecorded: () => CancellationScope.nonCancellable(() => condition(allHandlersFinished)),
   };

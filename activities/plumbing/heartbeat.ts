@@ -1,7 +1,7 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
-import { backOff } from '../src/assets/runs/retry-budget.ts';
-import { messageOf } from '../src/platform/errors.ts';
-import type { Logger } from '../src/platform/log.ts';
+import { backOff } from '../../src/assets/runs/retry-budget.ts';
+import { messageOf } from '../../src/platform/errors.ts';
+import type { Logger } from '../../src/platform/log.ts';
 import { reportFailure } from './failures.ts';
 
 const HEARTBEAT_MS = 1000;

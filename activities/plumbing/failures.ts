@@ -1,8 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import ms from 'ms';
-import type { Failure } from '../src/assets/runs/retry-budget.ts';
-import { typeOf, stackOf } from '../src/platform/errors.ts';
-import type { Logger } from '../src/platform/log.ts';
+import type { Failure } from '../../src/assets/runs/retry-budget.ts';
+import { typeOf, stackOf } from '../../src/platform/errors.ts';
+import type { Logger } from '../../src/platform/log.ts';
 
 /** Logs a failure with its stack, and tells Temporal its kind, its cause and when to try again. */
 export function reportFailure(

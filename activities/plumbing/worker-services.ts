@@ -1,17 +1,17 @@
-import { Author } from '../src/aem/author.ts';
-import { aemTarget } from '../src/aem/publishing/aem-target.ts';
-import type { Services } from '../src/operations/services.ts';
-import { PublicFiles } from '../src/outlets/public-files.ts';
-import type { TargetConfig } from '../src/outlets/publishing/config.ts';
-import { fileTreeTarget } from '../src/outlets/publishing/targets/file-tree.ts';
-import { openTree } from '../src/outlets/publishing/targets/open-tree.ts';
-import type { Target } from '../src/outlets/publishing/targets/target.ts';
-import { PermanentError } from '../src/platform/errors.ts';
-import { createDownloader, type Downloader } from '../src/processing/fetching/downloader.ts';
-import { createMediaReader, type MediaReader } from '../src/processing/media/media-reader.ts';
-import { ModuleRunner } from '../src/processing/steps/module-runner.ts';
-import { createTagger } from '../src/processing/tagging/create-tagger.ts';
-import type { Tagger } from '../src/processing/tagging/tagger.ts';
+import { Author } from '../../src/aem/author.ts';
+import { aemTarget } from '../../src/aem/publishing/aem-target.ts';
+import type { Services } from '../../src/operations/services.ts';
+import { PublicFiles } from '../../src/outlets/public-files.ts';
+import type { TargetConfig } from '../../src/outlets/publishing/config.ts';
+import { fileTreeTarget } from '../../src/outlets/publishing/targets/file-tree.ts';
+import { openTree } from '../../src/outlets/publishing/targets/open-tree.ts';
+import type { Target } from '../../src/outlets/publishing/targets/target.ts';
+import { PermanentError } from '../../src/platform/errors.ts';
+import { createDownloader, type Downloader } from '../../src/processing/fetching/downloader.ts';
+import { createMediaReader, type MediaReader } from '../../src/processing/media/media-reader.ts';
+import { ModuleRunner } from '../../src/processing/steps/module-runner.ts';
+import { createTagger } from '../../src/processing/tagging/create-tagger.ts';
+import type { Tagger } from '../../src/processing/tagging/tagger.ts';
 
 /** The shared services plus those that only steps need. Child processes start on first use. */
 export interface WorkerServices extends Services {

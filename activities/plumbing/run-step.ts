@@ -1,27 +1,15 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { StepResult } from '../src/assets/life-cycle/events/steps.ts';
-import { stepOf, type VersionRecord } from '../src/assets/records/records.ts';
-import { Attempt, type Apply } from '../src/assets/runs/attempt.ts';
+import { stepOf } from '../../src/assets/records/records.ts';
+import { Attempt, type StepContext } from '../../src/assets/runs/attempt.ts';
 import {
   describeAttempt,
   type Failure,
   type RetryOptions,
-} from '../src/assets/runs/retry-budget.ts';
-import type { Run, RunStatus, Skipped, Waiting, Added } from '../workflows/contract.ts';
+} from '../../src/assets/runs/retry-budget.ts';
+import type { Run, RunStatus, Skipped, Waiting, Added } from '../../workflows/contract.ts';
 import { reportFailure } from './failures.ts';
 import { withHeartbeat, type ShowProgress } from './heartbeat.ts';
 import type { WorkerServices } from './worker-services.ts';
-
-export interface StepContext {
-  /** The version as it was when the attempt began. */
-  record: VersionRecord;
-  signal: AbortSignal;
-  attempt: Attempt;
-  /**
-   * Stores the result, unless this attempt has been superseded. A step ends by returning this call.
-   */
-  commit: (result: StepResult | Apply) => Promise<RunStatus>;
-}
 
 type AnyAnswer = RunStatus | Waiting | Skipped | Added;
 

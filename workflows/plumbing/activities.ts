@@ -1,5 +1,5 @@
 import { proxyActivities, type ActivityOptions } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.ts';
+import type { Activities } from '../../activities/index.ts';
 
 /**
  * Temporal retries quickly and without limit. The activity itself tracks the retry budgets in the

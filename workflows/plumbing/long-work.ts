@@ -4,7 +4,7 @@ import {
   isCancellation,
   setCurrentDetails,
 } from '@temporalio/workflow';
-import type { Summary } from './contract.ts';
+import type { Summary } from '../contract.ts';
 
 /** Each turn (one activity call) adds six events, so a history stays near a thousand events. */
 export const TURNS_A_HISTORY = 160;

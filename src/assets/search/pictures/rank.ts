@@ -4,13 +4,7 @@ import { dot, lengthOf } from '../../../processing/tagging/vectors.ts';
 import type { Catalog } from '../../../storage/catalog/catalog.ts';
 import type { Caller } from '../../access/caller.ts';
 import type { Filter } from '../filter.ts';
-import {
-  countUpTo,
-  scopesFor,
-  narrowedTo,
-  noticeCompleteIndex,
-  type SearchScope,
-} from '../scopes.ts';
+import { countUpTo, scopesFor, narrowedTo, type SearchScope } from '../scopes.ts';
 import { vectorOf } from './embeddings.ts';
 import type { VectorIndex } from './vector-index.ts';
 
@@ -63,7 +57,6 @@ export async function rankPictures(
   rounds = ROUNDS,
 ): Promise<Ranking> {
   const { query, filter, caller } = request;
-  await noticeCompleteIndex(catalog);
   const scopes = scopesFor(catalog, filter, caller);
   let found = { matches: [] as Match[], isCapped: true };
   let shareIndexed = 1;

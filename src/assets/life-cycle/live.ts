@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
-import { metadataOf, tagsOf, merge } from '../metadata/layers.ts';
+import { metadataOf, tagsOf } from '../metadata/layers.ts';
+import { newestOf, pick } from '../records/state.ts';
+import { statusOf } from '../release/availability.ts';
 import {
   releaseWindowOf,
   narrowest,
   nextChangeAfter,
   type ReleaseWindow,
 } from '../release/release-window.ts';
-import { statusOf } from '../release/availability.ts';
 import type { Draft } from './draft.ts';
-import { basisOf, currentRevision, proposesNewFile } from './revisions.ts';
-import { newestOf, pick } from '../records/state.ts';
+import { basisOf, currentRevision, proposesNewFile, revisionNumbered } from './revisions.ts';
 
 const DATES = ['embargoUntil', 'expiresAt'] as const;
 
@@ -73,8 +73,11 @@ export function narrowWindow({ snapshot }: Draft, asked: ReleaseWindow): void {
 export function applySendersDates(draft: Draft): void {
   const record = newestOf(draft);
   if (!draft.snapshot || !record.version.isTrusted) return;
-  const edited = Object.fromEntries(Object.keys(record.asset.edits).map((name) => [name, null]));
-  const asked = releaseWindowOf(merge([metadataOf(record), edited]), draft.config.timeZone);
+  const live = revisionNumbered(draft, draft.asset.liveRevision);
+  const names = Object.keys({ ...live.edits, ...record.asset.edits });
+  const edits = Object.fromEntries(names.map((name) => [name, null]));
+  const sent = metadataOf({ ...record, asset: { ...record.asset, edits } });
+  const asked = releaseWindowOf(sent, draft.config.timeZone);
   narrowWindow(
     draft,
     proposesNewFile(draft) ? { ...draft.snapshot, expiresAt: asked.expiresAt } : asked,

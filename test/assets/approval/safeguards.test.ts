@@ -180,6 +180,28 @@ onEachSetUp((environment) => {
     },
   );
 
+  describe('a contributor cannot take an asset down', () => {
+    beforeAll(() => library.addUser('agency', 'contributor'));
+
+    test.each(['expiresAt', 'licenseEndDate'])('by editing its %s', async (field) => {
+      const asset = await library.approved('dated.txt', randomUUID());
+      expect((await library.edit('agency', asset, { [field]: PAST })).status).toBe(202);
+      await library.settle();
+      expect(await isPublic(asset)).toBe(true);
+    });
+
+    test("by reverting an approver's later expiry", async () => {
+      const metadata = { expiresAt: PAST };
+      const asset = await library.approved('dated.txt', randomUUID(), { metadata });
+      await library.edit('admin', asset, { expiresAt: '2999-01-01' });
+      const route = `/api/assets/${asset.id}/metadata`;
+      const reply = await library.request('agency', 'PATCH', route, { revert: ['expiresAt'] });
+      expect(reply.status).toBe(202);
+      await library.settle();
+      expect(await isPublic(asset)).toBe(true);
+    });
+  });
+
   test('an asset that was waiting when stages were added needs them', async () => {
     const [byPerson, bySignal] = [await waiting('late.txt'), await waiting('late.txt')];
     await library.open({ approval: [{ stages }] });

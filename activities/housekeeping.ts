@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { rebuildSearchIndex } from '../src/operations/housekeeping/rebuild-search.ts';
 import {
   pruneReceipts,
   pruneImports,
@@ -9,7 +8,7 @@ import {
 } from '../src/operations/housekeeping/retention.ts';
 import type { Services } from '../src/operations/services.ts';
 import { clearTransfers } from '../src/sources/transfers/transfers.ts';
-import type { WorkerServices } from './worker-services.ts';
+import type { WorkerServices } from './plumbing/worker-services.ts';
 
 const TURN_MS = 60_000;
 
@@ -19,7 +18,6 @@ const CHORES: ((services: Services) => Promise<'more' | void>)[] = [
   pruneImports,
   pruneJobs,
   pruneRenditions,
-  rebuildSearchIndex,
   clearTransfers,
   ({ blobs }) => blobs.collectAbandoned(),
 ];

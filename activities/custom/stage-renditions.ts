@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
-import { nameInUrl } from '../../src/assets/intake/delivery.ts';
+import { nameInUrl } from '../../src/assets/filing/names.ts';
 import { withinLimit } from '../../src/assets/intake/limits.ts';
-import type { CustomSteps } from '../../src/assets/runs/custom-steps.ts';
-import { type NewRendition, renditionMakers } from '../../src/assets/runs/step-renditions.ts';
+import type { CustomSteps } from '../../src/assets/steps/custom-steps.ts';
+import { renditionMakers, type NewRendition } from '../../src/assets/steps/step-renditions.ts';
 import { describeLocation, readLocation } from '../../src/processing/fetching/locations.ts';
 import { detectType } from '../../src/processing/media/detect-type.ts';
 import { unlessErrorPage } from '../../src/processing/media/error-page.ts';
@@ -12,7 +12,7 @@ import { malformed, type Reply } from '../../src/processing/steps/reply.ts';
 import type { Stage, StagedBlob } from '../../src/storage/blobs/blobs.ts';
 import type { Tx } from '../../src/storage/catalog/catalog.ts';
 import type { VersionKey } from '../../src/storage/catalog/tables.ts';
-import type { WorkerServices } from '../worker-services.ts';
+import type { WorkerServices } from '../plumbing/worker-services.ts';
 
 /** Stores the renditions that a reply names, under the same rules and limits as any download. */
 export async function stageRenditions(

@@ -5,7 +5,7 @@ import { enrich } from '../../activities/enrich.ts';
 import { mapTaxonomy } from '../../activities/map-taxonomy.ts';
 import { move } from '../../activities/move.ts';
 import { tag } from '../../activities/tag.ts';
-import { openWorkerServices } from '../../activities/worker-services.ts';
+import { openWorkerServices } from '../../activities/plumbing/worker-services.ts';
 import { Attempt } from '../../src/assets/runs/attempt.ts';
 import { readSettings } from '../../src/platform/settings.ts';
 import { openServices } from '../../src/runtime/services.ts';
@@ -28,7 +28,7 @@ async function carry(assetId: string): Promise<void> {
   for (const [name, work] of STEPS) {
     // With no tagger, `enrich` has skipped this step.
     if (name === 'tag' && !services.tagger) continue;
-    const attempt = new Attempt(services.catalog, run, name, 1);
+    const attempt = new Attempt(services, run, name, 1);
     const record = await attempt.begin();
     if (typeof record === 'string' || 'reason' in record) throw new Error(`${name} did not begin.`);
     const { signal } = new AbortController();

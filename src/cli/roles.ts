@@ -1,6 +1,6 @@
 import { type Command } from 'commander';
-import { requireModules } from '../assets/runs/custom-steps.ts';
-import { QUEUES, queuesOf } from '../assets/runs/step-options.ts';
+import { requireModules } from '../assets/steps/custom-steps.ts';
+import { QUEUES, queuesOf } from '../assets/steps/step-options.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { requireSharedSecrets } from '../platform/secrets.ts';
 import { readSettings } from '../platform/settings.ts';
@@ -42,7 +42,7 @@ export function addRoleCommands(program: Command): void {
     .action(async (options: { queues?: string }) => {
       const stop = shutdownSignal();
       const { openServices } = await import('../runtime/services.ts');
-      const { openWorkerServices } = await import('../../activities/worker-services.ts');
+      const { openWorkerServices } = await import('../../activities/plumbing/worker-services.ts');
       const { runWorker } = await import('../runtime/worker.ts');
       const shared = await openServices('worker', readSettings());
       const queues = chosenQueues(shared.config, options.queues);

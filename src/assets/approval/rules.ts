@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import { PermanentError } from '../../platform/errors.ts';
-import { conditionSchema, matches, type Facts } from '../../processing/rules/condition.ts';
+import {
+  conditionSchema,
+  matches,
+  mightMatch,
+  type Facts,
+} from '../../processing/rules/condition.ts';
 import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
 import { groupSchema } from '../access/config.ts';
 import type { VersionRecord } from '../records/records.ts';
-import type { Policy } from './review.ts';
+import type { Config } from '../services.ts';
 import { openStages, strictest, type Stage } from './stages.ts';
 
 const count = z.int().min(1).max(20);
@@ -49,17 +54,26 @@ export function stagesOf({ stages, approvers = 0 }: ApprovalRules[number]): Stag
 }
 
 /**
- * The stages that the first matching rule asks for: none if it is automatic. While an asset lacks its
- * tags, an earlier rule about terms might yet match, so the stages of such rules are added.
+ * The first matching rule, followed by the earlier ones that might match: those with a range that cannot
+ * read the asset's value, and, while the asset lacks its tags, those about terms.
  */
-export function stagesNeeded(rules: ApprovalRules, facts: Facts, lacksTags: boolean): Stage[] {
-  const possible: Stage[][] = [];
+export function rulesThatCount(
+  rules: ApprovalRules,
+  facts: Facts,
+  lacksTags = false,
+): ApprovalRules {
+  const possible: ApprovalRules = [];
   for (const rule of rules) {
-    if (matches(rule.when, facts)) return strictest(stagesOf(rule), ...possible);
-    if (lacksTags && matches({ ...rule.when, term: undefined }, facts))
-      possible.push(stagesOf(rule));
+    if (matches(rule.when, facts)) return [rule, ...possible];
+    if (mightMatch(lacksTags ? { ...rule.when, term: undefined } : rule.when, facts))
+      possible.push(rule);
   }
-  return strictest(openStages(1), ...possible);
+  return possible;
+}
+
+/** The stages that those rules ask for: none if they are automatic, and one approval if no rule matches. */
+export function stagesNeeded(rules: ApprovalRules, facts: Facts, lacksTags: boolean): Stage[] {
+  return strictest(...rulesThatCount([...rules, { approvers: 1 }], facts, lacksTags).map(stagesOf));
 }
 
 /** Enough for any asset, whatever its remaining steps may find. */
@@ -85,7 +99,7 @@ export function requireKnownTerms(rules: ApprovalRules, { terms }: Taxonomy): vo
  * off every automatic rule.
  */
 export function rulesFor(
-  { approval: rules, feeds }: Policy,
+  { approval: rules, feeds }: Config,
   { asset, version }: VersionRecord,
 ): ApprovalRules {
   const feedSays = feeds?.get(asset.space)?.approval;

@@ -1,6 +1,5 @@
-import path from 'node:path/posix';
+import { relative, resolve } from 'node:path/posix';
 import { Refusal } from '../../platform/errors.ts';
-import type { Asset } from '../../storage/catalog/tables.ts';
 import { isInside } from '../metadata/places.ts';
 import { folderPath } from './names.ts';
 
@@ -17,10 +16,16 @@ export function checkedMove(asked: FolderMove): FolderMove {
   return { from, to };
 }
 
-/** Where an asset goes when its folder, or one above it, is moved. It keeps its name. */
-export function placementAfter({ from, to }: FolderMove, asset: Asset): Asset['placement'] {
-  if (!asset.path?.startsWith(`${from}/`))
-    throw new Refusal('conflict', 'It is not in that folder.');
-  const { dir: folder, base: name } = path.parse(path.join(to, asset.path.slice(from.length)));
-  return { folder, name };
+/** Like `isInside` for one folder, which may be the top one. */
+export function contains(folder: string, path: string): boolean {
+  return folder === '/' || isInside([folder], path);
+}
+
+/** Where a path is after the move. */
+export function movedPath({ from, to }: FolderMove, path: string): string {
+  return contains(from, path) ? resolve(to, relative(from, path)) : path;
+}
+
+export function reverseOf({ from, to }: FolderMove): FolderMove {
+  return { from: to, to: from };
 }

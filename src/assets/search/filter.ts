@@ -3,12 +3,14 @@ import { z } from 'zod';
 import { readDate } from '../../platform/dates.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { shortText } from '../../platform/validation.ts';
+import { isCoordinate } from '../../processing/media/embedded/fields.ts';
 import type { TokenGroups } from '../../storage/catalog/catalog.ts';
 import { ASSET_STATUSES } from '../../storage/catalog/tables.ts';
-import type { Caller } from '../access/caller.ts';
+import { hasRole, type Caller } from '../access/caller.ts';
 import { folderPath } from '../filing/names.ts';
 import { facetToken, type Facet } from '../indexing/facets.ts';
 import { rangeTokens } from '../indexing/ranges.ts';
+import { AVAILABILITIES } from '../release/availability.ts';
 
 const flag = z.union([z.boolean(), z.stringbool()]).optional();
 /** A filter that may be repeated. An asset must match each value. */
@@ -29,6 +31,7 @@ export const filterSchema = z.strictObject({
       'Words that must all occur. Use "quotes" for a phrase, -word to exclude, and word* for a prefix',
     ),
   status: z.enum(ASSET_STATUSES).optional(),
+  availability: z.enum(AVAILABILITIES).optional().describe('Of what is live'),
   batch: shortText(200).optional(),
   feed: shortText(200).optional(),
   folder: repeatable(shortText(1000)).describe('That folder and those below it'),
@@ -66,17 +69,28 @@ export const filterSchema = z.strictObject({
   cause: shortText(300).optional().describe('As /api/failures gives it, or any part of that'),
   deleted: flag.describe('Deleted assets, in place of the others'),
 });
-/** `exceptOwn` leaves out the caller's uploads, which they may not approve. */
-export type Filter = z.output<typeof filterSchema> & { exceptOwn?: boolean };
+export type Filter = z.output<typeof filterSchema> & {
+  /** Leaves out the caller's uploads, which they may not approve. */
+  exceptOwn?: boolean;
+  withDeleted?: boolean;
+};
+
+interface FilterSettings {
+  timeZone: string;
+  access: { selfApproval: boolean };
+  keepPosition: boolean;
+}
 
 /** Completes a filter as searches expect it. Its date is then in ISO 8601 and UTC, and includes its whole day. */
 export function readFilter<Asked extends Filter>(
   asked: Asked,
-  { timeZone, access }: { timeZone: string; access: { selfApproval: boolean } },
-  { role }: Caller,
+  { timeZone, access, keepPosition }: FilterSettings,
+  caller: Caller,
 ): Asked {
-  const exceptOwn = asked.waitsForMe && role !== 'admin' && !access.selfApproval;
-  const filter = exceptOwn ? { ...asked, exceptOwn } : asked;
+  const exceptOwn = asked.waitsForMe && caller.role !== 'admin' && !access.selfApproval;
+  // A few ranges would tell the position of someone else's picture to a caller who is not shown it.
+  const mine = !keepPosition && !hasRole(caller, 'approver') && asksForPosition(asked);
+  const filter = { ...asked, ...(exceptOwn && { exceptOwn }), ...(mine && { mine }) };
   if (filter.expiresBy === undefined) return filter;
   const read = readDate(filter.expiresBy, { timeZone });
   if ('problem' in read) throw new Refusal('invalid', `expiresBy: ${read.problem}.`);
@@ -85,6 +99,10 @@ export function readFilter<Asked extends Filter>(
     ...filter,
     expiresBy: (read.hasTime ? start : start.endOf('day')).toJSDate().toISOString(),
   };
+}
+
+function asksForPosition({ meta = [] }: Filter): boolean {
+  return [meta].flat().some((text) => isCoordinate(text.slice(0, text.indexOf(':'))));
 }
 
 /** What the index must hold for an asset to match the filter's facets and ranges. */

@@ -1,11 +1,10 @@
-import { sql, type SelectQueryBuilder } from 'kysely';
-import type { Catalog, SearchIndex } from '../../storage/catalog/catalog.ts';
-import { readMarker } from '../../storage/catalog/markers.ts';
-import type { Asset, Tables } from '../../storage/catalog/tables.ts';
+import { sql, type SelectQueryBuilder, type Expression, type SqlBool } from 'kysely';
+import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catalog.ts';
+import type { Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
-import { isReleased } from '../release/released.ts';
+import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
 import { waitingVersion, assetsWithSamePicture, expiringAssets } from './by-review.ts';
 import { failedAssets, untaggedAssets } from './by-step.ts';
 import { tokensAsked, type Filter } from './filter.ts';
@@ -44,14 +43,6 @@ export interface SearchScope {
   hasPrefix: boolean;
 }
 
-/**
- * Checks whether the search index has been rebuilt. Until it has, searches ask only for what the
- * older index holds too.
- */
-export async function noticeCompleteIndex({ db, engine }: Source): Promise<void> {
-  engine.isIndexComplete ||= (await readMarker(db, 'reindexed up to')) === undefined;
-}
-
 /** Counting stops at `most` in each scope. */
 export async function countUpTo(
   { db }: Source,
@@ -82,31 +73,34 @@ export function narrowedTo(scopes: SearchScope[], seqs: number[]): SearchScope[]
 }
 
 /** The scopes that together cover every match that the caller may see. They do not overlap. */
-export function scopesFor(source: Source, filter: Narrowed, caller: Caller): SearchScope[] {
-  const scopes = hasRole(caller, 'contributor') ? [fullAccessScope(source, filter, caller)] : [];
-  const { status = 'approved' } = filter;
+export function scopesFor(
+  source: Source,
+  filter: Narrowed,
+  caller: Caller,
+  onlyId?: string,
+): SearchScope[] {
+  const scopes = hasRole(caller, 'contributor')
+    ? [fullAccessScope(source, filter, caller, onlyId)]
+    : [];
+  const { status = 'approved', availability = 'public' } = filter;
   const asksAboutHistory = ABOUT_HISTORY.some((name) => filter[name]);
-  if (hasRole(caller, 'approver') || status !== 'approved' || asksAboutHistory) return scopes;
+  if (
+    hasRole(caller, 'approver') ||
+    status !== 'approved' ||
+    availability !== 'public' ||
+    asksAboutHistory
+  )
+    return scopes;
 
   const { query, ...scope } = scopeOn(source, 'liveSearch', filter, caller, []);
   const released = query
     .innerJoin('snapshots', 'snapshots.assetId', 'assets.id')
-    .where(isReleased)
+    .where(isPublic())
     .$if(caller.role === 'contributor', (it) => it.where('uploadedBy', '!=', caller.name));
   return [
     ...scopes,
     { ...scope, query: released, arrival: 'snapshots.arrival' as SearchScope['arrival'] },
   ];
-}
-
-/** Whether the filter finds this asset. The cost does not depend on how many others it finds. */
-export async function isFoundBy(
-  source: Source,
-  filter: Filter,
-  { id, seq }: Pick<Asset, 'id' | 'seq'>,
-): Promise<boolean> {
-  const { query, order } = fullAccessScope(source, filter, ADMIN, id);
-  return (await query.select('assets.id').where(order, '=', seq).executeTakeFirst()) !== undefined;
 }
 
 /** The assets that the caller may see in full. `onlyId` restricts the subqueries to one asset. */
@@ -119,28 +113,19 @@ export function fullAccessScope(
   const isOwnOnly = filter.mine === true || !hasRole(caller, 'approver');
   const scope = scopeOn(source, filter.live ? 'liveSearch' : 'search', filter, caller, [
     ...(isOwnOnly ? [[{ key: 'uploader', value: caller.name } as const]] : []),
-    ...(filter.waitsForMe && source.engine.isIndexComplete
-      ? [[null, ...caller.groups].map(waitsFor)]
-      : []),
+    ...(filter.waitsForMe ? [[null, ...caller.groups].map(waitsFor)] : []),
   ]);
-  let query = scope.query.where('deletedAt', filter.deleted ? 'is not' : 'is', null);
-  if (filter.deleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
+  const isDeleted = filter.deleted ?? filter.availability === 'deleted';
+  let { query } = scope;
+  if (isDeleted || !filter.withDeleted)
+    query = query.where('deletedAt', isDeleted ? 'is not' : 'is', null);
+  if (isDeleted && caller.role !== 'admin') query = query.where((eb) => eb.lit(false));
   // The index may still hold the uploads of a removed account that had this name.
   if (isOwnOnly) query = query.where('uploadedBy', '=', caller.name);
   if (filter.exceptOwn) query = query.where('uploadedBy', '!=', caller.name);
-  if (filter.inUse)
-    query = query
-      .where('assets.status', 'not in', ['retired', 'held'])
-      .where('expiredAt', 'is', null);
-  if (filter.live || filter.inUse)
-    query = query.where((eb) =>
-      eb.exists(
-        eb
-          .selectFrom('snapshots')
-          .select('version')
-          .whereRef('snapshots.assetId', '=', 'assets.id'),
-      ),
-    );
+  if (filter.availability) query = query.where(hasAvailability([filter.availability]));
+  if (filter.inUse) query = query.where(hasAvailability(['public', 'embargoed']));
+  if (filter.live) query = query.where('liveRevision', 'is not', null);
   if (filter.status) query = query.where('assets.status', '=', filter.status);
   if (filter.failedStep ?? filter.cause)
     query = query.where('assets.id', 'in', failedAssets(source.db, filter, onlyId));
@@ -165,7 +150,7 @@ function scopeOn(
   more: Facet[][],
 ): SearchScope {
   const inFolders = folders ? [folders.map((value): Facet => ({ key: 'folder', value }))] : [];
-  const { wanted, unwanted, closer } = parseQuery(filter.q ?? '', engine.isIndexComplete === true);
+  const { wanted, unwanted, closer } = parseQuery(filter.q ?? '');
   const hasNoWords = wanted.length + unwanted.length === 0;
   const groups = [
     ...wanted,
@@ -178,7 +163,7 @@ function scopeOn(
   }
   if (groups.length === 0 && unwanted.length > 0) groups.push([EVERY_ASSET]);
   // Filter by status in the index, or a rare status would mean checking every text match.
-  if (groups.length > 0 && filter.status && index === 'search' && engine.isIndexComplete) {
+  if (groups.length > 0 && filter.status && index === 'search') {
     groups.push([facetToken({ key: 'status', value: filter.status })]);
   }
   const inBatch = db
@@ -221,4 +206,9 @@ function scopeOn(
     arrival: 'assets.arrival',
     hasPrefix: [groups, unwanted].flat(3).some((token) => token.endsWith('*')),
   };
+}
+
+function hasAvailability(wanted: Availability[]): Expression<SqlBool> {
+  return sql`(select ${availabilityInSql(now())} from (select 1) as one
+    left join snapshots on snapshots.asset_id = assets.id) in (${sql.join(wanted)})`;
 }

@@ -1,54 +1,94 @@
 import { z } from 'zod';
+import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { moveFolderOfPath } from '../../aem/dam-paths.ts';
-import { refuseRetired, requirePresent } from '../../assets/access/change-asset.ts';
-import { editWithin, editSchema } from '../../assets/changes/edit.ts';
-import { cancel, remove, reprocess, restore, retry } from '../../assets/changes/lifecycle.ts';
-import { purge } from '../../assets/changes/purge.ts';
-import { placementAfter, checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
+import { ADMIN, type Role } from '../../assets/access/caller.ts';
+import { noSuchAsset, deletedAsset } from '../../assets/access/visibility.ts';
+import { checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
+import { folderPath } from '../../assets/filing/names.ts';
+import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
+import { voteBy } from '../../assets/life-cycle/actions.ts';
+import { commit } from '../../assets/life-cycle/commit.ts';
+import { editSchema } from '../../assets/life-cycle/edit-request.ts';
+import { lockState } from '../../assets/life-cycle/load.ts';
+import { purge } from '../../assets/life-cycle/purge.ts';
+import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
+import { checkedFields } from '../../assets/metadata/known-fields.ts';
 import { folderOf } from '../../assets/metadata/layers.ts';
-import { lockAsset, newestRecord, type VersionRecord } from '../../assets/records/records.ts';
-import { stepOrder } from '../../assets/runs/custom-steps.ts';
+import { stepOf } from '../../assets/records/records.ts';
+import { newestOf, type AssetState } from '../../assets/records/state.ts';
+import { stepOrder } from '../../assets/steps/custom-steps.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { isStillPublic } from '../../outlets/publishing/still-public.ts';
 import { Refusal } from '../../platform/errors.ts';
+import { shortText } from '../../platform/validation.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
-import type { Config, Services } from '../services.ts';
-
+import { forgetDoubtful } from '../../storage/catalog/results.ts';
+import type { Services } from '../services.ts';
 export const stepsToRedo = z
   .array(z.string().max(64))
   .min(1)
   .optional()
   .describe('For reprocess. All of them by default');
 
-/** What an operator can do to one asset, or by a job to many. */
+/** What can be done to one asset, or by a job to many, and the lowest role that may start such a job. */
+export const JOB_ROLES = {
+  approve: 'approver',
+  reject: 'approver',
+  withdraw: 'approver',
+  reopen: 'approver',
+  resubmit: 'contributor',
+  hold: 'approver',
+  lift: 'approver',
+  move: 'approver',
+  edit: 'contributor',
+  retry: 'admin',
+  cancel: 'admin',
+  reprocess: 'admin',
+  delete: 'admin',
+  restore: 'admin',
+  purge: 'admin',
+  publish: 'admin',
+} as const satisfies Record<string, Role>;
+
 export const actionSchema = z.strictObject({
-  action: z.enum([
-    'retry',
-    'cancel',
-    'reprocess',
-    'delete',
-    'restore',
-    'purge',
-    'publish',
-    'move',
-    'edit',
-  ]),
+  action: z.enum(Object.keys(JOB_ROLES) as (keyof typeof JOB_ROLES)[]),
+  comment: z.string().max(LONGEST_COMMENT).optional().describe('For a decision, withdraw or lift'),
+  reason: z
+    .string()
+    .trim()
+    .min(1, 'expected a reason')
+    .max(LONGEST_COMMENT)
+    .optional()
+    .describe('For hold'),
+  folder: shortText(1000).optional().describe('For move: where the assets go'),
   steps: stepsToRedo,
   target: z.string().optional().describe('For publish. All of them by default'),
   edit: editSchema
     .pick({ set: true, lists: true, remove: true, revert: true, addTags: true, removeTags: true })
     .optional()
     .describe('For edit'),
-  folders: z
-    .strictObject({ from: z.string(), to: z.string() })
-    .optional()
-    .describe('For move. See POST /api/folders/move'),
 });
-export type Action = z.output<typeof actionSchema>;
+/** `route` is how the caller asked, which a decision records. `folders` makes a move follow a renamed folder. */
+export type Action = z.output<typeof actionSchema> & {
+  route?: 'api' | 'cli';
+  folders?: FolderMove;
+};
 
-export function requireKnownSteps({ customSteps }: Config, steps: string[] = []): void {
-  const known = stepOrder(customSteps).filter(
+/** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
+export function requireComplete(
+  { config }: Services,
+  { action, reason, folder, folders, steps = [], target, edit }: Action,
+): void {
+  if (action === 'hold' && reason === undefined)
+    throw new Refusal('invalid', 'A hold needs a `reason`.');
+  if (action === 'move' && (folder ?? folders) === undefined)
+    throw new Refusal('invalid', 'A move needs a `folder`.');
+  if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
+    throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
+  checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
+
+  const known = stepOrder(config.customSteps).filter(
     (name) => !['fetch', 'approve', 'publish'].includes(name),
   );
   const unknown = steps.find((name) => !known.includes(name));
@@ -59,84 +99,97 @@ export function requireKnownSteps({ customSteps }: Config, steps: string[] = [])
     );
 }
 
-export function act({ catalog, config }: Services, id: string, action: Action): Promise<void> {
-  return catalog.write((tx) => actWithin(tx, config, id, action, PRIORITY.interactive));
+export function act(services: Services, id: string, action: Action): Promise<void> {
+  return services.catalog.write((tx) => actWithin(tx, services, id, action));
 }
 
-/** Throws a `Refusal`, having changed nothing, if the action does not apply to the asset. */
 export async function actWithin(
   tx: Tx,
-  config: Config,
+  services: Services,
   id: string,
-  { action, steps, target, folders, edit }: Action,
-  priority: number,
+  action: Action,
 ): Promise<void> {
-  const found = await lockAsset(tx, id);
-  // A removal is retried by itself, but these make it happen now, also for a deleted asset.
-  const hurries = (action === 'retry' || action === 'publish') && (await isStillPublic(tx.db, id));
-  if (hurries && (await markChanged(tx, config, id, { catchUp: true, only: target }))) return;
-  const asset =
-    (action === 'restore' || action === 'purge') && found ? found : requirePresent(id, found);
-  if (['retry', 'reprocess', 'edit'].includes(action)) refuseRetired(asset);
-  const newest = await newestRecord(tx.db, asset);
+  requireComplete(services, action);
+  const state = await lockState(tx, id);
+  if (state) await actOn(tx, services, state, action, PRIORITY.interactive);
+  else if (!(await hurryRemoval(tx, services, id, action))) throw noSuchAsset(id);
+}
+
+/** Acts on a locked asset. Throws a `Refusal`, having changed nothing, if the action does not apply to it. */
+export async function actOn(
+  tx: Tx,
+  services: Services,
+  state: AssetState,
+  asked: Action,
+  priority: number,
+): Promise<AssetState | void> {
+  const { action, comment = null } = asked;
+  const { id, deletedAt, retiredAt } = state.asset;
+  const isHurried = await hurryRemoval(tx, services, id, asked);
+  if (isHurried && (action === 'publish' || (deletedAt ?? retiredAt))) return;
+  const change = (event: AssetEvent, from = state): Promise<AssetState> =>
+    commit(tx, services, from, event, { priority });
+
   switch (action) {
-    case 'retry':
-      if (await hasFailedPublishing(tx, id)) return publish(tx, config, id, undefined);
-      return retry(tx, newest, priority);
-    case 'publish':
-      return publish(tx, config, id, target);
+    case 'approve':
+    case 'reject':
+      return change({
+        type: 'decide',
+        vote: { ...voteBy(tx.caller ?? ADMIN, action), route: asked.route ?? 'api', comment },
+      });
+    case 'withdraw':
+    case 'reopen':
+    case 'resubmit':
+      return change({ type: action, comment });
+    case 'hold':
+      return placeHold(tx, services, id, asked.reason ?? '');
+    case 'lift':
+      return liftHolds(tx, services, id, comment);
     case 'edit':
-      return editWithin(
-        tx,
-        config,
-        newest,
-        { set: {}, revert: [], lists: 'add', ...edit },
-        priority,
-      );
-    case 'move':
-      return moveWithFolder(tx, config, newest, folders);
-    case 'cancel':
-      return cancel(tx, newest);
-    case 'reprocess':
-      requireKnownSteps(config, steps);
-      return reprocess(tx, newest, config, steps, priority);
-    case 'delete':
-      return remove(tx, newest);
+      return change({ type: 'edit', edit: { set: {}, revert: [], lists: 'add', ...asked.edit } });
+    case 'move': {
+      if (!asked.folders) return change({ type: 'move', folder: folderPath(asked.folder ?? '') });
+      const after = await change({ type: 'followFolder', ...checkedMove(asked.folders) });
+      await moveFolderOfPath(tx.db, after.asset, folderOf(after.asset.path) ?? '/');
+      return after;
+    }
+    case 'retry': {
+      const publications = await tx.db
+        .selectFrom('publications')
+        .selectAll()
+        .where('assetId', '=', id)
+        .execute();
+      const after = await change({ type: 'retry' }, { ...state, publications });
+      if (publications.some((each) => each.state === 'failed'))
+        await markChanged(tx, services.config, id, { catchUp: true });
+      return after;
+    }
+    case 'reprocess': {
+      const after = await change({ type: 'reprocess', steps: asked.steps });
+      const newest = newestOf(after);
+      const { sha256 } = newest.version;
+      if (sha256 && stepOf(newest, 'enrich')?.state === 'pending') await forgetDoubtful(tx, sha256);
+      return after;
+    }
+    case 'publish':
+      if (deletedAt) throw deletedAsset(id);
+      if (await markChanged(tx, services.config, id, { catchUp: true, only: asked.target })) return;
+      throw new Refusal('conflict', 'No target is to have this asset.');
     case 'purge':
-      return purge(tx, asset);
-    case 'restore':
-      return restore(tx, newest, priority);
+      return purge(tx, services, state);
+    default:
+      return change({ type: action });
   }
 }
 
-async function moveWithFolder(
+/** A removal is retried by itself, but `retry` and `publish` make it happen now, also for an asset that is gone. */
+async function hurryRemoval(
   tx: Tx,
-  config: Config,
-  record: VersionRecord,
-  folders: FolderMove | undefined,
-): Promise<void> {
-  if (!folders) throw new Refusal('invalid', 'A move needs `folders`, with `from` and `to`.');
-  const moveTo = placementAfter(checkedMove(folders), record.asset);
-  await editWithin(tx, config, record, { set: {}, revert: [], moveTo }, PRIORITY.bulk);
-  await moveFolderOfPath(tx.db, record.asset, folderOf(record.asset.path) ?? '/');
-}
-
-async function publish(
-  tx: Tx,
-  config: Config,
+  { config }: Services,
   id: string,
-  only: string | undefined,
-): Promise<void> {
-  if (await markChanged(tx, config, id, { catchUp: true, only })) return;
-  throw new Refusal('conflict', 'No target is to have this asset.');
-}
-
-async function hasFailedPublishing({ db }: Tx, id: string): Promise<boolean> {
-  const failed = await db
-    .selectFrom('publications')
-    .select('target')
-    .where('assetId', '=', id)
-    .where('state', '=', 'failed')
-    .execute();
-  return failed.length > 0;
+  { action, target }: Action,
+): Promise<boolean> {
+  if ((action !== 'retry' && action !== 'publish') || !(await isStillPublic(tx.db, id)))
+    return false;
+  return markChanged(tx, config, id, { catchUp: true, only: target });
 }

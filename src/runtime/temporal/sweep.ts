@@ -1,22 +1,16 @@
-import { ofVersion } from '../../assets/records/records.ts';
-import { stepOrder } from '../../assets/runs/custom-steps.ts';
-import { inOpenRun, RUN_WAITING, startRun } from '../../assets/runs/runs.ts';
-import { isRunning, type Temporal } from '../../platform/temporal/connection.ts';
-import { now, type Catalog } from '../../storage/catalog/catalog.ts';
-import { RUN_IS_OPEN } from '../../storage/catalog/conditions.ts';
+import { stepOrder } from '../../assets/steps/custom-steps.ts';
+import { restageAfterNewRules } from '../../operations/jobs/restage.ts';
+import type { Temporal } from '../../platform/temporal/connection.ts';
+import type { Catalog } from '../../storage/catalog/catalog.ts';
+import { RUN_IS_OPEN, RUN_IS_BUSY } from '../../storage/catalog/conditions.ts';
 import { readMarker, writeMarker } from '../../storage/catalog/markers.ts';
-import type { Version } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
+import { ASSET_RUNS, IMPORT_RUNS, JOB_RUNS, PUBLISHING_RUNS, RUN_COLUMNS } from './run-kinds.ts';
 import { syncSchedules } from './schedules.ts';
-import { restartLostImports, restartLostJobs, restartLostPublishing } from './sweep-other-work.ts';
+import { replaceLostRuns, replaceRun } from './sweep-lost.ts';
 import { OutdatedWorkflows } from './sweep-outdated.ts';
 import { WaitingRuns, CHECK_AT_ONCE } from './sweep-waiting.ts';
 import { startWatchers, stopUnwantedWatchers } from './watchers.ts';
-
-const BATCH = 50;
-const LONGEST_GAP_MS = 3_600_000;
-
-type OpenRun = Pick<Version, 'assetId' | 'arrival' | 'run' | 'workflowId' | 'runStartedAt'>;
 
 /**
  * Reconciles Temporal with the catalog and the configuration: replaces workflows that are missing
@@ -40,16 +34,15 @@ export class Sweep {
   /** If one part fails, such as a Schedule that Temporal refuses, the other parts still run. */
   async run(): Promise<'more' | void> {
     const [services, temporal] = [this.#services, this.#temporal];
-    const { catalog, config } = services;
     const namespaceId = await temporal.ready();
-    await noticeNewNamespace(catalog, namespaceId);
+    await noticeNewNamespace(services.catalog, namespaceId);
     const results = await Promise.allSettled([
-      restartLostAssets(services, temporal),
+      replaceLostRuns(services, temporal, ASSET_RUNS),
+      replaceLostRuns(services, temporal, IMPORT_RUNS),
+      replaceLostRuns(services, temporal, JOB_RUNS),
+      replaceLostRuns(services, temporal, PUBLISHING_RUNS),
       this.#outdated.repairSome(),
       this.#waitingRuns.lookForLost(),
-      restartLostImports(catalog, temporal),
-      restartLostJobs(catalog, temporal),
-      restartLostPublishing(catalog, temporal, config),
       startWatchers(services, temporal),
       this.#setUp(namespaceId),
     ]);
@@ -62,39 +55,19 @@ export class Sweep {
     if (this.#setUpIn === namespaceId) return;
     await stopUnwantedWatchers(this.#services, this.#temporal);
     await restartAtRemovedSteps(this.#services);
+    await restageAfterNewRules(this.#services);
     await syncSchedules(this.#services, this.#temporal);
     this.#setUpIn = namespaceId;
   }
 }
 
-/**
- * Each run is claimed in the catalog before it is looked up, so that only one process does that.
- */
-async function restartLostAssets(
-  { catalog, config, log }: Services,
-  temporal: Temporal,
-): Promise<'more' | void> {
-  const due = await dueRuns(catalog, config.sweepEvery);
-  for (const open of due) {
-    if (!(await claim(catalog, open, config.sweepEvery))) continue;
-    if (await isRunning(temporal, open.workflowId)) {
-      await stopCheckingIfWaiting(catalog, open);
-      continue;
-    }
-    const run = { assetId: open.assetId, arrival: open.arrival, number: open.run };
-    const ended = await catalog.write((tx) => inOpenRun(tx, run, (it) => startRun(tx, it)));
-    if (!ended)
-      log.warn({ asset: run.assetId, workflow: open.workflowId }, 'Replaced a lost workflow');
-  }
-  return due.length === BATCH ? 'more' : undefined;
-}
-
 /** No worker polls for a step that has left the configuration, so its runs would wait for ever. */
-async function restartAtRemovedSteps({ catalog, config }: Services): Promise<void> {
+async function restartAtRemovedSteps(services: Services): Promise<void> {
+  const { catalog, config } = services;
   const stranded = await catalog.db
     .selectFrom('versions')
-    .select(['assetId', 'arrival', 'run as number'])
-    .where('checkAt', '<', RUN_WAITING.checkAt)
+    .select(RUN_COLUMNS)
+    .where(RUN_IS_BUSY)
     .where((eb) =>
       eb.exists(
         eb
@@ -107,22 +80,7 @@ async function restartAtRemovedSteps({ catalog, config }: Services): Promise<voi
       ),
     )
     .execute();
-  for (const run of stranded) {
-    await catalog.write((tx) =>
-      inOpenRun(tx, run, (it) => startRun(tx, it, { priority: it.version.priority })),
-    );
-  }
-}
-
-async function stopCheckingIfWaiting({ db }: Catalog, open: OpenRun): Promise<void> {
-  await db
-    .updateTable('versions')
-    .set(RUN_WAITING)
-    .where(ofVersion(open))
-    .where('run', '=', open.run)
-    .where(RUN_IS_OPEN)
-    .where('status', '=', 'awaiting_approval')
-    .execute();
+  for (const run of stranded) await replaceRun(services, ASSET_RUNS, run);
 }
 
 /**
@@ -134,37 +92,4 @@ async function noticeNewNamespace(catalog: Catalog, id: string): Promise<void> {
     await db.updateTable('versions').set(CHECK_AT_ONCE).where(RUN_IS_OPEN).execute();
     await writeMarker(db, 'namespace', id);
   });
-}
-
-/**
- * Returns the runs due for a check. It skips those still in the outbox, which have no workflow yet.
- */
-function dueRuns({ db }: Catalog, everyMs: number): Promise<OpenRun[]> {
-  return db
-    .selectFrom('versions')
-    .select(['assetId', 'arrival', 'run', 'workflowId', 'runStartedAt'])
-    .where('checkAt', '<=', now(-everyMs))
-    .where((eb) =>
-      eb.not(
-        eb.exists(
-          eb.selectFrom('outbox').select('seq').whereRef('workflowId', '=', 'versions.workflowId'),
-        ),
-      ),
-    )
-    .orderBy('checkAt')
-    .limit(BATCH)
-    .execute();
-}
-
-/** The longer a run has waited, the less often it is checked, so a large backlog costs little. */
-async function claim({ db }: Catalog, open: OpenRun, everyMs: number): Promise<boolean> {
-  const ageMs = Date.now() - Date.parse(open.runStartedAt);
-  const claimed = await db
-    .updateTable('versions')
-    .set({ checkAt: now(Math.min(ageMs / 10, LONGEST_GAP_MS)) })
-    .where(ofVersion(open))
-    .where('run', '=', open.run)
-    .where('checkAt', '<=', now(-everyMs))
-    .executeTakeFirst();
-  return claimed.numUpdatedRows > 0;
 }

@@ -6,7 +6,10 @@ export type MarkerName =
   | 'schedules'
   | 'watchers'
   | 'paused'
-  /** While the search index is being rebuilt: the `seq` of the last asset that is done. */
+  /** A hash of the rules that waiting assets were last brought into line with. */
+  | 'approval rules'
+  /** While an upgrade is under way: the `seq` of the last asset that is done. */
+  | 'revised up to'
   | 'reindexed up to'
   /** The id of the store that holds the blobs. */
   | 'storage'
@@ -23,7 +26,6 @@ const ABOUT_SURROUNDINGS: string[] = [
   'schedules',
   'watchers',
   'paused',
-  'reindexed up to',
   'storage',
 ] satisfies MarkerName[];
 

@@ -1,11 +1,11 @@
 import { renameSync } from 'node:fs';
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { Author } from '../../../src/aem/author.ts';
-import { ADMIN } from '../../../src/assets/access/caller.ts';
-import { liftHolds } from '../../../src/assets/holds/place-and-lift.ts';
+import { liftHolds } from '../../../src/assets/holds/holds.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { failureGroups } from '../../../src/operations/failures.ts';
 import { forgetTarget } from '../../../src/outlets/publishing/former-targets.ts';
+import { NotCleanError } from '../../../src/processing/media/position/carrier.ts';
 import { AemStandIn } from '../../support/aem-stand-in.ts';
 import { describeWithS3, onEachSetUp } from '../../support/backends.ts';
 import { newBucketSite, newFolderSite, newSiteFor, Publisher } from '../../support/publisher.ts';
@@ -77,6 +77,48 @@ onEachSetUp((environment) => {
     expect(await filesAt('/a.txt')).toEqual(NOTHING);
   });
 
+  /** As after an upgrade, when a file that left earlier turns out to hold a position. */
+  function withholdOriginals() {
+    millrace.services.publicFiles.original = () =>
+      Promise.reject(NotCleanError.unremovable('in a track'));
+  }
+
+  async function expectWithheld(id) {
+    expect(await millrace.trail(id)).toContain('unpublished');
+    expect(await failureGroups(services.catalog.db)).toMatchObject([
+      { cause: expect.stringContaining('GPS position') },
+    ]);
+    expect((await millrace.health('takedowns')).status).toBe('ok');
+  }
+
+  test('a published file that is now withheld is removed, and publishing fails with the cause', async () => {
+    const id = await millrace.publish('/a.txt');
+    withholdOriginals();
+    await millrace.act(id, 'publish');
+    expect(await filesAt('/a.txt')).toEqual(NOTHING);
+    await expectWithheld(id);
+
+    await restart({ site: site.settings });
+    await millrace.act(id, 'publish');
+    expect(await site.read('/a.txt')).toBe('the text of /a.txt');
+  });
+
+  test('a withheld file is still public until its removal succeeds', async () => {
+    const id = await millrace.publish('/a.txt');
+    const target = millrace.services.targets.get('site');
+    withholdOriginals();
+    millrace.services.targets.set('site', {
+      reconcile: () => Promise.reject(new Error('Access denied')),
+    });
+    await millrace.act(id, 'publish');
+    expect(await millrace.trail(id)).toContain('still_public');
+
+    millrace.services.targets.set('site', target);
+    await millrace.settle();
+    expect(await filesAt('/a.txt')).toEqual(NOTHING);
+    await expectWithheld(id);
+  });
+
   test('a file that turns up at a former path is kept, and is still public even after a purge', async () => {
     const id = await millrace.approve(await millrace.publish('/a.txt'), '/b.txt');
     await site.write('/a.txt', 'an optimised copy');
@@ -135,7 +177,7 @@ onEachSetUp((environment) => {
     const [held, lifted] = [await millrace.publish('/a.txt'), await millrace.publish('/b.txt')];
     await restart({});
     await millrace.hold(lifted);
-    await liftHolds(services.catalog, ADMIN, lifted, null);
+    await services.catalog.write((tx) => liftHolds(tx, services, lifted, null));
     await millrace.hold(held);
     await expectStillPublic(held, 'site');
     expect((await describeById(millrace.services, held)).warnings.join()).toMatch(
@@ -206,7 +248,7 @@ onEachSetUp((environment) => {
     await restart({ site: { ...site.settings, defer: true } });
     const id = await millrace.publish('/a.txt');
     await millrace.hold(id);
-    await liftHolds(services.catalog, ADMIN, id, null);
+    await services.catalog.write((tx) => liftHolds(tx, services, id, null));
     await millrace.settle();
     expect(await filesAt('/a.txt')).toEqual(NOTHING);
     expect((await millrace.trail(id)).filter((type) => type.includes('publi'))).toEqual([]);

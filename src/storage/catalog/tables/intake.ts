@@ -1,4 +1,5 @@
 import type { Generated } from 'kysely';
+import type { Before } from '../../../assets/life-cycle/events/undo.ts';
 import type { BudgetUsed } from '../../../assets/runs/retry-budget.ts';
 import type { Counts } from '../../../sources/feeds/counts.ts';
 import type { ImportOptions } from '../../../sources/feeds/imports.ts';
@@ -25,6 +26,8 @@ interface ImportsTable {
    * failure.
    */
   spent: (BudgetUsed & { attempts: number }) | null;
+  /** The latest job that was asked to undo it. */
+  undoJobId: string | null;
   createdAt: Timestamp;
   finishedAt: Timestamp | null;
 }
@@ -34,13 +37,18 @@ interface ImportItemsTable {
   seq: Generated<number>;
   importId: string;
   planId: string;
-  outcome: 'created' | 'replaced' | 'updated' | 'rejected' | 'failed';
+  outcome: 'created' | 'replaced' | 'updated' | 'retired' | 'rejected' | 'failed';
   key: string;
   file: string;
   position: string;
   reason: string | null;
   assetId: string | null;
   arrival: number | null;
+  /** What an undo returns the asset to. There is none if the import created it. */
+  before: Before | null;
+  /** For a retirement: a hash of what caused it, which is the obsolete record or the whole feed. */
+  causeHash: number | null;
+  undoState: Generated<'stands' | 'undone' | 'left'>;
 }
 
 export interface IntakeTables {
@@ -49,6 +57,15 @@ export interface IntakeTables {
   importChunks: { importId: string; planId: string; first: number; data: string };
   /** Feed records whose assets were purged, and must not come back. */
   tombstones: { space: string; externalId: string; urlHashes: string | null };
+  /** Changes of imports that were undone, which no later import makes again. */
+  undoneRecords: {
+    space: string;
+    externalId: string;
+    change: 'metadata' | 'file' | 'retirement';
+    /** The record's `metadataHash`, or a retirement's `causeHash`. */
+    hash: number | null;
+    contentRevision: string | null;
+  };
   transfers: {
     id: string;
     /** The secret that signs the upload URLs of the parts. */
@@ -62,11 +79,6 @@ export interface IntakeTables {
     isJoined: 0 | 1;
     expiresAt: Timestamp;
   };
-  /**
-   * Folders that an AEM client has created. Any other folder exists only because it has assets in
-   * it.
-   */
-  folders: { path: string };
   /** Stored responses for repeated requests, by idempotency key or webhook id. */
   receipts: {
     key: string;

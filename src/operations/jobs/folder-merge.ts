@@ -57,7 +57,10 @@ async function hasAssetsIn(
   const unwanted = except.map((folder) => [[tokenOf(folder)]]);
   for (const index of ['search', 'liveSearch'] as const) {
     const hits = engine.hits(index, [folders.map(tokenOf)], unwanted);
-    const { rows } = await sql`select hit from ${hits} as hits limit 1`.execute(db);
+    // The live index still has the entry of an asset that was withdrawn.
+    const counts = index === 'search' ? sql`true` : sql`assets.live_revision is not null`;
+    const { rows } = await sql`select hit from ${hits} as hits
+      join assets on assets.seq = hit where ${counts} limit 1`.execute(db);
     if (rows.length > 0) return true;
   }
   return false;

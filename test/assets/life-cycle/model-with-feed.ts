@@ -56,6 +56,8 @@ export class ModelWithFeed extends Model {
     // It is open whether a record is still refused once the feed has moved on from it.
     openIf(refused.some(({ isLatest }) => !isLatest));
     if (refused.length > 0) return undefined;
+    // It is also open whether another file corrects a record whose metadata was undone.
+    openIf(this.refused.some((it) => isEqual(it.record, { ...record, file: it.record.file })));
     for (const it of this.refused) if (it.record.id === id) it.isLatest = false;
 
     if (isObsolete) {

@@ -248,7 +248,7 @@ export class Model {
     const { live, proposal } = asset;
     const isFile = hasRejectedFile(asset);
     const isOwn = proposal?.author === who;
-    if (isRejected(asset) && live && !isOwn && !(isFile && isEnough(who, proposal))) {
+    if (isRejected(asset) && live && !isOwn && !(isFile && isApprover(who))) {
       // Someone else has edited this person's file since, so it is unclear whose it is.
       openIf(isFile && proposal.sent.by === who);
       asset.proposal = undefined;
@@ -258,7 +258,7 @@ export class Model {
     if (isInLive) asset.live = change(live);
     if (!isEnough(who, newest)) {
       // A proposal that an approver touches up is still its author's.
-      const author = isApprover(who) ? asset.proposal?.author : undefined;
+      const author = mayApprove(who, newest) ? asset.proposal?.author : undefined;
       this.#propose(asset, change(revisionOf(newest)), who, {
         staysRejected: hasRejectedFile(asset),
       });
@@ -451,6 +451,8 @@ export class Model {
       );
       return false;
     }
+    for (const asset of this.assets.filter((it) => revisionsIn(from, [it]).length > 0))
+      asset.rerun &&= OPEN;
     for (const revision of moved) revision.pinned = to;
     if (from === this.limit) this.limit = to;
     return true;

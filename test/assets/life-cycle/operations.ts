@@ -108,7 +108,7 @@ function job(model, { who, action, shelf, folder }) {
   const isTakedown = action === 'hold' || action === 'withdraw';
   const matches = (revision) => revision && (!shelf || metadataOf(revision).shelf === shelf);
   const found = model.assets.filter((asset) =>
-    isTakedown
+    isTakedown || action === 'lift'
       ? matches(asset.proposal) || matches(asset.live)
       : !asset.isDeleted && matches(newestOf(asset)),
   );

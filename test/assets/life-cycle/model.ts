@@ -148,7 +148,8 @@ export class Model {
     const hasFailed = isWaiting(asset) && proposal.work === 'failed';
     const isCancelled = proposal?.state === 'cancelled';
     const decides = reviews && isWaiting(asset) && !hasFailed;
-    const hasTurn = decides && (proposal.work === 'due' || isTurnOf(who, asset));
+    // While steps run, it is open whether the stages are known yet.
+    const hasTurn = decides && (isTurnOf(who, asset) || (proposal.work === 'due' && OPEN));
     const approves = decides && holds.length === 0 && mayApprove(who, proposal);
     const retries = changes && (isAdmin || newestOf(asset).sent.by === who);
     return {

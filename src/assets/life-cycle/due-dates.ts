@@ -15,12 +15,18 @@ export async function applyDueReleaseDates(services: Services): Promise<'more' |
     .limit(PAGE)
     .execute();
   if (due.length === 0) return;
-  await catalog.write(async (tx) => {
-    for (const state of await lockStates(
-      tx,
-      due.map(({ assetId }) => assetId),
-    ))
-      await commit(tx, services, state, { type: 'passTime' });
+  const passTime = (ids: string[]): Promise<void> =>
+    catalog.write(async (tx) => {
+      for (const state of await lockStates(tx, ids))
+        await commit(tx, services, state, { type: 'passTime' });
+    });
+
+  const ids = due.map(({ assetId }) => assetId);
+  await passTime(ids).catch(async (error: unknown) => {
+    // One asset that cannot be changed must not hold up the others. It stays due, and fails alone next time.
+    let failures = 0;
+    for (const id of ids) await passTime([id]).catch(() => failures++);
+    if (failures === ids.length) throw error;
   });
   return 'more';
 }

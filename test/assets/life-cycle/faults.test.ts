@@ -178,6 +178,23 @@ onEachSetUp((environment) => {
       expect((await library.get(`/assets?folder=/lapsed&${filter}=expired`)).total).toBe(1);
   });
 
+  test('an asset that cannot be changed does not keep others from expiring', async () => {
+    const [broken, sound] = [
+      await approved('broken.jpg', { expiresAt: inAnHour() }),
+      await approved('sound.jpg', { expiresAt: inAnHour() }),
+    ];
+    const { db } = library.services.catalog;
+    const pointAt = (arrival) =>
+      db.updateTable('assets').set({ arrival }).where('id', '=', broken.id).execute();
+    await pointAt(9);
+    library.passTime(2 * HOUR_MS);
+    const failure = await library.settle().catch(({ message }) => message);
+    await pointAt(1);
+    expect(failure).toContain(broken.id);
+    expect((await library.view(sound)).status).toBe('expired');
+    expect((await library.settled(broken)).status).toBe('expired');
+  });
+
   test('no version of a retired, expired or embargoed asset is live', async () => {
     writeFileSync(path.join(library.folder, 'retired.jpg'), await newFile());
     const record = { id: 'retired', url: 'retired.jpg', shelf: 'misc' };

@@ -74,6 +74,14 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test('a dry run needs no reason and no folder', async () => {
+    await approved('counted');
+    for (const action of ['hold', 'move'])
+      expect(
+        (await start('legal', action, { folder: '/counted' }, { dryRun: true })).body,
+      ).toMatchObject({ total: 1 });
+  });
+
   test('approving many passes over withdrawn bytes, and over what came after it was asked for', async () => {
     const bytes = randomUUID();
     const recalled = await approved('recalled', bytes);

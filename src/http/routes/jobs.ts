@@ -40,7 +40,7 @@ export const jobRoutes: Routes = (app, context) => {
         route: routeOf(headers),
         filter: readFilter(asked.filter, context.config, caller),
       };
-      requireComplete(context, request);
+      requireComplete(context, request, { dryRun });
       const job = await (dryRun
         ? previewJob(catalog, request, caller)
         : createJob(catalog, request, caller.name));

@@ -51,8 +51,7 @@ export function ActOnAll({ filter, jobs, onStarted }: Props): ReactNode {
   const [action, setAction] = useState<ActionName>('move');
   const { label, asks, consequence } = ACTIONS[action];
   const isOptional = asks === 'comment';
-  // A job is checked whole, also in a dry run, which comes before anything is typed.
-  const dryRun = useDryRun('/api/jobs', { action, filter, ...(!isOptional && { [asks]: '/any' }) });
+  const dryRun = useDryRun('/api/jobs', { action, filter });
   const start = useChange(
     (text: string) => jobs.start('/api/jobs', { action, filter, [asks]: text || undefined }),
     onStarted,

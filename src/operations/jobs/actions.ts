@@ -79,10 +79,12 @@ export type Action = z.output<typeof actionSchema> & {
 export function requireComplete(
   { config }: Services,
   { action, reason, folder, folders, steps = [], target, edit }: Action,
+  { dryRun = false } = {},
 ): void {
-  if (action === 'hold' && reason === undefined)
+  // A dry run only counts, and can come before anyone has typed these.
+  if (!dryRun && action === 'hold' && reason === undefined)
     throw new Refusal('invalid', 'A hold needs a `reason`.');
-  if (action === 'move' && (folder ?? folders) === undefined)
+  if (!dryRun && action === 'move' && (folder ?? folders) === undefined)
     throw new Refusal('invalid', 'A move needs a `folder`.');
   if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
     throw new Refusal('not-found', 'The configuration has no such target under `publish`.');

@@ -53,7 +53,7 @@ function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress):
   return takeTurn(TURN_MS, stopping, async () => {
     if (assets.length === 0) {
       const job = await findJob(catalog.db, run.jobId);
-      assets = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job.requestedBy));
+      assets = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job));
     }
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {

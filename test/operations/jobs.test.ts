@@ -74,6 +74,16 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test('a job stops when its requester loses the role for it', async () => {
+    const asset = await approved('kept');
+    await library.addUser('demoted', 'approver');
+    const { body } = await library.post('demoted', '/folders/move', { from: '/kept', to: '/lost' });
+    await library.request('admin', 'PATCH', '/api/users/demoted', { role: 'viewer' });
+    await expect(library.settle()).rejects.toThrow('no longer has the role approver');
+    expect((await library.get(`/jobs/${body.id}`)).state).toBe('failed');
+    expect((await library.view(asset)).path).toBe('/kept/a.txt');
+  });
+
   test('a dry run needs no reason and no folder', async () => {
     await approved('counted');
     for (const action of ['hold', 'move'])

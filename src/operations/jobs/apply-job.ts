@@ -31,7 +31,7 @@ export async function applyJob(
   assets: JobAsset[],
 ): Promise<void> {
   const { request, requestedBy } = job;
-  const tx = { ...outer, actor: requestedBy, caller: await requesterOf(outer.db, requestedBy) };
+  const tx = { ...outer, actor: requestedBy, caller: await requesterOf(outer.db, job) };
   if (request.action === 'hold' || request.action === 'lift') await lockHolds(tx);
   let room = ADDS_WORK.includes(request.action)
     ? services.config.bulkWindow - (await countBusy(tx.db, PRIORITY.bulk))

@@ -1,9 +1,9 @@
-import { ADMIN, type Caller } from '../../assets/access/caller.ts';
+import { ADMIN, hasRole, type Caller } from '../../assets/access/caller.ts';
 import { findUser } from '../../assets/access/users.ts';
 import { filterSchema, type Filter } from '../../assets/search/filter.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import { actionSchema, type Action } from './actions.ts';
+import { actionSchema, JOB_ROLES, type Action } from './actions.ts';
 
 export const jobRequestSchema = actionSchema.extend({
   filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
@@ -16,9 +16,17 @@ export type JobRequest =
   | { action: 'restage'; filter: Filter };
 
 /** The rights that the job's requester has now. Millrace's own jobs have a space in that name, as no user does. */
-export async function requesterOf(db: Db, requestedBy: string): Promise<Caller | undefined> {
+export async function requesterOf(
+  db: Db,
+  { request: { action }, requestedBy }: { request: JobRequest; requestedBy: string },
+): Promise<Caller | undefined> {
   if (requestedBy.includes(' ')) return undefined;
   const caller = requestedBy === ADMIN.name ? ADMIN : await findUser(db, requestedBy);
   if (!caller) throw new PermanentError(`${requestedBy}, who started the job, has been removed.`);
+  const role = action === 'undo' || action === 'restage' ? 'admin' : JOB_ROLES[action];
+  if (!hasRole(caller, role))
+    throw new PermanentError(
+      `${requestedBy}, who started the job, no longer has the role ${role}.`,
+    );
   return caller;
 }

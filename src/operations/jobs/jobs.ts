@@ -78,7 +78,8 @@ export async function createJob(
   if (early) return describeJob(early);
 
   // Count outside the transaction: counting a million assets would block other writers too long.
-  const scope = await countAssetsOf(catalog, request, await requesterOf(catalog.db, requestedBy));
+  const caller = await requesterOf(catalog.db, { request, requestedBy });
+  const scope = await countAssetsOf(catalog, request, caller);
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, `jobs of ${requestedBy}`);
     const other = isSingle ? await running(tx.db) : undefined;

@@ -93,17 +93,27 @@ export async function applyHoldsOnBytes(
   asset: Asset,
   sha256: string,
 ): Promise<AssetState | undefined> {
-  const { db } = tx;
   const own = asset.heldAt ? ((await lockState(tx, asset.id))?.holds ?? []) : [];
   for (const hold of own) await coverFiles(tx, rules, hold, [sha256]);
-  const holds = await db
+  return holdIfFilesAre(tx, rules, asset.id, [sha256]);
+}
+
+/** Brings a locked asset under the holds on these files of its own. Returns its new state, if there are any. */
+export async function holdIfFilesAre(
+  tx: Tx,
+  rules: Rules,
+  id: string,
+  files: string[],
+): Promise<AssetState | undefined> {
+  if (files.length === 0) return undefined;
+  const holds = await tx.db
     .selectFrom('heldBytes')
     .innerJoin('holds', 'holds.id', 'heldBytes.holdId')
     .selectAll('holds')
-    .where('sha256', 'in', await sameFilesAs(db, [sha256]))
+    .where('sha256', 'in', await sameFilesAs(tx.db, files))
     .execute();
-  for (const hold of holds) await coverAssets(tx, rules, hold, [asset.id]);
-  return holds.length > 0 ? lockState(tx, asset.id) : undefined;
+  for (const hold of holds) await coverAssets(tx, rules, hold, [id]);
+  return holds.length > 0 ? lockState(tx, id) : undefined;
 }
 
 /** Locks an asset together with the others that the action will reach, and checks the caller's right to it. */

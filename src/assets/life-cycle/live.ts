@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Metadata } from '../../platform/metadata.ts';
 import { metadataOf, tagsOf } from '../metadata/layers.ts';
 import { newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
@@ -64,6 +65,17 @@ export function takeDown(draft: Draft): void {
 /** Applies an earlier expiry or a later embargo at once, without a review. */
 export function narrowWindow({ snapshot }: Draft, asked: ReleaseWindow): void {
   if (snapshot) Object.assign(snapshot, narrowest(snapshot, asked));
+}
+
+/** Those of the live dates that the newest revision's edits have set, ahead of a review or not. */
+export function narrowedByEdits(draft: Draft): ReleaseWindow {
+  const { asset, version } = newestOf(draft);
+  const windowWith = (edits: Metadata): ReleaseWindow =>
+    releaseWindowOf(metadataOf({ asset: { ...asset, edits }, version }), draft.config.timeZone);
+  const [edited, sent] = [windowWith(asset.edits), windowWith({})];
+  for (const part of [...DATES, 'blockedBy'] as const)
+    if (edited[part] !== draft.snapshot?.[part] || edited[part] === sent[part]) edited[part] = null;
+  return edited;
 }
 
 /**

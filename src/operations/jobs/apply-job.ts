@@ -32,7 +32,7 @@ export async function applyJob(
 ): Promise<void> {
   const { request, requestedBy } = job;
   const tx = { ...outer, actor: requestedBy, caller: await requesterOf(outer.db, job) };
-  if (request.action === 'hold' || request.action === 'lift') await lockHolds(tx);
+  if (['hold', 'lift', 'undo'].includes(request.action)) await lockHolds(tx);
   let room = ADDS_WORK.includes(request.action)
     ? services.config.bulkWindow - (await countBusy(tx.db, PRIORITY.bulk))
     : Infinity;

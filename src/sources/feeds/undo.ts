@@ -1,10 +1,11 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
+import { holdIfFilesAre } from '../../assets/holds/holds.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
 import type { Rules } from '../../assets/life-cycle/draft.ts';
 import { lockStates } from '../../assets/life-cycle/load.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { lockAssets } from '../../assets/records/records.ts';
-import type { AssetState } from '../../assets/records/state.ts';
+import { newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
@@ -21,7 +22,8 @@ const REASON_TO_LEAVE = sql<string | null>`case
   ) then 'A later import has changed it.'
   when assets.arrival > import_items.arrival or assets.incoming > import_items.arrival
     then 'Someone has sent a later version of it.'
-  when import_items.before is null and import_items.outcome != 'created' and not exists (
+  when import_items.before is null and import_items.outcome != 'created'
+    and assets.created_at < (select created_at from imports where id = import_items.import_id) and not exists (
     select 1 from versions where asset_id = assets.id and arrival = 1 and batch_id = import_items.import_id and sha256 is null
   ) then 'An earlier release ran this import, and did not record how the asset stood.'
   end`;
@@ -98,21 +100,35 @@ export async function prepareUndo(
     const item = items.find((each) => each.seq === seq);
     const state = states.find(({ asset }) => asset.id === item?.assetId);
     if (!item || !state) throw new Refusal('gone', 'It has been purged.');
-    const { importId, before, reasonToLeave } = item;
+    const { importId, reasonToLeave } = item;
     const outcome = reasonToLeave
       ? ({ undoState: 'left', reason: item.reason ?? reasonToLeave } as const)
       : ({ undoState: 'undone' } as const);
     await db.updateTable('importItems').set(outcome).where('seq', '=', seq).execute();
     if (reasonToLeave) throw new Refusal('conflict', reasonToLeave);
 
+    // To give an asset its first file is to create it, although an earlier import had announced it.
+    const isFirstFile = item.before?.isUnfetched && newestOf(state).version.sha256 !== null;
+    const before = isFirstFile ? null : item.before;
     const event: AssetEvent = before
       ? { type: 'undo', importId, before }
       : { type: 'undoCreation' };
     const after = await commit(tx, rules, state, event, { priority: PRIORITY.bulk });
-    const undone = undoneRecordOf(item, state.asset, after.asset);
+    const undone = undoneRecordOf({ ...item, before }, state.asset, after.asset);
     if (undone) await db.insertInto('undoneRecords').values(undone).execute();
-    return after;
+    return (
+      (await holdIfFilesAre(tx, rules, after.asset.id, filesBroughtBack(state, after))) ?? after
+    );
   };
+}
+
+/** A hold that was placed while a file was neither the newest nor the live one has passed that asset by. */
+function filesBroughtBack(before: AssetState, after: AssetState): string[] {
+  const filesOf = (state: AssetState): string[] =>
+    [state.asset.arrival, state.snapshot?.arrival].flatMap(
+      (arrival) => recordAt(state, arrival)?.version.sha256 ?? [],
+    );
+  return filesOf(after).filter((file) => !filesOf(before).includes(file));
 }
 
 /** What a later import would recognise the same change by. */

@@ -4,7 +4,19 @@ import { beforeAll, expect, test } from '@jest/globals';
 import { onEachSetUp } from '../../support/backends.ts';
 import { Library } from '../../support/library.ts';
 
-const FEEDS = ['whole', 'people', 'later', 'missing', 'reviewed', 'large'];
+const FEEDS = [
+  'whole',
+  'people',
+  'later',
+  'missing',
+  'reviewed',
+  'large',
+  'claimed',
+  'lapsed',
+  'failing',
+  'refetched',
+  'mended',
+];
 
 onEachSetUp((environment) => {
   const library = new Library();
@@ -13,7 +25,7 @@ onEachSetUp((environment) => {
   beforeAll(async () => {
     const files = path.join(library.folder, 'files');
     mkdirSync(files);
-    for (const name of ['good', 'bad', 'other', 'best'])
+    for (const name of ['good', 'bad', 'other', 'best', 'claimed', 'broken'])
       writeFileSync(path.join(files, `${name}.txt`), `The ${name} file`);
     const settings = (feed) => ({
       sources: [sourceOf(feed)],
@@ -21,12 +33,18 @@ onEachSetUp((environment) => {
       fields: { modified: 'date' },
       folder: `${feed}/{shelf}`,
       missing: 'retire',
-      approval: feed === 'reviewed' ? 'manual' : 'auto',
+      approval: ['reviewed', 'lapsed'].includes(feed) ? 'manual' : 'auto',
       downloadsPerHost: 200,
     });
     const feeds = Object.fromEntries(FEEDS.map((feed) => [feed, settings(feed)]));
     await library.open(
-      { feeds, approval: [{ when: { folder: '/reviewed' }, approvers: 2 }] },
+      {
+        feeds,
+        approval: [
+          { when: { folder: '/reviewed' }, approvers: 2 },
+          { when: { folder: '/lapsed' }, approvers: 2 },
+        ],
+      },
       await environment(),
     );
     for (const name of ['legal', 'brand']) await library.addUser(name, 'approver');
@@ -133,6 +151,53 @@ onEachSetUp((environment) => {
       metadata: { title: 'Good' },
     });
     await library.decide('legal', withdrawn);
+  });
+
+  test('a file that comes back is held, if a copy of it has been put on hold since', async () => {
+    await run('claimed', [record('a', 'claimed'), record('copy', 'claimed')]);
+    const bad = await run('claimed', [record('a', 'bad'), record('copy', 'claimed')]);
+    const copy = await find('claimed', 'copy');
+    await library.post('legal', `/assets/${copy.id}/hold`, { reason: 'Claim' });
+    await undo(bad);
+    expect(await find('claimed', 'a')).toMatchObject({ version: 1, availability: 'held' });
+  });
+
+  test("an approver's earlier expiry stays in force, and the import's embargo does not", async () => {
+    await run('lapsed', [record('a', 'good')]);
+    const asset = await find('lapsed', 'a');
+    for (const name of ['legal', 'brand']) await library.decide(name, asset);
+    const bad = await run('lapsed', [record('a', 'good', { embargoUntil: '2999-01-01' })]);
+    await library.edit('legal', asset, { expiresAt: '2001-01-01' });
+    await undo(bad);
+    expect((await library.view(asset)).availability).toBe('expired');
+    await library.edit('legal', asset, { expiresAt: '2998-01-01' });
+    for (const name of ['legal', 'brand']) await library.decide(name, asset);
+    expect((await library.view(asset)).availability).toBe('public');
+  });
+
+  test('an asset that the import created goes, also if it failed after its fetch', async () => {
+    writeFileSync(sourceOf('failing'), JSON.stringify(record('a', 'broken')));
+    const { body: bad } = await library.post('admin', '/feeds/failing/imports', {});
+    await library.settleFailing('enrich');
+    expect((await find('failing', 'a')).status).toBe('failed');
+    expect(await undo(bad)).toMatchObject({ changed: 1, passedOverAssets: [] });
+    expect(await find('failing', 'a')).toBeUndefined();
+  });
+
+  test('an asset goes if the import gave it its first file', async () => {
+    await run('mended', [record('a', 'absent')]);
+    await undo(await run('mended', [record('a', 'bad', BAD)]));
+    expect(await find('mended', 'a')).toBeUndefined();
+  });
+
+  test('a file that only the undone import managed to fetch is fetched for a corrected record', async () => {
+    await run('refetched', [record('a', 'good')]);
+    expect((await run('refetched', [record('a', 'late')])).counts.failed).toBe(1);
+    writeFileSync(path.join(library.folder, 'files', 'late.txt'), 'The late file');
+    await undo(await run('refetched', [record('a', 'late', BAD)]));
+    const { sha256 } = await find('refetched', 'a');
+    await run('refetched', [record('a', 'late', { title: 'Right' })]);
+    expect((await find('refetched', 'a')).sha256).not.toBe(sha256);
   });
 
   test('an asset that a later import changed is listed and left, until that is undone too', async () => {

@@ -1,10 +1,11 @@
 import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
+import { senderName } from '../../../storage/catalog/feed-of.ts';
 import type { Withdrawal, Asset } from '../../../storage/catalog/tables.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
-import { goLive, takeDown } from '../live.ts';
+import { goLive, narrowedByEdits, narrowWindow, takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import {
@@ -17,13 +18,15 @@ import {
   type Checkpoint,
 } from '../revisions.ts';
 import { dropIncoming, cancelVersion, stopRun, redo } from '../runs.ts';
-import { newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
+import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
 
 /** How an asset stood before an import changed it. */
 export interface Before {
   live?: Checkpoint;
   proposed?: Checkpoint;
   isRetired: boolean;
+  /** It had no file yet. */
+  isUnfetched: boolean;
   withdrawal: Withdrawal | null;
   hashes: RecordHashes;
 }
@@ -32,10 +35,14 @@ export function beforeChange(state: AssetState): Before {
   const { retiredAt, withdrawal, rawRecordHash, metadataHash, contentRevision, modifiedAt } =
     state.asset;
   const hashes = { rawRecordHash, metadataHash, contentRevision, modifiedAt };
+  // An undo does not bring back a delivery that has no bytes, so the next import has to fetch them.
+  if (incomingOf(state)?.version.receivedBy === senderName(state.asset.space))
+    Object.assign(hashes, { rawRecordHash: null, contentRevision: null });
   return {
     live: liveCheckpoint(state),
     proposed: proposedCheckpoint(state),
     isRetired: retiredAt !== null,
+    isUnfetched: newestOf(state).version.sha256 === null,
     withdrawal,
     hashes,
   };
@@ -54,6 +61,7 @@ export function undo(
   const { asset } = draft;
   const [content, { arrival }] = [reviewedContentOf(newestOf(draft)), asset];
   let inputs = inputsOf(draft);
+  const narrowed = narrowedByEdits(draft);
   dropIncoming(draft);
   dropRejectedProposal(draft);
   const latest = pick(asset, EDITED);
@@ -77,6 +85,7 @@ export function undo(
   if (before.live) returnTo(before.live, approved);
   if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true });
   else takeDown(draft);
+  narrowWindow(draft, narrowed);
   if (!before.live) asset.withdrawal ??= before.withdrawal;
 
   // What was rejected beside a live revision comes back only as it was, and only if nobody has built on that.

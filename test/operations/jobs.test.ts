@@ -84,6 +84,16 @@ onEachSetUp((environment) => {
     expect((await library.view(asset)).path).toBe('/kept/a.txt');
   });
 
+  test('a rename is not called done if its requester can no longer reach the folder', async () => {
+    await approved('west');
+    await library.addUser('west', 'approver', { folders: ['/west', '/coast'] });
+    const move = { from: '/west', to: '/coast' };
+    const { body } = await library.post('west', '/folders/move', move);
+    await library.request('admin', 'PATCH', '/api/users/west', { folders: ['/east'] });
+    await expect(library.settle()).rejects.toThrow('can no longer reach /west');
+    expect((await library.get(`/jobs/${body.id}`)).state).toBe('failed');
+  });
+
   test('a dry run needs no reason and no folder', async () => {
     await approved('counted');
     for (const action of ['hold', 'move'])

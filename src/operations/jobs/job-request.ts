@@ -1,5 +1,6 @@
 import { ADMIN, hasRole, type Caller } from '../../assets/access/caller.ts';
 import { findUser } from '../../assets/access/users.ts';
+import { isInside } from '../../assets/metadata/places.ts';
 import { filterSchema, type Filter } from '../../assets/search/filter.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
@@ -18,15 +19,23 @@ export type JobRequest =
 /** The rights that the job's requester has now. Millrace's own jobs have a space in that name, as no user does. */
 export async function requesterOf(
   db: Db,
-  { request: { action }, requestedBy }: { request: JobRequest; requestedBy: string },
+  { request, requestedBy }: { request: JobRequest; requestedBy: string },
 ): Promise<Caller | undefined> {
   if (requestedBy.includes(' ')) return undefined;
   const caller = requestedBy === ADMIN.name ? ADMIN : await findUser(db, requestedBy);
   if (!caller) throw new PermanentError(`${requestedBy}, who started the job, has been removed.`);
+  const { action } = request;
   const role = action === 'undo' || action === 'restage' ? 'admin' : JOB_ROLES[action];
   if (!hasRole(caller, role))
     throw new PermanentError(
       `${requestedBy}, who started the job, no longer has the role ${role}.`,
+    );
+  // A rename that found none of its assets would end as done, and take the folder's users away from them.
+  const move = 'folders' in request ? request.folders : undefined;
+  const outside = move && [move.from, move.to].find((each) => !isInside(caller.folders, each));
+  if (outside)
+    throw new PermanentError(
+      `${requestedBy}, who started the job, can no longer reach ${outside}.`,
     );
   return caller;
 }

@@ -125,11 +125,11 @@ describe.each([
 test('every route needs the least role that is listed here, and any other needs an admin', async () => {
   const LEAST = {
     viewer:
-      /^POST \/me\/password$|^GET \/(openapi.json|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
+      /^POST \/me\/password$|^GET \/(openapi.json|closure|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
     contributor:
       /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections|jobs).*)$/,
     approver:
-      /^(POST \/assets\/x\/(decision|proof|withdraw|reopen|move)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
+      /^(POST \/folders\/move|POST \/assets\/x\/(decision|proof|withdraw|reopen|move)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
   };
   const { paths } = await millrace.get('/openapi.json');
   const routes = Object.entries(paths)

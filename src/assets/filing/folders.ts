@@ -1,6 +1,6 @@
 import { sql, type Expression, type SqlBool } from 'kysely';
 import { v7 as uuid } from 'uuid';
-import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { isInside } from '../metadata/places.ts';
 import { movedPath, type FolderMove } from './move-folder.ts';
@@ -83,6 +83,10 @@ export async function finishFolderMove(tx: Tx, move: FolderMove | undefined): Pr
     .where('to', '=', move.to)
     .executeTakeFirst();
   if (Number(numDeletedRows) === 0) return;
+  await db
+    .insertInto('folderRenames')
+    .values({ from: move.from, to: move.to, at: now() })
+    .execute();
   for (const { id, path } of await foldersIn(db, move.from)) {
     await db
       .updateTable('folders')

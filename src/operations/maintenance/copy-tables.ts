@@ -57,6 +57,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   transfers: 'copy',
   folders: 'copy',
   folderMoves: 'copy',
+  folderRenames: 'copy',
   grantedFolders: 'copy',
   users: 'copy',
   credentials: 'copy',

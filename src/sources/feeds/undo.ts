@@ -95,6 +95,14 @@ export async function prepareUndo(
     [before?.live?.revision ?? [], before?.proposed?.revision ?? []].flat(),
   );
   const states = await lockStates(tx, ids, revisions);
+  const renames = await db
+    .selectFrom('folderRenames')
+    .crossJoin('imports')
+    .select(['from', 'to'])
+    .where('imports.id', '=', items[0]?.importId ?? '')
+    .whereRef('at', '>', 'imports.createdAt')
+    .orderBy('at')
+    .execute();
 
   return async (seq) => {
     const item = items.find((each) => each.seq === seq);
@@ -111,7 +119,7 @@ export async function prepareUndo(
     const isFirstFile = item.before?.isUnfetched && newestOf(state).version.sha256 !== null;
     const before = isFirstFile ? null : item.before;
     const event: AssetEvent = before
-      ? { type: 'undo', importId, before }
+      ? { type: 'undo', importId, before, renames }
       : { type: 'undoCreation' };
     const after = await commit(tx, rules, state, event, { priority: PRIORITY.bulk });
     const undone = undoneRecordOf({ ...item, before }, state.asset, after.asset);

@@ -81,7 +81,7 @@ interface AssetsTable {
   /** The folders that it must stay inside, because whoever sent or edited it is limited to them. */
   allowedFolders: string[] | null;
   /** Where a person has moved the asset. This overrides the folder rules. */
-  placement: { folder: string; name: string } | null;
+  placement: { folder: string; name: string; isFromRename?: true } | null;
   createdAt: Timestamp;
   updatedAt: Timestamp;
   deletedAt: Timestamp | null;

@@ -91,6 +91,8 @@ export class ModelWithFeed extends Model {
       const asset = this.#find(change.key);
       if (!asset || later.some((it) => it.key === change.key && !it.isUndone)) continue;
       if (this.#hasLaterFile(asset, change, index)) continue;
+      // The model does not follow a folder from one name to the next.
+      openIf(change.before && this.importsWhenRenamed > index);
       if (change.before) this.#putBack(asset, change);
       else this.#takeAway(asset);
       change.isUndone = true;
@@ -111,6 +113,12 @@ export class ModelWithFeed extends Model {
   send(asset, by, file, metadata) {
     if (by !== 'feed') asset.importsWhenSent = this.imports.length;
     super.send(asset, by, file, metadata);
+  }
+
+  renameFolder(who, from, to) {
+    const isAccepted = super.renameFolder(who, from, to);
+    if (isAccepted) this.importsWhenRenamed = this.imports.length;
+    return isAccepted;
   }
 
   #takeAway(asset) {

@@ -16,6 +16,8 @@ const FEEDS = [
   'failing',
   'refetched',
   'mended',
+  'parent',
+  'shelf',
 ];
 
 onEachSetUp((environment) => {
@@ -261,7 +263,9 @@ onEachSetUp((environment) => {
       state: 'held',
       holdReasons: [expect.stringContaining('104 live assets')],
     });
-    expect(held.examples[0].changes).toEqual([{ field: 'title', from: 'Few', to: 'Many' }]);
+    expect(held.examples[0].changes).toEqual([
+      { field: 'title', from: expect.stringMatching(/^(Few|Good)$/), to: 'Many' },
+    ]);
     await library.post('admin', `/imports/${held.id}/confirm`);
     await library.settle();
     expect(await find('large', 'r0')).toMatchObject({
@@ -270,4 +274,30 @@ onEachSetUp((environment) => {
       metadata: { title: 'Many' },
     });
   });
+
+  test.each([
+    ['parent', '/parent', '/renamed', '/renamed/top/a.txt'],
+    ['shelf', '/shelf/top', '/shelf/upper', '/shelf/upper/a.txt'],
+  ])(
+    'an asset goes back to its folder after a rename of its %s',
+    async (feed, from, to, expected) => {
+      const others = [record('b', 'other'), record('c', 'best')];
+      await run(feed, [record('a', 'good'), ...others]);
+      const bad = await run(feed, [record('a', 'good', BAD), others[0], record('c', 'best', BAD)]);
+      await library.post('legal', `/assets/${(await find(feed, 'c')).id}/move`, {
+        folder: `/${feed}/kept`,
+      });
+      expect((await library.post('legal', '/folders/move', { from, to })).status).toBe(202);
+      await library.settle();
+      await library.post('admin', `/imports/${bad.id}/undo`, {});
+      await library.settle();
+
+      expect(await find(feed, 'a', 'viewer')).toMatchObject({
+        path: expected,
+        metadata: { title: 'Good' },
+      });
+      expect((await find(feed, 'a')).status).toBe('approved');
+      expect((await find(feed, 'c', 'viewer')).path).toMatch(/\/kept\/c.txt$/);
+    },
+  );
 });

@@ -2,6 +2,7 @@ import { basename, dirname, join } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../../platform/errors.ts';
 import { fieldValue, type Metadata } from '../../../platform/metadata.ts';
+import type { Asset } from '../../../storage/catalog/tables.ts';
 import { ADMIN, visibilityOf, mayApprove, hasRole, type Caller } from '../../access/caller.ts';
 import { reviewedContentOf, changesBetween, type Change } from '../../approval/changes.ts';
 import { stagesForNewest, needsMoreThan } from '../../approval/needed-stages.ts';
@@ -10,15 +11,16 @@ import { strictest, openStages } from '../../approval/stages.ts';
 import { tally } from '../../approval/verdict.ts';
 import { folderFor } from '../../filing/folder-for.ts';
 import type { FolderMove } from '../../filing/move-folder.ts';
-import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
 import { metadataOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
+import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../records/state.ts';
 import { releaseWindowOf } from '../../release/release-window.ts';
 import type { Config } from '../../services.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
+import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
 import { narrowWindow, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
@@ -30,7 +32,6 @@ import {
   proposedCheckpoint,
   checkOut,
 } from '../revisions.ts';
-import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../records/state.ts';
 
 /** Applies a person's edit. Edits override every other source, and survive reprocessing and new versions. */
 export function edit(draft: Draft, { edit: asked }: { edit: Edit }): void {
@@ -88,7 +89,11 @@ export function followFolder(draft: Draft, { from, to }: FolderMove): void {
     const asked = stagesForNewest(draft);
     asset.allowedFolders &&= asset.allowedFolders.map(renamed);
     if (asset.path && isInside([from], asset.path)) {
-      asset.placement = { folder: dirname(renamed(asset.path)), name: basename(asset.path) };
+      asset.placement = {
+        folder: dirname(renamed(asset.path)),
+        name: basename(asset.path),
+        ...(!placementByHand(asset) && { isFromRename: true }),
+      };
       derive(draft);
     }
     return !needsMoreThan(draft, strictest(asked, newestOf(draft).version.stages));
@@ -102,6 +107,10 @@ export function followFolder(draft: Draft, { from, to }: FolderMove): void {
   // A step that has failed would fail in the new folder too.
   if (version.status !== 'failed')
     proceed(draft, asset.path === before ? [] : outdatedSteps(draft, inputs));
+}
+
+export function placementByHand({ placement }: Pick<Asset, 'placement'>): Asset['placement'] {
+  return placement?.isFromRename ? null : placement;
 }
 
 /** Whether the caller could give all the approvals that the newest revision needs. */

@@ -1,8 +1,11 @@
+import { basename, dirname } from 'node:path/posix';
 import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
 import { senderName } from '../../../storage/catalog/feed-of.ts';
 import type { Withdrawal, Asset } from '../../../storage/catalog/tables.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
+import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
+import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
 import { goLive, narrowedByEdits, narrowWindow, takeDown } from '../live.ts';
@@ -18,7 +21,7 @@ import {
   type Checkpoint,
 } from '../revisions.ts';
 import { dropIncoming, cancelVersion, stopRun, redo } from '../runs.ts';
-import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
+import { placementByHand } from './edit.ts';
 
 /** How an asset stood before an import changed it. */
 export interface Before {
@@ -56,7 +59,7 @@ type Edited = Pick<Asset, (typeof EDITED)[number]>;
  */
 export function undo(
   draft: Draft,
-  { importId, before }: { importId: string; before: Before },
+  { importId, before, renames }: { importId: string; before: Before; renames: FolderMove[] },
 ): void {
   const { asset } = draft;
   const [content, { arrival }] = [reviewedContentOf(newestOf(draft)), asset];
@@ -77,8 +80,7 @@ export function undo(
     // The steps of another version last ran on that version's own revision.
     if (asset.arrival !== arrival) inputs = inputsOf(draft);
     const hasLaterEdits = !isSameIn(['edits', 'tagEdits'], asset, { ...asset, ...edited });
-    Object.assign(asset, edited);
-    derive(draft);
+    applyEdits(draft, checkpoint, edited, renames);
     return hasLaterEdits;
   };
 
@@ -92,7 +94,7 @@ export function undo(
   const isOutdated =
     before.live &&
     before.proposed?.status === 'rejected' &&
-    (isWithdrawn || !isSameIn(EDITED, latest, revisionNumbered(draft, before.live.revision)));
+    (isWithdrawn || !isEditedAlike(latest, revisionNumbered(draft, before.live.revision)));
   const proposed = isOutdated ? undefined : before.proposed;
   const isAsItWas = before.live && proposed?.status === 'rejected';
   let needsReview = isWithdrawn && before.live !== undefined;
@@ -102,9 +104,8 @@ export function undo(
         proposed,
         isAsItWas ? pick(revisionNumbered(draft, proposed.revision), EDITED) : latest,
       ) || needsReview;
-  else if (!isSameIn(EDITED, approved, latest)) {
-    Object.assign(asset, latest);
-    derive(draft);
+  else if (before.live && !isEditedAlike(approved, latest)) {
+    applyEdits(draft, before.live, latest, renames);
     needsReview = true;
   }
   const { version } = newestOf(draft);
@@ -126,6 +127,35 @@ export function undo(
     changes: changesBetween(content, reviewedContentOf(newestOf(draft))),
   });
   if (version.status !== 'failed') proceed(draft, outdatedSteps(draft, inputs));
+}
+
+function isEditedAlike(one: Edited, other: Edited): boolean {
+  const byHand = (edited: Edited): Edited => ({ ...edited, placement: placementByHand(edited) });
+  return isSameIn(EDITED, byHand(one), byHand(other));
+}
+
+/** Unless a person has moved the asset since, it goes back to the checkpoint's folder, whatever that is called now. */
+function applyEdits(
+  draft: Draft,
+  { revision, path }: Checkpoint,
+  edited: Edited,
+  renames: FolderMove[],
+): void {
+  const { asset } = draft;
+  Object.assign(asset, edited);
+  if (path !== null && !placementByHand(edited)) {
+    const { placement, allowedFolders } = revisionNumbered(draft, revision);
+    Object.assign(asset, { placement, allowedFolders });
+    derive(draft);
+    const [was, folder] = [
+      dirname(path),
+      renames.reduce((at, move) => movedPath(move, at), dirname(path)),
+    ];
+    if (dirname(asset.path ?? path) !== was) asset.placement = edited.placement;
+    else if (folder !== was) asset.placement = { folder, name: basename(path), isFromRename: true };
+    asset.allowedFolders = edited.allowedFolders;
+  }
+  derive(draft);
 }
 
 /**

@@ -57,17 +57,16 @@ test("a feed's automatic approval is for nobody else's edits or bytes", async ()
   expect((await sendVersion(other, 'unreviewed')).status).toBe('awaiting_approval');
 });
 
-test("a contributor's expiry waits for review, and a rejected edit can be mended", async () => {
+test("a contributor's expiry waits for review, and once it is rejected the next edit leaves it behind", async () => {
   const asset = await live('kept.txt');
   expect(await edit(asset, { set: { expiresAt: '2020-01-01' } })).toMatchObject({
     status: 'awaiting_approval',
     live: { isReleased: true },
   });
   await decide(asset, 'reject');
-  expect(await edit(asset, { revert: ['expiresAt'] }, millrace.token)).toMatchObject({
-    status: 'awaiting_approval',
-    live: { isReleased: true },
-  });
+  const edited = await edit(asset, { set: { title: 'Kept' } }, millrace.token);
+  expect(edited).toMatchObject({ status: 'approved', live: { isReleased: true } });
+  expect(edited.metadata).not.toHaveProperty('expiresAt');
 });
 
 test("an approver's expiry holds at once, though a newer version waits", async () => {

@@ -7,7 +7,6 @@ import type { Edit } from '../assets/edits.ts';
 import { outcomeOfMany } from '../assets/outcomes.ts';
 import { AddToCollection } from '../collections/add-to-collection.tsx';
 import type { StartedJobs } from '../jobs/started-jobs.tsx';
-import { jobFilterOf } from '../library/filters.ts';
 import { ShareButton } from '../shares/share-button.tsx';
 import { Action } from '../ui/action.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
@@ -23,10 +22,13 @@ const MOST_AT_ONCE = 5000;
 export function SelectionBar({
   selection,
   params,
+  jobFilter,
   jobs,
 }: {
   selection: Selection;
   params: URLSearchParams;
+  /** The same search as a job takes it, if a job can. */
+  jobFilter: object | undefined;
   jobs: StartedJobs;
 }): ReactNode {
   const toast = useToast();
@@ -35,7 +37,7 @@ export function SelectionBar({
   const assetIds = assets.filter(({ mayShare }) => mayShare).map(({ id }) => id);
   const collection = params.get('collection');
   const subject = countOf(assets.length, 'asset');
-  const filter = selection.isAllOf(String(params)) && jobFilterOf(params);
+  const filter = selection.isAllOf(String(params)) && jobFilter;
   const each = (method: string, urlOf: (id: string) => string, body?: object): Promise<Asset[]> =>
     forEachAsset(assets, ({ id }) => request<Asset>(method, urlOf(id), body)).then(requireAllDone);
 

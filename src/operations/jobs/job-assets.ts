@@ -24,7 +24,11 @@ interface Part {
   order: 'assets.seq';
 }
 
-const IN_REVIEW = sql<boolean>`assets.status in ('processing', 'awaiting_approval')`;
+// The statuses `held` and `expired` hide how the proposal stands.
+const IN_REVIEW = sql<boolean>`assets.proposed_revision is not null
+  and assets.status in ('processing', 'awaiting_approval', 'held')`;
+const REJECTED = sql<boolean>`assets.proposed_revision is not null
+  and assets.status in ('rejected', 'expired', 'held')`;
 
 /** A job leaves out, without a word, the assets that its action has nothing to do with. */
 const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
@@ -32,8 +36,8 @@ const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
   reject: IN_REVIEW,
   withdraw: sql`assets.live_revision is not null`,
   lift: sql`assets.held_at is not null`,
-  reopen: sql`assets.status in ('rejected', 'expired')`,
-  resubmit: sql`assets.status in ('rejected', 'expired')`,
+  reopen: REJECTED,
+  resubmit: REJECTED,
 };
 
 function renamedFolderOf(request: JobRequest): string | undefined {

@@ -156,7 +156,8 @@ export class Model {
       edit: edits,
       sendVersion: edits,
       move: reviews,
-      approve: approves && (proposal.votes.includes(who) ? OPEN : hasTurn),
+      // A repeated approval changes nothing, and it is open whether it is refused.
+      approve: proposal?.votes.includes(who) ? OPEN : approves && hasTurn,
       reject: hasTurn,
       withdraw: takesPart && isApprover(who) && !!live && (!isStopped(asset) || OPEN),
       hold: takesPart && isApprover(who),

@@ -4,7 +4,8 @@ type Check = (ledger: Ledger, evidence: Evidence) => string[];
 
 const AT_REST = ['awaiting_approval', 'approved', 'rejected', 'held'];
 const STATUS_AFTER = { withdrawn: 'awaiting_approval', held: 'held' };
-const ONCE_ONLY = ['fetch', 'move', 'enrich', 'check', 'tag', 'cutout', 'mapTaxonomy'];
+const READ_METADATA = ['check', 'cutout', 'mapTaxonomy'];
+const ONCE_ONLY = ['fetch', 'move', 'enrich', 'tag', ...READ_METADATA];
 const VERDICTS = { approve: 'approved', reject: 'rejected' };
 
 const repeatsIn = (values: string[]): string[] =>
@@ -33,13 +34,17 @@ export const CHECKS = {
   altered: ({ accepted }, { assets }) =>
     assets.filter((it) => accepted[it.externalId]?.sha256 !== it.originalHash).map(({ id }) => id),
 
-  repeatedStep: ({ finished }, { assets, completed }) =>
+  repeatedStep: ({ finished, mistaken }, { assets, completed }) =>
     assets.flatMap(({ id, steps }) => {
+      // New metadata is meant to run again the steps that read it.
+      const once = ONCE_ONLY.filter(
+        (name) => !(mistaken.includes(id) && READ_METADATA.includes(name)),
+      );
       const redone = steps
         .filter(({ name, finishedAt }) => (finished[id]?.[name] ?? finishedAt) !== finishedAt)
         .map(({ name }) => name);
       return [...redone, ...repeatsIn(completed[id] ?? [])]
-        .filter((name) => ONCE_ONLY.includes(name))
+        .filter((name) => once.includes(name))
         .map((name) => `${id} ${name}`);
     }),
 
@@ -59,6 +64,12 @@ export const CHECKS = {
     Object.entries(takedowns)
       .filter(([id, kind]) => assets.find((it) => it.id === id)?.status !== STATUS_AFTER[kind])
       .map(([id]) => id),
+
+  /** An asset that a mistaken import created, or that still has the title that it gave. */
+  notUndone: (_, { assets }) =>
+    assets
+      .filter(({ metadata }) => String(metadata.title).startsWith('Mistake'))
+      .map(({ id }) => id),
 
   /** A held or withdrawn asset whose bytes are on any target, at any path. */
   stillOut: ({ takedowns }, { assets, published }) => {

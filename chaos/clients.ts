@@ -2,7 +2,7 @@ import { readdir, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stack } from '../bench/stack.ts';
-import { fateOf, type Fate } from './fates.ts';
+import { fateOf, NOBODY_DECIDES, numberOf, type Fate } from './fates.ts';
 import { hashOf, listAll, type Places } from './gather.ts';
 import type { ApiAsset, Ledger } from './record.ts';
 
@@ -13,6 +13,7 @@ export class Clients {
     decisions: [],
     approvalsAsked: [],
     takedowns: {},
+    mistaken: [],
     firstSeen: {},
     finished: {},
   };
@@ -61,16 +62,62 @@ export class Clients {
 
   /** Says whether an import began, which it does not while another is running. */
   async importFeed(numbers: number[]): Promise<boolean> {
-    const lines = numbers.map((number) => {
-      const { externalId: id, name: filename, url } = this.#announcementOf(number);
-      return JSON.stringify({ id, filename, url });
-    });
-    const file = path.join(this.#stack.folder, 'feed.jsonl');
-    await untilDone(() => writeFile(`${file}.next`, lines.join('\n')));
-    await rename(`${file}.next`, file);
+    await this.#writeFeed(numbers.map((number) => this.#recordOf(number)));
     const { ok } = await untilDone(() => this.#post('/feeds/vendor/imports'));
     if (ok) for (const number of numbers) this.#accept(number, undefined);
     return ok;
+  }
+
+  /** Imports a feed that gives `victims` a wrong title and has one record too many, and then undoes that. */
+  async importMistakeAndUndo(round: number, victims: ApiAsset[]): Promise<void> {
+    const title = `Mistake ${round}`;
+    const records = victims.map(({ externalId }) => this.#recordOf(numberOf(externalId)));
+    // It is a copy of an asset that nobody decides on, so it stores no file of its own and no hold reaches it.
+    const extra = { ...this.#recordOf(NOBODY_DECIDES), id: `mistake${round}-${NOBODY_DECIDES}` };
+    const before = await this.#lastImportOnceOver();
+    await this.#writeFeed([...records, extra].map((record) => ({ ...record, title })));
+    this.ledger.mistaken.push(...victims.map(({ id }) => id));
+
+    let mistake = before;
+    while (mistake?.id === before?.id) {
+      await untilDone(() => this.#post('/feeds/vendor/imports'));
+      mistake = await this.#lastImportOnceOver();
+    }
+    await untilDone(async () => {
+      const route = `/imports/${mistake?.id}`;
+      const { api } = this.#stack;
+      const { undoJobId } = await api.call<{ undoJobId: string | null }>('GET', route);
+      const job = undoJobId && (await api.call<{ state: string }>('GET', `/jobs/${undoJobId}`));
+      if (!job) await this.#post(`${route}/undo`, '{}', { 'content-type': 'application/json' });
+      if (!job || job.state !== 'done') throw new Error(`Import ${mistake?.id} was not undone.`);
+    });
+  }
+
+  /** Confirms an import that is held, as a careless operator would. */
+  #lastImportOnceOver(): Promise<{ id: string } | undefined> {
+    return untilDone(async () => {
+      const { items } = await this.#stack.api.call<{ items: { id: string; state: string }[] }>(
+        'GET',
+        '/imports',
+      );
+      const [last] = items;
+      if (last?.state === 'held') await this.#post(`/imports/${last.id}/confirm`);
+      if (last?.state === 'held' || last?.state === 'running')
+        throw new Error(`Import ${last.id} never came to an end.`);
+      return last;
+    });
+  }
+
+  async #writeFeed(records: object[]): Promise<void> {
+    const file = path.join(this.#stack.folder, 'feed.jsonl');
+    const lines = records.map((record) => JSON.stringify(record));
+    await untilDone(() => writeFile(`${file}.next`, lines.join('\n')));
+    await rename(`${file}.next`, file);
+  }
+
+  #recordOf(number: number): Record<'id' | 'filename' | 'url', string> {
+    const { externalId: id, name: filename, url } = this.#announcementOf(number);
+    return { id, filename, url };
   }
 
   /** One look at everything: each asset that is ready for it gets the next part of its fate. */

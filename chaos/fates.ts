@@ -11,8 +11,14 @@ const FATES = [
 ] as const;
 export type Fate = (typeof FATES)[number];
 
+export const NOBODY_DECIDES = FATES.indexOf('left');
+
+export function numberOf(externalId: string): number {
+  return Number(externalId.split('-')[1]);
+}
+
 export function fateOf(externalId: string): Fate {
-  return FATES[Number(externalId.split('-')[1]) % FATES.length] ?? 'left';
+  return FATES[numberOf(externalId) % FATES.length] ?? 'left';
 }
 
 export function hasStages(externalId: string): boolean {

@@ -11,18 +11,19 @@ import { embeddedBackends, removableFolder, sharedBackends, type Faults } from '
 import { findings } from './check.ts';
 import { Clients, untilDone } from './clients.ts';
 import { mountDisk, sharedDisk } from './disk.ts';
-import { fateOf, hasStages } from './fates.ts';
+import { fateOf, hasStages, numberOf } from './fates.ts';
 import { gateTo } from './gate.ts';
 import { gather, type Places } from './gather.ts';
 import { startNeighbours } from './neighbours.ts';
 import { blindSpots } from './plant.ts';
 import { runProcesses } from './processes.ts';
-import type { ApiAsset } from './record.ts';
+import type { ApiAsset, Ledger } from './record.ts';
 
 /** Once the faults are over, how long nothing may change before what is unfinished counts as stuck. */
 const PATIENCE_MS = 240_000;
 /** Assets start to arrive up to this long before a fault, and go on arriving during it. */
 const LEAD_MS = 1500;
+const FAULTS_A_MISTAKE = 10;
 const GROUPS = ['legal', 'brand'];
 
 const options = new Command('npm run chaos --')
@@ -53,14 +54,17 @@ function faultAt(index: number, faults: Faults): string {
   return names[index % names.length] ?? '';
 }
 
-function hasSettled({ externalId, status, stage, steps }: ApiAsset): boolean {
+function hasSettled(
+  { id, externalId, status, stage, steps }: ApiAsset,
+  { takedowns }: Ledger,
+): boolean {
   const fate = fateOf(externalId);
   if (fate === 'left at a stage') return stage === 'brand';
   if (fate === 'held') return status === 'held';
   if (status === 'approved')
     return fate !== 'withdrawn' && ['done', 'failed'].includes(steps.at(-1)?.state ?? '');
   return status === 'awaiting_approval'
-    ? fate === 'left' || fate === 'withdrawn'
+    ? fate === 'left' || (fate === 'withdrawn' && id in takedowns)
     : status !== 'processing';
 }
 
@@ -131,12 +135,12 @@ const places: Places = {
 
 /**
  * Each fault comes with its share of the assets, and a round of decisions. A third of the assets
- * come by a feed, which grows and is imported again.
+ * come by a feed, which grows and is imported again, and now and then has a mistake that is undone.
  */
 async function wreakHavoc(clients: Clients): Promise<void> {
   const [fed, sent] = [numbers.filter((it) => it % 3 === 0), numbers.filter((it) => it % 3 !== 0)];
   const sending: Promise<unknown>[] = [];
-  let reviewing: Promise<unknown> = Promise.resolve();
+  let reviewing: Promise<ApiAsset[]> = Promise.resolve([]);
   let importing: Promise<unknown> = Promise.resolve();
   for (let index = 0; index < options.faults; index++) {
     // A fault would go unnoticed by a server that is still starting.
@@ -148,6 +152,15 @@ async function wreakHavoc(clients: Clients): Promise<void> {
     }
     const listed = fed.slice(0, Math.ceil((fed.length * (index + 1)) / options.faults));
     importing = importing.then(() => clients.importFeed(listed));
+    if (index % FAULTS_A_MISTAKE === FAULTS_A_MISTAKE - 2)
+      importing = importing.then(async () => {
+        const assets = await (reviewing = reviewing.then(() => clients.review()));
+        // An undo takes back decisions on what the import changed, so it changes only what is settled.
+        const victims = assets.filter(
+          (it) => fed.includes(numberOf(it.externalId)) && hasSettled(it, clients.ledger),
+        );
+        await clients.importMistakeAndUndo(index, victims);
+      });
     reviewing = reviewing.then(() => clients.review());
     await sleep(LEAD_MS * draw(`pause ${index}`));
     console.log(`${index + 1}. ${name}`);
@@ -161,8 +174,6 @@ async function wreakHavoc(clients: Clients): Promise<void> {
 
 /** Gives what is still wrong once all has come to rest, or nothing moves any more. */
 async function settle(clients: Clients): Promise<string[]> {
-  const isTakenDownIfDue = ({ id, externalId }: ApiAsset): boolean =>
-    fateOf(externalId) !== 'withdrawn' || id in clients.ledger.takedowns;
   for (let last = { state: '', changedAt: 0 }; ; await sleep(3000)) {
     const assets = await clients.review();
     const finished = assets.map(
@@ -171,13 +182,8 @@ async function settle(clients: Clients): Promise<string[]> {
     const state = `${finished.join()} ${new Set(received.map(({ id }) => id)).size}`;
     if (state !== last.state) last = { state, changedAt: Date.now() };
     const isLate = Date.now() - last.changedAt > PATIENCE_MS;
-    if (
-      !isLate &&
-      (assets.length < options.assets ||
-        !assets.every(hasSettled) ||
-        !assets.every(isTakenDownIfDue))
-    )
-      continue;
+    const areSettled = assets.every((it) => hasSettled(it, clients.ledger));
+    if (!isLate && (assets.length < options.assets || !areSettled)) continue;
     // What dead processes left half written is cleared by housekeeping after a day. This makes it that day.
     await backends.runSql("update reservations set expires_at = '2000-01-01'");
     await backends.runSql(`insert into outbox (workflow_id, message, priority, due_at)
@@ -209,8 +215,8 @@ try {
   const steps = (await clients.review()).flatMap((asset) => asset.steps);
   const retried = steps.filter(({ attempts }) => attempts > 1).length;
   if (retried === 0) wrong.push('No fault interrupted a step, so the run shows nothing.');
-  const { decisions, takedowns } = clients.ledger;
-  const summary = `${options.assets} assets, ${options.faults} faults${fillDisk ? '' : ' (no full disk)'}, ${retried} steps retried, ${decisions.length} decisions, ${Object.keys(takedowns).length} takedowns`;
+  const { decisions, takedowns, mistaken } = clients.ledger;
+  const summary = `${options.assets} assets, ${options.faults} faults${fillDisk ? '' : ' (no full disk)'}, ${retried} steps retried, ${decisions.length} decisions, ${Object.keys(takedowns).length} takedowns, ${mistaken.length} changes undone`;
   console.log([...wrong, `${summary}: ${wrong.length} findings.`].join('\n'));
   process.exitCode = wrong.length === 0 ? 0 : 1;
 } finally {

@@ -12,6 +12,7 @@ const PLANTS: Record<Kind, Plant> = {
   repeatedStep: ({ completed }, victim) => completed[victim.id]?.push('enrich'),
   lostDecision: (_, victim) => (victim.status = 'awaiting_approval'),
   lostTakedown: (_, victim, { takedowns }) => (takedowns[victim.id] = 'withdrawn'),
+  notUndone: (_, victim) => (victim.metadata.title = 'Mistake 1'),
   stillOut: ({ assets, published }) => {
     const held = assets.find(({ status }) => status === 'held');
     if (held) Object.assign(published.at(-1) ?? {}, { [held.path]: held.originalHash });

@@ -9,6 +9,8 @@ export interface Ledger {
   approvalsAsked: string[];
   /** The approved assets that were then taken down, by id. */
   takedowns: Record<string, 'withdrawn' | 'held'>;
+  /** The assets that a mistaken import changed before it was undone, by id. */
+  mistaken: string[];
   /** By each path ever seen on the target: how many approvals had been asked for by then. */
   firstSeen: Record<string, number>;
   /** When a step had finished, as first seen, by asset id and step. */

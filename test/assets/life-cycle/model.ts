@@ -194,8 +194,8 @@ export class Model {
     const newest = newestOf(asset);
     const isNewFile = file !== newest.sent.file;
     const keepsRejectedFile = hasRejectedFile(asset) && !isNewFile;
-    const base = isRejected(asset) ? (asset.live ?? newest) : newest;
-    const { sent } = keepsRejectedFile ? newest : base;
+    const base = isRejected(asset) && !keepsRejectedFile ? (asset.live ?? newest) : newest;
+    const { sent } = base;
     const supplied = by === 'feed' ? metadata : { ...sent.supplied, ...metadata };
     const isBlind = by !== 'feed' && this.sightOf(by, asset) === 'live';
     openIf(isBlind && hasRejectedFile(asset) && filesOf(asset).includes(file));
@@ -240,6 +240,8 @@ export class Model {
   move(asset, who, folder) {
     openIf([asset.live, asset.proposal].some((it) => it && this.folderOf(it) === folder));
     openIf(!isFiled(asset));
+    // It is open whether a move by its own sender sends a rejected asset back to review.
+    openIf(isRejected(asset) && !mayApprove(who, asset.proposal));
     const votes = isWaiting(asset) ? asset.proposal.votes : [];
     this.#change(asset, who, mayApprove, (it) => ({ ...it, pinned: folder, isConfined: false }));
     if (asset.proposal) asset.proposal.votes = votes;

@@ -155,5 +155,7 @@ function undoneRecordOf(
     changed.arrival !== restored.arrival
   )
     return { ...record, change: 'file' };
-  return hash === restored.metadataHash ? undefined : { ...record, change: 'metadata' };
+  if (hash !== restored.metadataHash) return { ...record, change: 'metadata' };
+  // The record named another file, which turned out to be the one that the asset had.
+  return contentRevision === restored.contentRevision ? undefined : { ...record, change: 'file' };
 }

@@ -114,8 +114,10 @@ function job(model, { who, action, shelf, folder }) {
   );
   for (const asset of isApprover(who) ? found : []) {
     openIf(asset.isUndone);
-    const applies = { hold: true, withdraw: asset.live && (!asset.isRetired || OPEN) };
-    const isAccepted = isTakedown ? applies[action] : model.actionsOf(who, asset)[action];
+    const applies = { hold: true, withdraw: !!asset.live && (!asset.isRetired || OPEN) };
+    // A job reaches a deleted asset that its requester cannot see.
+    const isAccepted =
+      applies[action] ?? model.actionsOf(who, { ...asset, isDeleted: false })[action];
     const isDecision = action === 'approve' || action === 'reject';
     // A second approval by one person changes nothing, whether or not it is refused.
     openIf(isAccepted === OPEN && !isDecision);

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { DEFAULT_MODEL } from '../src/processing/tagging/local/siglip/releases.ts';
+import type { ChangesOptions } from './changes.ts';
 import type { SearchOptions } from './search.ts';
 import type { TaggingOptions } from './tagging.ts';
 import type { ThroughputOptions } from './throughput/main.ts';
@@ -49,6 +50,15 @@ program
   .option('--records <count>', 'how many', Number, 2000)
   .action(async ({ records }: { records: number }) => {
     await (await import('./first-import.ts')).benchFirstImport(records);
+  });
+
+program
+  .command('changes')
+  .description("retitling a feed's assets, undoing that and moving them, against importing them")
+  .option('--records <count>', 'how many are imported', Number, 1000)
+  .option('--grow-to <count>', 'measure again with this many, a multiple of the records', Number)
+  .action(async (options: ChangesOptions) => {
+    await (await import('./changes.ts')).benchChanges(options);
   });
 
 program

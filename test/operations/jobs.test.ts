@@ -74,6 +74,34 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test('a job stops when its requester loses the role for it', async () => {
+    const asset = await approved('kept');
+    await library.addUser('demoted', 'approver');
+    const { body } = await library.post('demoted', '/folders/move', { from: '/kept', to: '/lost' });
+    await library.request('admin', 'PATCH', '/api/users/demoted', { role: 'viewer' });
+    await expect(library.settle()).rejects.toThrow('no longer has the role approver');
+    expect((await library.get(`/jobs/${body.id}`)).state).toBe('failed');
+    expect((await library.view(asset)).path).toBe('/kept/a.txt');
+  });
+
+  test('a rename is not called done if its requester can no longer reach the folder', async () => {
+    await approved('west');
+    await library.addUser('west', 'approver', { folders: ['/west', '/coast'] });
+    const move = { from: '/west', to: '/coast' };
+    const { body } = await library.post('west', '/folders/move', move);
+    await library.request('admin', 'PATCH', '/api/users/west', { folders: ['/east'] });
+    await expect(library.settle()).rejects.toThrow('can no longer reach /west');
+    expect((await library.get(`/jobs/${body.id}`)).state).toBe('failed');
+  });
+
+  test('a dry run needs no reason and no folder', async () => {
+    await approved('counted');
+    for (const action of ['hold', 'move'])
+      expect(
+        (await start('legal', action, { folder: '/counted' }, { dryRun: true })).body,
+      ).toMatchObject({ total: 1 });
+  });
+
   test('approving many passes over withdrawn bytes, and over what came after it was asked for', async () => {
     const bytes = randomUUID();
     const recalled = await approved('recalled', bytes);

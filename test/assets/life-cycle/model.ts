@@ -148,14 +148,16 @@ export class Model {
     const hasFailed = isWaiting(asset) && proposal.work === 'failed';
     const isCancelled = proposal?.state === 'cancelled';
     const decides = reviews && isWaiting(asset) && !hasFailed;
-    const hasTurn = decides && (proposal.work === 'due' || isTurnOf(who, asset));
+    // While steps run, it is open whether the stages are known yet.
+    const hasTurn = decides && (isTurnOf(who, asset) || (proposal.work === 'due' && OPEN));
     const approves = decides && holds.length === 0 && mayApprove(who, proposal);
     const retries = changes && (isAdmin || newestOf(asset).sent.by === who);
     return {
       edit: edits,
       sendVersion: edits,
       move: reviews,
-      approve: approves && (proposal.votes.includes(who) ? OPEN : hasTurn),
+      // A repeated approval changes nothing, and it is open whether it is refused.
+      approve: proposal?.votes.includes(who) ? OPEN : approves && hasTurn,
       reject: hasTurn,
       withdraw: takesPart && isApprover(who) && !!live && (!isStopped(asset) || OPEN),
       hold: takesPart && isApprover(who),
@@ -192,8 +194,8 @@ export class Model {
     const newest = newestOf(asset);
     const isNewFile = file !== newest.sent.file;
     const keepsRejectedFile = hasRejectedFile(asset) && !isNewFile;
-    const base = isRejected(asset) ? (asset.live ?? newest) : newest;
-    const { sent } = keepsRejectedFile ? newest : base;
+    const base = isRejected(asset) && !keepsRejectedFile ? (asset.live ?? newest) : newest;
+    const { sent } = base;
     const supplied = by === 'feed' ? metadata : { ...sent.supplied, ...metadata };
     const isBlind = by !== 'feed' && this.sightOf(by, asset) === 'live';
     openIf(isBlind && hasRejectedFile(asset) && filesOf(asset).includes(file));
@@ -238,6 +240,8 @@ export class Model {
   move(asset, who, folder) {
     openIf([asset.live, asset.proposal].some((it) => it && this.folderOf(it) === folder));
     openIf(!isFiled(asset));
+    // It is open whether a move by its own sender sends a rejected asset back to review.
+    openIf(isRejected(asset) && !mayApprove(who, asset.proposal));
     const votes = isWaiting(asset) ? asset.proposal.votes : [];
     this.#change(asset, who, mayApprove, (it) => ({ ...it, pinned: folder, isConfined: false }));
     if (asset.proposal) asset.proposal.votes = votes;
@@ -248,7 +252,7 @@ export class Model {
     const { live, proposal } = asset;
     const isFile = hasRejectedFile(asset);
     const isOwn = proposal?.author === who;
-    if (isRejected(asset) && live && !isOwn && !(isFile && isEnough(who, proposal))) {
+    if (isRejected(asset) && live && !isOwn && !(isFile && isApprover(who))) {
       // Someone else has edited this person's file since, so it is unclear whose it is.
       openIf(isFile && proposal.sent.by === who);
       asset.proposal = undefined;
@@ -258,7 +262,7 @@ export class Model {
     if (isInLive) asset.live = change(live);
     if (!isEnough(who, newest)) {
       // A proposal that an approver touches up is still its author's.
-      const author = isApprover(who) ? asset.proposal?.author : undefined;
+      const author = mayApprove(who, newest) ? asset.proposal?.author : undefined;
       this.#propose(asset, change(revisionOf(newest)), who, {
         staysRejected: hasRejectedFile(asset),
       });
@@ -451,6 +455,8 @@ export class Model {
       );
       return false;
     }
+    for (const asset of this.assets.filter((it) => revisionsIn(from, [it]).length > 0))
+      asset.rerun &&= OPEN;
     for (const revision of moved) revision.pinned = to;
     if (from === this.limit) this.limit = to;
     return true;

@@ -1,10 +1,14 @@
+import { basename, dirname } from 'node:path/posix';
 import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
+import { senderName } from '../../../storage/catalog/feed-of.ts';
 import type { Withdrawal, Asset } from '../../../storage/catalog/tables.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
+import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
+import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
-import { goLive, takeDown } from '../live.ts';
+import { goLive, narrowedByEdits, narrowWindow, takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import {
@@ -17,13 +21,15 @@ import {
   type Checkpoint,
 } from '../revisions.ts';
 import { dropIncoming, cancelVersion, stopRun, redo } from '../runs.ts';
-import { newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
+import { placementByHand } from './edit.ts';
 
 /** How an asset stood before an import changed it. */
 export interface Before {
   live?: Checkpoint;
   proposed?: Checkpoint;
   isRetired: boolean;
+  /** It had no file yet. */
+  isUnfetched: boolean;
   withdrawal: Withdrawal | null;
   hashes: RecordHashes;
 }
@@ -32,10 +38,14 @@ export function beforeChange(state: AssetState): Before {
   const { retiredAt, withdrawal, rawRecordHash, metadataHash, contentRevision, modifiedAt } =
     state.asset;
   const hashes = { rawRecordHash, metadataHash, contentRevision, modifiedAt };
+  // An undo does not bring back a delivery that has no bytes, so the next import has to fetch them.
+  if (incomingOf(state)?.version.receivedBy === senderName(state.asset.space))
+    Object.assign(hashes, { rawRecordHash: null, contentRevision: null });
   return {
     live: liveCheckpoint(state),
     proposed: proposedCheckpoint(state),
     isRetired: retiredAt !== null,
+    isUnfetched: newestOf(state).version.sha256 === null,
     withdrawal,
     hashes,
   };
@@ -49,11 +59,12 @@ type Edited = Pick<Asset, (typeof EDITED)[number]>;
  */
 export function undo(
   draft: Draft,
-  { importId, before }: { importId: string; before: Before },
+  { importId, before, renames }: { importId: string; before: Before; renames: FolderMove[] },
 ): void {
   const { asset } = draft;
   const [content, { arrival }] = [reviewedContentOf(newestOf(draft)), asset];
   let inputs = inputsOf(draft);
+  const narrowed = narrowedByEdits(draft);
   dropIncoming(draft);
   dropRejectedProposal(draft);
   const latest = pick(asset, EDITED);
@@ -69,21 +80,21 @@ export function undo(
     // The steps of another version last ran on that version's own revision.
     if (asset.arrival !== arrival) inputs = inputsOf(draft);
     const hasLaterEdits = !isSameIn(['edits', 'tagEdits'], asset, { ...asset, ...edited });
-    Object.assign(asset, edited);
-    derive(draft);
+    applyEdits(draft, checkpoint, edited, renames);
     return hasLaterEdits;
   };
 
   if (before.live) returnTo(before.live, approved);
   if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true });
   else takeDown(draft);
+  narrowWindow(draft, narrowed);
   if (!before.live) asset.withdrawal ??= before.withdrawal;
 
   // What was rejected beside a live revision comes back only as it was, and only if nobody has built on that.
   const isOutdated =
     before.live &&
     before.proposed?.status === 'rejected' &&
-    (isWithdrawn || !isSameIn(EDITED, latest, revisionNumbered(draft, before.live.revision)));
+    (isWithdrawn || !isEditedAlike(latest, revisionNumbered(draft, before.live.revision)));
   const proposed = isOutdated ? undefined : before.proposed;
   const isAsItWas = before.live && proposed?.status === 'rejected';
   let needsReview = isWithdrawn && before.live !== undefined;
@@ -93,9 +104,8 @@ export function undo(
         proposed,
         isAsItWas ? pick(revisionNumbered(draft, proposed.revision), EDITED) : latest,
       ) || needsReview;
-  else if (!isSameIn(EDITED, approved, latest)) {
-    Object.assign(asset, latest);
-    derive(draft);
+  else if (before.live && !isEditedAlike(approved, latest)) {
+    applyEdits(draft, before.live, latest, renames);
     needsReview = true;
   }
   const { version } = newestOf(draft);
@@ -117,6 +127,35 @@ export function undo(
     changes: changesBetween(content, reviewedContentOf(newestOf(draft))),
   });
   if (version.status !== 'failed') proceed(draft, outdatedSteps(draft, inputs));
+}
+
+function isEditedAlike(one: Edited, other: Edited): boolean {
+  const byHand = (edited: Edited): Edited => ({ ...edited, placement: placementByHand(edited) });
+  return isSameIn(EDITED, byHand(one), byHand(other));
+}
+
+/** Unless a person has moved the asset since, it goes back to the checkpoint's folder, whatever that is called now. */
+function applyEdits(
+  draft: Draft,
+  { revision, path }: Checkpoint,
+  edited: Edited,
+  renames: FolderMove[],
+): void {
+  const { asset } = draft;
+  Object.assign(asset, edited);
+  if (path !== null && !placementByHand(edited)) {
+    const { placement, allowedFolders } = revisionNumbered(draft, revision);
+    Object.assign(asset, { placement, allowedFolders });
+    derive(draft);
+    const [was, folder] = [
+      dirname(path),
+      renames.reduce((at, move) => movedPath(move, at), dirname(path)),
+    ];
+    if (dirname(asset.path ?? path) !== was) asset.placement = edited.placement;
+    else if (folder !== was) asset.placement = { folder, name: basename(path), isFromRename: true };
+    asset.allowedFolders = edited.allowedFolders;
+  }
+  derive(draft);
 }
 
 /**

@@ -176,7 +176,9 @@ onEachSetUp((environment) => {
     const served = await link('earlier', [await assetIn('/kept')]);
     await library.addUser('free', 'viewer');
     const asFormat2 = [
-      ...['granted_folders', 'folder_moves', 'folders'].map((table) => `drop table ${table}`),
+      ...['granted_folders', 'folder_moves', 'folder_renames', 'folders'].map(
+        (table) => `drop table ${table}`,
+      ),
       ...['users', 'shares'].map((table) => `alter table ${table} rename folder_ids to folders`),
       `create table folders (path text primary key)`,
       `insert into folders values ('/kept'), ('/made')`,

@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path/posix';
+import { basename, dirname } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../../platform/errors.ts';
 import { fieldValue, type Metadata } from '../../../platform/metadata.ts';
@@ -10,7 +10,7 @@ import { stagesOfAnyRule } from '../../approval/rules.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
 import { tally } from '../../approval/verdict.ts';
 import { folderFor } from '../../filing/folder-for.ts';
-import type { FolderMove } from '../../filing/move-folder.ts';
+import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
 import { metadataOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
@@ -83,8 +83,7 @@ export function move(draft: Draft, { folder, name }: { folder: string; name?: st
 /** Follows a folder to its new name. The live and the proposed revision each follow if they are in it. */
 export function followFolder(draft: Draft, { from, to }: FolderMove): void {
   const { asset } = draft;
-  const renamed = (path: string): string =>
-    isInside([from], path) ? join(to, path.slice(from.length)) : path;
+  const renamed = (path: string): string => movedPath({ from, to }, path);
   const follow = (): boolean => {
     const asked = stagesForNewest(draft);
     asset.allowedFolders &&= asset.allowedFolders.map(renamed);

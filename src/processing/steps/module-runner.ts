@@ -1,4 +1,5 @@
 import bytes from 'bytes';
+import { messageOf } from '../../platform/errors.ts';
 import { installedFile } from '../../platform/installation.ts';
 import { ProcessLostError, ProcessPool } from '../../platform/isolation/process-pool.ts';
 import type { StepInput } from './define-step.ts';
@@ -12,6 +13,31 @@ interface Options {
   parallelism: number;
 }
 
+function openPool(size: number): ProcessPool<ModuleService> {
+  const script = installedFile('dist/src/processing/steps/module-process.js');
+  return new ProcessPool({ script, size });
+}
+
+/**
+ * Loads a module as a run would, but does not call its step. If that fails, it gives one sentence
+ * with the file, the cause and the remedy.
+ */
+export async function whyModuleFails(
+  module: string,
+  { memory = Infinity, timeout = 60_000 }: Partial<Pick<Options, 'memory' | 'timeout'>> = {},
+): Promise<string | undefined> {
+  const pool = openPool(1);
+  try {
+    await pool.call('load', { module, memory }, { timeoutMs: timeout });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ProcessLostError)) return messageOf(error);
+    return `${module} does not load (${error.message}), so check the code that runs when it is imported.`;
+  } finally {
+    await pool.close();
+  }
+}
+
 /** Runs one step's module in child processes of its own, where a fault costs only that attempt. */
 export class ModuleRunner {
   readonly #options: Options;
@@ -19,10 +45,7 @@ export class ModuleRunner {
 
   constructor(options: Options) {
     this.#options = options;
-    this.#pool = new ProcessPool({
-      script: installedFile('dist/src/processing/steps/module-process.js'),
-      size: options.parallelism,
-    });
+    this.#pool = openPool(options.parallelism);
   }
 
   async run(input: StepInput, signal?: AbortSignal): Promise<Reply> {

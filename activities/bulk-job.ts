@@ -4,6 +4,7 @@ import { applyJob } from '../src/operations/jobs/apply-job.ts';
 import { nextAssetsOf, type JobAsset } from '../src/operations/jobs/job-assets.ts';
 import { requesterOf } from '../src/operations/jobs/job-request.ts';
 import { lockJob, finishJob, findJob, updateJob } from '../src/operations/jobs/jobs.ts';
+import { collectResults } from '../src/operations/jobs/results.ts';
 import { UnreachableError, messageOf, PermanentError } from '../src/platform/errors.ts';
 import type { JobRun, Summary } from '../workflows/contract.ts';
 import { reportFailure } from './plumbing/failures.ts';
@@ -19,7 +20,13 @@ const BUDGET = { retries: 5, delay: 1000 };
 
 const whileRunning = guardOfRuns(
   (tx, { jobId }: JobRun) => lockJob(tx, jobId),
-  ({ total, changed, passedOver }) => ({ total, changed, passedOver }),
+  ({ total, changed, unfinished, failed, passedOver }) => ({
+    total,
+    changed,
+    unfinished,
+    failed,
+    passedOver,
+  }),
 );
 
 export async function advanceJob(
@@ -50,6 +57,7 @@ export async function advanceJob(
 function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress): Promise<Summary> {
   const { catalog, stopping } = services;
   let assets: JobAsset[] = [];
+  let collected = 0;
   return takeTurn(TURN_MS, stopping, async () => {
     if (assets.length === 0) {
       const job = await findJob(catalog.db, run.jobId);
@@ -57,9 +65,11 @@ function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress):
     }
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {
-      await (assets.length > 0 ? applyJob(tx, services, job, assets) : finishJob(tx, job, 'done'));
+      collected = await collectResults(tx, services.config, job, collected);
+      if (assets.length > 0) await applyJob(tx, services, job, assets);
+      else if (job.unfinished === 0) await finishJob(tx, job, 'done');
       cursor = job.cursor;
-      show(`${job.changed + job.passedOver} of ${job.total} assets`);
+      show(`${job.changed + job.passedOver - job.unfinished} of ${job.total} assets`);
     });
     const hadRoom = assets.some(({ position }) => position <= cursor);
     assets = assets.filter(({ position }) => position > cursor);

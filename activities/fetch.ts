@@ -7,6 +7,7 @@ import { BUCKET_SPACE } from '../src/sources/buckets/take-objects.ts';
 import { fetchUrl } from '../src/sources/urls/fetch-url.ts';
 import { withinHostLimit } from './plumbing/host-limit.ts';
 import type { StepWork } from './plumbing/run-step.ts';
+import { leaveToOthersIfLacking } from './plumbing/worker-services.ts';
 
 /** Gets the bytes of a version that arrived without them. */
 export const fetch: StepWork = (services, context) => {
@@ -15,6 +16,7 @@ export const fetch: StepWork = (services, context) => {
   if (url === null || isTransfer(url)) return fetchUrl(services, context);
   if (space === BUCKET_SPACE) return fetchObject(services, context);
   if (space === AEM_SPACE) return fetchFromAem(services, context);
+  leaveToOthersIfLacking(services, `feeds.${space}`);
   const limit = services.config.feeds.get(space)?.downloadsPerHost ?? Infinity;
   return withinHostLimit(`${space} ${hostOf(url)}`, limit, () => fetchUrl(services, context));
 };

@@ -27,7 +27,7 @@ import type { ImportRun, Summary } from '../workflows/contract.ts';
 import { reportFailure } from './plumbing/failures.ts';
 import type { ShowProgress } from './plumbing/heartbeat.ts';
 import { guardOfRuns, takeTurn } from './plumbing/long-work.ts';
-import type { WorkerServices } from './plumbing/worker-services.ts';
+import { leaveToOthersIfLacking, type WorkerServices } from './plumbing/worker-services.ts';
 
 /** One activity applies changes for this long, which keeps the workflow's history short. */
 const TURN_MS = 60_000;
@@ -48,6 +48,7 @@ export async function planImport(
   const summary = await whileRunning(catalog, run);
   const row = await findImport(catalog.db, run.importId);
   if (summary.hasStopped || row.plan) return summary;
+  leaveToOthersIfLacking(services, `feeds.${row.feed}`);
 
   function onRead(recordsRead: number): void {
     show(`${recordsRead} records read`);
@@ -94,14 +95,13 @@ export function cancelImport({ catalog }: WorkerServices, run: ImportRun): Promi
 }
 
 /** Watches for a while, and says whether the feed is still to be watched. */
-export async function watchFolders(
-  { catalog, config }: WorkerServices,
-  name: string,
-): Promise<boolean> {
-  const watched = watchedSourcesOf(config.feeds.get(name));
-  if (watched.length === 0) return false;
+export async function watchFolders(services: WorkerServices, name: string): Promise<boolean> {
+  const { catalog, config } = services;
   const { cancellationSignal: signal } = Context.current();
   for (const deadline = Date.now() + WATCH_TURN_MS; Date.now() < deadline;) {
+    leaveToOthersIfLacking(services, `feeds.${name}`);
+    const watched = watchedSourcesOf(config.feeds.get(name));
+    if (watched.length === 0) return false;
     await importIfChanged(catalog, name, watched);
     await sleep(pauseBetweenListings(watched), undefined, { signal });
   }

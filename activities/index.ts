@@ -1,5 +1,4 @@
 import { acceptSignal, recordIgnoredSignal } from '../src/assets/signals/signals.ts';
-import type { CustomStep } from '../src/assets/steps/custom-steps.ts';
 import { resumeAfterReset, acceptCancellation } from '../src/assets/runs/runs.ts';
 import type {
   DecideSignal,
@@ -36,7 +35,7 @@ import { publish } from './publish.ts';
 import { runStep, type StepWork } from './plumbing/run-step.ts';
 import { tag } from './tag.ts';
 import { transcode } from './transcode.ts';
-import type { WorkerServices } from './plumbing/worker-services.ts';
+import { leaveToOthersIfLacking, type WorkerServices } from './plumbing/worker-services.ts';
 
 export interface Activities extends Record<
   StepName,
@@ -64,7 +63,7 @@ export function createActivities(services: WorkerServices): Activities {
     (name: StepName, work: StepWork<RunStatus | Skipped | Added>) =>
     (run: Run): Promise<RunStatus | Skipped | Added> =>
       runStep(services, { run, name, options: config.steps[name] }, work);
-  return {
+  const activities: Activities = {
     fetch: builtIn('fetch', fetch),
     move: builtIn('move', move),
     enrich: builtIn('enrich', enrich),
@@ -73,8 +72,10 @@ export function createActivities(services: WorkerServices): Activities {
     mapTaxonomy: builtIn('mapTaxonomy', mapTaxonomy),
     transcode: builtIn('transcode', transcode),
     customStep(run, name, earlierAttempts) {
-      // A worker polls only the task queues of the steps that it has.
-      const options = config.customSteps.get(name) as CustomStep;
+      leaveToOthersIfLacking(services, `customSteps.${name}`);
+      const options = config.customSteps.get(name);
+      // The sweep gives this run a successor without the step.
+      if (!options) throw new Error(`The rules no longer have the step ${name}.`);
       return runStep(services, { run, name, options, earlierAttempts }, customStep(name, options));
     },
     approve: (run) => withHeartbeat(log, () => approve(services, run)),
@@ -95,4 +96,12 @@ export function createActivities(services: WorkerServices): Activities {
     cancelJob: (run) => withHeartbeat(log, () => recordJobCancellation(services, run)),
     doChores: () => withHeartbeat(log, () => doChores(services)),
   };
+  // Every activity begins by the rules in force.
+  const following = Object.entries(activities).map(
+    ([name, activity]: [string, (...input: unknown[]) => unknown]) => [
+      name,
+      (...input: unknown[]) => withHeartbeat(log, services.follow).then(() => activity(...input)),
+    ],
+  );
+  return Object.fromEntries(following) as Activities;
 }

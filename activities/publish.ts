@@ -11,9 +11,10 @@ import type { Db } from '../src/storage/catalog/catalog.ts';
 import { isClosed } from '../src/storage/catalog/closure.ts';
 import type { PublishRun } from '../workflows/contract.ts';
 import { reportFailure } from './plumbing/failures.ts';
-import type { WorkerServices } from './plumbing/worker-services.ts';
+import { leaveToOthersIfLacking, type WorkerServices } from './plumbing/worker-services.ts';
 
 export async function publish(services: WorkerServices, run: PublishRun): Promise<'done' | 'more'> {
+  leaveToOthersIfLacking(services, `publish.${run.target}`);
   const outcome = await reconcile(services, run);
   await resumeLaterSteps(services, run.assetId);
   return outcome;

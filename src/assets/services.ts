@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { filePath, duration, period } from '../platform/config-values.ts';
+import { duration, period } from '../platform/config-values.ts';
 import { timeZoneSchema } from '../platform/dates.ts';
 import { fetchConfigSchema } from '../processing/fetching/downloader.ts';
 import { lookupConfigSchema } from '../processing/lookup/lookup.ts';
@@ -9,6 +9,7 @@ import { businessRulesSchema } from '../processing/rules/business-rules.ts';
 import type { Condition } from '../processing/rules/condition.ts';
 import { taggingConfigSchema } from '../processing/tagging/create-tagger.ts';
 import { mappingConfigSchema } from '../processing/taxonomy/map-terms.ts';
+import type { Taxonomy } from '../processing/taxonomy/taxonomy.ts';
 import type { ServicesWith } from '../storage/services.ts';
 import { accessConfigSchema, hubConfigSchema } from './access/config.ts';
 import { approvalRulesSchema } from './approval/rules.ts';
@@ -31,8 +32,6 @@ export function assetsSections(baseFolder: string) {
     businessRules: businessRulesSchema,
     lookup: lookupConfigSchema.optional(),
     tagging: taggingConfigSchema(baseFolder),
-    taxonomy: filePath(baseFolder).optional(),
-    taxonomyLanguage: z.string().optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     access: accessConfigSchema,
@@ -58,6 +57,7 @@ type Sections = z.output<z.ZodObject<ReturnType<typeof assetsSections>>>;
 
 /** The part of the configuration that this floor (layer of the source) may use. */
 export interface Config extends Sections {
+  taxonomy: Taxonomy;
   feeds: ReadonlyMap<string, { folder?: string; approval?: 'auto' | 'manual' }>;
   publish: ReadonlyMap<string, Pick<Condition, 'folder' | 'metadata'>>;
 }

@@ -13,7 +13,7 @@ interface Options extends ActionOptions {
 const ACTIONS = [
   ['retry', 'resume failed or cancelled assets at the step where they stopped'],
   ['cancel', 'stop processing assets, or stop waiting for their approval'],
-  ['reprocess', 'run steps again after a rule, profile, model or taxonomy has changed'],
+  ['reprocess', 'run steps again, as after a change of the model or of a module'],
   ['delete', 'delete assets, reversibly'],
   ['restore', 'bring back deleted assets, or with --status retired, retired ones'],
   ['purge', 'destroy deleted assets for good, and free their storage'],
@@ -32,10 +32,12 @@ export function addActionCommands(program: Command): void {
         );
       });
     if (action === 'reprocess')
-      command.option(
-        '--steps <list>',
-        'of move,enrich,lookup,tag,mapTaxonomy,transcode and custom steps (default: all)',
-      );
+      command
+        .option(
+          '--steps <list>',
+          'of move,enrich,lookup,tag,mapTaxonomy,transcode and custom steps (default: all)',
+        )
+        .option('--wait', 'wait until every asset has its result, as a filter always does');
   }
 
   withAssets(program.command('move'))

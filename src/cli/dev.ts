@@ -1,9 +1,8 @@
 import { fork } from 'node:child_process';
+import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import { ADMIN } from '../assets/access/caller.ts';
 import { signInLink } from '../assets/access/credentials.ts';
-import { requireModules } from '../assets/steps/custom-steps.ts';
-import { queuesOf } from '../assets/steps/step-options.ts';
 import { startServer, type RunningServer } from '../http/start-server.ts';
 import { lockDataFolder } from '../platform/folder-lock.ts';
 import { installedFile } from '../platform/installation.ts';
@@ -12,7 +11,8 @@ import { requireFreePort } from '../platform/ports.ts';
 import { publicUrl, type Settings } from '../platform/settings.ts';
 import { shutdownSignal, whenAborted } from '../platform/shutdown.ts';
 import { workflowsUrl } from '../platform/temporal/addresses.ts';
-import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
+import { loadConfig } from '../runtime/config/load-config.ts';
+import { requireModules } from '../runtime/config/modules.ts';
 import { openServices } from '../runtime/services.ts';
 import { startEmbeddedTemporal } from '../runtime/temporal/embedded/server.ts';
 
@@ -21,13 +21,13 @@ const PROGRAM = installedFile('bin/millrace.js');
 /** Runs the server in this process, and Temporal and a worker as its children. */
 export async function runDev(settings: Settings, options: { worker: boolean }): Promise<void> {
   const { MILLRACE_DATA: folder, MILLRACE_TEMPORAL_PORT: temporalPort } = settings;
-  const services = await openServices('millrace', settings);
-  const { log, config } = services;
+  await mkdir(folder, { recursive: true, mode: 0o700 });
   const lock = lockDataFolder(folder);
   // Report problems that would stop a child process now, not after a download or on every restart.
   await requireFreePort(settings.MILLRACE_HOST, settings.MILLRACE_PORT, 'MILLRACE_PORT');
-  await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
-  if (options.worker) requireModules(config.customSteps, queuesOf(config));
+  if (options.worker) await requireModules((await loadConfig(settings.MILLRACE_CONFIG)).sections);
+  const services = await openServices('millrace', settings);
+  const { log } = services;
 
   const stop = shutdownSignal();
   // During start-up there is nothing to drain, so just exit. That also stops Temporal.

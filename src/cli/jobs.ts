@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import ms from 'ms';
 import { createClient, type Client } from '../client/client.ts';
 import type { Job } from '../operations/jobs/jobs.ts';
 import { follow } from './follow.ts';
@@ -52,13 +53,13 @@ function routeOf(id: string): string {
 async function report(method: string, route: string, { wait, json }: Options): Promise<void> {
   const api = createClient();
   const first = await api.call<Job>(method, route);
-  const job = wait ? await followJob(api, first) : first;
+  const job = wait ? await followJob(askAbout(api, first)) : first;
   return json ? printJson(job) : console.log(describeOutcome(job));
 }
 
 /** Follows a job that has just been started, or a dry run, and prints what came of it. */
 export async function reportJob(api: Client, started: Job, { json }: Options): Promise<void> {
-  const job = started.id === null ? started : await followJob(api, started);
+  const job = started.id === null ? started : await followJob(askAbout(api, started));
   if (json) return printJson(job);
   printTable((job.examples ?? []).map((path) => [path]));
   for (const { id, path, reason } of job.passedOverAssets)
@@ -71,24 +72,31 @@ export async function reportJob(api: Client, started: Job, { json }: Options): P
   console.log(`${finding}. Nothing was changed.`);
 }
 
-/** Waits until the job has ended. The command fails unless the job is then done. */
-export async function followJob(api: Client, { id }: Job): Promise<Job> {
+export function askAbout(api: Client, { id }: Job): () => Promise<Job> {
+  return () => api.call<Job>('GET', `/jobs/${id}`);
+}
+
+/** Waits until the job has ended. The command fails unless it is then done, with no asset that has failed. */
+export async function followJob(ask: () => Promise<Job>): Promise<Job> {
   const job = await follow(
-    () => api.call<Job>('GET', `/jobs/${id}`),
+    ask,
     ({ state }) => state !== 'running',
-    (it) => `Job ${id}: ${progressOf(it)}`,
+    (it) => `Job ${it.id}: ${progressOf(it)}`,
   );
-  if (job.state !== 'done') process.exitCode = 1;
+  if (job.state !== 'done' || job.failed > 0) process.exitCode = 1;
   return job;
 }
 
-function progressOf({ changed, passedOver, total }: Job): string {
-  return `${changed + passedOver} of ${total}`;
+export function progressOf({ changed, passedOver, unfinished, total, secondsLeft }: Job): string {
+  const left = secondsLeft ? `, about ${ms(secondsLeft * 1000, { long: true })} left` : '';
+  return `${changed + passedOver - unfinished} of ${total}${left}`;
 }
 
 export function describeOutcome(job: Job): string {
   const passedOver = job.passedOver > 0 ? `; it did not apply to ${job.passedOver}` : '';
-  const soFar = `${job.action}: ${counted(job.changed, 'asset')}${passedOver}`;
+  const failed =
+    job.failed > 0 ? `, of which ${job.failed} failed (see \`millrace failures\`)` : '';
+  const soFar = `${job.action}: ${counted(job.changed, 'asset')}${failed}${passedOver}`;
   if (job.state === 'done') return soFar;
   return printable(
     `${soFar}. The job's state is ${job.state}, at ${progressOf(job)}. ${job.error ?? ''}`.trim(),

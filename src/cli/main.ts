@@ -17,6 +17,7 @@ import { addMetadataCommands } from './metadata.ts';
 import { addOperationCommands } from './operations.ts';
 import { printable } from './output.ts';
 import { addRoleCommands } from './roles.ts';
+import { addRuleCommands } from './rules.ts';
 import { addStatusCommand } from './status.ts';
 import { addUploadCommand } from './upload.ts';
 import { addUserCommands } from './users.ts';
@@ -28,6 +29,7 @@ const program = new Command('millrace')
 
 addRoleCommands(program);
 addInitCommand(program);
+addRuleCommands(program);
 addUploadCommand(program);
 addStatusCommand(program);
 addDecisionCommands(program);

@@ -8,7 +8,7 @@ import type { Job } from '../operations/jobs/jobs.ts';
 import type { Queue } from '../operations/queue.ts';
 import type { Undelivered } from '../outlets/events/undelivered.ts';
 import { follow } from './follow.ts';
-import { describeOutcome, followJob } from './jobs.ts';
+import { askAbout, describeOutcome, progressOf } from './jobs.ts';
 import { counted, printJson } from './output.ts';
 import { addCommand, report } from './report.ts';
 import { filterOf, withFilterOptions } from './selection.ts';
@@ -125,21 +125,20 @@ async function publish(options: Options): Promise<void> {
   const { target, wait, json } = options;
   const api = createClient();
   const request = { action: 'publish', target, filter: filterOf(options) };
-  const job = await followJob(api, await api.call<Job>('POST', '/jobs', { json: request }));
+  const job = await follow(
+    askAbout(api, await api.call<Job>('POST', '/jobs', { json: request })),
+    (it) => it.state !== 'running' || (!wait && it.changed + it.passedOver >= it.total),
+    (it) => `Job ${it.id}: ${progressOf(it)}`,
+  );
 
-  const ask = async (): Promise<Queue['targets']> =>
-    (await api.call<Queue>('GET', '/queue')).targets.filter(
-      ({ name }) => (target ?? name) === name,
-    );
-  const describe = (targets: Queue['targets']): string =>
-    targets
-      .map((it) => `${it.name}: ${it.queued + it.active} to go, ${it.failed} failed`)
-      .join('; ');
-  const targets = wait
-    ? await follow(ask, (all) => all.every((it) => it.queued + it.active === 0), describe)
-    : await ask();
-  if (wait && targets.some(({ failed }) => failed > 0)) process.exitCode = 1;
-  if (job.state !== 'done') console.error(describeOutcome(job));
+  const { targets: all } = await api.call<Queue>('GET', '/queue');
+  const targets = all.filter(({ name }) => (target ?? name) === name);
+  const hasStopped = job.state === 'failed' || job.state === 'cancelled';
+  if (hasStopped) console.error(describeOutcome(job));
+  if (hasStopped || (wait && targets.some(({ failed }) => failed > 0))) process.exitCode = 1;
+  const standing = targets.map(
+    (it) => `${it.name}: ${it.queued + it.active} to go, ${it.failed} failed`,
+  );
   if (json) printJson({ ...job, targets });
-  else console.log(`Queued ${counted(job.changed, 'asset')}. ${describe(targets)}`);
+  else console.log(`Queued ${counted(job.changed, 'asset')}. ${standing.join('; ')}`);
 }

@@ -1,5 +1,4 @@
 import { type Command } from 'commander';
-import { requireModules } from '../assets/steps/custom-steps.ts';
 import { QUEUES, queuesOf } from '../assets/steps/step-options.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { requireSharedSecrets } from '../platform/secrets.ts';
@@ -45,18 +44,18 @@ export function addRoleCommands(program: Command): void {
       const { openWorkerServices } = await import('../../activities/plumbing/worker-services.ts');
       const { runWorker } = await import('../runtime/worker.ts');
       const shared = await openServices('worker', readSettings());
-      const queues = chosenQueues(shared.config, options.queues);
-      const services = await openWorkerServices(shared, stop);
-      await runWorker(services, queues);
+      const queues =
+        options.queues === undefined ? undefined : chosenQueues(shared.config, options.queues);
+      const services = await openWorkerServices(shared, stop, queues);
+      await runWorker(services);
       await services.close();
     });
 }
 
-function chosenQueues(config: Config, list: string | undefined): string[] {
+function chosenQueues(config: Config, list: string): string[] {
   const known = queuesOf(config);
-  const queues = [...new Set(list?.split(',').map((name) => name.trim()) ?? known)];
+  const queues = [...new Set(list.split(',').map((name) => name.trim()))];
   if (queues.some((queue) => !known.includes(queue)))
     throw new PermanentError(`--queues: Choose from ${known.join(',')}.`);
-  requireModules(config.customSteps, queues);
   return queues;
 }

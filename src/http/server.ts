@@ -135,6 +135,7 @@ export async function createServer(
   await app.register(
     (api, _, done) => {
       api.addHook('onRequest', (request) => authorise(request, context));
+      api.addHook('onRequest', () => context.rules.refresh(context.catalog.db));
       api.get('/openapi.json', { config: { allow: 'viewer' } }, () => app.swagger());
       for (const routes of API_ROUTES) mount(api, routes);
       done();

@@ -9,7 +9,8 @@ import { PRIORITY } from '../storage/catalog/outbox.ts';
 import { busyWork } from './busy-work.ts';
 import { isPaused } from './queue.ts';
 import type { Services } from './services.ts';
-import { unpolledQueues } from './workers.ts';
+import { unpolledQueues } from './processes.ts';
+import { checkProcesses } from './rules/status.ts';
 
 const LEVELS = ['ok', 'warn', 'critical'] as const;
 const LONGEST_CHECK_MS = 3000;
@@ -39,6 +40,8 @@ const CHECKS = {
     if (idle.length > 0) return ['critical', `no worker polls: ${idle.join(', ')}`];
     return (await isPaused(catalog.db)) ? ['warn', 'processing is paused'] : ['ok', 'polling'];
   },
+
+  rules: checkProcesses,
 
   /**
    * Counts only interactive work. An import's backlog is expected, and an asset that is waiting for

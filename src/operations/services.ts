@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Config as ConfigBelow } from '../aem/services.ts';
 import type { ServicesWith } from '../storage/services.ts';
 import { retentionConfigSchema } from './housekeeping/retention.ts';
+import type { RuleHistory } from './rules/rule-sets.ts';
 
 /** The sections of the configuration file that concern keeping Millrace running. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
@@ -20,4 +21,4 @@ type Sections = z.output<z.ZodObject<ReturnType<typeof operationsSections>>>;
 /** The part of the configuration that this floor (layer of the source) may use. */
 export type Config = ConfigBelow & Sections;
 
-export type Services = ServicesWith<Config>;
+export type Services = ServicesWith<Config> & { rules: RuleHistory };

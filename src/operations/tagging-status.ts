@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Caller } from '../assets/access/caller.ts';
 import type { Services } from './services.ts';
-import { liveWorkers } from './workers.ts';
+import { liveProcesses } from './processes.ts';
 
 const AFTERWARDS = 'Tags will follow.';
 
@@ -20,7 +20,7 @@ export async function taggingStatus(
   caller: Caller,
 ): Promise<TaggingStatus> {
   if (config.tagging.type === 'none') return { state: 'off', message: null };
-  const reports = (await liveWorkers(catalog.db)).flatMap(({ modelStatus }) => modelStatus ?? []);
+  const reports = (await liveProcesses(catalog.db)).flatMap(({ model }) => model ?? []);
   if (reports.some(({ state }) => state === 'ready')) return { state: 'ready', message: null };
 
   const preparing = reports.find(({ state }) => state === 'preparing');

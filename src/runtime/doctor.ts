@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import sharp from 'sharp';
 import which from 'which';
 import { requireKnownTerms } from '../assets/approval/rules.ts';
-import { unpolledQueues } from '../operations/workers.ts';
+import { unpolledQueues } from '../operations/processes.ts';
 import { messageOf } from '../platform/errors.ts';
 import { createLogger } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
@@ -17,8 +17,11 @@ import { whyClosed } from '../storage/catalog/closure.ts';
 import { isCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
 import { loadConfig } from './config/load-config.ts';
-import type { Config } from './config/schema.ts';
-import { openServices } from './services.ts';
+import { requireModules } from './config/modules.ts';
+import type { Sections } from './config/schema.ts';
+import { versionWith } from '../operations/rules/rule-sets.ts';
+import { checkProcesses } from '../operations/rules/status.ts';
+import { openServices, type Services } from './services.ts';
 
 export interface Diagnosis {
   name: string;
@@ -33,7 +36,7 @@ interface Check {
   optional?: true;
   remedy: string;
   /** Says what it found, or throws. */
-  run: (settings: Settings, config: Config) => Promise<string>;
+  run: (settings: Settings, config: Sections) => Promise<string>;
 }
 
 const CHECKS: Check[] = [
@@ -51,14 +54,12 @@ const CHECKS: Check[] = [
   {
     name: 'restore',
     remedy: 'Run `millrace reconcile`, and then open the catalog as it says.',
-    async run(settings) {
-      const catalog = await openCatalog(settings);
-      const ask = async (): Promise<string | undefined> =>
-        (await isCurrentFormat(catalog)) ? whyClosed(catalog.db) : undefined;
-      const reason = await ask().finally(() => catalog.close());
-      if (reason) throw new Error(reason);
-      return 'shares, delivery and publishing are open';
-    },
+    run: (settings) =>
+      withServices(settings, async (services) => {
+        const reason = services && (await whyClosed(services.catalog.db));
+        if (reason) throw new Error(reason);
+        return 'shares, delivery and publishing are open';
+      }),
   },
   {
     name: 'Temporal',
@@ -86,14 +87,34 @@ const CHECKS: Check[] = [
   {
     name: 'workers',
     remedy: 'Run `millrace worker`, on this catalog, and check what its --queues leave out.',
-    async run(settings, config) {
-      const catalog = await openCatalog(settings);
-      const ask = async (): Promise<string[]> =>
-        (await isCurrentFormat(catalog)) ? unpolledQueues(catalog.db, config) : ['any queue'];
-      const idle = await ask().finally(() => catalog.close());
-      if (idle.length > 0) throw new Error(`No worker polls: ${idle.join(', ')}.`);
-      return 'every task queue is polled';
-    },
+    run: (settings) =>
+      withServices(settings, async (services) => {
+        const idle = services
+          ? await unpolledQueues(services.catalog.db, services.config)
+          : ['any queue'];
+        if (idle.length > 0) throw new Error(`No worker polls: ${idle.join(', ')}.`);
+        return 'every task queue is polled';
+      }),
+  },
+  {
+    name: 'rules',
+    optional: true,
+    remedy: 'See what `millrace plan` says, and give each process what it lacks.',
+    run: (settings) =>
+      withServices(settings, async (services) => {
+        if (!services?.rules.version) return 'the next start will put them in force';
+        const [status, detail] = await checkProcesses(services);
+        if (status !== 'ok') throw new Error(detail);
+        const { own, version } = services.rules;
+        if (own.exists && (await versionWith(services.catalog.db, own.rules)) !== version)
+          throw new Error(`${detail} ${own.file} has other rules.`);
+        return detail;
+      }),
+  },
+  {
+    name: 'modules',
+    remedy: 'Mend the module, or install what it imports beside it.',
+    run: (_, config) => requireModules(config).then(() => "every custom step's module loads"),
   },
   {
     name: 'taxonomy',
@@ -144,9 +165,9 @@ const CHECKS: Check[] = [
 
 /** Tries everything that Millrace depends on, from this machine. */
 export async function* diagnose(settings: Settings): AsyncGenerator<Diagnosis> {
-  let config: Config;
+  let config: Sections;
   try {
-    config = await loadConfig(settings.MILLRACE_CONFIG);
+    config = (await loadConfig(settings.MILLRACE_CONFIG)).sections;
     yield { name: 'configuration', status: 'ok', detail: 'valid' };
   } catch (error) {
     const remedy = 'Mend the file, and run this again for the other checks.';
@@ -173,6 +194,15 @@ export function judgePriorities(version: string): string {
   return 'this Temporal has them turned on by default';
 }
 
+/** There are none before the first start, or while the `catalog` check has a fault to report. */
+async function withServices(
+  settings: Settings,
+  check: (services?: Services) => Promise<string>,
+): Promise<string> {
+  const services = await openServices('doctor', settings, { asItIs: true }).catch(() => undefined);
+  return check(services).finally(() => services?.close());
+}
+
 async function tryCatalog(settings: Settings): Promise<string> {
   const catalog = await openCatalog(settings);
   const isCurrent = await isCurrentFormat(catalog).finally(() => catalog.close());
@@ -181,7 +211,7 @@ async function tryCatalog(settings: Settings): Promise<string> {
   return `${catalog.engine.name} answers, and belongs with this storage`;
 }
 
-async function tryStorage(settings: Settings, config: Config): Promise<string> {
+async function tryStorage(settings: Settings, config: Sections): Promise<string> {
   const store = await openStore(settings, config.limits);
   const key = randomUUID();
   try {
@@ -195,7 +225,7 @@ async function tryStorage(settings: Settings, config: Config): Promise<string> {
   }
 }
 
-async function tryModel(settings: Settings, config: Config): Promise<string> {
+async function tryModel(settings: Settings, config: Sections): Promise<string> {
   const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
   const log = createLogger('doctor', settings.MILLRACE_LOG_LEVEL);
   const tagger = createTagger(config.tagging, { taxonomy, log });

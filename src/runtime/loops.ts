@@ -1,16 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import path from 'node:path';
+import type { WorkerServices } from '../../activities/plumbing/worker-services.ts';
 import { applyDueReleaseDates } from '../assets/life-cycle/due-dates.ts';
 import { announceExpiries } from '../assets/release/expiring.ts';
 import { catchUpOnTags } from '../operations/jobs/catch-up.ts';
 import { isPaused } from '../operations/queue.ts';
-import { WORKER_HEARTBEAT_MS, recordWorkerHeartbeat, forgetWorker } from '../operations/workers.ts';
+import {
+  forgetProcess,
+  HEARTBEAT_MS,
+  queuesServing,
+  recordHeartbeat,
+  type ProcessReport,
+} from '../operations/processes.ts';
+import { onEachVersion, setUpOutlets } from '../operations/rules/follow.ts';
 import { EventSender } from '../outlets/events/deliveries.ts';
-import { addJournalCursors, relayJournal } from '../outlets/events/relay.ts';
+import { relayJournal } from '../outlets/events/relay.ts';
 import { channelsOf } from '../outlets/notifications/channels.ts';
 import { sendDigests } from '../outlets/notifications/digests.ts';
-import { followTargetSettings } from '../outlets/publishing/former-targets.ts';
 import { startDuePublications } from '../outlets/publishing/start-due.ts';
 import { noteSilentRemovals } from '../outlets/publishing/still-public.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
@@ -34,8 +42,6 @@ export interface Loops {
 /** The loops of servers and workers alike, so that either kind keeps the work going. */
 export async function startSharedLoops(services: Services, temporal: Temporal): Promise<Loops> {
   const { catalog, log } = services;
-  await followTargetSettings(services);
-  await addJournalCursors(services);
   const closure = await whyClosed(catalog.db);
   if (closure) log.warn(closure);
 
@@ -69,7 +75,13 @@ export async function startSharedLoops(services: Services, temporal: Temporal): 
 
 export async function startServerLoops(services: Services, temporal: Temporal): Promise<Loops> {
   const { config, log } = services;
+  const follow = onEachVersion(services, () => setUpOutlets(services));
+  await follow();
   const shared = await startSharedLoops(services, temporal);
+  const heartbeat = startHeartbeat(services, 'server', async () => {
+    await follow();
+    return { queues: [], lacks: {} };
+  });
 
   // The sweep must work even when Temporal has lost everything, including its Schedules.
   const sweep = new Sweep(services, temporal);
@@ -90,44 +102,64 @@ export async function startServerLoops(services: Services, temporal: Temporal): 
     repeat(`Notifying by ${channel.name}`, 1000, log, () => sendDigests(services, channel)),
   );
 
-  return { ...shared, stop: () => stopAll([shared, sweeping, ...events, ...alerts]) };
+  return { ...shared, stop: () => stopAll([shared, heartbeat, sweeping, ...events, ...alerts]) };
 }
 
 /**
- * The loops of a worker that is connected to Temporal. `onPauseRead` is told whether processing is
- * paused.
+ * The loops of a worker that is connected to Temporal. `onRead` is called each time that it has read the rules, and
+ * whether processing is paused.
  */
 export function startWorkerLoops(
-  services: Services,
-  { queues, tagger }: { queues: readonly string[]; tagger?: Tagger },
-  onPauseRead: (isPaused: boolean) => void,
+  services: WorkerServices & Services,
+  onRead: (isPaused: boolean) => void,
 ): Pick<Loops, 'stop'> {
-  const { catalog, settings, log } = services;
-  const id = randomUUID();
+  const { catalog, config, rules, settings, log } = services;
+  const tagger = (): Tagger | undefined =>
+    services.queues().includes('tagging') ? services.tagger : undefined;
 
-  // Temporal's own list of workers keeps dead ones for minutes, and knows nothing of their models.
-  const heartbeat = repeat("The worker's heartbeat", WORKER_HEARTBEAT_MS, log, async () => {
+  const heartbeat = startHeartbeat(services, 'worker', async () => {
     // A worker may have no port to probe, so a container's health check looks at this file's age.
     await writeFile(path.join(settings.MILLRACE_DATA, 'worker-alive'), '');
-    await recordWorkerHeartbeat(catalog.db, id, queues, tagger?.status);
+    const queues = services.queues();
+    const lacks = [...rules.lacks].filter(([owner]) =>
+      queuesServing(owner, config).some((queue) => queues.includes(queue)),
+    );
+    return { queues, lacks: Object.fromEntries(lacks), model: tagger()?.status };
   });
 
   // Only the worker knows when its model has become ready.
-  const tagging = repeat('Catching up on tags', WORKER_HEARTBEAT_MS, log, async () => {
-    if (tagger) await catchUpOnTags(catalog, tagger);
+  const tagging = repeat('Catching up on tags', HEARTBEAT_MS, log, async () => {
+    const own = tagger();
+    if (own) await catchUpOnTags(catalog, own);
   });
 
-  // Temporal cannot pause a task queue, so each worker has to stop polling it.
-  const pause = repeat('Following a pause', 500, log, async () =>
-    onPauseRead(await isPaused(catalog.db)),
-  );
+  // Temporal cannot pause a task queue, or tell of a new one, so each worker has to look.
+  let reported = rules.version;
+  const pause = repeat('Following a pause and the rules', 500, log, async () => {
+    await services.follow();
+    onRead(await isPaused(catalog.db));
+    if (reported !== rules.version) heartbeat.wake();
+    reported = rules.version;
+  });
 
-  return {
-    async stop() {
-      await stopAll([heartbeat, tagging, pause]);
-      await forgetWorker(catalog.db, id).catch(() => {});
-    },
-  };
+  return { stop: () => stopAll([heartbeat, tagging, pause]) };
+}
+
+/** Temporal's own list of workers keeps dead ones for minutes, and knows nothing of their models and rules. */
+function startHeartbeat(
+  { catalog, rules, log }: Services,
+  role: string,
+  look: () => Promise<Pick<ProcessReport, 'queues' | 'lacks' | 'model'>>,
+): Repeating {
+  const [id, name] = [randomUUID(), `${role} ${process.pid} on ${hostname()}`];
+  const loop = repeat(`The ${role}'s heartbeat`, HEARTBEAT_MS, log, async () => {
+    const found = await look();
+    const { version, hasOlderFile, own } = rules;
+    const report = { name, version, hasOlderFile, checksums: own.checksums, ...found };
+    await recordHeartbeat(catalog.db, id, report);
+  });
+  const forget = (): Promise<void> => forgetProcess(catalog.db, id).catch(() => {});
+  return { ...loop, stop: () => loop.stop().then(forget) };
 }
 
 async function stopAll(loops: Pick<Repeating, 'stop'>[]): Promise<void> {

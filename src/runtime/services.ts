@@ -1,18 +1,20 @@
-import { requireKnownTerms } from '../assets/approval/rules.ts';
 import { reindexRange } from '../assets/indexing/reindex-range.ts';
+import { lockRules } from '../operations/rules/rule-sets.ts';
 import { createLogger } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
-import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
 import { Blobs } from '../storage/blobs/blobs.ts';
 import { openStore } from '../storage/blobs/open-store.ts';
 import { bindStore, checkStore } from '../storage/blobs/store-identity.ts';
+import { isClosed } from '../storage/catalog/closure.ts';
 import { inBatches, migrate, requireCurrentFormat } from '../storage/catalog/migrate.ts';
 import { openCatalog } from '../storage/catalog/open-catalog.ts';
 import type { ServicesWith } from '../storage/services.ts';
-import { loadConfig } from './config/load-config.ts';
+import { readOwnFile } from './config/own-file.ts';
+import { RulesInForce } from './config/rules-in-force.ts';
 import type { Config } from './config/schema.ts';
+import { startWithFile } from './config/start-with-file.ts';
 
-export type Services = ServicesWith<Config>;
+export type Services = ServicesWith<Config> & { rules: RulesInForce };
 
 /** With `asItIs`, nothing is set up or upgraded. Read-only commands use that. */
 export async function openServices(
@@ -21,14 +23,10 @@ export async function openServices(
   { asItIs = false } = {},
 ): Promise<Services> {
   const log = createLogger(role, settings.MILLRACE_LOG_LEVEL);
-  const config = await loadConfig(settings.MILLRACE_CONFIG);
-  const taxonomy = await loadTaxonomy(config.taxonomy, {
-    language: config.taxonomyLanguage,
-    onNote: (note) => log.warn(note),
-  });
-  if (!asItIs) requireKnownTerms(config.approval, taxonomy);
+  const own = await readOwnFile(settings.MILLRACE_CONFIG, (note) => log.warn(note));
+  const rules = new RulesInForce(own);
   const catalog = await openCatalog(settings);
-  const store = await openStore(settings, config.limits);
+  const store = await openStore(settings, own.config.limits);
   const close = async (): Promise<void> =>
     void (await Promise.all([catalog.close(), store.close()]));
   try {
@@ -42,18 +40,20 @@ export async function openServices(
     if (settings.DATABASE_URL ?? settings.MILLRACE_STORAGE) {
       await (asItIs ? checkStore(catalog.db, store) : bindStore(catalog, store));
     }
+    if (!asItIs) rules.hasOlderFile = !(await startWithFile(catalog, own, log));
+    // Until a process has started on it, a restored catalog has the rules of its backup.
+    if (!asItIs || !(await isClosed(catalog.db))) {
+      await rules.refresh(catalog.db);
+      // With this, nothing is judged by the old rules once an apply has committed.
+      catalog.beforeWrite = async (tx): Promise<void> => {
+        await lockRules(tx, 'shared');
+        await rules.refresh(tx.db);
+      };
+    }
   } catch (error) {
     await close();
     throw error;
   }
-  return {
-    settings,
-    config,
-    taxonomy,
-    log,
-    catalog,
-    store,
-    blobs: new Blobs(catalog, store, log),
-    close,
-  };
+  const blobs = new Blobs(catalog, store, log);
+  return { settings, config: rules.config, rules, log, catalog, store, blobs, close };
 }

@@ -1,10 +1,10 @@
-import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { NativeConnection } from '@temporalio/worker';
 import { createActivities } from '../../activities/index.ts';
 import type { WorkerServices } from '../../activities/plumbing/worker-services.ts';
-import { queuesOf } from '../assets/steps/step-options.ts';
-import { isNeeded } from '../operations/workers.ts';
+import { isNeeded } from '../operations/processes.ts';
+import type { Services } from './services.ts';
+import { Polling } from './temporal/polling.ts';
 import { messageOf } from '../platform/errors.ts';
 import { whenAborted } from '../platform/shutdown.ts';
 import { connectionOptions } from '../platform/temporal/addresses.ts';
@@ -17,15 +17,12 @@ import { installRuntime } from './temporal/runtime.ts';
 const DRAIN_MS = 20_000;
 
 /** Works until it is asked to stop, then lets running steps finish for a while. */
-export async function runWorker(
-  services: WorkerServices,
-  queues: readonly string[] = queuesOf(services.config),
-): Promise<void> {
+export async function runWorker(services: WorkerServices & Services): Promise<void> {
   const runtime = installRuntime(services.settings, services.log);
   const temporal = new Temporal(services.settings);
   const loops = await startSharedLoops(services, temporal);
   const connection = await connectWhenUp(temporal, services);
-  if (connection) await work(services, connection, queues);
+  if (connection) await work(services, connection);
   await loops.stop();
   await temporal.close();
   // The runtime shuts down with its last connection. If it never had one, shut it down explicitly.
@@ -33,59 +30,34 @@ export async function runWorker(
 }
 
 async function work(
-  services: WorkerServices,
+  services: WorkerServices & Services,
   connection: NativeConnection,
-  queues: readonly string[],
 ): Promise<void> {
-  const { settings, config, log, stopping } = services;
-  const activities = createActivities(services);
-  const needed = queues.filter((queue) => isNeeded(queue, config));
-
-  async function poll(some: string[], until: Promise<void>): Promise<void> {
-    const running = some
-      .flatMap((queue) => pollersOf(queue, config))
-      .map(async (options) => {
-        const worker = await Worker.create({
-          connection,
-          namespace: settings.TEMPORAL_NAMESPACE,
-          activities,
-          maxHeartbeatThrottleInterval: '500ms',
-          shutdownGraceTime: DRAIN_MS,
-          shutdownForceTime: DRAIN_MS + 5000,
-          ...concurrencyFor(settings),
-          ...options,
-        });
-        await worker.runUntil(until);
-      });
-    await Promise.all([...running, until]);
-  }
-
-  const pause = new EventEmitter();
-  const stopped = whenAborted(stopping).then(() => log.info('Draining'));
-
-  async function whenNext(state: 'paused' | 'running'): Promise<void> {
-    await Promise.race([once(pause, state), stopped]);
-  }
-
-  async function pollUnlessPaused(): Promise<void> {
-    for (await whenNext('running'); !stopping.aborted; await whenNext('running')) {
-      await poll(needed.filter(isPausable), whenNext('paused'));
-      if (!stopping.aborted) log.info('Paused');
-    }
-  }
-
-  const tagger = queues.includes('tagging') ? services.tagger : undefined;
-  const loops = startWorkerLoops(services, { queues, tagger }, (isPaused) =>
-    pause.emit(isPaused ? 'paused' : 'running'),
-  );
+  const { settings, config, rules, log, stopping } = services;
+  const polling = new Polling({
+    connection,
+    namespace: settings.TEMPORAL_NAMESPACE,
+    activities: createActivities(services),
+    maxHeartbeatThrottleInterval: '500ms',
+    shutdownGraceTime: DRAIN_MS,
+    shutdownForceTime: DRAIN_MS + 5000,
+    ...concurrencyFor(settings),
+  });
+  let wasPaused = false;
+  const loops = startWorkerLoops(services, (isPaused) => {
+    if (isPaused && !wasPaused) log.info('Paused');
+    wasPaused = isPaused;
+    polling.keepTo(
+      services
+        .queues()
+        .filter((queue) => isNeeded(queue, config) && !(isPaused && isPausable(queue)))
+        .flatMap((queue) => pollersOf(queue, config, rules.lacks)),
+    );
+  });
   log.info('Worker is ready');
-  await Promise.all([
-    poll(
-      needed.filter((queue) => !isPausable(queue)),
-      stopped,
-    ),
-    pollUnlessPaused(),
-  ]);
+  await Promise.race([whenAborted(stopping), polling.failure]);
+  log.info('Draining');
+  await polling.stop();
   await loops.stop();
 }
 

@@ -13,10 +13,11 @@ import { scratchFolder } from '../support/scratch.ts';
 const aem = await new AemStandIn().start();
 afterAll(() => aem.close());
 
-function load(yaml) {
+async function load(yaml) {
   const file = path.join(scratchFolder(), 'millrace.yaml');
   writeFileSync(file, yaml);
-  return loadConfig(file, new Proxy({}, { get: () => 'a-secret-from-the-environment' }));
+  const environment = new Proxy({}, { get: () => 'a-secret-from-the-environment' });
+  return (await loadConfig(file, environment)).sections;
 }
 
 function examplesIn(page) {

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
-import { restageAfterNewRules } from '../../src/operations/jobs/restage.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { Library } from '../support/library.ts';
 
@@ -161,12 +160,10 @@ onEachSetUp((environment) => {
 
   test('new rules put waiting assets in the queue of the stage that they now need', async () => {
     const asset = await waiting('staged');
-    await restageAfterNewRules(library.services);
     await library.open({
       filing,
       approval: [{ when: { folder: '/staged' }, stages: [{ name: 'legal', group: 'legal' }] }],
     });
-    await restageAfterNewRules(library.services);
     expect((await library.settled(asset)).stage).toBe('legal');
   });
 });

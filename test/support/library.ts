@@ -16,11 +16,14 @@ const { openWorkerServices } = load('../../dist/activities/plumbing/worker-servi
 const { applyDueReleaseDates } = load('../../dist/src/assets/life-cycle/due-dates.js');
 const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-search.js');
 const { createServer } = load('../../dist/src/http/server.js');
-const { addJournalCursors, relayJournal } = load('../../dist/src/outlets/events/relay.js');
+const { relayJournal } = load('../../dist/src/outlets/events/relay.js');
 const { startDuePublications } = load('../../dist/src/outlets/publishing/start-due.js');
 const { PermanentError } = load('../../dist/src/platform/errors.js');
 const { ProcessPool } = load('../../dist/src/platform/isolation/process-pool.js');
 const { readSettings } = load('../../dist/src/platform/settings.js');
+const { applyRules } = load('../../dist/src/operations/rules/apply.js');
+const { planRules } = load('../../dist/src/operations/rules/plan.js');
+const { readOwnFile } = load('../../dist/src/runtime/config/own-file.js');
 const { openServices } = load('../../dist/src/runtime/services.js');
 const { ingestOptions } = load('../../dist/src/runtime/temporal/start-options.js');
 const { Sweep } = load('../../dist/src/runtime/temporal/sweep.js');
@@ -54,9 +57,8 @@ export class Library {
   async open(config = {}, env = this.env) {
     await this.close();
     this.env = env;
-    const file = path.join(this.folder, 'millrace.yaml');
-    const defaults = { tagging: { type: 'none' }, delivery: { access: 'public' } };
-    writeFileSync(file, JSON.stringify({ ...defaults, ...config }));
+    this.config = config;
+    const file = this.#write(config);
     // The AWS SDK reads its settings from the process.
     for (const [name, value] of Object.entries(env ?? {}))
       if (name.startsWith('AWS_')) node.env[name] = value;
@@ -73,10 +75,28 @@ export class Library {
     this.services = await openWorkerServices(await openServices('test', settings), stopping);
     this.activities = createActivities(this.services);
     if (!env?.DATABASE_URL) await sql`pragma synchronous = off`.execute(this.services.catalog.db);
-    await addJournalCursors(this.services);
     this.pictures = new PictureSearch(this.services);
     const secrets = { adminToken: this.tokens.admin, webhookSecret: `whsec_${btoa(randomUUID())}` };
     this.app = await createServer({ ...this.services, secrets, pictures: this.pictures }, () => {});
+  }
+
+  #write(config, name = 'millrace.yaml') {
+    const file = path.join(this.folder, name);
+    const defaults = { tagging: { type: 'none' }, delivery: { access: 'public' } };
+    writeFileSync(file, JSON.stringify({ ...defaults, ...config }));
+    return file;
+  }
+
+  async plan(config, longestMs) {
+    return planRules(this.services, await readOwnFile(this.#write(config, 'next.yaml')), longestMs);
+  }
+
+  /** Applies another file than the one that the library was opened with. The job has yet to run. */
+  async apply(config, earlierPlan) {
+    const file = await readOwnFile(this.#write(config, 'next.yaml'));
+    const plan = earlierPlan ?? (await planRules(this.services, file));
+    const catalog = this.services.catalog.as('admin');
+    return { plan, ...(await applyRules({ ...this.services, catalog }, file, plan)) };
   }
 
   async close() {

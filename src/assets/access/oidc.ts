@@ -22,11 +22,11 @@ const GOOGLE = 'https://accounts.google.com';
 export class Oidc {
   readonly #config: OidcConfig;
   readonly #redirectUri: string;
-  readonly #stageGroups: string[];
+  readonly #stageGroups: () => string[];
   #provider: client.Configuration | undefined;
 
-  /** `stageGroups` are the groups that approval rules name. */
-  constructor(config: OidcConfig, redirectUri: string, stageGroups: string[]) {
+  /** `stageGroups` gives the groups that approval rules name. */
+  constructor(config: OidcConfig, redirectUri: string, stageGroups: () => string[]) {
     this.#stageGroups = stageGroups;
     this.#config = config;
     this.#redirectUri = redirectUri;
@@ -169,7 +169,7 @@ export class Oidc {
     // Other groups of the provider are left out. One that all staff are in would let them lift any hold.
     const named = groups.map((group) => groupSchema.safeParse(group).data);
     const own = [
-      ...this.#stageGroups.filter((group) => named.includes(group)),
+      ...this.#stageGroups().filter((group) => named.includes(group)),
       ...grants.flatMap((grant) => grant.groups ?? []),
     ];
     return role && { role, folderIds, groups: [...new Set(own)] };

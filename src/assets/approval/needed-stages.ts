@@ -47,15 +47,12 @@ function lacksTags(record: VersionRecord): boolean {
 }
 
 /** For a version that was edited before its first review: what the rules would have seen without the edits. */
-function factsWithoutEdits(
-  { config, taxonomy }: Rules,
-  { asset: edited, version }: VersionRecord,
-): Facts[] {
+function factsWithoutEdits({ config }: Rules, { asset: edited, version }: VersionRecord): Facts[] {
   if (version.stages !== null || version.stagesFloor === null) return [];
   const asset = { ...edited, edits: {}, placement: null };
   const facts = factsOf({ asset, version });
   const { terms } = mapTerms(
-    taxonomy,
+    config.taxonomy,
     { tags: foundTagsOf(version), metadata: facts.metadata },
     config.mapping,
   );

@@ -53,7 +53,7 @@ export function applyRules(draft: Draft): void {
 export function remapTerms(draft: Draft): void {
   const record = newestOf(draft);
   const evidence = { tags: tagsOf(record), metadata: metadataOf(record) };
-  const { terms, unmappedTags } = mapTerms(draft.taxonomy, evidence, draft.config.mapping);
+  const { terms, unmappedTags } = mapTerms(draft.config.taxonomy, evidence, draft.config.mapping);
   Object.assign(record.version, { terms, unmappedTags });
 }
 

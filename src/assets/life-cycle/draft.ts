@@ -6,7 +6,7 @@ import type { Services } from '../services.ts';
 import type { AssetState } from '../records/state.ts';
 
 /** What every process judges assets by. */
-export type Rules = Pick<Services, 'config' | 'taxonomy'>;
+export type Rules = Pick<Services, 'config'>;
 
 /** Who causes an event, and when. */
 export interface Occasion {

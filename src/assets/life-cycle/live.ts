@@ -10,7 +10,15 @@ import {
   type ReleaseWindow,
 } from '../release/release-window.ts';
 import type { Draft } from './draft.ts';
-import { basisOf, currentRevision, proposesNewFile, revisionNumbered } from './revisions.ts';
+import {
+  basisOf,
+  checkOut,
+  liveCheckpoint,
+  proposedCheckpoint,
+  currentRevision,
+  proposesNewFile,
+  revisionNumbered,
+} from './revisions.ts';
 
 const DATES = ['embargoUntil', 'expiresAt'] as const;
 
@@ -53,6 +61,17 @@ export function goLive(
   draft.liveRenditions = draft.renditions
     .filter(({ arrival }) => arrival === version.arrival)
     .map((made) => pick(made, ['assetId', 'name', 'type', 'width', 'height', 'sha256', 'bytes']));
+}
+
+/** While a proposal waits, this makes a change to the live revision as well, if `change` accepts it. */
+export function changeLiveToo(draft: Draft, change: () => boolean): void {
+  const [live, proposed] = [liveCheckpoint(draft), proposedCheckpoint(draft)];
+  if (!live || !proposed || newestOf(draft).version.status === 'approved') return;
+  checkOut(draft, live);
+  const derived = pick(newestOf(draft).version, ['ruled', 'terms', 'unmappedTags']);
+  if (change()) goLive(draft, { keepsRenditions: true });
+  Object.assign(newestOf(draft).version, derived);
+  checkOut(draft, proposed);
 }
 
 export function takeDown(draft: Draft): void {

@@ -18,7 +18,16 @@ export async function lockStates(
   ids: string[],
   more: number[] = [],
 ): Promise<AssetState[]> {
-  const assets = await lockAssets(tx, ids);
+  return readStates(tx.db, await lockAssets(tx, ids), more);
+}
+
+/** The same with no lock, for a transition that will not be committed. */
+export async function readStates(
+  db: Db,
+  assets: Asset[],
+  more: number[] = [],
+): Promise<AssetState[]> {
+  const ids = assets.map(({ id }) => id);
   if (assets.length === 0) return [];
   const numbers = [
     ...more,
@@ -26,13 +35,23 @@ export async function lockStates(
       [liveRevision ?? [], proposedRevision ?? []].flat(),
     ),
   ];
-  const revisions = await tx.db
+  const revisions = await db
     .selectFrom('revisions')
     .selectAll()
     .where('assetId', 'in', ids)
     .where('number', 'in', [...new Set(numbers)])
     .execute();
-  return statesOf(tx.db, assets, revisions);
+  return statesOf(db, assets, revisions);
+}
+
+export async function withPublications(db: Db, states: AssetState[]): Promise<AssetState[]> {
+  const ids = states.map(({ asset }) => asset.id);
+  const publicationsOf = byAsset(
+    await ifAny(ids, () =>
+      db.selectFrom('publications').selectAll().where('assetId', 'in', ids).execute(),
+    ),
+  );
+  return states.map((state) => ({ ...state, publications: publicationsOf(state.asset) }));
 }
 
 export async function lockState(tx: Tx, id: string): Promise<AssetState | undefined> {

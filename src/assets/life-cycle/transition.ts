@@ -15,6 +15,7 @@ import {
   restore,
   restart,
 } from './events/operate.ts';
+import { realign } from './events/realign.ts';
 import { receive } from './events/receive.ts';
 import { finishStep, failStep, reachReview, closeRun, resumeSteps } from './events/steps.ts';
 import { undo, undoCreation } from './events/undo.ts';
@@ -53,6 +54,7 @@ const EVENTS = {
   restart,
   // What happens by itself. Every transition looks at the dates, so the passing of time needs no more.
   restage,
+  realign,
   passTime: (): void => {},
 };
 
@@ -71,13 +73,12 @@ export type AssetEvent = {
 export function transition(
   state: AssetState,
   event: AssetEvent,
-  { config, taxonomy }: Rules,
+  { config }: Rules,
   occasion: Occasion,
 ): { state: AssetState; effects: Effects } {
   const draft: Draft = {
     ...copyOf(state),
     config,
-    taxonomy,
     ...occasion,
     notes: [],
     redoneSteps: [],

@@ -67,7 +67,7 @@ export function stepOf({ steps }: VersionRecord, name: string): Step | undefined
   return steps.find((step) => step.name === name);
 }
 
-export function isFinished(step: Step): boolean {
+export function isFinished(step: Pick<Step, 'state'>): boolean {
   return step.state === 'done' || step.state === 'skipped';
 }
 

@@ -33,7 +33,7 @@ export interface AssetState {
   liveRenditions: LiveRendition[];
   renditions: Rendition[];
   holds: Hold[];
-  /** Loaded only to tell whether publishing can be retried. */
+  /** Loaded only by `withPublications`. */
   publications: Publication[];
   /** Withdrawals of these versions' files, on any asset. */
   withdrawnFiles: WithdrawnFile[];

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { STEP_NAMES } from '../../../workflows/contract.ts';
 import {
@@ -10,7 +9,6 @@ import {
   webAddress,
   webhookSecret,
 } from '../../platform/config-values.ts';
-import { PermanentError } from '../../platform/errors.ts';
 import { metadataSchema } from '../../platform/metadata-schema.ts';
 import { conditionSchema } from '../../processing/rules/condition.ts';
 
@@ -127,12 +125,4 @@ export function inStepOrder<Named extends { name: string }>(
   const placeOf = ({ name }: Named): number =>
     order.includes(name) ? order.indexOf(name) : order.indexOf('approve') - 0.5;
   return named.toSorted((one, other) => placeOf(one) - placeOf(other));
-}
-
-/** A module has to exist only on the workers that poll its step's queue. */
-export function requireModules(steps: CustomSteps, queues: string[]): void {
-  for (const [name, { module, queue }] of steps) {
-    if (module && queues.includes(queue) && !existsSync(module))
-      throw new PermanentError(`customSteps.${name}.module: ${module} does not exist.`);
-  }
 }

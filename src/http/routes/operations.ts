@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allTimeTotals } from '../../assets/steps/step-totals.ts';
+import { rulesStatus, rulesStatusSchema } from '../../operations/rules/status.ts';
 import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
@@ -53,10 +54,21 @@ export const operationRoutes: Routes = (app, context) => {
   );
 
   app.get(
+    '/rules',
+    {
+      schema: {
+        summary: 'The version of the rules in force',
+        response: { 200: rulesStatusSchema },
+      },
+    },
+    () => rulesStatus(context),
+  );
+
+  app.get(
     '/audit',
     {
       schema: {
-        summary: 'The audit trail of the installation: restores, and forgotten targets',
+        summary: 'The audit trail of the installation: new rules, restores, and forgotten targets',
         response: listOf(auditEntrySchema),
       },
     },

@@ -45,6 +45,7 @@ function isUnlocked(share: Share, { cookies }: ShareRequest): boolean {
 /** The pages for someone who has a share's link. They need no account. */
 export const sharePageRoutes: Routes = (app, context) => {
   const { blobs, catalog, config, settings, log, publicFiles } = context;
+  app.addHook('onRequest', () => context.rules.refresh(catalog.db));
   const { db } = catalog;
 
   const schema = {

@@ -26,7 +26,7 @@ const shareSchema = z.object({
 });
 export type ShareView = z.output<typeof shareSchema>;
 
-export const shareRoutes: Routes = (app, { catalog, config: { timeZone }, settings }) => {
+export const shareRoutes: Routes = (app, { catalog, config: rules, settings }) => {
   const config = { allow: 'contributor' } as const;
 
   app.post(
@@ -40,7 +40,7 @@ export const shareRoutes: Routes = (app, { catalog, config: { timeZone }, settin
       },
     },
     async ({ caller, body }, reply) => {
-      const { id, secret } = await createShare(catalog, caller, body, timeZone);
+      const { id, secret } = await createShare(catalog, caller, body, rules.timeZone);
       return reply.status(201).send({ id, url: `${publicUrl(settings)}/s/${secret}` });
     },
   );

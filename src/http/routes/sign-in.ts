@@ -94,9 +94,8 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
   });
 
   if (!oidcConfig) return;
-  const stageGroups = config.approval.flatMap(({ stages = [] }) =>
-    stages.map(({ group }) => group),
-  );
+  const stageGroups = (): string[] =>
+    config.approval.flatMap(({ stages = [] }) => stages.map(({ group }) => group));
   const oidc = new Oidc(oidcConfig, `${publicUrl(settings)}/auth/oidc/callback`, stageGroups);
   const failed = (error: unknown): string => {
     log.warn(`Single sign-on failed: ${messageOf(error)}`);

@@ -4,13 +4,17 @@ import type { Job } from '../../operations/jobs/jobs.ts';
 import { request } from '../api/client.ts';
 import { queries, useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
-import { countOf, inWords, joined } from '../ui/format.ts';
+import { countOf, formatDuration, inWords, joined } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
 
-export function countsOf({ changed, total, passedOver }: Job): string {
+export function countsOf(job: Job): string {
+  const { changed, unfinished, failed, total, passedOver, secondsLeft } = job;
+  const passed = job.action === 'apply' ? 'already in line' : 'passed over';
   return joined(
-    `${changed.toLocaleString()} of ${countOf(total, 'asset')}`,
-    passedOver > 0 && `${passedOver.toLocaleString()} passed over`,
+    `${(changed - unfinished).toLocaleString()} of ${countOf(total, 'asset')}`,
+    failed > 0 && `${failed.toLocaleString()} failed`,
+    passedOver > 0 && `${passedOver.toLocaleString()} ${passed}`,
+    secondsLeft !== null && `about ${formatDuration(secondsLeft * 1000)} left`,
   );
 }
 
@@ -61,7 +65,11 @@ export function JobProgress({ id }: { id: string }): ReactNode {
             <CancelJob job={job} />
           </div>
           {!hasEnded && (
-            <progress aria-label="Progress" value={job.changed + job.passedOver} max={job.total} />
+            <progress
+              aria-label="Progress"
+              value={job.changed + job.passedOver - job.unfinished}
+              max={job.total}
+            />
           )}
           {job.error && <Notice tone="bad">{job.error}</Notice>}
           <PassedOver job={job} />

@@ -11,6 +11,7 @@ import { HealthNotices } from './health.tsx';
 import { Imports } from './imports.tsx';
 import { Jobs } from './jobs.tsx';
 import { QueueFigures, StepFigures } from './queue-figures.tsx';
+import { Rules } from './rules.tsx';
 import { UndeliveredEvents } from './undelivered-events.tsx';
 
 export function OperationsPage(): ReactNode {
@@ -32,6 +33,7 @@ export function OperationsPage(): ReactNode {
       <Loaded query={queue}>{(figures) => <QueueFigures queue={figures} />}</Loaded>
       <Failures />
       {queue.data && <StepFigures queue={queue.data} />}
+      <Rules />
       <Imports />
       <Jobs />
       <UndeliveredEvents />

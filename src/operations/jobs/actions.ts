@@ -9,7 +9,7 @@ import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
 import { voteBy } from '../../assets/life-cycle/actions.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
 import { editSchema } from '../../assets/life-cycle/edit-request.ts';
-import { lockState } from '../../assets/life-cycle/load.ts';
+import { lockState, withPublications } from '../../assets/life-cycle/load.ts';
 import { purge } from '../../assets/life-cycle/purge.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { checkedFields } from '../../assets/metadata/known-fields.ts';
@@ -156,13 +156,9 @@ export async function actOn(
       return after;
     }
     case 'retry': {
-      const publications = await tx.db
-        .selectFrom('publications')
-        .selectAll()
-        .where('assetId', '=', id)
-        .execute();
-      const after = await change({ type: 'retry' }, { ...state, publications });
-      if (publications.some((each) => each.state === 'failed'))
+      const [before = state] = await withPublications(tx.db, [state]);
+      const after = await change({ type: 'retry' }, before);
+      if (before.publications.some((each) => each.state === 'failed'))
         await markChanged(tx, services.config, id, { catchUp: true });
       return after;
     }

@@ -1,7 +1,11 @@
 import { withdrawalOf } from '../../assets/approval/doubts.ts';
 import { lockHolds } from '../../assets/holds/holds.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
-import { lockStates } from '../../assets/life-cycle/load.ts';
+import { markChanged } from '../../outlets/publishing/publications.ts';
+import { journal } from '../../storage/catalog/journal.ts';
+import { impactOn } from '../rules/impact.ts';
+import { awaitResults, reachesTargets } from './results.ts';
+import { lockStates, withPublications } from '../../assets/life-cycle/load.ts';
 import { revisionNumbered } from '../../assets/life-cycle/revisions.ts';
 import { pick, newestOf, type AssetState } from '../../assets/records/state.ts';
 import { countBusy } from '../../assets/runs/backlog.ts';
@@ -12,7 +16,7 @@ import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { JobRow } from '../../storage/catalog/tables.ts';
-import type { Services } from '../services.ts';
+import type { Config, Services } from '../services.ts';
 import { actOn } from './actions.ts';
 import { isStillFound, type JobAsset } from './job-assets.ts';
 import { requesterOf } from './job-request.ts';
@@ -21,7 +25,13 @@ const ASSETS_A_QUERY = 100;
 const MOST_LISTED = 100;
 
 /** These actions start runs, or may, so they wait while the pipeline is full. A takedown never waits. */
-const ADDS_WORK = ['reprocess', 'retry', 'move', 'edit', 'reopen', 'resubmit', 'restage'];
+const ADDS_WORK = ['reprocess', 'retry', 'move', 'edit', 'reopen', 'resubmit', 'restage', 'apply'];
+
+/** The result of these is there once they commit, whatever a workflow then has to close. */
+const IMMEDIATE = ['approve', 'reject', 'withdraw', 'hold', 'lift', 'cancel', 'delete', 'purge'];
+
+/** What came of one asset: its new state if it has one, or that there was nothing to do. */
+type Outcome = AssetState | void | 'in line';
 
 /** Acts on as many of these assets as there is room and time for, and advances the cursor past them. */
 export async function applyJob(
@@ -38,6 +48,7 @@ export async function applyJob(
     : Infinity;
   const hasTime = bulkAllowance();
   const progress = pick(job, ['cursor', 'changed', 'passedOver', 'passedOverAssets']);
+  const unfinished: JobAsset[] = [];
   const mayGoOn = (): boolean => room > 0 && hasTime(progress.changed - job.changed);
 
   for (const some of chunks(
@@ -49,11 +60,18 @@ export async function applyJob(
     for (const found of some) {
       try {
         const after = await changeOne(found);
-        if (after && newestOf(after).version.runState === 'working') room--;
-        progress.changed++;
+        if (after === 'in line') progress.passedOver++;
+        else {
+          const isWorking = after && newestOf(after).version.runState === 'working';
+          if (isWorking) room--;
+          if (reachesTargets(job) || (isWorking && !IMMEDIATE.includes(request.action)))
+            unfinished.push(found);
+          progress.changed++;
+        }
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        if (progress.passedOver++ < MOST_LISTED)
+        progress.passedOver++;
+        if (progress.passedOverAssets.length < MOST_LISTED)
           progress.passedOverAssets = [
             ...progress.passedOverAssets,
             { id: found.id, path: found.path, reason: error.message },
@@ -64,6 +82,7 @@ export async function applyJob(
     }
   }
   if (progress.cursor > job.cursor) await updateJob(tx, job, { ...progress, failures: 0 });
+  await awaitResults(tx, job, unfinished);
 }
 
 /** Locks some of a job's assets, and returns the function that changes one of them. */
@@ -72,7 +91,7 @@ async function prepare(
   services: Services,
   job: JobRow,
   assets: JobAsset[],
-): Promise<(found: JobAsset) => Promise<AssetState | void>> {
+): Promise<(found: JobAsset) => Promise<Outcome>> {
   const { request } = job;
   if (request.action === 'undo') {
     const undoItem = await prepareUndo(
@@ -82,19 +101,40 @@ async function prepare(
     );
     return ({ position }) => undoItem(position);
   }
-  const states = await lockStates(
+  const locked = await lockStates(
     tx,
     assets.map(({ id }) => id),
   );
+  const isApply = request.action === 'apply';
+  const states = isApply ? await withPublications(tx.db, locked) : locked;
+  const earlier = isApply ? await services.rules.earlier(tx.db) : [];
   return async (found) => {
     const state = states.find(({ asset }) => asset.id === found.id);
     if (!state || !(await isStillFound(tx, request, found, state.asset)))
       throw new Refusal('conflict', 'It no longer matches.');
+    if (request.action === 'apply') return bringInLine(tx, services, state, earlier);
     if (request.action === 'restage')
       return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
     if (request.action === 'approve' || request.action === 'reject') requireAsSeen(state, job);
     return actOn(tx, services, state, request, PRIORITY.bulk);
   };
+}
+
+async function bringInLine(
+  tx: Tx,
+  { config }: Services,
+  state: AssetState,
+  earlier: Config[],
+): Promise<Outcome> {
+  const { consequences, targets, isChanged } = impactOn(state, config, earlier);
+  const after = isChanged
+    ? await commit(tx, { config }, state, { type: 'realign', earlier }, { priority: PRIORITY.bulk })
+    : state;
+  for (const only of targets) await markChanged(tx, config, state.asset.id, { only });
+  const fields = Object.keys(consequences);
+  if (fields.length === 0) return 'in line';
+  await journal(tx, 'rules_applied', newestOf(after), { fields });
+  return after;
 }
 
 /** Whoever decides on many at once has not seen a withdrawal's reason, or what has come since they asked. */

@@ -66,6 +66,11 @@ function partsOf(
     ];
   }
 
+  if (request.action === 'apply') {
+    const query = source.db.selectFrom('assets').select([...columns, 'assets.seq as position']);
+    return [{ query, order: 'assets.seq' }];
+  }
+
   const { action, filter } = request;
   const renamed = renamedFolderOf(request);
   // A takedown or a new name for a folder also reaches what is live there, and what could be restored there.
@@ -139,7 +144,7 @@ export async function isStillFound(
   found: JobAsset,
   { updatedAt }: Asset,
 ): Promise<boolean> {
-  if (request.action === 'undo') return true;
+  if (!('filter' in request)) return true;
   const { failedStep, cause, duplicates, collection } = request.filter;
   if (updatedAt === found.updatedAt && !(failedStep ?? cause ?? duplicates ?? collection))
     return true;

@@ -10,10 +10,11 @@ export const jobRequestSchema = actionSchema.extend({
   filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
 });
 
-/** Besides what people ask for by a filter, a job can undo an import, or apply stricter rules to waiting assets. */
+/** Besides what people ask for by a filter, a job can undo an import, or bring all assets or waiting ones in line with new rules. */
 export type JobRequest =
   | (Action & { filter: Filter })
   | { action: 'undo'; importId: string }
+  | { action: 'apply'; version: number }
   | { action: 'restage'; filter: Filter };
 
 /** The rights that the job's requester has now. Millrace's own jobs have a space in that name, as no user does. */
@@ -25,7 +26,7 @@ export async function requesterOf(
   const caller = requestedBy === ADMIN.name ? ADMIN : await findUser(db, requestedBy);
   if (!caller) throw new PermanentError(`${requestedBy}, who started the job, has been removed.`);
   const { action } = request;
-  const role = action === 'undo' || action === 'restage' ? 'admin' : JOB_ROLES[action];
+  const role = action in JOB_ROLES ? JOB_ROLES[action as Action['action']] : 'admin';
   if (!hasRole(caller, role))
     throw new PermanentError(
       `${requestedBy}, who started the job, no longer has the role ${role}.`,

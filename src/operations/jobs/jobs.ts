@@ -8,6 +8,8 @@ import { assetsLeftByUndo, beginUndo } from '../../sources/feeds/undo.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { enqueue } from '../../storage/catalog/outbox.ts';
 import { JOB_STATES, type JobRow } from '../../storage/catalog/tables.ts';
+import { pick } from '../../assets/records/state.ts';
+import { updateRuleSet } from '../rules/rule-sets.ts';
 import { actionSchema } from './actions.ts';
 import { countAssetsOf, nextAssetsOf } from './job-assets.ts';
 import { requesterOf, type JobRequest } from './job-request.ts';
@@ -18,11 +20,14 @@ const LONGEST_WAIT_MS = 100_000;
 export const jobSchema = z.object({
   id: z.string().nullable().describe('Null for a dry run'),
   state: z.enum(JOB_STATES),
-  action: z.enum([...actionSchema.shape.action.options, 'undo', 'restage']),
+  action: z.enum([...actionSchema.shape.action.options, 'undo', 'apply', 'restage']),
   error: z.string().nullable(),
   workflowId: z.string().nullable(),
   total: z.int().describe('The assets that matched when the job was asked for'),
   changed: z.int(),
+  unfinished: z.int().describe('Of those, how many are still being processed or published'),
+  failed: z.int().describe('Of those, how many have failed in a step or on a target'),
+  secondsLeft: z.int().nullable().describe('At the rate so far. Null if that is not known'),
   passedOver: z.int().describe('Assets that the action did not apply to'),
   passedOverAssets: z
     .array(z.object({ id: z.string(), path: z.string().nullable(), reason: z.string() }))
@@ -49,6 +54,9 @@ export async function previewJob(
     error: null,
     total,
     changed: left ? total - left.count : 0,
+    unfinished: 0,
+    failed: 0,
+    secondsLeft: null,
     passedOver: left?.count ?? 0,
     passedOverAssets: left?.first ?? [],
     examples: some
@@ -83,32 +91,38 @@ export async function createJob(
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, `jobs of ${requestedBy}`);
     const other = isSingle ? await running(tx.db) : undefined;
-    if (other) return describeJob(other);
-    const progress = {
+    return other ? describeJob(other) : addJob(tx, request, requestedBy, scope);
+  });
+}
+
+/** The same inside a transaction. By default it counts the job's assets there. */
+export async function addJob(
+  tx: Tx,
+  request: JobRequest,
+  requestedBy: string,
+  scope?: Pick<JobRow, 'total' | 'lastSeq'>,
+): Promise<Job> {
+  const row = await tx.db
+    .insertInto('jobs')
+    .values({
+      id: uuid(),
+      requestedBy,
+      request,
+      createdAt: now(),
+      ...(scope ?? (await countAssetsOf(tx, request))),
       state: 'running',
       run: 0,
       failures: 0,
       cursor: 0,
       changed: 0,
       passedOver: 0,
-    } as const;
-    const row = await tx.db
-      .insertInto('jobs')
-      .values({
-        id: uuid(),
-        requestedBy,
-        request,
-        createdAt: now(),
-        passedOverAssets: [],
-        ...scope,
-        ...progress,
-      })
-      .returningAll()
-      .executeTakeFirstOrThrow();
-    if (request.action === 'undo') await beginUndo(tx, request.importId, row.id);
-    await startJobRun(tx, row);
-    return describeJob(row);
-  });
+      passedOverAssets: [],
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  if (request.action === 'undo') await beginUndo(tx, request.importId, row.id);
+  await startJobRun(tx, row);
+  return describeJob(row);
 }
 
 export function jobWorkflowId(row: JobRow): string {
@@ -171,6 +185,9 @@ export async function finishJob(
 ): Promise<void> {
   if (state === 'done' && row.request.action === 'move')
     await finishFolderMove(tx, row.request.folders);
+  if (state === 'done' && row.request.action === 'apply')
+    await updateRuleSet(tx, row.request.version, { isCaughtUp: 1 });
+  await tx.db.deleteFrom('unfinishedAssets').where('jobId', '=', row.id).execute();
   return updateJob(tx, row, { state, error, finishedAt: now() });
 }
 
@@ -179,24 +196,27 @@ export function cancelJob(catalog: Catalog, id: string): Promise<Job> {
   return catalog.write(async (tx) => {
     const row = await lockJob(tx, id);
     if (row.state !== 'running') throw new Refusal('conflict', `The job is already ${row.state}.`);
-    await finishJob(tx, row, 'cancelled');
-    await enqueue(tx, jobWorkflowId(row), { kind: 'cancel' });
+    await stopJob(tx, row);
     return describeJob(row);
   });
 }
 
+export async function stopJob(tx: Tx, row: JobRow): Promise<void> {
+  await finishJob(tx, row, 'cancelled');
+  await enqueue(tx, jobWorkflowId(row), { kind: 'cancel' });
+}
+
 export function describeJob(row: JobRow): Job {
-  const { id, state, error, total, changed, passedOver, passedOverAssets } = row;
+  const { state, total, changed, passedOver, unfinished, createdAt } = row;
+  const done = changed + passedOver - unfinished;
+  const secondsEach = (Date.now() - Date.parse(createdAt)) / 1000 / done;
   return {
-    id,
-    state,
+    ...pick(row, ['id', 'state', 'error', 'total', 'changed', 'unfinished', 'failed']),
+    ...pick(row, ['passedOver', 'passedOverAssets']),
     action: row.request.action,
-    error,
     workflowId: jobWorkflowId(row),
-    total,
-    changed,
-    passedOver,
-    passedOverAssets,
+    secondsLeft:
+      state === 'running' && done > 0 ? Math.ceil(Math.max(0, total - done) * secondsEach) : null,
   };
 }
 

@@ -34,7 +34,7 @@ function readersOf(config: Config): Reader[] {
   return [...subscribers, ...targets];
 }
 
-/** Runs at start-up. A new subscriber or target starts reading at the journal's current end. */
+/** A new subscriber or target starts reading at the journal's current end. */
 export async function addJournalCursors({ catalog: { db }, config }: Services): Promise<void> {
   const position = await lastPosition(db);
   for (const { name } of readersOf(config)) {
@@ -48,8 +48,8 @@ export async function addJournalCursors({ catalog: { db }, config }: Services): 
 
 /**
  * Numbers new journal entries, and queues the deliveries and the publishing that they call for.
- * Each subscriber and target has a cursor of its own, so during a rollout a process that does not
- * know a new one leaves its entries for a process that does.
+ * Each subscriber and target has a cursor of its own, so a process whose file lacks a new
+ * subscriber leaves its entries for a process that does.
  */
 export async function relayJournal({ catalog, config }: Services): Promise<'more' | void> {
   const readers = readersOf(config);

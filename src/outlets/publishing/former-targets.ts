@@ -16,9 +16,13 @@ import { stagingFolderIn } from './targets/folder.ts';
 // former target is one that has publications, but is not in the settings. Millrace never touches
 // its files: someone may have taken it out so that a copy of the catalog cannot reach them.
 
-/** Runs at start-up, and carries publications over to the names that their places have now. */
-export async function followTargetSettings({ catalog, config }: Services): Promise<void> {
-  for (const target of config.publish) await recordPlace(catalog, target);
+/** Runs for each version of the rules, and carries publications over to the names that their places have now. */
+export async function followTargetSettings(
+  { catalog, config }: Services,
+  knowsPlaceOf = (_name: string): boolean => true,
+): Promise<void> {
+  for (const target of config.publish)
+    if (knowsPlaceOf(target[0])) await recordPlace(catalog, target);
   await catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, 'journal');
     for (const former of await formerTargets(tx.db, config)) {

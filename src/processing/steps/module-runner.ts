@@ -40,16 +40,16 @@ export async function whyModuleFails(
 
 /** Runs one step's module in child processes of its own, where a fault costs only that attempt. */
 export class ModuleRunner {
-  readonly #options: Options;
+  readonly options: Options;
   readonly #pool: ProcessPool<ModuleService>;
 
   constructor(options: Options) {
-    this.#options = options;
+    this.options = options;
     this.#pool = openPool(options.parallelism);
   }
 
   async run(input: StepInput, signal?: AbortSignal): Promise<Reply> {
-    const { module, memory, timeout: timeoutMs } = this.#options;
+    const { module, memory, timeout: timeoutMs } = this.options;
     try {
       return await this.#pool.call('run', { module, memory, input }, { timeoutMs, signal });
     } catch (error) {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { foldAccents, foldWording, sameButForPlural, singularsOf } from './wording.ts';
 
 export const LEVEL_SEPARATOR = ' > ';
@@ -34,6 +35,8 @@ export function pathKey(levels: readonly string[]): string {
 export class Taxonomy {
   /** Parents come before their children. */
   readonly terms: readonly Term[];
+  /** Equal for taxonomies that have the same terms and synonyms. */
+  readonly digest: string;
   readonly #byPath = new Map<string, Term>();
   readonly #bySingular = new Map<string, Set<Term>>();
 
@@ -43,6 +46,7 @@ export class Taxonomy {
       term.synonyms = [...new Set([...term.synonyms, ...synonyms])];
     }
     this.terms = [...this.#byPath.values()];
+    this.digest = createHash('sha256').update(JSON.stringify(this.terms)).digest('base64url');
     for (const term of this.terms) {
       for (const key of wordsFor(term).map(foldAccents).flatMap(singularsOf)) {
         this.#bySingular.set(key, (this.#bySingular.get(key) ?? new Set<Term>()).add(term));

@@ -10,31 +10,35 @@ import {
   visit,
   type Document,
 } from 'yaml';
-import type { z } from 'zod';
 import { PermanentError } from '../../platform/errors.ts';
 import { readTextFile } from '../../platform/read-text.ts';
 import { describeIssue } from '../../platform/validation.ts';
-import { configSchema, type Config } from './schema.ts';
+import type { Metadata } from '../../platform/metadata.ts';
+import { configSchema, type Sections } from './schema.ts';
+import { fillVariables } from './variables.ts';
 
 const DEFAULT_FILE = 'millrace.yaml';
 
-/** The named file, else `millrace.yaml` if there is one, else the defaults. */
+export interface ConfigFile {
+  file: string;
+  exists: boolean;
+  /** Its content, with each `${NAME}` as it was written. */
+  written: Metadata;
+  sections: Sections;
+}
+
+/** Reads and checks the named file, else `millrace.yaml` if there is one, else gives the defaults. */
 export async function loadConfig(
   named: string | undefined,
   environment: NodeJS.ProcessEnv = process.env,
-): Promise<Config> {
+): Promise<ConfigFile> {
   const file = path.resolve(named ?? DEFAULT_FILE);
-  const schema = configSchema(path.dirname(file));
-  if (named === undefined && !existsSync(file)) return schema.parse({});
-
+  const exists = named !== undefined || existsSync(file);
   const lineCounter = new LineCounter();
-  const document = parseDocument(await readTextFile(file), { lineCounter, merge: true });
+  const text = exists ? await readTextFile(file) : '';
+  const document = parseDocument(text, { lineCounter, merge: true });
   const [syntaxError] = document.errors;
   if (syntaxError) throw new PermanentError(`${file}: ${syntaxError.message}`);
-
-  const place = (offset: number | undefined): string =>
-    offset === undefined ? file : `${file}, line ${lineCounter.linePos(offset).line}`;
-  fillVariables(document, environment, place);
   keepCodesAsWritten(document);
 
   // A section whose lines are all commented out is null, and means the same as none.
@@ -42,33 +46,25 @@ export async function loadConfig(
     const { contents } = document;
     contents.items = contents.items.filter(({ value }) => !isScalar(value) || value.value !== null);
   }
-  const result = schema.safeParse(document.toJS() ?? {});
-  if (result.success) return result.data;
-  const problems = result.error.issues.map(
-    (issue) => `${place(offsetOf(document, issue))}: ${describeIssue(issue)}`,
+  const describe = (keys: PropertyKey[], problem: string): string => {
+    const offset = offsetOf(document, keys);
+    return `${file}${offset === undefined ? '' : `, line ${lineCounter.linePos(offset).line}`}: ${problem}`;
+  };
+  const written = (document.toJS() ?? {}) as Metadata;
+  const filled = fillVariables(written, (name, keys) => {
+    const value = environment[name];
+    if (value) return value;
+    throw new PermanentError(describe(keys, `the variable ${name} is not set.`));
+  });
+  const result = configSchema(path.dirname(file)).safeParse(filled);
+  if (result.success) return { file, exists, written, sections: result.data };
+  const problems = result.error.issues.map((issue) =>
+    describe(
+      [...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys : [])],
+      describeIssue(issue),
+    ),
   );
   throw new PermanentError(problems.join('\n'));
-}
-
-/**
- * Substitutes variables after parsing, so that special characters in a secret are never read as
- * YAML.
- */
-function fillVariables(
-  document: Document,
-  environment: NodeJS.ProcessEnv,
-  place: (offset: number | undefined) => string,
-): void {
-  visit(document, {
-    Scalar(_, node) {
-      if (typeof node.value !== 'string') return;
-      node.value = node.value.replace(/\$\{(\w+)\}/g, (_reference, name: string) => {
-        const value = environment[name];
-        if (value) return value;
-        throw new PermanentError(`${place(node.range?.[0])}: the variable ${name} is not set.`);
-      });
-    },
-  });
 }
 
 /**
@@ -89,8 +85,7 @@ function keepCodesAsWritten(document: Document): void {
 }
 
 /** The offset of the invalid value in the file or, if it is missing, of its nearest ancestor. */
-function offsetOf(document: Document, issue: z.core.$ZodIssue): number | undefined {
-  const keys = [...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys : [])];
+function offsetOf(document: Document, keys: PropertyKey[]): number | undefined {
   for (let length = keys.length; length > 0; length--) {
     const node = document.getIn(keys.slice(0, length), true);
     if (isNode(node)) return node.range?.[0];

@@ -3,20 +3,28 @@ import { aemConfigSchema } from '../../aem/config.ts';
 import { assetsSections } from '../../assets/services.ts';
 import { operationsSections } from '../../operations/services.ts';
 import { outletsSections } from '../../outlets/services.ts';
+import { filePath } from '../../platform/config-values.ts';
+import type { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import { DEFAULT_RENDITIONS } from '../../processing/media/rendition-profile.ts';
 import { sourcesSections } from '../../sources/services.ts';
 
-/** The whole configuration file. Each subject owns its section, defaults included. */
+/** Each subject owns its sections, defaults included. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
-export function configSchema(baseFolder: string) {
-  const sections = z.strictObject({
+export function sectionsSchema(baseFolder: string) {
+  return z.strictObject({
     ...assetsSections(baseFolder),
+    taxonomy: filePath(baseFolder).optional(),
+    taxonomyLanguage: z.string().optional(),
     ...outletsSections(baseFolder),
     ...sourcesSections(baseFolder),
     aem: aemConfigSchema.optional(),
     ...operationsSections(),
   });
-  return sections.superRefine(
+}
+
+/** The whole configuration file, with what one section needs of another. */
+export function configSchema(baseFolder: string): z.ZodType<Sections> {
+  return sectionsSchema(baseFolder).superRefine(
     ({ aem, publish, renditions, customSteps }, context) => {
       const known = Object.keys({ ...DEFAULT_RENDITIONS, ...renditions, video: {} });
       for (const [name, target] of publish) {
@@ -40,4 +48,7 @@ export function configSchema(baseFolder: string) {
   );
 }
 
-export type Config = z.output<ReturnType<typeof configSchema>>;
+export type Sections = z.output<ReturnType<typeof sectionsSchema>>;
+
+/** The sections, with the taxonomy in place of the name of its file. */
+export type Config = Omit<Sections, 'taxonomy'> & { taxonomy: Taxonomy };

@@ -16,6 +16,9 @@ export type Poller = Pick<WorkerOptions, 'taskQueue'> & Partial<WorkerOptions>;
 /** Jobs and housekeeping run as short activities, so any number of them can share these slots. */
 const JOB_SLOTS = 4;
 
+/** A feed has at most an import, a dry run and a watcher at once, so these slots limit nothing. */
+const FEED_SLOTS = 1000;
+
 /** Decisions, withdrawals and expiry go on during a pause. */
 export function isPausable(queue: string): boolean {
   return queue !== 'workflows' && queue !== 'publishing';
@@ -33,14 +36,21 @@ export function concurrencyFor({ TEMPORAL_ADDRESS: cluster }: Settings): Partial
 }
 
 /**
- * The task queues that a name in `--queues` selects. Temporal enforces a queue's rate limit across
- * all workers.
+ * The task queues that a name in `--queues` selects, but for those of work that the worker `lacks` something
+ * for. Temporal enforces a queue's rate limit across all workers.
  */
-export function pollersOf(queue: string, config: Config): Poller[] {
+export function pollersOf(queue: string, config: Config, lacks: Map<string, string>): Poller[] {
   const builtIn = QUEUES.find((each) => each === queue);
-  const custom = [...config.customSteps].filter(([, step]) => step.queue === queue);
+  const has =
+    (section: string) =>
+    ([name]: [string, unknown]): boolean =>
+      !lacks.has(`${section}.${name}`);
+  const publish = new Map([...config.publish].filter(has('publish')));
+  const custom = [...config.customSteps]
+    .filter(has('customSteps'))
+    .filter(([, step]) => step.queue === queue);
   return [
-    ...(builtIn ? builtInPollersOf(builtIn, config) : []),
+    ...(builtIn ? builtInPollersOf(builtIn, { ...config, publish }) : []),
     ...custom.map(([name, { parallelism, perSecond }]) => ({
       taskQueue: taskQueueOf(config, `step-${name}`),
       maxConcurrentActivityTaskExecutions: parallelism,
@@ -99,11 +109,10 @@ function builtInPollersOf(queue: Queue, config: Config): Poller[] {
       ]);
     case 'imports':
       return [
-        // Each feed needs two slots: for an import and for a dry run.
-        { taskQueue, maxConcurrentActivityTaskExecutions: 2 * config.feeds.size },
+        { taskQueue, maxConcurrentActivityTaskExecutions: FEED_SLOTS },
         {
           taskQueue: taskQueueOf(config, 'watching'),
-          maxConcurrentActivityTaskExecutions: config.feeds.size,
+          maxConcurrentActivityTaskExecutions: FEED_SLOTS,
           // A watcher has nothing to finish, so it must not hold up a pause or a shutdown.
           shutdownGraceTime: 0,
         },

@@ -1,5 +1,4 @@
 import { stepOrder } from '../../assets/steps/custom-steps.ts';
-import { restageAfterNewRules } from '../../operations/jobs/restage.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
 import type { Catalog } from '../../storage/catalog/catalog.ts';
 import { RUN_IS_OPEN, RUN_IS_BUSY } from '../../storage/catalog/conditions.ts';
@@ -21,8 +20,8 @@ export class Sweep {
   readonly #temporal: Temporal;
   readonly #waitingRuns: WaitingRuns;
   readonly #outdated: OutdatedWorkflows;
-  /** The id of the namespace that this process has set up. */
-  #setUpIn: string | undefined;
+  /** The namespace and the version of the rules that this process has set up. */
+  #setUpFor: string | undefined;
 
   constructor(services: Services, temporal: Temporal) {
     this.#services = services;
@@ -52,12 +51,12 @@ export class Sweep {
   }
 
   async #setUp(namespaceId: string): Promise<void> {
-    if (this.#setUpIn === namespaceId) return;
+    const wanted = `${namespaceId} ${this.#services.rules.version}`;
+    if (this.#setUpFor === wanted) return;
     await stopUnwantedWatchers(this.#services, this.#temporal);
     await restartAtRemovedSteps(this.#services);
-    await restageAfterNewRules(this.#services);
     await syncSchedules(this.#services, this.#temporal);
-    this.#setUpIn = namespaceId;
+    this.#setUpFor = wanted;
   }
 }
 

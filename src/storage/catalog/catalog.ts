@@ -57,6 +57,8 @@ export class Catalog {
   readonly engine: Engine;
   readonly db: Db;
   readonly #by: Pick<Tx, 'actor' | 'caller'>;
+  /** Runs at the start of every transaction. */
+  beforeWrite: ((tx: Tx) => Promise<void>) | undefined;
 
   constructor(engine: Engine, by: Pick<Tx, 'actor' | 'caller'> = { actor: MILLRACE }) {
     this.#by = by;
@@ -66,10 +68,8 @@ export class Catalog {
 
   /** Returns the same catalog, with its changes attributed to `who`. */
   as(who: string | Caller): Catalog {
-    return new Catalog(
-      this.engine,
-      typeof who === 'string' ? { actor: who } : { actor: who.name, caller: who },
-    );
+    const by = typeof who === 'string' ? { actor: who } : { actor: who.name, caller: who };
+    return Object.assign(new Catalog(this.engine, by), { beforeWrite: this.beforeWrite });
   }
 
   /**
@@ -80,9 +80,11 @@ export class Catalog {
   async write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.db
-          .transaction()
-          .execute((db) => work({ db, engine: this.engine, ...this.#by }));
+        return await this.db.transaction().execute(async (db) => {
+          const tx = { db, engine: this.engine, ...this.#by };
+          await this.beforeWrite?.(tx);
+          return work(tx);
+        });
       } catch (error) {
         if (codeOf(error) !== DEADLOCK || attempt === DEADLOCK_ATTEMPTS) throw error;
       }

@@ -6,8 +6,6 @@ export type MarkerName =
   | 'schedules'
   | 'watchers'
   | 'paused'
-  /** A hash of the rules that waiting assets were last brought into line with. */
-  | 'approval rules'
   /** While an upgrade is under way: the `seq` of the last asset that is done. */
   | 'revised up to'
   | 'reindexed up to'

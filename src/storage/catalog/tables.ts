@@ -9,12 +9,12 @@ import type {
 import type { Stage } from '../../assets/approval/stages.ts';
 import type { Basis } from '../../assets/life-cycle/revisions.ts';
 import type { ReleaseWindow } from '../../assets/release/release-window.ts';
-import type { JobRequest } from '../../operations/jobs/job-request.ts';
 import type { Metadata } from '../../platform/metadata.ts';
-import type { ModelStatus, Tag } from '../../processing/tagging/tagger.ts';
+import type { Tag } from '../../processing/tagging/tagger.ts';
 import type { AccessTables } from './tables/access.ts';
 import type { HoldTables } from './tables/holds.ts';
 import type { IntakeTables } from './tables/intake.ts';
+import type { OperationTables } from './tables/operations.ts';
 import type { PictureTables } from './tables/pictures.ts';
 import type { PublishingTables } from './tables/publishing.ts';
 
@@ -46,7 +46,7 @@ export const DECISION_ROUTES = ['api', 'cli', 'signal', 'rule', 'step'] as const
 export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folderIds allowedFolders tagEdits placement
-  sentHashes writtenProperties writtenTags modelStatus spent carried stages stagesFloor mostAsked groups
+  sentHashes writtenProperties writtenTags report rules spent carried stages stagesFloor mostAsked groups
   stepOutputs ruled basis withdrawal before passedOverAssets`.split(/\s+/),
 );
 
@@ -306,36 +306,8 @@ interface OutboxTable {
   dueAt: Timestamp;
 }
 
-/** An action on every asset that a filter finds. It works from the oldest to the newest. */
-interface JobsTable {
-  id: string;
-  request: JobRequest;
-  requestedBy: string;
-  state: (typeof JOB_STATES)[number];
-  error: string | null;
-  /** Failed attempts since the job last made progress. Outages and lost workers do not count. */
-  failures: number;
-  run: number;
-  /** The last asset processed, and the last asset that existed when the job was requested. */
-  cursor: number;
-  lastSeq: number;
-  total: number;
-  changed: number;
-  passedOver: number;
-  passedOverAssets: { id: string; path: string | null; reason: string }[];
-  createdAt: Timestamp;
-  finishedAt: Timestamp | null;
-}
-
 export interface Tables
-  extends AccessTables, HoldTables, IntakeTables, PictureTables, PublishingTables {
-  /** `period` is `all`, or an hour. */
-  stepTotals: { period: string; step: string; shard: number } & Record<
-    'finished' | 'failed' | 'retries' | 'waitMs' | 'workMs',
-    number
-  >;
-  workers: { id: string; queues: string; seenAt: Timestamp; modelStatus: ModelStatus | null };
-  jobs: JobsTable;
+  extends AccessTables, HoldTables, IntakeTables, OperationTables, PictureTables, PublishingTables {
   assets: AssetsTable;
   versions: VersionsTable;
   revisions: Revision;
@@ -389,5 +361,6 @@ export type WithdrawnFile = Tables['withdrawnFiles'];
 export type Hold = Tables['holds'];
 export type Entry = Selectable<Tables['journal']>;
 export type Publication = Selectable<Tables['publications']>;
-export type JobRow = Selectable<JobsTable>;
+export type JobRow = Selectable<Tables['jobs']>;
+export type RuleSet = Tables['ruleSets'];
 export type OutboxRow = Selectable<OutboxTable>;

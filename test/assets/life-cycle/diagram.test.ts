@@ -9,7 +9,9 @@ import { installedFile } from '../../../src/platform/installation.ts';
 import { loadTaxonomy } from '../../../src/processing/taxonomy/load-taxonomy.ts';
 import { configSchema } from '../../../src/runtime/config/schema.ts';
 
-const rules = { config: configSchema('.').parse({}), taxonomy: await loadTaxonomy(undefined) };
+const rules = {
+  config: { ...configSchema('.').parse({}), taxonomy: await loadTaxonomy(undefined) },
+};
 const NOBODY = [
   'externalId',
   'incoming',

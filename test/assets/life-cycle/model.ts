@@ -17,6 +17,8 @@ export const PEOPLE = {
 /** The group of each stage, by an asset's `review` field. Null is open to any approver. */
 const STAGES = { single: [null], staged: ['legal', 'brand'] };
 
+export const SWAPPED = { a: 'b', b: 'a' };
+
 /** The answer where the manual gives none. The test then leaves that operation or that value out. */
 export const OPEN = 'open';
 export class Unspecified extends Error {}
@@ -66,6 +68,8 @@ export class Model {
   /** The folder that the limited user has. */
   limit = 'a';
   time = 0;
+  /** Whether the rules in force file by `SWAPPED`, and ask for one more rendition. */
+  isSwapped = false;
   /** Set if the manual says how things stand only once the pipeline has done its work. */
   mustSettle = false;
   names = {};
@@ -78,7 +82,12 @@ export class Model {
   // What people see
 
   folderOf(revision) {
-    return revision.isConfined ? this.limit : (revision.pinned ?? metadataOf(revision).shelf);
+    return revision.isConfined ? this.limit : (revision.pinned ?? this.#filed(revision));
+  }
+
+  #filed(revision) {
+    const { shelf } = metadataOf(revision);
+    return (this.isSwapped && SWAPPED[shelf]) || shelf;
   }
 
   #reaches(who, revision) {
@@ -432,6 +441,18 @@ export class Model {
       this.#judge(asset);
     }
     this.mustSettle = false;
+  }
+
+  /** New rules move what they had filed. No approval changes. */
+  applyRules() {
+    this.isSwapped = !this.isSwapped;
+    for (const asset of this.assets) {
+      asset.rerun &&= OPEN;
+      // The rendition is made once the asset is restored or retried.
+      const isPutOff = isStopped(asset) || asset.proposal?.state === 'cancelled';
+      if (isPutOff && asset.proposal?.work === 'done' && !isRejected(asset))
+        asset.proposal.work = 'due';
+    }
   }
 
   // Folders

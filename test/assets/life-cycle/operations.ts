@@ -192,8 +192,19 @@ function passTime(model) {
   };
 }
 
+function applyRules(model) {
+  // It is open whether an asset that is taken down moves at once, or when it is back.
+  openIf(model.assets.some((it) => (it.isDeleted || it.isRetired) && !it.isUndone));
+  model.applyRules();
+  const { isSwapped } = model;
+  return {
+    what: `apply ${isSwapped ? 'other' : 'the first'} rules`,
+    perform: (story) => story.applyRules(isSwapped),
+  };
+}
+
 /** These run as workflows, so the pipeline's work is done before them and after them. */
-const LONG_WORK = [job, renameFolder, runImport, undo];
+const LONG_WORK = [job, renameFolder, runImport, undo, applyRules];
 
 class Command {
   /** `ending` says whether the pipeline then `works`, `waits`, or `fails` at `enrich`. */
@@ -330,6 +341,7 @@ const OPERATIONS = [
     { who: oneOf('admin', 'admin', 'admin', 'admin', 'legal'), back: oneOf(0, 0, 0, 1, 2) },
   ],
   [passTime, 2, {}],
+  [applyRules, 3, {}],
 ];
 
 export const commands = fc.commands(

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import path from 'node:path';
 import { expect } from '@jest/globals';
 import { picture } from '../../support/pictures.ts';
-import { isFiled, metadataOf, newestOf, OPEN, PEOPLE } from './model.ts';
+import { isFiled, metadataOf, newestOf, OPEN, PEOPLE, SWAPPED } from './model.ts';
 
 export const FILES = 6;
 export const TICK_MS = 600_000;
@@ -111,6 +111,20 @@ export class Story {
     const done = await this.library.import('vendor', path.join(this.folder, 'feed.jsonl'), lines);
     expect(done).toMatchObject({ state: 'done', counts: { rejected: 0, failed: 0 } });
     this.importIds.push(done.id);
+  }
+
+  applyRules(isSwapped) {
+    const { config } = this.library;
+    const when = (more) => ({ metadata: { story: this.name, ...more } });
+    const swaps = Object.entries(SWAPPED).map(([shelf, folder]) => ({
+      when: when({ shelf }),
+      folder: `/{story}/${folder}`,
+    }));
+    const other = {
+      filing: [...swaps, ...config.filing],
+      renditions: { tiny: { width: 4, when: when() } },
+    };
+    return this.library.apply({ ...config, ...(isSwapped && other) });
   }
 
   /** Learns the ids of the model's new assets. */

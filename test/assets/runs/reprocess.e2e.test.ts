@@ -105,11 +105,20 @@ test('reprocessing follows new rules and terms, and keeps edits and approvals', 
   expect(await millrace.get(`/assets/${sent.id}`)).toEqual(edited);
   // This worker runs the job, but none of the steps.
   millrace.spawn(['worker', '--queues', 'workflows']);
-  expect((await millrace.cli(['reprocess', ...selection])).stdout).toContain('reprocess: 1 asset');
+  const reprocessing = millrace.cli(['reprocess', ...selection, '--wait']);
+  const job = await millrace.until('the job to reach the asset', async () =>
+    (await millrace.get('/jobs')).items.find(({ unfinished }) => unfinished === 1),
+  );
+  expect(job).toMatchObject({ state: 'running', changed: 1 });
   expect((await millrace.get(`/assets/${sent.id}`)).status).toBe('approved');
 
   millrace.spawn(['worker']);
-  const asset = await millrace.when(sent, isAtRest);
+  expect(await reprocessing).toMatchObject({
+    code: 0,
+    stdout: 'reprocess: 1 asset\n',
+    stderr: expect.stringMatching(/0 of 1\n[^]*1 of 1\n$/),
+  });
+  const asset = await millrace.get(`/assets/${sent.id}`);
   expect(asset).toMatchObject({
     status: 'approved',
     decisions: edited.decisions,

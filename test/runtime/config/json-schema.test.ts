@@ -37,6 +37,6 @@ test('`millrace init` writes the defaults with a link to the schema, and overwri
   expect(JSON.parse(readFileSync(path.join(cwd, /\$schema=(.*)/.exec(text)[1]))).title).toBe(
     'millrace.yaml',
   );
-  expect(await loadConfig(file)).toEqual(await loadConfig(undefined));
+  expect((await loadConfig(file)).sections).toEqual((await loadConfig(undefined)).sections);
   expect(problemsOf(text.replace(/^# (?=\w+:$| |taxonomy)/gm, ''))).toEqual([]);
 });

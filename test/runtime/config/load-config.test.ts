@@ -8,9 +8,9 @@ import { scratchFolder } from '../../support/scratch.ts';
 const folder = scratchFolder();
 const file = path.join(folder, 'millrace.yaml');
 
-function load(text, environment = {}) {
+async function load(text, environment = {}) {
   writeFileSync(file, text);
-  return loadConfig(file, environment);
+  return (await loadConfig(file, environment)).sections;
 }
 
 test('an empty file, or an empty section, means the defaults', async () => {

@@ -21,17 +21,10 @@ import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
 import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
-import { narrowWindow, goLive } from '../live.ts';
+import { narrowWindow, changeLiveToo } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
-import {
-  proposesNewFile,
-  hasRejectedProposal,
-  dropRejectedProposal,
-  liveCheckpoint,
-  proposedCheckpoint,
-  checkOut,
-} from '../revisions.ts';
+import { proposesNewFile, hasRejectedProposal, dropRejectedProposal } from '../revisions.ts';
 
 /** Applies a person's edit. Edits override every other source, and survive reprocessing and new versions. */
 export function edit(draft: Draft, { edit: asked }: { edit: Edit }): void {
@@ -192,15 +185,4 @@ function approveChange(draft: Draft, change: () => boolean): boolean {
   return (
     isMove || (approvesAlone(draft, config, caller) && outdatedSteps(draft, inputs).length === 0)
   );
-}
-
-/** While a proposal waits, this makes a change to the live revision as well, if `change` accepts it. */
-function changeLiveToo(draft: Draft, change: () => boolean): void {
-  const [live, proposed] = [liveCheckpoint(draft), proposedCheckpoint(draft)];
-  if (!live || !proposed || newestOf(draft).version.status === 'approved') return;
-  checkOut(draft, live);
-  const derived = pick(newestOf(draft).version, ['ruled', 'terms', 'unmappedTags']);
-  if (change()) goLive(draft, { keepsRenditions: true });
-  Object.assign(newestOf(draft).version, derived);
-  checkOut(draft, proposed);
 }

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UnreachableError } from '../../../platform/errors.ts';
 import type { Sidecar } from '../../../processing/media/embedded/embedded-reader.ts';
 import type { Version, StepOutput, Step } from '../../../storage/catalog/tables.ts';
 import { stepOf, isFinished, isSettled, type VersionRecord } from '../../records/records.ts';
@@ -147,25 +146,11 @@ export function failStep(
   setRunState(draft, version, 'closed');
 }
 
-/** A run that lacks a step was started by a process with an older configuration, and so may the next be. */
-const BETWEEN_RESTARTS_MS = 30_000;
-
-/** The `approve` step. The configuration may have changed since the version arrived, and it passes no new step by. */
+/** The `approve` step. The rules may have changed since the version arrived, and it passes no new step by. */
 export function reachReview(draft: Draft): void {
   const record = newestOf(draft);
   const { version } = record;
   const { customSteps } = draft.config;
-  const isMissed = (step: Step): boolean =>
-    customSteps.has(step.name) && !waitsForApproval(customSteps, step.name) && !isFinished(step);
-  if (
-    record.steps.some(isMissed) &&
-    Date.parse(draft.now) - Date.parse(version.runStartedAt) < BETWEEN_RESTARTS_MS
-  )
-    throw new UnreachableError(
-      'A server or a worker does not know a new custom step yet. Restart them all.',
-    );
-
-  // A rejection is never dropped here, since this worker's configuration may be the older one.
   const obsolete = removedSteps(customSteps, record).filter((step) => !isFinished(step));
   forgetSteps(draft, record, obsolete);
   // A step that follows the approval may have been renamed during the review.

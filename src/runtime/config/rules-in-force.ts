@@ -1,0 +1,80 @@
+import path from 'node:path';
+import { pick } from '../../assets/records/state.ts';
+import {
+  findRuleSet,
+  RULE_KEYS,
+  versionInForce,
+  versionsToCatchUpFrom,
+  type RuleHistory,
+  type WrittenRules,
+} from '../../operations/rules/rule-sets.ts';
+import { loadTaxonomy } from '../../processing/taxonomy/load-taxonomy.ts';
+import { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import { ownerOf, withConnections } from './connections.ts';
+import { readSecrets, type OwnFile } from './own-file.ts';
+import { sectionsSchema, type Config } from './schema.ts';
+
+/** Keeps a process's configuration at the rules that the catalog has in force. */
+export class RulesInForce implements RuleHistory {
+  readonly config: Config;
+  version = 0;
+  lacks: RuleHistory['lacks'] = new Map();
+  readonly own: OwnFile;
+  /** Whether the process started with a file whose rules had already been replaced. */
+  hasOlderFile = false;
+  readonly #earlier = new Map<number, Config>();
+
+  constructor(own: OwnFile) {
+    this.own = own;
+    this.config = { ...own.config };
+  }
+
+  /** One small query, unless the rules have changed. */
+  async refresh(db: Db): Promise<void> {
+    const version = await versionInForce(db);
+    if (version <= this.version) return;
+    // The file may have gained the secrets of the new rules. If it is faulty now, those that it had remain.
+    const secrets = this.own.exists ? await readSecrets(this.own.file).catch(() => []) : [];
+    for (const [name, secret] of secrets) this.own.secrets.set(name, secret);
+    const { config, lacks } = await this.#parse((await findRuleSet(db, version)).rules);
+    if (version <= this.version) return;
+    Object.assign(this.config, config);
+    Object.assign(this, { version, lacks });
+  }
+
+  async earlier(db: Db): Promise<Config[]> {
+    const versions = await versionsToCatchUpFrom(db);
+    for (const version of this.#earlier.keys())
+      if (!versions.includes(version)) this.#earlier.delete(version);
+    for (const version of versions.filter((each) => !this.#earlier.has(each)))
+      this.#earlier.set(
+        version,
+        (await this.#parse((await findRuleSet(db, version)).rules)).config,
+      );
+    return [...this.#earlier.values()];
+  }
+
+  /** Relative paths are resolved against this process's own file. */
+  async #parse({ sections, terms }: WrittenRules): Promise<Pick<this, 'config' | 'lacks'>> {
+    const { file, secrets, config: own } = this.own;
+    const schema = sectionsSchema(path.dirname(file));
+    const lacks = new Map<string, string>();
+    const filled = (unfit: string[]): unknown =>
+      withConnections(
+        sections,
+        (name, keys) =>
+          unfit.includes(ownerOf(keys))
+            ? undefined
+            : (secrets.get(name)?.value ?? process.env[name]),
+        (keys, why) => lacks.set(ownerOf(keys), lacks.get(ownerOf(keys)) ?? why),
+      );
+    const first = schema.safeParse(filled([]));
+    // The rules were checked when they were applied, so only this process's variables can be at fault.
+    const rules =
+      first.data ?? schema.parse(filled(first.error.issues.map((issue) => ownerOf(issue.path))));
+    const taxonomy = terms ? new Taxonomy(terms) : await loadTaxonomy(undefined);
+    const access = { ...own.access, selfApproval: rules.access.selfApproval };
+    return { config: { ...own, ...pick(rules, RULE_KEYS), access, taxonomy }, lacks };
+  }
+}

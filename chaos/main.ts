@@ -23,6 +23,8 @@ import type { ApiAsset, Ledger } from './record.ts';
 const PATIENCE_MS = 240_000;
 /** Assets start to arrive up to this long before a fault, and go on arriving during it. */
 const LEAD_MS = 1500;
+/** How many rounds of faults may pass before the imports of the first have ended. */
+const ROUNDS_AHEAD = 6;
 const FAULTS_A_MISTAKE = 10;
 const GROUPS = ['legal', 'brand'];
 
@@ -142,7 +144,10 @@ async function wreakHavoc(clients: Clients): Promise<void> {
   const sending: Promise<unknown>[] = [];
   let reviewing: Promise<ApiAsset[]> = Promise.resolve([]);
   let importing: Promise<unknown> = Promise.resolve();
+  const rounds: Promise<unknown>[] = [];
   for (let index = 0; index < options.faults; index++) {
+    // On a slow machine the faults would be over before the first import, and none would strike an undo.
+    await rounds.at(-ROUNDS_AHEAD);
     // A fault would go unnoticed by a server that is still starting.
     await untilDone(() => stack.api.call('GET', '/imports'));
     const [name, ms] = [faultAt(index, faults), 1000 + 4000 * draw(`length ${index}`)];
@@ -161,6 +166,7 @@ async function wreakHavoc(clients: Clients): Promise<void> {
         );
         await clients.importMistakeAndUndo(index, victims);
       });
+    rounds.push(importing);
     reviewing = reviewing.then(() => clients.review());
     await sleep(LEAD_MS * draw(`pause ${index}`));
     console.log(`${index + 1}. ${name}`);

@@ -52,7 +52,8 @@ export default defineConfig(
     files: ['src/hub/**/*.{ts,tsx}'],
     extends: [reactHooks.configs['recommended-latest']],
     rules: restrictImports({
-      regex: '^(node:|\\.\\./\\.\\./(?!assets/(metadata/sidecars|intake/junk-files)))',
+      regex:
+        '^(node:|\\.\\./\\.\\./(?!assets/(metadata/sidecars|intake/junk-files)|sources/feeds/named-counts))',
       allowTypeImports: true,
       message: 'The hub runs in a browser: import only types from the server.',
     }),

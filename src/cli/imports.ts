@@ -5,6 +5,7 @@ import { describeChanges } from '../assets/views/describe-changes.ts';
 import { createClient, type Client } from '../client/client.ts';
 import type { Job } from '../operations/jobs/jobs.ts';
 import type { ImportView } from '../sources/feeds/describe-import.ts';
+import { namedCounts } from '../sources/feeds/named-counts.ts';
 import { addField, type Fields } from './fields.ts';
 import { follow } from './follow.ts';
 import { reportJob } from './jobs.ts';
@@ -111,7 +112,8 @@ function routeOf(id: string): string {
 async function report(api: Client, first: ImportView, { wait, json }: Options): Promise<void> {
   const ask = (): Promise<ImportView> => api.call('GET', routeOf(first.id));
   const it = wait ? await follow(ask, ({ state }) => state !== 'running', describeProgress) : first;
-  if (wait && (it.state !== 'done' || it.counts.failed > 0)) process.exitCode = 1;
+  const hasFailures = !it.dryRun && it.counts.failed > 0;
+  if (wait && (it.state !== 'done' || hasFailures)) process.exitCode = 1;
   if (json) return printJson(it);
 
   if (it.dryRun || it.state === 'held') {
@@ -138,9 +140,11 @@ async function report(api: Client, first: ImportView, { wait, json }: Options): 
   for (const line of lines) if (line) console.log(printable(line));
 }
 
-function describeCounts({ counts: { records, retired, ...parts } }: ImportView): string {
-  const named = Object.entries(parts).filter(([, count]) => count > 0);
-  const shares = named.map(([name, count]) => `${count} ${name}`).join(', ');
+function describeCounts(it: ImportView): string {
+  const { records, retired } = it.counts;
+  const shares = namedCounts(it)
+    .map(([name, count]) => `${count} ${name}`)
+    .join(', ');
   const sum = counted(records, 'record') + (shares && ` (${shares})`);
   return retired > 0 ? `${sum}; ${counted(retired, 'asset')} retired` : sum;
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ImportView } from '../../sources/feeds/describe-import.ts';
+import { namedCounts } from '../../sources/feeds/named-counts.ts';
 import { request } from '../api/client.ts';
 import { useGet, type List } from '../api/queries.ts';
 import { lineOf } from '../assets/field-text.ts';
@@ -78,10 +79,8 @@ function Import({ run }: { run: ImportView }): ReactNode {
   const url = `/api/imports/${run.id}`;
   const { tone, commands } = STATES[run.state];
   const { finished, changes, secondsLeft } = run.progress;
-  const { records, retired, ...outcomes } = run.counts;
-  const counts = Object.entries(outcomes).map(
-    ([name, count]) => count > 0 && `${count.toLocaleString()} ${name}`,
-  );
+  const { records, retired } = run.counts;
+  const counts = namedCounts(run).map(([name, count]) => `${count.toLocaleString()} ${name}`);
   return (
     <li>
       <div className="stack tight grow">

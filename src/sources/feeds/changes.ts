@@ -38,7 +38,7 @@ export class PlanWriter {
   readonly #catalog: Catalog;
   readonly #ids: { importId: string; planId: string };
   #changes: Change[] = [];
-  #rejections: Insertable<Tables['importItems']>[] = [];
+  #problems: Insertable<Tables['importItems']>[] = [];
   #refreshes: { feed: string; key: string; hashes: Partial<RecordHashes> }[] = [];
 
   constructor(catalog: Catalog, importId: string, planId: string) {
@@ -48,8 +48,7 @@ export class PlanWriter {
 
   get isFull(): boolean {
     return (
-      this.#changes.length + this.#rejections.length + this.#refreshes.length >=
-      WRITES_A_TRANSACTION
+      this.#changes.length + this.#problems.length + this.#refreshes.length >= WRITES_A_TRANSACTION
     );
   }
 
@@ -58,14 +57,17 @@ export class PlanWriter {
   }
 
   reject(origin: Origin, reason: string): void {
-    const row = { ...this.#ids, ...origin, key: origin.key.slice(0, 500), reason };
-    this.#rejections.push({
-      ...row,
-      outcome: 'rejected',
-      assetId: null,
-      arrival: null,
-      before: null,
-    });
+    this.#report('rejected', origin, reason);
+  }
+
+  /** For the report of a dry run or a held import. A run that goes ahead reports what did fail. */
+  expectFailure(origin: Origin, reason: string): void {
+    this.#report('failed', origin, reason);
+  }
+
+  #report(outcome: 'rejected' | 'failed', { key, file, position }: Origin, reason: string): void {
+    const row = { ...this.#ids, outcome, key: key.slice(0, 500), file, position, reason };
+    this.#problems.push({ ...row, assetId: null, arrival: null, before: null });
   }
 
   /** Updates the stored hashes, so that the next run can skip this record. Users see no change. */
@@ -80,11 +82,11 @@ export class PlanWriter {
       const data = gzipSync(JSON.stringify(changes), { level: 1 }).toString('base64');
       return { ...this.#ids, first, data };
     });
-    const [rejections, refreshes] = [this.#rejections.splice(0), this.#refreshes.splice(0)];
-    if (packed.length + rejections.length + refreshes.length === 0) return;
+    const [problems, refreshes] = [this.#problems.splice(0), this.#refreshes.splice(0)];
+    if (packed.length + problems.length + refreshes.length === 0) return;
     await this.#catalog.write(async ({ db }) => {
       if (packed.length > 0) await db.insertInto('importChunks').values(packed).execute();
-      for (const some of chunks(rejections, WRITES_A_TRANSACTION)) {
+      for (const some of chunks(problems, WRITES_A_TRANSACTION)) {
         await db.insertInto('importItems').values(some).execute();
       }
       for (const { feed, key, hashes } of refreshes) {

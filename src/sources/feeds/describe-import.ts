@@ -15,6 +15,11 @@ export const importSchema = z
     error: z.string().nullable().describe('Also while reading the feed is being retried'),
     dryRun: z.boolean(),
     counts: countsSchema.describe('So far; or, for a dry run or a held one, as they would be'),
+    mayBeReplaced: z
+      .int()
+      .describe(
+        'For a dry run or a held one: how many of `replaced` will be `updated` instead if their download has the same bytes',
+      ),
     holdReasons: z.array(z.string()),
     notes: z.array(z.string()),
     examples: z.array(
@@ -47,7 +52,8 @@ export function plannedCountsOf({ options, state, plan }: ImportRow): Counts | u
 
 export async function describeImport(db: Db, row: ImportRow): Promise<ImportView> {
   const { plan, finishedAt, options } = row;
-  const counts = plannedCountsOf(row) ?? (finishedAt ? row.counts : await countsSoFar(db, row));
+  const planned = plannedCountsOf(row);
+  const counts = planned ?? (finishedAt ? row.counts : await countsSoFar(db, row));
 
   const busy = finishedAt ? [] : await inFlight(db, row.id);
   const retrying = busy.filter(({ error }) => error !== null);
@@ -65,6 +71,7 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
     error: row.error,
     dryRun: options.dryRun ?? false,
     counts: withTotal(counts),
+    mayBeReplaced: planned ? (plan?.mayBeReplaced ?? planned.replaced) : 0,
     holdReasons: plan?.holdReasons ?? [],
     notes: [...(plan?.notes ?? []), ...waits],
     examples: plan?.examples ?? [],

@@ -47,6 +47,15 @@ export async function countsSoFar(db: Db, row: ImportRow): Promise<Counts> {
 /** Returns the final counts, and marks the items whose assets failed, with the reason. */
 export async function settleOutcomes({ db }: Tx, row: ImportRow): Promise<Counts> {
   const counts = await countsSoFar(db, row);
+  // The failures that the plan expected give way to the real ones.
+  if (!row.options.dryRun) {
+    await db
+      .deleteFrom('importItems')
+      .where('importId', '=', row.id)
+      .where('outcome', '=', 'failed')
+      .where('assetId', 'is', null)
+      .execute();
+  }
   const failed = failures(db, row.id).as('failed');
   await db
     .updateTable('importItems')

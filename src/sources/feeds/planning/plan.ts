@@ -4,7 +4,10 @@ import type { Counts } from '../counts.ts';
 /** An import's plan, as stored in the catalog. Its changes are stored separately. */
 export interface Plan {
   id: string;
+  /** As the run is expected to end. */
   counts: Counts;
+  /** How many of `replaced` may turn out to have the same bytes. An earlier release's plan does not say. */
+  mayBeReplaced?: number;
   /** How many changes there are to apply. */
   changes: number;
   sourceCounts: Record<string, number>;

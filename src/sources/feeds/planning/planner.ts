@@ -10,16 +10,17 @@ import type { ImportRow } from '../../../storage/catalog/tables.ts';
 import type { Config } from '../../services.ts';
 import { PlanWriter, type Origin, type Upsert } from '../changes.ts';
 import type { Feed } from '../config.ts';
-import { noCounts, withTotal, type Counts } from '../counts.ts';
+import { noCounts, withTotal } from '../counts.ts';
 import { inputsOf, type Input } from '../reading/inputs.ts';
 import { classify, isInPlace, isOlder, isChange, type Verdict } from './classify.ts';
+import { Forecast } from './forecast.ts';
 import { holdReasons } from './holds.ts';
 import { knownRecordsOf, type KnownRecord } from './known.ts';
 import { mergeParts, type Merged } from './merge.ts';
 import { partReader } from './parts.ts';
 import type { Plan } from './plan.ts';
 import { seedOf } from './record-hash.ts';
-import { isSameFile, lookAtFiles, unhashedFilesOf } from './replaced-files.ts';
+import { isSameFile, lookAtFiles, unhashedFilesOf, type FileState } from './replaced-files.ts';
 import { keysFor, withStoredUrls } from './several-urls.ts';
 import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled, Doubtful } from './spool.ts';
@@ -45,7 +46,7 @@ export class Planner {
   readonly #job: Assignment;
   readonly #inputs: PartedInput[] = [];
   readonly #writer: PlanWriter;
-  readonly #plan: Plan;
+  readonly #plan: Required<Plan>;
   readonly #seed: number;
   /** Inputs that have an unreadable record, which could have been about any asset. */
   readonly #damaged = new Set<number>();
@@ -53,9 +54,11 @@ export class Planner {
   /** The placeholders of the feed's `folder` that some record has a value for, in lower case. */
   readonly #filled = new Set<string>();
   readonly #unreviewed: UnreviewedChanges;
+  readonly #forecast: Forecast;
   #undone: UndoneChanges | undefined;
   #hasKeyless = false;
   #taken = 0;
+  #retries = 0;
   recordsRead = 0;
 
   constructor(catalog: Catalog, downloader: Downloader, spool: Spool, job: Assignment) {
@@ -68,6 +71,7 @@ export class Planner {
     this.#plan = {
       id,
       counts: noCounts(),
+      mayBeReplaced: 0,
       changes: 0,
       sourceCounts: {},
       holdReasons: [],
@@ -76,6 +80,7 @@ export class Planner {
     };
     this.#seed = seedOf(feed);
     this.#unreviewed = new UnreviewedChanges(catalog.db, job.config, job.row.feed);
+    this.#forecast = new Forecast(catalog.db, job.row.feed, job.config.limits.fileSize);
   }
 
   /** `scratch` is a folder for temporary files. */
@@ -100,6 +105,8 @@ export class Planner {
 
     for (const [because, count] of this.#passedOver)
       this.#plan.notes.push(`Unchanged because ${because}: ${count}.`);
+    if (row.options.dryRun && this.#retries > 0)
+      this.#plan.notes.push(`Failed before, and may fail again: ${this.#retries}.`);
     if (where && withTotal(counts).records === 0)
       this.#plan.notes.push('No record matches `where`.');
 
@@ -250,33 +257,42 @@ export class Planner {
     const { row } = this.#job;
     const { key } = origin;
     const { url = '', sidecarUrl, name, folder, metadata, hashes } = merged;
-    this.#plan.counts[verdict.count]++;
     if (verdict.count === 'obsolete') {
+      this.#plan.counts.obsolete++;
       if (verdict.retires && !this.#isPartial)
         await this.#retire(key, hashes.rawRecordHash, hashes.modifiedAt);
     } else if (verdict.count === 'unchanged') {
+      this.#plan.counts.unchanged++;
       const { because } = verdict;
       if (because) this.#passOver(because);
       if (verdict.refreshes && !row.options.dryRun) this.#writer.refresh(row.feed, key, hashes);
     } else {
-      const change = {
-        kind: verdict.count,
-        ...origin,
-        url,
-        sidecarUrl,
-        name,
-        folder,
-        metadata,
-        hashes,
-      };
-      // Retries of failed assets do not count towards the limit, or they could use it up on every
-      // run.
-      const state = known.find((each) => each.key === key)?.state;
-      if (!state || state === 'present' || state === 'retired') this.#taken++;
-      this.#example(change.kind, key, () => this.#pathOf(change));
-      if (!row.options.dryRun) this.#writer.add(change);
-      await this.#unreviewed.add(change);
+      await this.#addChange(
+        { kind: verdict.count, ...origin, url, sidecarUrl, name, folder, metadata, hashes },
+        known.find((each) => each.key === key),
+        merged.fileState,
+      );
     }
+  }
+
+  /** The change is planned as the record asks for it, but counted as it is expected to turn out. */
+  async #addChange(change: Upsert, known?: KnownRecord, listed?: FileState): Promise<void> {
+    const outcome = await this.#forecast.of(change, known, listed);
+    const isUncertain = 'isUncertain' in outcome;
+    this.#plan.counts[outcome.count]++;
+    if (isUncertain) this.#plan.mayBeReplaced++;
+    if (outcome.count === 'failed') this.#writer.expectFailure(change, outcome.reason);
+
+    // Retries of failed assets do not count towards the limit, or they could use it up on every
+    // run.
+    if (!known || known.state === 'present' || known.state === 'retired') this.#taken++;
+    else if (outcome.count !== 'failed') this.#retries++;
+    const label = isUncertain ? 'may be replaced' : outcome.count;
+    this.#example(label, change.key, () => this.#pathOf(change));
+    if (!this.#job.row.options.dryRun) this.#writer.add(change);
+    // With the same bytes, a sidecar can still change any field.
+    const isSameContent = outcome.count === 'updated' && !change.sidecarUrl;
+    await this.#unreviewed.add({ ...change, kind: isSameContent ? 'updated' : change.kind, label });
   }
 
   async #retireMissing(): Promise<void> {
@@ -314,9 +330,10 @@ export class Planner {
     this.#writer.reject(origin, reason);
   }
 
-  #example(change: keyof Counts, key: string, pathOf: () => string | null): void {
-    if (this.#plan.counts[change] > EXAMPLES_OF_EACH) return;
-    this.#plan.examples.push({ change, key, path: pathOf() });
+  #example(change: string, key: string, pathOf: () => string | null): void {
+    const { examples } = this.#plan;
+    if (examples.filter((each) => each.change === change).length < EXAMPLES_OF_EACH)
+      examples.push({ change, key, path: pathOf() });
   }
 
   /**

@@ -12,6 +12,9 @@ import type { Config } from '../../services.ts';
 import type { Upsert } from '../changes.ts';
 import type { Plan } from './plan.ts';
 
+/** `label` is what an example calls the change. */
+type Labelled = Upsert & { label: string };
+
 const LEAST_TO_HOLD = 100;
 const BATCH = 500;
 const EXAMPLES = 5;
@@ -25,7 +28,7 @@ export class UnreviewedChanges {
   readonly #db: Db;
   readonly #config: Config;
   readonly #feed: string;
-  #waiting: Upsert[] = [];
+  #waiting: Labelled[] = [];
   #count = 0;
   #live: number | undefined;
 
@@ -35,7 +38,7 @@ export class UnreviewedChanges {
     this.#feed = feed;
   }
 
-  async add(change: Upsert): Promise<void> {
+  async add(change: Labelled): Promise<void> {
     if (change.kind !== 'created' && !this.#isTooMany) this.#waiting.push(change);
     if (this.#waiting.length >= BATCH) await this.#countWaiting();
   }
@@ -72,7 +75,7 @@ export class UnreviewedChanges {
     }
   }
 
-  #countOne(state: AssetState, { kind, key, metadata: supplied }: Upsert): void {
+  #countOne(state: AssetState, { kind, label, key, metadata: supplied }: Labelled): void {
     const before = newestOf(state);
     const after = {
       ...before,
@@ -85,6 +88,6 @@ export class UnreviewedChanges {
     const changes = changesBetween(publicOf(before), publicOf(after));
     if (needsReview || (kind === 'updated' && changes.length === 0)) return;
     if (this.#count++ < EXAMPLES)
-      this.examples.push({ change: kind, key, path: state.asset.path, changes });
+      this.examples.push({ change: label, key, path: state.asset.path, changes });
   }
 }

@@ -1,4 +1,4 @@
-import { matches } from '../../processing/rules/condition.ts';
+import { mightMatch } from '../../processing/rules/condition.ts';
 import type { StepOutput } from '../../storage/catalog/tables.ts';
 import { factsOf } from '../metadata/layers.ts';
 import { stepOf, type VersionRecord } from '../records/records.ts';
@@ -23,7 +23,10 @@ export function rejectionsOf({ version }: Pick<VersionRecord, 'version'>): StepO
   return version.stepOutputs.filter(({ reject }) => reject !== undefined);
 }
 
-/** Whether a step's condition holds. Its own earlier output does not count. */
+/**
+ * Whether a step's condition holds. Its own earlier output does not count. A step can reject, so a value
+ * that a range cannot read must not get past it.
+ */
 export function appliesTo(
   steps: CustomSteps,
   name: string,
@@ -32,7 +35,7 @@ export function appliesTo(
   const stepOutputs = version.stepOutputs.filter(({ step }) => step !== name);
   return (
     steps.has(name) &&
-    matches(steps.get(name)?.when, factsOf({ asset, version: { ...version, stepOutputs } }))
+    mightMatch(steps.get(name)?.when, factsOf({ asset, version: { ...version, stepOutputs } }))
   );
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { newestOf } from '../../../src/assets/records/state.ts';
 import { customStepsSchema } from '../../../src/assets/steps/custom-steps.ts';
+import { appliesTo } from '../../../src/assets/steps/step-outputs.ts';
 import { finish, happen, reachReview, withConfig } from '../../support/life-cycle.ts';
 import { onEachEngine, receiveText } from '../../support/services.ts';
 
@@ -23,6 +24,20 @@ onEachEngine((services) => {
       status: 'rejected',
       stepOutputs: [{ step: 'check', ...output }],
     });
+  });
+
+  test.each([
+    ['150', true],
+    ['$150', true],
+    ['50', false],
+    [null, false],
+  ])('whether a step for prices from 100 applies to the price %s is %s', async (price, applies) => {
+    const when = { metadata: { price: '>=100' } };
+    const pricing = knowing({ check: { after: 'enrich', when, ...service } });
+    const { assetId } = await receiveText(pricing, `priced at ${price}`);
+    const edit = { set: { price }, revert: [], lists: 'add' };
+    const state = await happen(pricing, assetId, { type: 'edit', edit });
+    expect(appliesTo(pricing.config.customSteps, 'check', newestOf(state))).toBe(applies);
   });
 
   test('a run that passed a step by is started again, but not in a tight loop', async () => {

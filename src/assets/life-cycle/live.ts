@@ -4,6 +4,7 @@ import { metadataOf, tagsOf } from '../metadata/layers.ts';
 import { newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
 import {
+  ALWAYS,
   releaseWindowOf,
   narrowest,
   nextChangeAfter,
@@ -34,10 +35,14 @@ export function goLive(
   const { snapshot: before, config } = draft;
   const metadata = metadataOf(record);
   const window = releaseWindowOf(metadata, config.timeZone);
+  const narrowing = { ...ALWAYS };
   // A window that was narrowed ahead of a review stays so, until that date is approved or edited.
   if (before && !isNewApproval) {
     const approved = releaseWindowOf(before.metadata, config.timeZone);
-    for (const date of DATES) if (approved[date] === window[date]) window[date] = before[date];
+    for (const date of DATES.filter((each) => approved[each] === window[each])) {
+      window[date] = before[date];
+      narrowing[date] = before.narrowing[date];
+    }
   }
   const snapshot = {
     changesAt: null,
@@ -51,6 +56,7 @@ export function goLive(
     tags: tagsOf(record),
     basis: basisOf(version),
     ...window,
+    narrowing,
   };
   draft.snapshot = isDeepStrictEqual(snapshot, before)
     ? snapshot
@@ -82,19 +88,26 @@ export function takeDown(draft: Draft): void {
 }
 
 /** Applies an earlier expiry or a later embargo at once, without a review. */
-export function narrowWindow({ snapshot }: Draft, asked: ReleaseWindow): void {
+function narrowWindow({ snapshot }: Draft, asked: ReleaseWindow): void {
   if (snapshot) Object.assign(snapshot, narrowest(snapshot, asked));
 }
 
-/** Those of the live dates that the newest revision's edits have set, ahead of a review or not. */
-export function narrowedByEdits(draft: Draft): ReleaseWindow {
+/** The same for dates that a person has set. */
+export function narrowByHand(draft: Draft, asked: ReleaseWindow): void {
+  narrowWindow(draft, asked);
+  if (draft.snapshot) draft.snapshot.narrowing = narrowest(draft.snapshot.narrowing, asked);
+}
+
+/** Applies the dates among some edited fields. One that was merely reverted is still the sender's. */
+export function narrowToEdited(draft: Draft, edited: Metadata): void {
   const { asset, version } = newestOf(draft);
-  const windowWith = (edits: Metadata): ReleaseWindow =>
-    releaseWindowOf(metadataOf({ asset: { ...asset, edits }, version }), draft.config.timeZone);
-  const [edited, sent] = [windowWith(asset.edits), windowWith({})];
+  const { timeZone } = draft.config;
+  const asked = releaseWindowOf(edited, timeZone);
+  narrowWindow(draft, asked);
+  const sent = releaseWindowOf(metadataOf({ asset: { ...asset, edits: {} }, version }), timeZone);
   for (const part of [...DATES, 'blockedBy'] as const)
-    if (edited[part] !== draft.snapshot?.[part] || edited[part] === sent[part]) edited[part] = null;
-  return edited;
+    if (asked[part] === sent[part]) asked[part] = null;
+  narrowByHand(draft, asked);
 }
 
 /**

@@ -13,9 +13,11 @@ export interface ReleaseWindow {
   blockedBy: string | null;
 }
 
+export const ALWAYS: ReleaseWindow = { embargoUntil: null, expiresAt: null, blockedBy: null };
+
 /** A bare date means the start of that day. */
 export function releaseWindowOf(metadata: Metadata, timeZone: string): ReleaseWindow {
-  const window: ReleaseWindow = { embargoUntil: null, expiresAt: null, blockedBy: null };
+  const window = { ...ALWAYS };
   for (const field of ['embargoUntil', 'expiresAt'] as const) {
     const text = textsOf(fieldValue(metadata, field)).join(' and ');
     if (text === '') continue;

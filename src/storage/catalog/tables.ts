@@ -47,7 +47,7 @@ export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folderIds allowedFolders tagEdits placement
   sentHashes writtenProperties writtenTags report rules spent carried stages stagesFloor mostAsked groups
-  stepOutputs ruled basis withdrawal before passedOverAssets`.split(/\s+/),
+  stepOutputs ruled basis narrowing withdrawal before passedOverAssets`.split(/\s+/),
 );
 
 interface AssetsTable {
@@ -286,6 +286,8 @@ interface SnapshotsTable extends VersionKey, ReleaseWindow {
   tags: Tag[];
   takenAt: Timestamp;
   basis: Basis;
+  /** The dates that approvers have set ahead of a review. They outlast the edit, and an undo keeps them. */
+  narrowing: ReleaseWindow;
 }
 
 export type OutboxMessage =

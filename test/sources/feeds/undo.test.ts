@@ -13,6 +13,8 @@ const FEEDS = [
   'large',
   'claimed',
   'lapsed',
+  'early',
+  'late',
   'failing',
   'refetched',
   'mended',
@@ -35,7 +37,7 @@ onEachSetUp((environment) => {
       fields: { modified: 'date' },
       folder: `${feed}/{shelf}`,
       missing: 'retire',
-      approval: ['reviewed', 'lapsed'].includes(feed) ? 'manual' : 'auto',
+      approval: ['reviewed', 'lapsed', 'early', 'late'].includes(feed) ? 'manual' : 'auto',
       downloadsPerHost: 200,
     });
     const feeds = Object.fromEntries(FEEDS.map((feed) => [feed, settings(feed)]));
@@ -44,7 +46,7 @@ onEachSetUp((environment) => {
         feeds,
         approval: [
           { when: { folder: '/reviewed' }, approvers: 2 },
-          { when: { folder: '/lapsed' }, approvers: 2 },
+          { when: { folder: ['/lapsed', '/early', '/late'] }, approvers: 2 },
         ],
       },
       await environment(),
@@ -176,6 +178,33 @@ onEachSetUp((environment) => {
     for (const name of ['legal', 'brand']) await library.decide(name, asset);
     expect((await library.view(asset)).availability).toBe('public');
   });
+
+  test.each(['early', 'late'])(
+    "an approver's earlier expiry stays in force, although that %s edit was rejected and dropped",
+    async (feed) => {
+      await run(feed, [record('a', 'good')]);
+      const asset = await find(feed, 'a');
+      const approve = async () => {
+        for (const name of ['legal', 'brand']) await library.decide(name, asset);
+      };
+      const expire = async () => {
+        await library.edit('legal', asset, { expiresAt: '2001-01-01' });
+        await library.decide('brand', asset, 'reject');
+      };
+      await approve();
+      if (feed === 'early') await expire();
+      const bad = await run(feed, [record('a', 'good', { title: 'Bad' })]);
+      if (feed === 'late') {
+        await approve();
+        await expire();
+        await library.edit('brand', asset, { credit: 'Anna' });
+      }
+      expect((await library.view(asset)).metadata.expiresAt).toBeUndefined();
+
+      expect(await undo(bad)).toMatchObject({ changed: 1 });
+      expect((await library.view(asset)).availability).toBe('expired');
+    },
+  );
 
   test('an asset that the import created goes, also if it failed after its fetch', async () => {
     writeFileSync(sourceOf('failing'), JSON.stringify(record('a', 'broken')));

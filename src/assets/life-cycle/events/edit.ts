@@ -15,13 +15,12 @@ import { metadataOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
 import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../records/state.ts';
-import { releaseWindowOf } from '../../release/release-window.ts';
 import type { Config } from '../../services.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
 import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
-import { narrowWindow, changeLiveToo } from '../live.ts';
+import { narrowToEdited, changeLiveToo } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import { proposesNewFile, hasRejectedProposal, dropRejectedProposal } from '../revisions.ts';
@@ -167,10 +166,7 @@ function narrowToEdit(draft: Draft, fields: string[], changes: Change[]): void {
     field,
     fieldValue(metadata, field) ?? null,
   ]);
-  narrowWindow(
-    draft,
-    releaseWindowOf(Object.fromEntries(edited) as Metadata, draft.config.timeZone),
-  );
+  narrowToEdited(draft, Object.fromEntries(edited) as Metadata);
 }
 
 /** Makes a change, and returns whether the caller's word is enough for it to go live with no run. */

@@ -8,7 +8,7 @@ import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
 import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
-import { goLive, narrowedByEdits, narrowWindow, takeDown } from '../live.ts';
+import { goLive, narrowByHand, takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import {
@@ -64,7 +64,7 @@ export function undo(
   const { asset } = draft;
   const [content, { arrival }] = [reviewedContentOf(newestOf(draft)), asset];
   let inputs = inputsOf(draft);
-  const narrowed = narrowedByEdits(draft);
+  const narrowing = draft.snapshot?.narrowing;
   dropIncoming(draft);
   dropRejectedProposal(draft);
   const latest = pick(asset, EDITED);
@@ -87,7 +87,7 @@ export function undo(
   if (before.live) returnTo(before.live, approved);
   if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true });
   else takeDown(draft);
-  narrowWindow(draft, narrowed);
+  if (narrowing) narrowByHand(draft, narrowing);
   if (!before.live) asset.withdrawal ??= before.withdrawal;
 
   // What was rejected beside a live revision comes back only as it was, and only if nobody has built on that.

@@ -43,6 +43,10 @@ export async function addRevisions(db: Db, after: number, last: number): Promise
         ), 1) end || '}'
       from versions where ${ofSnapshot}
     ) where asset_id in ${ids}`,
+    // No import that can be undone has set these dates, so an undo is to keep them.
+    sql`update snapshots set narrowing = '{"embargoUntil":' || coalesce('"' || embargo_until || '"', 'null')
+      || ',"expiresAt":' || coalesce('"' || expires_at || '"', 'null') || ',"blockedBy":null}'
+      where asset_id in ${ids} and coalesce(embargo_until, expires_at) is not null`,
     sql`update assets set
       incoming = (select max(arrival) from versions where asset_id = assets.id and number is null),
       live_revision = (select 1 from snapshots where asset_id = assets.id),

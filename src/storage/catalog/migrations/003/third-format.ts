@@ -1,6 +1,7 @@
 import type { Engine } from '../../catalog.ts';
 import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
+import { narrowing } from './narrowing.ts';
 import { rules } from './rules.ts';
 import { takedowns } from './takedowns.ts';
 import { undo } from './undo.ts';
@@ -11,6 +12,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...takedowns(),
     ...lifeCycle(),
     ...undo(),
+    ...narrowing(),
     ...folders(engine),
     ...rules(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,

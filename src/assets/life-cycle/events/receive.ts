@@ -1,56 +1,30 @@
 import { UnreachableError, Refusal } from '../../../platform/errors.ts';
-import { fieldValue } from '../../../platform/metadata.ts';
-import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
 import type { StagedBlob } from '../../../storage/blobs/blobs.ts';
-import { feedOf } from '../../../storage/catalog/feed-of.ts';
-import { PRIORITY } from '../../../storage/catalog/outbox.ts';
-import type { Version } from '../../../storage/catalog/tables.ts';
 import { ADMIN } from '../../access/caller.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
-import { strictest, openStages, type Stage } from '../../approval/stages.ts';
-import { nameInUrl } from '../../filing/names.ts';
+import { strictest, openStages } from '../../approval/stages.ts';
 import type { Delivery } from '../../intake/delivery.ts';
-import { carriedFrom } from '../../metadata/carried.ts';
 import { stepOf, type VersionRecord } from '../../records/records.ts';
-import { newestOf, incomingOf, isSameIn, pick } from '../../records/state.ts';
+import { newestOf, incomingOf, pick } from '../../records/state.ts';
 import { isTransfer } from '../../records/transfer-location.ts';
-import { stepsFor } from '../../steps/step-options.ts';
 import { requireAction } from '../actions.ts';
+import {
+  detailsOf,
+  inheritedFrom,
+  isSameAnnouncement,
+  withSidecarOf,
+  hasSameDetails,
+  DETAILS,
+  type Received,
+  type Details,
+} from '../delivery-details.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
+import { addVersion, promote, takeOver, storeFile, type StoredFile } from '../new-version.ts';
 import { proceed } from '../proceed.ts';
-import { beginReview, needsNewReview, noteVoidedApprovals } from '../review.ts';
-import {
-  SENT,
-  proposesNewFile,
-  hasRejectedProposal,
-  revisionNumbered,
-  dropRejectedProposal,
-  liveCheckpoint,
-  EDITED,
-  checkOut,
-} from '../revisions.ts';
-import { startRun, dropIncoming, addSteps, cancelVersion } from '../runs.ts';
-
-type StoredFile = Pick<StagedBlob, 'sha256' | 'bytes'>;
-
-/** What a sender says about a file. */
-type Details = Pick<
-  Version,
-  (typeof SENT)[number] | 'batchId' | 'url' | 'sidecarUrl' | 'isNameGuessed'
->;
-const DETAILS = [...SENT, 'batchId', 'url', 'sidecarUrl', 'isNameGuessed'] as const;
-
-interface Received {
-  delivery: Delivery;
-  batchId: string;
-  /** Whether the sender is a system or an approver, and not a contributor. */
-  isTrusted: boolean;
-  /** The sender knows that the file is the one that the asset has, so there is no need to fetch it. */
-  isSameFile?: boolean;
-  /** For a feed's record: what tells the next import whether it has changed. */
-  hashes?: Partial<RecordHashes>;
-}
+import { beginReview, needsNewReview } from '../review.ts';
+import { proposesNewFile, dropRejectedProposal } from '../revisions.ts';
+import { startRun, dropIncoming } from '../runs.ts';
 
 export class StillJoining extends UnreachableError {
   constructor() {
@@ -120,96 +94,6 @@ function requireMaySend(draft: Draft, { assetId }: Delivery): void {
     );
 }
 
-type Inherited = Pick<Version, 'name' | 'folder' | 'supplied' | 'isTrusted' | 'isNameGuessed'>;
-
-/** What a delivery leaves unsaid is as before. A rejected proposal passes on nothing, except to its own file. */
-function inheritedFrom(draft: Draft, { delivery, isSameFile }: Received): Inherited {
-  const { asset } = draft;
-  const { version } = incomingOf(draft) ?? newestOf(draft);
-  const isSame = proposesNewFile(draft) && (isSameFile ?? delivery.blob?.sha256 === version.sha256);
-  if (asset.incoming === null && hasRejectedProposal(draft) && !isSame)
-    return { ...revisionNumbered(draft, asset.liveRevision), isNameGuessed: 0, isTrusted: 1 };
-  return version.status === 'approved' ? { ...version, isTrusted: 1 } : version;
-}
-
-function detailsOf(
-  { actor }: Draft,
-  { delivery, batchId, isTrusted }: Received,
-  before?: Inherited,
-): Details {
-  const { assetId, name, metadata } = delivery;
-  // What is inherited is no more trusted than it was, unless this delivery states its own expiry.
-  const inheritsDoubt =
-    before?.isTrusted === 0 && fieldValue(metadata ?? {}, 'expiresAt') === undefined;
-  return {
-    batchId,
-    receivedBy: actor,
-    isTrusted: isTrusted && !inheritsDoubt ? 1 : 0,
-    folder: delivery.folder ?? (assetId ? before?.folder : null) ?? null,
-    sidecarSha256: delivery.sidecar?.sha256 ?? null,
-    sidecarUrl: delivery.sidecarUrl ?? null,
-    url: delivery.url ?? null,
-    name: name ?? before?.name ?? nameInUrl(delivery.url),
-    isNameGuessed: name === undefined ? (before?.isNameGuessed ?? 1) : 0,
-    // A person's new version adds to the earlier metadata. A system's delivery replaces it.
-    supplied: assetId ? { ...before?.supplied, ...metadata } : (metadata ?? before?.supplied ?? {}),
-  };
-}
-
-/** If no sidecar comes with the same bytes, the one that came before is kept. */
-function withSidecarOf(version: Version, details: Details): Details {
-  return { ...details, sidecarSha256: details.sidecarSha256 ?? version.sidecarSha256 };
-}
-
-function hasSameDetails(version: Version, details: Details): boolean {
-  return isSameIn(
-    ['name', 'supplied', 'folder', 'sidecarSha256'],
-    withSidecarOf(version, details),
-    version,
-  );
-}
-
-function isSameAnnouncement(version: Version, details: Details): boolean {
-  return (
-    isSameIn<Details>(['url', 'sidecarUrl'], version, details) && hasSameDetails(version, details)
-  );
-}
-
-/** A sender who is limited to folders keeps the asset inside them. */
-function takeOver({ asset, caller }: Draft, { receivedBy }: Details): void {
-  Object.assign(asset, { uploadedBy: receivedBy, proposedBy: receivedBy });
-  asset.allowedFolders = caller?.folders ?? asset.allowedFolders;
-}
-
-function addVersion(
-  draft: Draft,
-  number: number | null,
-  details: Details,
-  file: StoredFile | undefined,
-): VersionRecord {
-  const { asset, now } = draft;
-  const version = {
-    ...UNPROCESSED,
-    assetId: asset.id,
-    arrival: asset.arrivals,
-    number,
-    receivedAt: now,
-    ...details,
-  };
-  const record: VersionRecord = { asset, version, steps: [] };
-  draft.records.push(record);
-  // The bytes of a URL come later, when the sender's folders are no longer known.
-  asset.allowedFolders = (!file && draft.caller?.folders) || asset.allowedFolders;
-  if (file) storeFile(draft, version, file);
-  addSteps(record, file ? stepsFor(draft.config) : ['fetch', ...stepsFor(draft.config)]);
-  startRun(draft, record);
-  return record;
-}
-
-function storeFile({ now }: Draft, version: Version, { sha256, bytes }: StoredFile): void {
-  Object.assign(version, { sha256, bytes, storedAt: now });
-}
-
 /** If the first version never got its bytes, the new delivery replaces it and is still version 1. */
 function replaceUnfetched(draft: Draft, details: Details, file: StoredFile | undefined): void {
   const newest = newestOf(draft);
@@ -251,46 +135,6 @@ function updateDetails(draft: Draft, details: Details): void {
   proceed(draft, outdatedSteps(draft, inputs));
 }
 
-/** Makes the incoming delivery the newest version, and cancels the one before if that is still open. */
-function promote(draft: Draft, { version }: VersionRecord): void {
-  const { asset } = draft;
-  const voidedApprovals = noteVoidedApprovals(draft, 'A new version') ?? null;
-  dropRejectedProposal(draft);
-  const last = newestOf(draft);
-  Object.assign(version, {
-    number: Math.max(...draft.records.map((each) => each.version.number ?? 0)) + 1,
-    stagesFloor: floorAfter(last, version),
-    carried: carriedFrom(last.version),
-    voidedApprovals,
-  });
-
-  cancelVersion(draft, last);
-  // A proposed edit goes on with the new file, and the live file is again just as it was approved.
-  const [live, kept] = [liveCheckpoint(draft), pick(asset, [...EDITED, 'path'])];
-  if (live && !proposesNewFile(draft)) checkOut(draft, live);
-  Object.assign(asset, kept, { arrival: version.arrival, incoming: null });
-  takeOver(draft, version);
-  note(draft, 'asset.received', {}, version.receivedBy);
-}
-
-/** What a new version needs at least, because of the version before it. */
-function floorAfter(
-  { asset, version: last }: VersionRecord,
-  { receivedBy }: Version,
-): Stage[] | null {
-  const isApproved = last.status === 'approved';
-  // If a person had to approve the last version, one has to approve this. A feed has its own setting.
-  const wasManual = feedOf(asset) === null && (last.stages ?? []).length > 0;
-  // No rule approves what is carried over from another sender's unreviewed file.
-  const inherits = !isApproved && last.status !== 'rejected' && last.receivedBy !== receivedBy;
-  // Edits outlast a version, so one that nobody has reviewed must not be approved along with the next.
-  const floor = strictest(
-    isApproved ? null : last.stagesFloor,
-    openStages(wasManual || inherits ? 1 : 0),
-  );
-  return floor.length > 0 ? floor : null;
-}
-
 export interface Fetched {
   file: StagedBlob;
   sidecar?: StagedBlob;
@@ -317,41 +161,3 @@ export function takeFetched(
   }
   storeFile(draft, version, file);
 }
-
-const UNPROCESSED = {
-  status: 'processing',
-  error: null,
-  run: 0,
-  review: 1,
-  runState: 'closed',
-  workflowId: '',
-  runStartedAt: '',
-  checkAt: null,
-  priority: PRIORITY.interactive,
-  stages: null,
-  stagesFloor: null,
-  stage: null,
-  stageGroup: null,
-  voidedApprovals: null,
-  sha256: null,
-  bytes: null,
-  storedAt: null,
-  type: null,
-  width: null,
-  height: null,
-  duplicateOf: null,
-  fingerprintSeq: null,
-  pictureSince: null,
-  lookedUp: {},
-  sidecar: {},
-  embedded: {},
-  carried: {},
-  derived: {},
-  ruled: {},
-  stepOutputs: [],
-  text: null,
-  tags: [],
-  tagging: null,
-  terms: [],
-  unmappedTags: [],
-} satisfies Partial<Version>;

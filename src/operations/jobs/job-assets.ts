@@ -21,7 +21,7 @@ export interface JobAsset extends Pick<Asset, 'id' | 'path' | 'updatedAt'> {
 
 interface Part {
   query: SelectQueryBuilder<Tables, 'assets', JobAsset>;
-  order: 'assets.seq';
+  order: RawBuilder<number>;
 }
 
 // The statuses `held` and `expired` hide how the proposal stands.
@@ -61,14 +61,14 @@ function partsOf(
     return [
       {
         query: query.select([...columns, 'importItems.seq as position']),
-        order: 'importItems.seq',
-      } as unknown as Part,
+        order: sql.ref('importItems.seq'),
+      },
     ];
   }
 
   if (request.action === 'apply') {
     const query = source.db.selectFrom('assets').select([...columns, 'assets.seq as position']);
-    return [{ query, order: 'assets.seq' }];
+    return [{ query, order: sql.ref('assets.seq') }];
   }
 
   const { action, filter } = request;
@@ -98,7 +98,7 @@ function partsOf(
     query: query
       .select([...columns, 'assets.seq as position'])
       .where(CONCERNS[action] ?? sql<boolean>`true`),
-    order,
+    order: sql.ref(order),
   }));
 }
 

@@ -25,6 +25,11 @@ export const assetSchema = z
     path: z.string().nullable().describe('Null until the move step has run'),
     status: z.enum(ASSET_STATUSES),
     availability: z.enum(AVAILABILITIES).describe('Of what is live. Only a public asset leaves'),
+    progress: z
+      .enum(STATUSES)
+      .exclude(['approved'])
+      .optional()
+      .describe('Of a file or an edit that is not live, unless the asset is held or retired'),
     error: z.string().nullable(),
     warnings: z.array(z.string()),
     duplicateOf: z.string().nullable().describe('The first asset that had the same bytes'),
@@ -80,6 +85,7 @@ export const assetSchema = z
         }),
       )
       .describe('Those of the current review, in order'),
+    signalNeedsProof: z.boolean().optional().describe('Set while it waits for review'),
     withdrawal: z
       .object({
         by: z.string(),

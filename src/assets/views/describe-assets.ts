@@ -11,7 +11,7 @@ import type { Services } from '../services.ts';
 import type { AssetView } from './asset-schema.ts';
 import { fullView } from './full-view.ts';
 import { releasedView } from './released-view.ts';
-import { proposalView, permissionsView } from './review-view.ts';
+import { progressOf, proposalView, permissionsView } from './review-view.ts';
 
 type Source = Pick<Services, 'catalog' | 'settings' | 'config'> & {
   /** A server has this, and so has whatever answers a viewer. */
@@ -76,11 +76,12 @@ function viewOf(
     visibility === 'released' && snapshot && live
       ? releasedView(state, snapshot, live.version)
       : { ...fullView(state, source, caller), ...copies };
+  const seesProposal = visibility === 'whole' || asset.proposedBy === caller.name;
   return {
     ...view,
     availability: availability(state, asking.now),
-    proposal:
-      visibility === 'whole' || asset.proposedBy === caller.name ? proposalView(state) : null,
+    progress: seesProposal ? progressOf(state) : undefined,
+    proposal: seesProposal ? proposalView(state) : null,
     ...permissionsView(asking, visibility),
   };
 }

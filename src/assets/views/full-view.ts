@@ -15,7 +15,10 @@ import type { AssetView } from './asset-schema.ts';
 import { reviewView, type Permissions } from './review-view.ts';
 
 /** The part of a view that depends on whether the caller sees the newest revision, or only the live one. */
-export type RevisionView = Omit<AssetView, 'availability' | 'proposal' | keyof Permissions>;
+export type RevisionView = Omit<
+  AssetView,
+  'availability' | 'progress' | 'proposal' | keyof Permissions
+>;
 
 /**
  * The view of an asset for a caller with full access. Rows are passed on whole, and the response

@@ -1,18 +1,24 @@
 import type { Version } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
 import { approvalsIn } from '../approval/stages.ts';
-import { tally } from '../approval/verdict.ts';
+import { takesBareSignal, tally } from '../approval/verdict.ts';
 import { actionsOpenTo, type Asking, type ActionName } from '../life-cycle/actions.ts';
 import { approvesAlone } from '../life-cycle/events/edit.ts';
 import { approversSoFar } from '../life-cycle/review.ts';
-import { newestOf, decisionsOn, type RecordedDecision, type AssetState } from '../records/state.ts';
+import {
+  newestOf,
+  incomingOf,
+  decisionsOn,
+  type RecordedDecision,
+  type AssetState,
+} from '../records/state.ts';
 import type { AssetView } from './asset-schema.ts';
 
 /** Where a version's review stands. `decisions` are those of the current review. */
 export function reviewView(
   { status, stage, stages }: Version,
   decisions: RecordedDecision[],
-): Pick<AssetView, 'approvalsNeeded' | 'stage' | 'stages' | 'decisions'> {
+): Pick<AssetView, 'approvalsNeeded' | 'stage' | 'stages' | 'signalNeedsProof' | 'decisions'> {
   const counted = [...tally(stages ?? [], decisions).counted];
   return {
     approvalsNeeded: stages && approvalsIn(stages),
@@ -21,6 +27,7 @@ export function reviewView(
       ...each,
       approvedBy: counted.filter(([, its]) => its === each).map(([{ approver }]) => approver),
     })),
+    signalNeedsProof: status === 'awaiting_approval' ? !takesBareSignal(stages ?? []) : undefined,
     decisions: decisions.map((decision) => ({
       ...decision,
       route: decision.route === 'proof' ? 'signal' : decision.route,
@@ -35,6 +42,15 @@ export function proposalView(state: AssetState): AssetView['proposal'] {
   const isRejected = version.status === 'rejected';
   const rejection = decisionsOn(state, version).findLast(({ decision }) => decision === 'reject');
   return { by: asset.proposedBy, isRejected, reason: (isRejected && rejection?.comment) || null };
+}
+
+export function progressOf(state: AssetState): AssetView['progress'] {
+  const { asset, version } = newestOf(state);
+  if (asset.heldAt ?? asset.retiredAt) return undefined;
+  if (incomingOf(state)?.version.status === 'processing') return 'processing';
+  if (version.status !== 'approved') return version.status;
+  // An edit that needs no review is not live until the steps that it outdated have run.
+  return asset.proposedRevision === null ? undefined : 'processing';
 }
 
 export type Permissions = Pick<AssetView, 'actions' | 'may' | 'editNeedsReview' | 'editVoids'>;

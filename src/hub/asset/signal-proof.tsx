@@ -9,9 +9,7 @@ import { Secret } from '../ui/secret.tsx';
 
 /** For a review that takes a signal in Temporal only with a proof of who sent it. */
 export function SignalProof({ asset }: { asset: Asset }): ReactNode {
-  const { status, stages, approvalsNeeded, actions } = asset;
-  const needsProof = (approvalsNeeded ?? 0) > 1 || stages.some(({ group }) => group !== null);
-  if (status !== 'awaiting_approval' || !needsProof || !actions.includes('approve')) return null;
+  if (!asset.signalNeedsProof || !asset.actions.includes('approve')) return null;
   return (
     <DialogButton className="compact" label="Decide in Temporal" title="Decide by a signal">
       {() => <ProofForm asset={asset} />}

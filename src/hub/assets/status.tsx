@@ -27,23 +27,18 @@ const AVAILABILITIES: Record<Exclude<Asset['availability'], 'unapproved'>, Badge
   public: STATUSES.approved,
 };
 
-/** Where the newest revision stands, if that is anywhere but live. */
-function progressOf({ status, incoming, proposal }: Asset): string | undefined {
-  if (status === 'held' || status === 'retired') return undefined;
-  if (status === 'processing' || incoming?.status === 'processing') return 'processing';
-  if (status !== 'approved' && status !== 'expired')
-    return `change ${STATUSES[status].label.toLowerCase()}`;
-  if (!proposal) return undefined;
-  return proposal.isRejected ? 'change rejected' : 'change pending';
-}
+const CHANGES: Record<NonNullable<Asset['progress']>, string> = {
+  processing: 'processing',
+  awaiting_approval: 'change in review',
+  rejected: 'change rejected',
+  failed: 'change failed',
+  cancelled: 'change cancelled',
+};
 
-function badgeOf(asset: Asset): Badge {
-  const { availability, status, incoming } = asset;
-  if (availability === 'unapproved')
-    return incoming?.status === 'processing' ? STATUSES.processing : STATUSES[status];
+function badgeOf({ availability, progress, status }: Asset): Badge {
+  if (availability === 'unapproved') return STATUSES[progress ?? status];
   const badge = AVAILABILITIES[availability];
-  const progress = progressOf(asset);
-  return progress ? { ...badge, label: `${badge.label}, ${progress}` } : badge;
+  return progress ? { ...badge, label: `${badge.label}, ${CHANGES[progress]}` } : badge;
 }
 
 /** With `isQuiet`, an asset that is simply approved has no badge. */

@@ -54,6 +54,21 @@ onEachSetUp((environment) => {
 
   const renameFolder = (from, to) => done(library.post('admin', '/folders/move', { from, to }));
 
+  test('the progress of a change is told beside the availability, to those who may know of it', async () => {
+    const asset = await withRejectedEdit('progress.jpg');
+    const progress = () =>
+      Promise.all(
+        ['legal', 'editor', 'colleague'].map(
+          async (who) => (await library.view(asset, who)).progress,
+        ),
+      );
+    expect(await progress()).toEqual(['rejected', 'rejected', undefined]);
+    await done(library.post('editor', `/assets/${asset.id}/resubmit`, {}));
+    expect(await progress()).toEqual(['awaiting_approval', 'awaiting_approval', undefined]);
+    await done(library.decide('legal', asset));
+    expect(await progress()).toEqual([undefined, undefined, undefined]);
+  });
+
   test('users who are limited to a folder, and their links, follow its renaming', async () => {
     await library.addUser('agency', 'contributor', { folders: ['/spring'] });
     const asset = await approved('kayak.jpg', { shelf: 'spring' });

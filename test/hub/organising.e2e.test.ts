@@ -171,6 +171,7 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     };
     await page.getByLabel('Select x.jpg').check();
     await move('/picked');
+    await page.getByText('Move · Done · 1 of 1 asset').waitFor();
     await button(page, /picked/).waitFor();
     expect((await millrace.get(`/assets/${one.id}`)).live.path).toBe('/picked/x.jpg');
     await page.getByLabel('Select x.jpg').check();

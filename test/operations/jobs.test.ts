@@ -61,6 +61,20 @@ onEachSetUp((environment) => {
     expect((await library.request('legal', 'GET', `/api/jobs/${moving.id}`)).status).toBe(404);
   });
 
+  test('a filter names up to 5,000 assets by id, and reaches no more than its requester does', async () => {
+    const assets = [await waiting('north'), await waiting('north'), await waiting('south')];
+    const unknown = Array.from({ length: 4998 }, () => randomUUID());
+    const ids = [assets[0].id, assets[2].id, ...unknown];
+    const edit = { set: { title: 'Ticked' } };
+    expect(await run('north', 'edit', { ids }, { edit })).toMatchObject({ total: 1, changed: 1 });
+    const views = await Promise.all(assets.map((asset) => library.view(asset)));
+    expect(views.map(({ metadata }) => metadata.title)).toEqual(['Ticked', undefined, undefined]);
+
+    expect((await library.get(`/assets?ids=${assets[1].id}`)).total).toBe(1);
+    for (const refused of [[], [...ids, assets[1].id]])
+      expect((await start('north', 'edit', { ids: refused }, { edit })).status).toBe(400);
+  });
+
   test('a job stops when its requester is removed', async () => {
     const asset = await waiting('left');
     await library.addUser('leaver', 'approver');

@@ -4,7 +4,7 @@ import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catal
 import { writeEntry } from '../../storage/catalog/journal.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
-import { requireVisible } from '../access/visibility.ts';
+import { scopesFor } from '../search/scopes.ts';
 
 /** A link shows a whole collection on one page. */
 const MOST_ASSETS = 5000;
@@ -49,54 +49,61 @@ export async function createCollection(
   return collection;
 }
 
-function change(
+function change<Result>(
   catalog: Catalog,
   caller: Caller,
   id: string,
-  apply: (tx: Tx) => Promise<unknown>,
-): Promise<void> {
+  apply: (tx: Tx) => Promise<Result>,
+): Promise<Result> {
   return catalog.as(caller).write(async (tx) => {
     await tx.engine.lock(tx.db, `collection ${id}`);
     if (!mayChangeCollection(caller, await requireCollection(tx.db, caller, id)))
       throw new Refusal('forbidden', 'Only its maker or an approver can change this collection.');
-    await apply(tx);
+    return apply(tx);
   });
 }
 
-export function renameCollection(
+export async function renameCollection(
   catalog: Catalog,
   caller: Caller,
   id: string,
   name: string,
 ): Promise<void> {
-  return change(catalog, caller, id, ({ db }) =>
+  await change(catalog, caller, id, ({ db }) =>
     db.updateTable('collections').set({ name }).where('id', '=', id).execute(),
   );
 }
 
 /** Its links end with it. Its assets stay. */
-export function deleteCollection(catalog: Catalog, caller: Caller, id: string): Promise<void> {
-  return change(catalog, caller, id, ({ db }) =>
+export async function deleteCollection(
+  catalog: Catalog,
+  caller: Caller,
+  id: string,
+): Promise<void> {
+  await change(catalog, caller, id, ({ db }) =>
     db.deleteFrom('collections').where('id', '=', id).execute(),
   );
 }
 
+/** Adds those of the assets that the caller can see, and returns how many that is. */
 export function addToCollection(
   catalog: Catalog,
   caller: Caller,
   id: string,
-  assetId: string,
-): Promise<void> {
+  assetIds: string[],
+): Promise<number> {
   return change(catalog, caller, id, async (tx) => {
     const { db } = tx;
-    await requireVisible(db, caller, assetId);
+    const visible: { id: string }[] = [];
+    for (const { query } of scopesFor(tx, { ids: assetIds }, caller))
+      visible.push(...(await query.select('assets.id').execute()));
+    if (visible.length === 0) return 0;
     const added = await db
       .insertInto('collectionAssets')
-      .values({ collectionId: id, assetId })
+      .values(visible.map((asset) => ({ collectionId: id, assetId: asset.id })))
       .onConflict((conflict) => conflict.doNothing())
       .returning('assetId')
-      .executeTakeFirst();
-    if (!added) return;
+      .execute();
     const { count } = await db
       .selectFrom('collectionAssets')
       .select((eb) => eb.fn.countAll<number>().as('count'))
@@ -111,21 +118,23 @@ export function addToCollection(
       .where('expiresAt', '>', now())
       .execute();
     for (const { id: share, expiresAt } of shares)
-      await writeEntry(tx, 'shared', assetId, { share, expiresAt });
+      for (const { assetId } of added)
+        await writeEntry(tx, 'shared', assetId, { share, expiresAt });
+    return visible.length;
   });
 }
 
-export function removeFromCollection(
+export async function removeFromCollection(
   catalog: Catalog,
   caller: Caller,
   id: string,
-  assetId: string,
+  assetIds: string[],
 ): Promise<void> {
-  return change(catalog, caller, id, ({ db }) =>
+  await change(catalog, caller, id, ({ db }) =>
     db
       .deleteFrom('collectionAssets')
       .where('collectionId', '=', id)
-      .where('assetId', '=', assetId)
+      .where('assetId', 'in', assetIds)
       .execute(),
   );
 }

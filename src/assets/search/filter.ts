@@ -22,6 +22,9 @@ function repeatable(
 
 const fieldAndValue = shortText(500).regex(/.:./, 'expected field:value');
 
+const assetId = shortText(200);
+export const assetIdsSchema = z.array(assetId).min(1).max(5000);
+
 export const filterSchema = z.strictObject({
   q: z
     .string()
@@ -30,6 +33,7 @@ export const filterSchema = z.strictObject({
     .describe(
       'Words that must all occur. Use "quotes" for a phrase, -word to exclude, and word* for a prefix',
     ),
+  ids: z.union([assetId, assetIdsSchema]).optional().describe('Any of these assets'),
   status: z.enum(ASSET_STATUSES).optional(),
   availability: z.enum(AVAILABILITIES).optional().describe('Of what is live'),
   batch: shortText(200).optional(),

@@ -197,6 +197,7 @@ function scopeOn(
         .select('assetId')
         .where('collectionId', '=', filter.collection),
     );
+  if (filter.ids) query = query.where('assets.id', 'in', [filter.ids].flat());
   if (filter.feed) query = query.where('space', '=', filter.feed);
   if (filter.externalId) query = query.where('externalId', '=', filter.externalId);
   return {

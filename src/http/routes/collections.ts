@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Caller } from '../../assets/access/caller.ts';
+import { noSuchAsset } from '../../assets/access/visibility.ts';
 import {
   addToCollection,
   createCollection,
@@ -11,6 +12,7 @@ import {
   requireCollection,
   type Collection,
 } from '../../assets/collections/collections.ts';
+import { assetIdsSchema } from '../../assets/search/filter.ts';
 import { countUpTo, scopesFor } from '../../assets/search/scopes.ts';
 import { shortText } from '../../platform/validation.ts';
 import type { Routes } from '../app.ts';
@@ -27,6 +29,12 @@ const collectionSchema = z.object({
 export type CollectionView = z.output<typeof collectionSchema>;
 
 const body = z.strictObject({ name: z.string().trim().pipe(shortText(200)) });
+
+const assetsBody = z.strictObject({ assetIds: assetIdsSchema });
+const additionSchema = z.object({
+  passedOver: z.int().describe('How many of the ids name no asset that the caller can see'),
+});
+export type Addition = z.output<typeof additionSchema>;
 
 export const collectionRoutes: Routes = (app, { catalog }) => {
   const { db } = catalog;
@@ -96,19 +104,49 @@ export const collectionRoutes: Routes = (app, { catalog }) => {
     },
   );
 
-  for (const [method, summary, apply] of [
-    ['PUT', 'Add an asset to a collection', addToCollection],
-    ['DELETE', 'Take an asset out of a collection', removeFromCollection],
-  ] as const) {
-    app.route({
-      method,
-      url: '/collections/:id/assets/:assetId',
+  app.post(
+    '/collections/:id/add',
+    {
       config,
-      schema: { summary, params },
-      async handler({ caller, params: { id, assetId } }, reply) {
-        await apply(catalog, caller, id, assetId);
-        return reply.status(204).send();
+      schema: {
+        summary: 'Add assets to a collection',
+        params: idParams,
+        body: assetsBody,
+        response: { 200: additionSchema },
       },
-    });
-  }
+    },
+    async ({ caller, params: { id }, body: { assetIds } }) => ({
+      passedOver: new Set(assetIds).size - (await addToCollection(catalog, caller, id, assetIds)),
+    }),
+  );
+
+  app.post(
+    '/collections/:id/remove',
+    {
+      config,
+      schema: { summary: 'Take assets out of a collection', params: idParams, body: assetsBody },
+    },
+    async ({ caller, params: { id }, body: { assetIds } }, reply) => {
+      await removeFromCollection(catalog, caller, id, assetIds);
+      return reply.status(204).send();
+    },
+  );
+
+  app.put(
+    '/collections/:id/assets/:assetId',
+    { config, schema: { summary: 'Add an asset to a collection', params } },
+    async ({ caller, params: { id, assetId } }, reply) => {
+      if ((await addToCollection(catalog, caller, id, [assetId])) === 0) throw noSuchAsset(assetId);
+      return reply.status(204).send();
+    },
+  );
+
+  app.delete(
+    '/collections/:id/assets/:assetId',
+    { config, schema: { summary: 'Take an asset out of a collection', params } },
+    async ({ caller, params: { id, assetId } }, reply) => {
+      await removeFromCollection(catalog, caller, id, [assetId]);
+      return reply.status(204).send();
+    },
+  );
 };

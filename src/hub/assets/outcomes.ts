@@ -37,12 +37,6 @@ export function outcomeOfEdit(before: Asset, after: Asset): string {
   return `${saved} ${whoHasChange(before, after)}`;
 }
 
-export function outcomeOfMany(changed: Asset[]): string {
-  const pending = changed.filter(isPending).length;
-  if (pending === 0) return 'Saved.';
-  return `Saved. Of these, ${pending.toLocaleString()} still ${pending === 1 ? 'has' : 'have'} changes that viewers do not get yet.`;
-}
-
 /** For a file that was sent as a new version. There is nothing to say if it made one, or still may. */
 export function outcomeOfSameFile(before: Asset, after: Asset): string | undefined {
   if (after.version !== before.version || after.incoming) return undefined;

@@ -1,8 +1,7 @@
 import { useState, type ReactNode } from 'react';
-import type { CollectionView } from '../../http/routes/collections.ts';
+import type { Addition, CollectionView } from '../../http/routes/collections.ts';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
-import { forEachAsset, requireAllDone } from '../assets/each-asset.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
@@ -10,7 +9,7 @@ import { useToast } from '../ui/toasts.tsx';
 import { useCollections } from './collections.ts';
 
 interface Props {
-  assets: { id: string; name: string }[];
+  assets: { id: string }[];
 }
 
 export function AddToCollection({ assets }: Props): ReactNode {
@@ -32,16 +31,15 @@ function AddForm({ assets, onAdded }: Props & { onAdded: () => void }): ReactNod
     async ({ name }: Record<string, string>) => {
       const id =
         chosenId || (await request<CollectionView>('POST', '/api/collections', { name })).id;
-      // If some assets are refused, a second try must not make a second collection.
+      // If the assets are refused, a second try must not make a second collection.
       setChosenId(id);
-      requireAllDone(
-        await forEachAsset(assets, (asset) =>
-          request('PUT', `/api/collections/${id}/assets/${asset.id}`),
-        ),
-      );
+      const assetIds = assets.map((asset) => asset.id);
+      return request<Addition>('POST', `/api/collections/${id}/add`, { assetIds });
     },
-    () => {
-      toast({ text: 'Added to the collection.' });
+    ({ passedOver }) => {
+      const except =
+        passedOver > 0 ? `, except ${countOf(passedOver, 'asset')} that you can no longer see` : '';
+      toast({ text: `Added to the collection${except}.` });
       onAdded();
     },
   );

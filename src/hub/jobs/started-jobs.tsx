@@ -9,7 +9,7 @@ import { JobProgress } from './job-progress.tsx';
 
 export interface StartedJobs {
   ids: string[];
-  start: (url: string, body: object) => Promise<void>;
+  start: (url: string, body: object) => Promise<Job>;
   dismiss: (id: string) => void;
 }
 
@@ -32,8 +32,9 @@ export function useStartedJobs(): StartedJobs {
   return {
     ids,
     async start(url, body) {
-      const { id } = await request<Job>('POST', url, body);
-      keep([id!, ...recall<string>(user, 'jobs').filter(hasMoreToTell)]);
+      const job = await request<Job>('POST', url, body);
+      keep([job.id!, ...recall<string>(user, 'jobs').filter(hasMoreToTell)]);
+      return job;
     },
     dismiss: (id) => keep(ids.filter((other) => other !== id)),
   };

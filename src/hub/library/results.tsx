@@ -6,7 +6,6 @@ import { SelectionBar } from '../organise/selection-bar.tsx';
 import { useSelection } from '../organise/selection.ts';
 import { hasRole, useSession } from '../session/session.ts';
 import { Empty } from '../ui/states.tsx';
-import { jobFilterOf } from './filters.ts';
 import { DeletedTile, Tile } from './tile.tsx';
 
 interface Props {
@@ -43,12 +42,7 @@ export function Results({ assets, params, jobs, onClear }: Props): ReactNode {
           ),
         )}
       </ul>
-      <SelectionBar
-        selection={selection}
-        params={params}
-        jobFilter={jobFilterOf(params)}
-        jobs={jobs}
-      />
+      <SelectionBar selection={selection} params={params} jobs={jobs} />
     </>
   );
 }

@@ -5,19 +5,14 @@ import { useSession } from '../session/session.ts';
 
 export interface Selected {
   id: string;
-  name: string;
   mayShare: boolean;
   mayMove: boolean;
-  /** The search that it was selected with, if all of that was. */
-  search?: string;
 }
 
 export interface Selection {
   assets: Selected[];
   has: (asset: Asset) => boolean;
-  /** Whether it is all that this search found, and nothing else. */
-  isAllOf: (search: string) => boolean;
-  addAll: (assets: Asset[], search: string) => void;
+  addAll: (assets: Asset[]) => void;
   toggle: (asset: Asset) => void;
   clear: () => void;
 }
@@ -35,20 +30,18 @@ export function useSelection(): Selection {
 
   const without = (gone: Asset[]): Selected[] => {
     const goneIds = new Set(gone.map(({ id }) => id));
-    return assets.filter(({ id }) => !goneIds.has(id)).map(({ search, ...rest }) => rest);
+    return assets.filter(({ id }) => !goneIds.has(id));
   };
 
   return {
     assets,
     has: ({ id }) => ids.has(id),
-    isAllOf: (search) => assets.every((each) => each.search === search),
-    addAll: (found, search) =>
-      keep([...without(found), ...found.map((asset) => ({ ...selected(asset), search }))]),
+    addAll: (found) => keep([...without(found), ...found.map(selected)]),
     toggle: (asset) => keep([...without([asset]), ...(ids.has(asset.id) ? [] : [selected(asset)])]),
     clear: () => keep([]),
   };
 }
 
-function selected({ id, name, actions }: Asset): Selected {
-  return { id, name, mayShare: actions.includes('share'), mayMove: actions.includes('move') };
+function selected({ id, actions }: Asset): Selected {
+  return { id, mayShare: actions.includes('share'), mayMove: actions.includes('move') };
 }

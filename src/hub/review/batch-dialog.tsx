@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
+import pLimit from 'p-limit';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import { loadAll, type Asset } from '../assets/asset.ts';
-import { forEachAsset } from '../assets/each-asset.ts';
 import { untilEditsEnd } from '../assets/edits.ts';
 import { outcomeOfApproval } from '../assets/outcomes.ts';
 import { Picture } from '../assets/picture.tsx';
@@ -63,7 +63,7 @@ export function BatchDialog(props: Props): ReactNode {
 
 /**
  * Sends a separate decision for each asset, for the version shown here. Assets and versions that
- * arrive later are not affected.
+ * arrive later are not affected, which a job could not promise.
  */
 function Batch({
   toCome,
@@ -81,13 +81,18 @@ function Batch({
   const [comment, setComment] = useState(comments[currentId] ?? '');
 
   const change = useChange(async (decision: Decision) => {
-    const {
-      done: decided,
-      replies,
-      problems,
-    } = await forEachAsset(ticked, (asset) =>
-      decide(asset, decision, `${(asset.id !== currentId && comments[asset.id]) || ''} ${comment}`),
-    );
+    const decided: Asset[] = [];
+    const replies: Asset[] = [];
+    const problems: string[] = [];
+    await pLimit(4).map(ticked, async (asset) => {
+      const own = (asset.id !== currentId && comments[asset.id]) || '';
+      try {
+        replies.push(await decide(asset, decision, `${own} ${comment}`));
+        decided.push(asset);
+      } catch (error) {
+        problems.push(`${asset.name}: ${(error as Error).message}`);
+      }
+    });
     onDecided(decided);
     setShown([...new Set(shown).difference(new Set(decided))]);
     const subject = countOf(decided.length, 'asset');

@@ -24,7 +24,7 @@ const SUBJECTS = Object.entries({
   processing: 'rules fetching lookup media taxonomy tagging steps',
   'processing/tagging': 'local remote',
   assets:
-    'metadata indexing records filing release access collections duplicates search steps approval life-cycle holds runs signals intake views',
+    'metadata indexing records filing release access duplicates search collections steps approval life-cycle holds runs signals intake views',
   outlets: 'publishing delivery sharing events notifications export',
   sources: 'transfers urls buckets feeds metadata-csv',
   runtime: 'config temporal',

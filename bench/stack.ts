@@ -90,7 +90,11 @@ export class Stack {
   /** Starts a worker, and waits until it has told the catalog that it polls. */
   async readyWorker(): Promise<ChildProcess> {
     const catalog = new Database(path.join(this.folder, 'catalog.db'), { readonly: true });
-    const ids = (): unknown[] => catalog.prepare('select id from workers').pluck().all();
+    const ids = (): unknown[] =>
+      catalog
+        .prepare(`select id from processes where report ->> 'name' like 'worker%'`)
+        .pluck()
+        .all();
     const known = new Set(ids());
     const worker = this.run('worker');
     await until(() => ids().some((id) => !known.has(id)));

@@ -102,9 +102,9 @@ export class Clients {
       );
       const [last] = items;
       if (last?.state === 'held') await this.#post(`/imports/${last.id}/confirm`);
-      if (last?.state === 'held' || last?.state === 'running')
-        throw new Error(`Import ${last.id} never came to an end.`);
-      return last;
+      if (last?.state !== 'held' && last?.state !== 'running') return last;
+      const queue = await this.#stack.api.call('GET', '/queue');
+      throw new Error(`An import never came to an end: ${JSON.stringify({ last, queue })}`);
     });
   }
 

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import ms from 'ms';
 import { CONSEQUENCES, type Consequence } from '../operations/rules/impact.ts';
 import type { Plan } from '../operations/rules/plan.ts';
@@ -7,13 +8,16 @@ import { counted, printable } from './output.ts';
 const MOST_DIFFERENCES = 40;
 
 export function describePlan(plan: Plan): string {
-  const { needRestart, formerTargets } = plan;
+  const { needRestart, leftPlaces } = plan;
   const paragraphs = [
     differencesIn(plan),
     consequencesOf(plan),
-    formerTargets.map(
-      (name) => `The target ${name} leaves the rules. Its files stay where they are.`,
-    ),
+    leftPlaces.flatMap(({ target, from, to }) => [
+      `The target ${target} leaves ${from}. The files there stay, and no takedown will reach them.`,
+      ...(to && path.isAbsolute(to)
+        ? [`Publishing waits until ${path.join(to, '.millrace-staging')} exists.`]
+        : []),
+    ]),
     needRestart.length > 0
       ? [`These take effect only in a process that is restarted: ${needRestart.join(', ')}.`]
       : [],
@@ -56,8 +60,8 @@ function consequencesOf({ counts, examples, sample, estimatedSeconds }: Plan): s
       `  ${about}${counts[name]} ${CONSEQUENCES[name]}`,
       ...examples
         .filter(({ change }) => change === name)
-        .map(({ id, path, before, after }) => {
-          const subject = name === 'moved' ? '' : `${path ?? id}: `;
+        .map(({ id, path: at, before, after }) => {
+          const subject = name === 'moved' ? '' : `${at ?? id}: `;
           return `    ${subject}${before === null ? '' : `${inText(before)} → `}${inText(after)}`;
         }),
     ]),

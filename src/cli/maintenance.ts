@@ -65,7 +65,10 @@ export async function openExisting(settings: Settings, asItIs = false): Promise<
       `There is no catalog in ${settings.MILLRACE_DATA}. Set MILLRACE_DATA.`,
     );
   }
-  return (await import('../runtime/services.ts')).openServices('millrace', settings, { asItIs });
+  return (await import('../runtime/services.ts')).openServices('millrace', settings, {
+    asItIs,
+    isCommand: true,
+  });
 }
 
 async function forget(name: string): Promise<void> {

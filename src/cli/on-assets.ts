@@ -11,6 +11,7 @@ import { withSelection, chosenFilter, type Selection } from './selection.ts';
 
 export interface ActionOptions extends Selection {
   dryRun?: boolean;
+  wait?: boolean;
   json?: boolean;
 }
 
@@ -26,7 +27,8 @@ export async function onAssets(
   action: Omit<z.input<typeof jobRequestSchema>, 'filter'>,
   request: (api: Client, id: string) => Promise<AssetView | undefined>,
 ): Promise<void> {
-  const filter = chosenFilter(ids, options);
+  // Only a job knows when its assets have their results.
+  const filter = chosenFilter(ids, options) ?? (options.wait ? { ids } : undefined);
   const { dryRun } = options;
   if (dryRun && !filter) throw new PermanentError('--dry-run goes with a filter, not with ids.');
   const api = createClient();

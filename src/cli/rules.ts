@@ -38,13 +38,17 @@ export function addRuleCommands(program: Command): void {
 async function withPlan(use: (services: Services, plan: Plan) => Promise<void>): Promise<void> {
   const { requireModules } = await import('../runtime/config/modules.ts');
   const { planRules } = await import('../operations/rules/plan.ts');
-  const services = await openExisting(readSettings(), true);
+  const { versionInForce } = await import('../operations/rules/rule-sets.ts');
+  const { loadConfig } = await import('../runtime/config/load-config.ts');
+  const settings = readSettings();
+  const { file, exists, sections } = await loadConfig(settings.MILLRACE_CONFIG);
+  if (!exists) throw new PermanentError(`There is no ${file}. Name the file in MILLRACE_CONFIG.`);
+  await requireModules(sections);
+  const services = await openExisting(settings, true);
   try {
-    const { own } = services.rules;
-    if (!own.exists)
-      throw new PermanentError(`There is no ${own.file}. Name the file in MILLRACE_CONFIG.`);
-    await requireModules(own.config);
-    await use(services, await planRules(services, own));
+    if ((await versionInForce(services.catalog.db)) === 0)
+      throw new PermanentError('The catalog has no rules yet. Start a server or a worker first.');
+    await use(services, await planRules(services, services.rules.own));
   } finally {
     await services.close();
   }
@@ -59,7 +63,7 @@ async function printPlan(
 }
 
 async function apply(services: Services, plan: Plan, { yes, wait, json }: Options): Promise<void> {
-  const { applyRules } = await import('../operations/rules/apply.ts');
+  const { applyRules } = await import('../operations/jobs/apply-rules.ts');
   const { describeJob, findJob } = await import('../operations/jobs/jobs.ts');
   const catalog = services.catalog.as(await applierOf(services));
   if (!json || !yes) await printPlan(plan, json ? process.stderr : process.stdout);

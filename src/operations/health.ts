@@ -10,7 +10,7 @@ import { busyWork } from './busy-work.ts';
 import { isPaused } from './queue.ts';
 import type { Services } from './services.ts';
 import { unpolledQueues } from './processes.ts';
-import { checkProcesses } from './rules/status.ts';
+import { checkProcesses } from './rules-status.ts';
 
 const LEVELS = ['ok', 'warn', 'critical'] as const;
 const LONGEST_CHECK_MS = 3000;

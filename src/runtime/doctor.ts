@@ -20,7 +20,7 @@ import { loadConfig } from './config/load-config.ts';
 import { requireModules } from './config/modules.ts';
 import type { Sections } from './config/schema.ts';
 import { versionWith } from '../operations/rules/rule-sets.ts';
-import { checkProcesses } from '../operations/rules/status.ts';
+import { checkProcesses } from '../operations/rules-status.ts';
 import { openServices, type Services } from './services.ts';
 
 export interface Diagnosis {

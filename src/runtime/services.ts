@@ -16,11 +16,14 @@ import { startWithFile } from './config/start-with-file.ts';
 
 export type Services = ServicesWith<Config> & { rules: RulesInForce };
 
-/** With `asItIs`, nothing is set up or upgraded. Read-only commands use that. */
+/**
+ * With `asItIs`, nothing is set up or upgraded. Read-only commands use that. No command puts its file's rules in
+ * force by opening the catalog, as a server or a worker does.
+ */
 export async function openServices(
   role: string,
   settings: Settings,
-  { asItIs = false } = {},
+  { asItIs = false, isCommand = asItIs }: { asItIs?: boolean; isCommand?: boolean } = {},
 ): Promise<Services> {
   const log = createLogger(role, settings.MILLRACE_LOG_LEVEL);
   const own = await readOwnFile(settings.MILLRACE_CONFIG, (note) => log.warn(note));
@@ -40,9 +43,9 @@ export async function openServices(
     if (settings.DATABASE_URL ?? settings.MILLRACE_STORAGE) {
       await (asItIs ? checkStore(catalog.db, store) : bindStore(catalog, store));
     }
-    if (!asItIs) rules.hasOlderFile = !(await startWithFile(catalog, own, log));
+    if (!isCommand) rules.hasOlderFile = !(await startWithFile(catalog, own, log));
     // Until a process has started on it, a restored catalog has the rules of its backup.
-    if (!asItIs || !(await isClosed(catalog.db))) {
+    if (!isCommand || !(await isClosed(catalog.db))) {
       await rules.refresh(catalog.db);
       // With this, nothing is judged by the old rules once an apply has committed.
       catalog.beforeWrite = async (tx): Promise<void> => {

@@ -126,6 +126,7 @@ describeWithBoth('two servers and two workers on Postgres and S3', () => {
       feeds: {
         vendor: {
           sources: ['./feed.csv'],
+          files: '.',
           credentials: { 'vendor.example': { bearer: 'hush-hush' } },
         },
       },

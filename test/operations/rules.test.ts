@@ -180,6 +180,64 @@ onEachSetUp((environment) => {
     expect((await library.settled(deleted)).live.path).toBe('/all/deleted.jpg');
   });
 
+  test('a pending or a rejected edit hides nothing from a stricter rule or a new rendition', async () => {
+    await library.addUser('carl', 'contributor');
+    const [pending, rejected] = [await upload('pending'), await upload('rejected')];
+    for (const asset of [pending, rejected])
+      await library.edit('carl', asset, { title: 'Proposed' });
+    await library.decide('admin', rejected, 'reject');
+    await library.settle();
+    const withTiny = {
+      renditions: { tiny: { width: 5 } },
+      publish: { site: { ...base.publish.site, renditions: ['tiny'] } },
+    };
+    await apply(withTiny);
+    for (const name of ['pending', 'rejected'])
+      expect(existsSync(path.join(site, `acme/${name}.jpg.tiny.jpg`))).toBe(true);
+
+    const { plan } = await apply({
+      ...withTiny,
+      approval: [{ approvers: 2 }],
+      filing: [{ folder: '/all' }],
+    });
+    expect(plan.counts).toMatchObject({ moved: 2, needApprovals: 2 });
+    expect(await library.view(rejected)).toMatchObject({
+      status: 'awaiting_approval',
+      metadata: { title: 'rejected' },
+      live: { path: '/all/rejected.jpg' },
+    });
+    await library.decide('admin', pending, 'reject');
+    expect((await library.settled(pending)).availability).toBe('unapproved');
+  });
+
+  test('going back restores an approval that the stricter stages had no place for, even after a cancellation', async () => {
+    await library.addUser('anna', 'approver');
+    const manual = { approval: [{ approvers: 1 }] };
+    await apply(manual);
+    const [waiting, cancelled] = [await upload('waiting'), await upload('cancelled')];
+    for (const asset of [waiting, cancelled]) await library.decide('anna', asset);
+    await apply({ approval: [{ stages: [{ name: 'Legal', group: 'legal' }] }] });
+    await library.post('admin', `/assets/${cancelled.id}/cancel`);
+    await apply(manual);
+    for (const asset of [waiting, cancelled])
+      expect(await library.view(asset)).toMatchObject({
+        status: 'approved',
+        proposal: null,
+        decisions: [{ approver: 'anna' }],
+      });
+  });
+
+  test('a target that is renamed and narrowed at once loses what it is no longer to have', async () => {
+    await upload('ours');
+    await upload('theirs', { brand: 'rival' });
+    const publish = { web: { ...base.publish.site, folder: '/acme' } };
+    const { plan } = await apply({ publish, renditions: { tiny: { width: 5 } } });
+    expect(plan).toMatchObject({ counts: { removed: 1, published: 0 }, leftPlaces: [] });
+    expect(existsSync(path.join(site, 'rival/theirs.jpg'))).toBe(false);
+    const moving = await library.plan({ ...base, publish, filing: [{ folder: '/all' }] });
+    expect(moving.counts).toMatchObject({ needRenditions: 2, removed: 1 });
+  });
+
   test('a date with no offset follows the time zone', async () => {
     const asset = await upload('dated', { expiresAt: '2099-06-01' });
     const { plan } = await apply({ timeZone: 'Asia/Tokyo' });
@@ -209,14 +267,14 @@ onEachSetUp((environment) => {
 
   test('starting with a changed file governs new assets, and leaves the others for an apply', async () => {
     const earlier = await upload('earlier');
-    const changes = { filing: [{ folder: '/all' }] };
+    const changes = { filing: [{ folder: '/all' }], renditions: { tiny: { width: 5 } } };
     await library.open({ ...base, ...changes });
     expect((await upload('later')).path).toBe('/all/later.jpg');
     expect((await library.view(earlier)).path).toBe('/acme/earlier.jpg');
     expect(await library.get('/rules')).toMatchObject({ version: 2, isCaughtUp: false });
 
     const { plan, version } = await apply(changes);
-    expect([plan.isNew, plan.counts.moved, version]).toEqual([false, 1, 2]);
+    expect([plan.isNew, plan.counts.affected, version]).toEqual([false, 1, 2]);
     expect((await library.view(earlier)).live.path).toBe('/all/earlier.jpg');
   });
 

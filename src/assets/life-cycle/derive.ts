@@ -15,7 +15,7 @@ import { newestOf } from '../records/state.ts';
 // What follows from a revision and its file by the rules alone. A step or an edit works it out in its
 // own transaction.
 
-export function extensionIn(path: string | null): string | undefined {
+function extensionIn(path: string | null): string | undefined {
   return /\.((?:tar\.)?[^./]+)$/.exec(path?.toLowerCase() ?? '')?.[1];
 }
 
@@ -58,9 +58,9 @@ export function remapTerms(draft: Draft): void {
 }
 
 /** Derives all that can be derived so far. The steps that are still to come do the rest. */
-export function derive(draft: Draft): void {
+export function derive(draft: Draft, { keepsPath = false } = {}): void {
   const { asset, version } = newestOf(draft);
-  if (asset.placement ?? (asset.path && version.type)) refile(draft);
+  if (!keepsPath && (asset.placement ?? (asset.path && version.type))) refile(draft);
   if (!version.derived.processedAt) return;
   applyRules(draft);
   remapTerms(draft);

@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Metadata } from '../../platform/metadata.ts';
-import { metadataOf, tagsOf } from '../metadata/layers.ts';
+import type { Rendition } from '../../storage/catalog/tables.ts';
+import type { LiveRendition } from '../release/live-renditions.ts';
+import { renditionsFor } from '../steps/renditions.ts';
+import { factsOf, folderOf, metadataOf, tagsOf } from '../metadata/layers.ts';
 import { newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
 import {
@@ -55,6 +58,7 @@ export function goLive(
     metadata,
     tags: tagsOf(record),
     basis: basisOf(version),
+    lacksApprovals: isNewApproval ? 0 : (before?.lacksApprovals ?? 0),
     ...window,
     narrowing,
   };
@@ -66,7 +70,29 @@ export function goLive(
   if (keepsRenditions) return;
   draft.liveRenditions = draft.renditions
     .filter(({ arrival }) => arrival === version.arrival)
-    .map((made) => pick(made, ['assetId', 'name', 'type', 'width', 'height', 'sha256', 'bytes']));
+    .map(asLive);
+}
+
+function asLive(made: Rendition): LiveRendition {
+  return pick(made, ['assetId', 'name', 'type', 'width', 'height', 'sha256', 'bytes']);
+}
+
+/** While an edit waits, the live revision gets what `enrich` has made of its file, unless the edit has shaped that. */
+export function shareRenditions(draft: Draft): void {
+  const newest = newestOf(draft);
+  const { snapshot, config } = draft;
+  const { arrival, type, status } = newest.version;
+  if (snapshot?.arrival !== arrival || status === 'approved') return;
+  const live = { ...pick(snapshot, ['name', 'metadata']), type, folder: folderOf(snapshot.path) };
+  const [wanted, made] = [live, factsOf(newest)].map((it) => renditionsFor(config.renditions, it));
+  if (!isDeepStrictEqual(wanted, made)) return;
+  draft.liveRenditions = draft.renditions
+    .filter((each) => each.arrival === arrival)
+    .flatMap((each) =>
+      each.step === 'enrich'
+        ? asLive(each)
+        : draft.liveRenditions.filter(({ name }) => name === each.name),
+    );
 }
 
 /** While a proposal waits, this makes a change to the live revision as well, if `change` accepts it. */

@@ -150,9 +150,7 @@ export function conclude(draft: Draft, verdict: Verdict): void {
     Object.assign(step, { state: 'done', error: null, finishedAt });
   }
   Object.assign(version, { status: verdict, stage: null, stageGroup: null, voidedApprovals: null });
-  // A stricter rule sends the live revision itself back to review.
-  if (verdict === 'rejected' && isNew && currentRevision(draft) === draft.asset.liveRevision)
-    takeDown(draft);
+  if (verdict === 'rejected' && isNew && draft.snapshot?.lacksApprovals) takeDown(draft);
   if (verdict === 'rejected') return applySendersDates(draft);
   version.stagesFloor = null;
   goLive(draft, { isNewApproval: isNew });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allTimeTotals } from '../../assets/steps/step-totals.ts';
-import { rulesStatus, rulesStatusSchema } from '../../operations/rules/status.ts';
+import { rulesStatus, rulesStatusSchema } from '../../operations/rules-status.ts';
 import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RulesStatus } from '../../operations/rules/status.ts';
+import type { RulesStatus } from '../../operations/rules-status.ts';
 import { useGet } from '../api/queries.ts';
 import { JobProgress } from '../jobs/job-progress.tsx';
 import { formatTime } from '../ui/format.ts';

@@ -64,8 +64,9 @@ export async function applyJob(
         else {
           const isWorking = after && newestOf(after).version.runState === 'working';
           if (isWorking) room--;
-          if (reachesTargets(job) || (isWorking && !IMMEDIATE.includes(request.action)))
-            unfinished.push(found);
+          // An asset that is left as failed is no result of this job.
+          const goesOn = reachesTargets(job) && !(after && newestOf(after).version.error);
+          if (goesOn || (isWorking && !IMMEDIATE.includes(request.action))) unfinished.push(found);
           progress.changed++;
         }
       } catch (error) {

@@ -76,8 +76,8 @@ const PAGE = 200;
 
 /** Copies one catalog's rows into an empty one on the other database engine. */
 export async function copyTables(from: Tx, { db, engine }: Tx): Promise<void> {
-  // A server that ran on the empty database may have left cursors at the start of its journal.
-  for (const table of ['noticeCursors', 'journalCursors'] as const)
+  // A server that ran on the empty database has left its rules, and cursors in its journal.
+  for (const table of ['noticeCursors', 'journalCursors', 'journal', 'ruleSets'] as const)
     await db.deleteFrom(table).execute();
   const pagesOf = from.engine.name === 'sqlite' ? sqlitePagesOf : postgresPagesOf;
   for (const [table, treatment] of Object.entries(TABLES) as [keyof Tables, string][]) {

@@ -88,9 +88,9 @@ export function impactOn(before: AssetState, config: Config, earlier: Config[]):
     consequences.approved = { from: reviewOf(before), to: reviewOf(after) };
 
   const targets: string[] = [];
-  for (const name of config.publish.keys()) {
+  for (const [name, target] of config.publish) {
     const wanted = onTarget(after, config, name);
-    const had = earlier.map((rules) => onTarget(before, rules, name));
+    const had = earlier.map((rules) => onTarget(before, rules, earlierName(rules, name, target)));
     const other = had.findLast((each) => !isDeepStrictEqual(each, wanted));
     const getsRenditions = wanted && consequences.needRenditions && 'renditions' in wanted;
     if (other === undefined && !getsRenditions) continue;
@@ -103,6 +103,12 @@ export function impactOn(before: AssetState, config: Config, earlier: Config[]):
         : { from: wanted ? null : name, to: wanted ? name : null };
   }
   return { consequences, steps, targets, isChanged: !isDeepStrictEqual(before, after) };
+}
+
+/** A target that was renamed is known by its place. */
+function earlierName({ publish }: Config, name: string, target: TargetConfig): string {
+  if (publish.has(name)) return name;
+  return [...publish].find(([, each]) => placeOf(each) === placeOf(target))?.[0] ?? name;
 }
 
 function sideOf(changes: Change[], side: 'from' | 'to'): Metadata {
@@ -134,7 +140,10 @@ function onTarget(state: AssetState, config: Config, name: string): Metadata | n
   };
   if (!matches(pick(target, ['folder', 'metadata']), facts)) return null;
   const isDeferred = target.defer || config.feeds.get(asset.space)?.publish === 'defer';
-  const isOut = state.publications.some((it) => it.target === name && it.published !== null);
+  const isOut = state.publications.some(
+    // Its publications take a renamed target's name only once the rules are in force.
+    (it) => (it.target === name || !config.publish.has(it.target)) && it.published !== null,
+  );
   if (isDeferred && !isOut) return null;
   return {
     path,

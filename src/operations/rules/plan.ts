@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { pick } from '../../assets/records/state.ts';
 import type { Json } from '../../platform/metadata.ts';
-import { countAssetsOf } from '../jobs/job-assets.ts';
+import { placeOf } from '../../outlets/publishing/config.ts';
 import type { Change } from '../../assets/approval/changes.ts';
 import { readStates, withPublications } from '../../assets/life-cycle/load.ts';
 import { allTimeTotals } from '../../assets/steps/step-totals.ts';
-import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
 import { liveProcesses } from '../processes.ts';
 import type { Config, Services } from '../services.ts';
 import { differencesBetween } from './differences.ts';
@@ -31,8 +31,8 @@ export interface Plan {
   differences: Change[];
   /** Settings that running processes have otherwise, and read only at start-up. */
   needRestart: string[];
-  /** Targets that have left the rules. Their files stay. */
-  formerTargets: string[];
+  /** Places that no target publishes to any more, each with where its target has gone. Their files stay. */
+  leftPlaces: { target: string; from: string; to: string | null }[];
   /** Null if every asset was looked at. Otherwise the counts are estimates from this many. */
   sample: number | null;
   counts: Record<'assets' | 'affected' | Consequence, number>;
@@ -50,11 +50,10 @@ export interface ProposedFile {
 
 /** Says what applying a file would do. It changes nothing. */
 export async function planRules(
-  { catalog, rules }: Services,
+  { catalog: { db }, rules }: Services,
   file: ProposedFile,
   longestMs = LONGEST_MS,
 ): Promise<Plan> {
-  const { db } = catalog;
   const version = await versionInForce(db);
   const isNew = (await versionWith(db, file.rules)) !== version;
   const earlier = await rules.earlier(db);
@@ -67,19 +66,27 @@ export async function planRules(
         (/^\w+$/.test(key) || (key in checksums && key in file.checksums)),
     ),
   );
-  const survey = await surveyAssets(catalog, file.config, earlier, longestMs);
+  const survey = await surveyAssets(db, file.config, earlier, longestMs);
   const workers = Math.max(1, processes.filter(({ queues }) => queues.length > 0).length);
   return {
     version,
     isNew,
     differences: differencesBetween((await findRuleSet(db, version)).rules, file.rules),
     needRestart: [...new Set(needRestart)],
-    formerTargets: [...(earlier.at(-1)?.publish.keys() ?? [])].filter(
-      (name) => !file.config.publish.has(name),
-    ),
+    leftPlaces: leftPlaces(earlier.at(-1) ?? file.config, file.config),
     ...pick(survey, ['sample', 'counts', 'steps', 'examples']),
     estimatedSeconds: await estimateSeconds(db, survey, file.config, workers),
   };
+}
+
+function leftPlaces(before: Config, { publish }: Config): Plan['leftPlaces'] {
+  const kept = [...publish.values()].map(placeOf);
+  return [...before.publish]
+    .filter(([, target]) => !kept.includes(placeOf(target)))
+    .map(([name, target]) => {
+      const moved = publish.get(name);
+      return { target: name, from: placeOf(target), to: moved ? placeOf(moved) : null };
+    });
 }
 
 interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'examples'> {
@@ -89,18 +96,20 @@ interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'examples'> 
 }
 
 async function surveyAssets(
-  catalog: Catalog,
+  db: Db,
   config: Config,
   earlier: Config[],
   longestMs: number,
 ): Promise<Survey> {
-  const { total, lastSeq } = await countAssetsOf(catalog, { action: 'apply', version: 0 });
-  const { db } = catalog;
+  const { total, lastSeq } = await db
+    .selectFrom('assets')
+    .select((eb) => [eb.fn.countAll<number>().as('total'), eb.fn.max('seq').as('lastSeq')])
+    .executeTakeFirstOrThrow();
   const [counts, steps, targets] = [new Tally(), new Tally(), new Tally()];
   const examples: Plan['examples'] = [];
   const began = performance.now();
   let seen = 0;
-  for (const seqs of concernsAssets(config, earlier) ? inScatteredOrder(lastSeq) : []) {
+  for (const seqs of concernsAssets(config, earlier) ? inScatteredOrder(lastSeq ?? 0) : []) {
     const assets = await db.selectFrom('assets').selectAll().where('seq', 'in', seqs).execute();
     for (const state of await withPublications(db, await readStates(db, assets))) {
       const impact = impactOn(state, config, earlier);

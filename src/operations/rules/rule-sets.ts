@@ -3,7 +3,7 @@ import type { TermDefinition } from '../../processing/taxonomy/taxonomy.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { THE_CATALOG, writeEntry } from '../../storage/catalog/journal.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
-import type { RuleSet } from '../../storage/catalog/tables.ts';
+import type { RuleSet, Timestamp } from '../../storage/catalog/tables.ts';
 import type { Config } from '../services.ts';
 import { differencesBetween } from './differences.ts';
 
@@ -46,7 +46,7 @@ export interface RuleHistory {
   /** Catches up with the catalog. Every transaction does so by itself. */
   refresh(db: Db): Promise<void>;
   /** The rules that existing assets may have been processed by, those in force included. */
-  earlier(db: Db): Promise<Config[]>;
+  earlier(db: Db): Promise<(Config & { replacedAt?: Timestamp })[]>;
 }
 
 export function lockRules({ engine, db }: Tx, mode?: 'shared'): Promise<void> {
@@ -82,18 +82,19 @@ export async function versionWith(db: Db, rules: WrittenRules): Promise<number |
 }
 
 /** The last version that every asset was in line with, and all since. */
-export async function versionsToCatchUpFrom(db: Db): Promise<number[]> {
+export async function versionsToCatchUpFrom(
+  db: Db,
+): Promise<Pick<RuleSet, 'version' | 'appliedAt'>[]> {
   const caughtUp = db
     .selectFrom('ruleSets')
     .select((eb) => eb.fn.max('version').as('version'))
     .where('isCaughtUp', '=', 1);
-  const rows = await db
+  return db
     .selectFrom('ruleSets')
-    .select('version')
+    .select(['version', 'appliedAt'])
     .where('version', '>=', caughtUp)
     .orderBy('version')
     .execute();
-  return rows.map(({ version }) => version);
 }
 
 /** Puts rules in force. `from` is the host and the file that they come from. */
@@ -115,8 +116,9 @@ export async function addRuleSet(
       isCaughtUp: version === 1 ? 1 : 0,
     })
     .execute();
-  const before = version > 1 && (await findRuleSet(tx.db, version - 1)).rules;
-  const changes = before ? differencesBetween(before, rules).slice(0, MOST_AUDITED) : [];
+  if (version === 1) return version;
+  const before = await findRuleSet(tx.db, version - 1);
+  const changes = differencesBetween(before.rules, rules).slice(0, MOST_AUDITED);
   await writeEntry(tx, 'rules_applied', THE_CATALOG, { version, file: from, changes });
   return version;
 }

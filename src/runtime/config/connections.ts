@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import path from 'node:path';
 import type { Metadata } from '../../platform/metadata.ts';
 import { mapTexts, VARIABLE, type Keys } from './variables.ts';
 
@@ -8,10 +9,11 @@ import { mapTexts, VARIABLE, type Keys } from './variables.ts';
 const CONNECTION =
   /^(feeds\.[\w-]+\.(sources|files|credentials)|customSteps\.[\w-]+\.(url|secret|module|options)|lookup\.(url|headers)|publish\.[\w-]+\.(path|bucket|prefix))(\.|$)/;
 const ALWAYS_SECRET = /^(feeds\.[\w-]+\.credentials|customSteps\.[\w-]+\.secret|lookup\.headers)\b/;
-const NAME_OF_SECRET = /key$|token|secret|passw|sig(nature)?$|auth(orization)?$|credential|^code$/i;
+const NAME_OF_SECRET =
+  /key$|token|secret|passw|pass(phrase)?$|pwd|sig(nature)?$|auth(orization)?$|credential|^code$/i;
 
 /** In a URL: the user and the password, and each parameter of the query. */
-const USER_INFO = /(?<=^\w+:\/\/)[^/?#]+(?=@)/;
+const USER_INFO = /(?<=^[\w+.:-]+:\/\/)[^/?#]+(?=@)/;
 const PARAMETER = /(?<=[?&]([^=&]+)=)[^&#]+/g;
 
 export interface Separated {
@@ -38,9 +40,10 @@ export function separateSecrets(written: Metadata, environment: NodeJS.ProcessEn
     const place = keys.join('.');
     if (!CONNECTION.test(place)) return fill(text);
     const isSecretOption = keys[2] === 'options' && keys.slice(3).some(isNameOfSecret);
-    if (ALWAYS_SECRET.test(place) || isSecretOption) return hide(text, place);
-    if (!/^(\w+:\/\/|\$\{)/.test(text)) return text;
-    // A secret is known by its address, so that it cannot be sent to another that takes its place in a list.
+    // A secret is known by the address that it is for, so that an older file's is never sent to a new one.
+    if (ALWAYS_SECRET.test(place) || isSecretOption)
+      return hide(text, place + hostOf(written, keys));
+    if (!/^([\w+.:-]+:\/\/|\$\{)/.test(text)) return text;
     const address = `${ownerOf(keys)} at ${text.replace(USER_INFO, '').replace(/\?.*/, '')}`;
     return text
       .replace(USER_INFO, (user) => hide(user, `the password for ${address}`))
@@ -49,6 +52,14 @@ export function separateSecrets(written: Metadata, environment: NodeJS.ProcessEn
       );
   });
   return { sections, secrets };
+}
+
+/** The host of the lookup or the step that these keys lead into, as it is written. */
+function hostOf(written: Metadata, [section = '', name = '']: Keys): string {
+  const all = written[section] as Record<string, { url?: string }> & { url?: string };
+  const url = section === 'lookup' ? all.url : all[name]?.url;
+  const host = url?.replace(/^\w+:\/\/([^/?#]*@)?/, '').split(/[/?#]/)[0];
+  return host ? ` for ${host}` : '';
 }
 
 function isNameOfSecret(name: string): boolean {
@@ -84,4 +95,17 @@ export function withConnections(
       return standInFor(keys, offset === 0);
     });
   });
+}
+
+const PATH =
+  /^(feeds\.[\w-]+\.(files|sources(\.\d+)?(\.(path|metadata))?)|customSteps\.[\w-]+\.module|publish\.[\w-]+\.path)$/;
+
+export function relativePathsIn(sections: Metadata): Keys[] {
+  const found: Keys[] = [];
+  mapTexts(sections, (text, keys) => {
+    if (PATH.test(keys.join('.')) && !path.isAbsolute(text) && !URL.canParse(text))
+      found.push(keys);
+    return text;
+  });
+  return found;
 }

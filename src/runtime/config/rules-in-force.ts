@@ -8,10 +8,11 @@ import {
   type RuleHistory,
   type WrittenRules,
 } from '../../operations/rules/rule-sets.ts';
+import type { Metadata } from '../../platform/metadata.ts';
 import { loadTaxonomy } from '../../processing/taxonomy/load-taxonomy.ts';
 import { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import { ownerOf, withConnections } from './connections.ts';
+import { ownerOf, relativePathsIn, withConnections } from './connections.ts';
 import { readSecrets, type OwnFile } from './own-file.ts';
 import { sectionsSchema, type Config } from './schema.ts';
 
@@ -23,7 +24,7 @@ export class RulesInForce implements RuleHistory {
   readonly own: OwnFile;
   /** Whether the process started with a file whose rules had already been replaced. */
   hasOlderFile = false;
-  readonly #earlier = new Map<number, Config>();
+  #earlier = new Map<number, Config>();
 
   constructor(own: OwnFile) {
     this.own = own;
@@ -37,30 +38,37 @@ export class RulesInForce implements RuleHistory {
     // The file may have gained the secrets of the new rules. If it is faulty now, those that it had remain.
     const secrets = this.own.exists ? await readSecrets(this.own.file).catch(() => []) : [];
     for (const [name, secret] of secrets) this.own.secrets.set(name, secret);
-    const { config, lacks } = await this.#parse((await findRuleSet(db, version)).rules);
+    const { rules } = await findRuleSet(db, version);
+    const { config, lacks } = await this.#parse(rules);
     if (version <= this.version) return;
     Object.assign(this.config, config);
     Object.assign(this, { version, lacks });
+    this.hasOlderFile &&= JSON.stringify(rules) !== JSON.stringify(this.own.rules);
   }
 
-  async earlier(db: Db): Promise<Config[]> {
+  async earlier(db: Db): ReturnType<RuleHistory['earlier']> {
     const versions = await versionsToCatchUpFrom(db);
-    for (const version of this.#earlier.keys())
-      if (!versions.includes(version)) this.#earlier.delete(version);
-    for (const version of versions.filter((each) => !this.#earlier.has(each)))
-      this.#earlier.set(
+    const parsed = new Map<number, Config>();
+    for (const { version } of versions) {
+      const known = this.#earlier.get(version);
+      parsed.set(
         version,
-        (await this.#parse((await findRuleSet(db, version)).rules)).config,
+        known ?? (await this.#parse((await findRuleSet(db, version)).rules)).config,
       );
-    return [...this.#earlier.values()];
+    }
+    this.#earlier = parsed;
+    return [...parsed.values()].map((it, at) => ({
+      ...it,
+      replacedAt: versions[at + 1]?.appliedAt,
+    }));
   }
 
   /** Relative paths are resolved against this process's own file. */
   async #parse({ sections, terms }: WrittenRules): Promise<Pick<this, 'config' | 'lacks'>> {
-    const { file, secrets, config: own } = this.own;
+    const { file, exists, secrets, config: own } = this.own;
     const schema = sectionsSchema(path.dirname(file));
     const lacks = new Map<string, string>();
-    const filled = (unfit: string[]): unknown =>
+    const filled = (unfit: string[]): Metadata =>
       withConnections(
         sections,
         (name, keys) =>
@@ -68,6 +76,11 @@ export class RulesInForce implements RuleHistory {
             ? undefined
             : (secrets.get(name)?.value ?? process.env[name]),
         (keys, why) => lacks.set(ownerOf(keys), lacks.get(ownerOf(keys)) ?? why),
+      );
+    for (const keys of exists ? [] : relativePathsIn(filled([])))
+      lacks.set(
+        ownerOf(keys),
+        `${keys.join('.')} is relative to a millrace.yaml, and this process has none.`,
       );
     const first = schema.safeParse(filled([]));
     // The rules were checked when they were applied, so only this process's variables can be at fault.

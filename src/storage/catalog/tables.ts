@@ -286,6 +286,8 @@ interface SnapshotsTable extends VersionKey, ReleaseWindow {
   tags: Tag[];
   takenAt: Timestamp;
   basis: Basis;
+  /** 1 while a stricter rule asks for more than it was approved with. A rejection then takes it down. */
+  lacksApprovals: Generated<0 | 1>;
   /** The dates that approvers have set ahead of a review. They outlast the edit, and an undo keeps them. */
   narrowing: ReleaseWindow;
 }

@@ -21,7 +21,11 @@ const written = {
   },
   customSteps: {
     ask: { after: 'tag', url: '${PIM}/ask', secret: `whsec_${btoa('a secret of the step')}` },
-    run: { after: 'tag', module: './run.js', options: { least: 3, apiKey: 'hush-8' } },
+    run: {
+      after: 'tag',
+      module: './run.js',
+      options: { least: 3, apiKey: 'hush-8', pwd: 'hush-9', db: 'mongodb+srv://u:hush@db.example' },
+    },
   },
 };
 const { sections, secrets } = separateSecrets(written, environment);
@@ -59,4 +63,13 @@ test('a process with none of them still has valid rules, and knows what it lacks
   expect(lacks).toContain(
     'customSteps.ask.url needs the variable PIM, which is not set or does not fit.',
   );
+});
+
+test("an older file's secret is not sent to a new address", () => {
+  const at = (host) =>
+    separateSecrets({ lookup: { url: `https://${host}/p`, headers: { 'x-key': host } } }, {});
+  const lacks = [];
+  const valueOf = (name) => at('old.example').secrets.get(name)?.value;
+  withConnections(at('new.example').sections, valueOf, (keys) => lacks.push(keys.join('.')));
+  expect(lacks).toEqual(['lookup.headers.x-key']);
 });

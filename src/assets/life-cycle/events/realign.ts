@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { questionFor } from '../../../processing/lookup/lookup.ts';
 import { stagesForNewest } from '../../approval/needed-stages.ts';
-import { asksForMore, type Stage } from '../../approval/stages.ts';
+import { feedOf } from '../../../storage/catalog/feed-of.ts';
+import type { Timestamp } from '../../../storage/catalog/tables.ts';
+import { currentRevision, dropRejectedProposal } from '../revisions.ts';
+import { asksForMore } from '../../approval/stages.ts';
 import { factsOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isFinished, stepOf } from '../../records/records.ts';
 import { newestOf, pick } from '../../records/state.ts';
@@ -13,69 +16,123 @@ import { needsTranscoding } from '../../steps/step-options.ts';
 import { appliesTo, removedSteps } from '../../steps/step-outputs.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import type { Draft } from '../draft.ts';
-import { changeLiveToo } from '../live.ts';
+import { changeLiveToo, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { addSteps, redo, startRun } from '../runs.ts';
 import { forgetSteps } from './steps.ts';
+
+/** Rules that an asset may have been processed by. Those in force have not been replaced. */
+export type EarlierRules = Config & { replacedAt?: Timestamp };
 
 /**
  * Brings an asset in line with the rules in force. It was processed by some of the `earlier` ones, so a step runs
  * again only if they asked something else of it.
  */
-export function realign(draft: Draft, { earlier }: { earlier: Config[] }): void {
+export function realign(draft: Draft, { earlier }: { earlier: EarlierRules[] }): void {
   followTimeZone(draft, earlier);
-  changeLiveToo(draft, () => !deriveAnew(draft, earlier));
+  const inputs = inputsOf(draft);
+  const hadLacked = draft.snapshot?.lacksApprovals === 1;
+  changeLiveToo(draft, () => realignLive(draft, earlier));
+  // A rejected change must not keep the live revision from the review that it needs.
+  if (draft.snapshot?.lacksApprovals) dropRejectedProposal(draft);
 
   const newest = newestOf(draft);
   const { version } = newest;
-  const [inputs, removed] = [inputsOf(draft), removedSteps(draft.config.customSteps, newest)];
+  const removed = removedSteps(draft.config.customSteps, newest);
   forgetSteps(draft, newest, removed);
-  const isStricter = deriveAnew(draft, earlier);
-  const isRederived = !isDeepStrictEqual(inputs, inputsOf(draft));
+  const isLive = currentRevision(draft) === draft.asset.liveRevision;
+  if (isLive && hadLacked && version.status !== 'approved') resumeApproval(draft);
+  if (version.status === 'approved') realignLive(draft, earlier);
+  else rederive(draft);
+  if (isLive && version.status === 'approved') goLive(draft, { keepsRenditions: true });
+
   const steps = version.sha256 === null ? [] : affectedSteps(draft, earlier);
+  const isRederived = !isDeepStrictEqual(inputs, inputsOf(draft));
   const outdated = [...steps, ...(isRederived ? outdatedSteps(draft, inputs) : [])];
   if (outdated.some(isBuiltIn)) outdated.push('mapTaxonomy');
   addSteps(newest, steps);
 
   // These wait for a retry, which then does the rest.
-  if (version.status === 'failed' || version.status === 'cancelled' || version.error !== null) {
+  if (version.status === 'failed' || version.status === 'cancelled') {
     const finished = newest.steps.filter(
       (step) => isFinished(step) && outdated.includes(step.name),
     );
-    redo(
+    return redo(
       draft,
       newest,
       finished.map(({ name }) => name),
     );
-    if (version.status !== 'approved' || draft.asset.proposedRevision !== null) return;
   }
   // The approvals so far still count, and the live revision stays while the rest are sought.
-  if (version.status === 'approved' && isStricter) version.status = 'processing';
+  if (version.status === 'approved' && draft.snapshot?.lacksApprovals)
+    version.status = 'processing';
   // What the steps find may bring the asset under a stricter rule too.
   else if (version.status === 'approved' && outdated.length > 0)
     version.stagesFloor ??= version.stages;
+  else if (version.error !== null && outdated.length === 0) return;
   if (!removed.every(isFinished) && version.runState === 'working') startRun(draft, newest);
   proceed(draft, outdated);
 }
 
-/** Derives the newest revision's path, metadata and terms, and returns whether it then needs more approval. */
-function deriveAnew(draft: Draft, earlier: Config[]): boolean {
-  const asked = earlier.map((config): Stage[] => stagesForNewest({ ...draft, config }));
-  derive(draft);
-  const [needed, given] = [stagesForNewest(draft), newestOf(draft).version.stages ?? []];
-  return asksForMore(needed, given) && asked.some((stages) => asksForMore(needed, stages));
+/** An asset whose feed has left the rules keeps the folder and the approval that the feed gave it. */
+function hasLostItsFeed({ asset, config }: Draft): boolean {
+  return feedOf(asset) !== null && !config.feeds.has(asset.space);
 }
 
-function affectedSteps(draft: Draft, earlier: Config[]): string[] {
+function rederive(draft: Draft): void {
+  derive(draft, { keepsPath: hasLostItsFeed(draft) || draft.asset.path === null });
+}
+
+/** Derives an approved revision anew, and notes whether the rules now ask for more than it was given. */
+function realignLive(draft: Draft, earlier: Config[]): true {
+  const { snapshot, config } = draft;
+  const feeds = hasLostItsFeed(draft) && { feeds: config.feeds };
+  const asked = earlier.map((rules) =>
+    stagesForNewest({ ...draft, config: { ...rules, ...feeds } }),
+  );
+  rederive(draft);
+  if (!snapshot) return true;
+  const [needed, given] = [stagesForNewest(draft), newestOf(draft).version.stages ?? []];
+  const isStricter = snapshot.lacksApprovals || asked.some((stages) => asksForMore(needed, stages));
+  snapshot.lacksApprovals = isStricter && asksForMore(needed, given) ? 1 : 0;
+  return true;
+}
+
+/** If the rules no longer ask for more than the live revision was given, it is as if they never had. */
+function resumeApproval(draft: Draft): void {
+  const { asset, version } = newestOf(draft);
+  const { snapshot } = draft;
+  const given = snapshot?.basis.stages ?? [];
+  rederive(draft);
+  if (!snapshot || snapshot.basis.review !== version.review) return;
+  if (asksForMore(stagesForNewest(draft), given)) return;
+  for (const decision of draft.decisions) {
+    const isOfReview = decision.arrival === version.arrival && decision.review === version.review;
+    if (isOfReview && decision.decision === 'approve') decision.isSetAside = 0;
+  }
+  asset.mostAsked &&= { ...asset.mostAsked, stages: given };
+  Object.assign(version, { status: 'approved', stages: given, stage: null, stageGroup: null });
+  snapshot.lacksApprovals = 0;
+}
+
+function affectedSteps(draft: Draft, earlier: EarlierRules[]): string[] {
   const newest = newestOf(draft);
   const now = askedOfSteps(draft);
-  const before = earlier.map((config) => askedOfSteps({ ...draft, config }));
-  const isChanged = (name: string): boolean =>
-    before.some((asked) => !isDeepStrictEqual(asked[name], now[name]));
-  // A step whose condition has ceased to hold runs again too, to take back what it returned.
-  const isUndone = (name: string): boolean =>
-    !isBuiltIn(name) && stepOf(newest, name)?.state === 'done';
-  return Object.keys(now).filter((name) => (now[name] ? isChanged(name) : isUndone(name)));
+  const before = earlier.map((config) => ({
+    replacedAt: config.replacedAt,
+    asked: askedOfSteps({ ...draft, config }),
+  }));
+  return Object.keys(now).filter((name) => {
+    const step = stepOf(newest, name);
+    // A step whose condition has ceased to hold runs again too, to take back what it returned.
+    if (!now[name]) return !isBuiltIn(name) && step?.state === 'done';
+    if (step?.state === 'pending') return false;
+    const ranAt = step?.startedAt ?? '';
+    return before.some(
+      ({ asked, replacedAt = ranAt }) =>
+        ranAt <= replacedAt && !isDeepStrictEqual(asked[name], now[name]),
+    );
+  });
 }
 
 /** For each step that needs a worker: all that the rules ask of it for this asset, or nothing if it does not apply. */

@@ -8,6 +8,7 @@ import { needsTranscoding } from '../../steps/step-options.ts';
 import { setOutput, removedSteps } from '../../steps/step-outputs.ts';
 import { inputsOf, remapTerms, derive, refile, applyRules } from '../derive.ts';
 import type { Draft } from '../draft.ts';
+import { shareRenditions } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { beginReview, judge } from '../review.ts';
 import { addSteps, isUndecided, setRunState, hasWorkLeft, startRun } from '../runs.ts';
@@ -167,6 +168,7 @@ export function reachReview(draft: Draft): void {
       startedAt: step.startedAt ?? draft.now,
     });
   judge(draft);
+  shareRenditions(draft);
   if (version.review > version.run && !isSettled(version.status)) return startRun(draft, record);
   if (version.status !== 'awaiting_approval') return closeRun(draft);
   if (step) step.state = 'running';

@@ -18,6 +18,7 @@ export function rules(): string[] {
     )`,
     `alter table jobs add column unfinished integer not null default 0`,
     `alter table jobs add column failed integer not null default 0`,
+    `alter table snapshots add column lacks_approvals integer not null default 0`,
     `drop table workers`,
     `create table processes (id text primary key, seen_at text not null, report text not null)`,
   ];

@@ -1,9 +1,15 @@
 import { Refusal } from '../../platform/errors.ts';
-import { addJob, describeJob, lockJob, stopJob, type Job } from '../jobs/jobs.ts';
+import { addJob, describeJob, lockJob, stopJob, type Job } from './jobs.ts';
 import type { Services } from '../services.ts';
-import { concernsAssets } from './impact.ts';
-import type { Plan, ProposedFile } from './plan.ts';
-import { addRuleSet, lockRules, NEW_RULES, updateRuleSet, versionInForce } from './rule-sets.ts';
+import { concernsAssets } from '../rules/impact.ts';
+import type { Plan, ProposedFile } from '../rules/plan.ts';
+import {
+  addRuleSet,
+  lockRules,
+  NEW_RULES,
+  updateRuleSet,
+  versionInForce,
+} from '../rules/rule-sets.ts';
 
 /**
  * Puts a file's rules in force, and starts the job that brings existing assets in line, if they need one. Both

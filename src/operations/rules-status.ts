@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { describeJob, jobSchema } from '../jobs/jobs.ts';
-import { liveProcesses, queuesServing } from '../processes.ts';
-import type { Services } from '../services.ts';
+import { describeJob, jobSchema } from './jobs/jobs.ts';
+import { liveProcesses, queuesServing } from './processes.ts';
+import type { Services } from './services.ts';
 
 export const rulesStatusSchema = z.object({
   version: z.int().describe('The version in force'),

@@ -196,8 +196,11 @@ export class Clients {
   }
 }
 
+/** Uploads go before imports, so on a slow machine an import can wait for most of the run. */
+const LONGEST_WAIT_MS = 900_000;
+
 export async function untilDone<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (const deadline = Date.now() + 300_000; ; await sleep(1000)) {
+  for (const deadline = Date.now() + LONGEST_WAIT_MS; ; await sleep(1000)) {
     try {
       return await work();
     } catch (error) {

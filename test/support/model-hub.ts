@@ -26,10 +26,7 @@ export async function startModelHub(prefix, folder) {
     const file = path.join(folder, url.replace(`/${prefix}/`, ''));
     if (!existsSync(file)) return response.writeHead(404).end();
     const bytes = readFileSync(file);
-    // Transformers.js asks for a file's first byte to learn its size.
-    if (!/\.(onnx|safetensors)$/.test(file) || headers.range === 'bytes=0-0') {
-      return sendWhole(response, bytes);
-    }
+    if (!file.endsWith('.safetensors')) return sendWhole(response, bytes);
     const start = hub.knowsRanges ? Number(/^bytes=(\d+)-$/.exec(headers.range)?.[1] ?? 0) : 0;
     hub.starts.push(start);
     if (start > 0) {

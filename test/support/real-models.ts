@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { describe } from '@jest/globals';
 
-export const { MILLRACE_TEST_MODELS: MODELS, MILLRACE_SAMPLES: SAMPLES } = process.env;
+const MODELS = process.env.MILLRACE_TEST_MODELS;
+export const SAMPLES = process.env.MILLRACE_SAMPLES;
 
 export const describeWithRealModels = MODELS && SAMPLES ? describe : describe.skip;
 

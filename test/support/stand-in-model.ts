@@ -1,31 +1,48 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { FLOAT, INT64, matrix, onnxModel, operation, port } from '../processing/tagging/onnx.ts';
+import { FILES } from '../../src/processing/tagging/local/siglip/files.ts';
+import { OnnxGraph } from '../../src/processing/tagging/local/siglip/onnx-graph.ts';
+import { OUTPUT } from '../../src/processing/tagging/local/siglip/towers.ts';
 
-const START = '<|startoftext|>';
-const END = '<|endoftext|>';
+const SIDE = 32;
+const GRID = 4;
+const REGIONS = GRID * GRID;
 
-// An embedding is five numbers: red, green, blue, "is a text" and "is a picture".
-
-/** The picture's mean colour, less its grey. */
-const COLOUR_WEIGHTS = [
-  [2, -1, -1, 0, 0],
-  [-1, 2, -1, 0, 0],
-  [-1, -1, 2, 0, 0],
+/** What is measured in each region: its red, green and blue less its grey, and its brightness. */
+const MEASURES = [
+  [2, -1, -1],
+  [-1, 2, -1],
+  [-1, -1, 2],
+  [0.2, 0.2, 0.2],
 ];
-const PICTURE_BIAS = [0, 0, 0, 0, 2];
 
-/** A text's embedding is the sum of its tokens'. One with no colour word is like no picture. */
-const TOKEN_EMBEDDINGS = {
-  'red</w>': [1, 0, 0, 0, 0],
-  'green</w>': [0, 1, 0, 0, 0],
-  'blue</w>': [0, 0, 1, 0, 0],
-  [START]: [0, 0, 0, 2, 0],
+/** Each measure for each region, then "is a text" and "is a picture". */
+export const EMBEDDING_LENGTH = MEASURES.length * REGIONS + 2;
+
+function embedding({ measure, text = 0, picture = 0 }) {
+  const regions = MEASURES.flatMap((_, at) => Array(REGIONS).fill(at === measure ? 1 / GRID : 0));
+  return [...regions, text, picture];
+}
+
+/** A text's embedding is the sum of its words'. One with no colour word is like no picture. */
+const WORDS = {
+  '<pad>': embedding({}),
+  '<unk>': embedding({}),
+  red: embedding({ measure: 0 }),
+  green: embedding({ measure: 1 }),
+  blue: embedding({ measure: 2 }),
+  // These are unlike every picture, so that none is taken to show people.
+  man: embedding({ picture: -2 }),
+  woman: embedding({ picture: -2 }),
+  people: embedding({ picture: -2 }),
 };
 
+/** With these, a similarity of 0.28 is a good match for a search, and one of 0.2 a weak match. */
+const LOGITS = { logScale: Math.log(56), bias: -22.7 };
+
 /**
- * Writes a tiny model with the files, inputs and outputs of Xenova/clip-vit-base-patch32, and returns
- * the folder. It compares a picture's mean colour with the words red, green and blue.
+ * Writes a tiny model with the files, inputs and outputs of a converted SigLIP, and returns the
+ * folder. It compares a picture's colours with the words red, green and blue.
  *
  * With a taxonomy of the lines `Colours > Red`, `Colours > Green` and `Colours > Blue`:
  *
@@ -37,130 +54,76 @@ const TOKEN_EMBEDDINGS = {
  * | grey, white or black          | none                                                           |
  *
  * Any term with a colour word in its name or a synonym acts as that colour (`Red kayak`). No other
- * term is ever given, so the starter taxonomy gives no tags. The embedding has five numbers.
+ * term is given by its name, so the starter taxonomy gives no tags.
+ *
+ * The embedding follows the colour and brightness of each region in a grid of 4 by 4, so pictures
+ * with the same colours in other places can be told apart. Another `variant` is the same model with
+ * another fingerprint.
  */
-export function writeStandInClip(folder, { quantized = true, joined = false } = {}) {
-  const tokenizer = clipTokenizer(['red', 'green', 'blue']);
-  const text = textGraph(Object.keys(tokenizer.model.vocab));
-  const vision = colourGraph('image_embeds', COLOUR_WEIGHTS, PICTURE_BIAS);
-  const suffix = quantized ? '_quantized' : '';
-  const weights = joined
-    ? { [`onnx/model${suffix}.onnx`]: onnxModel(text, vision) }
-    : {
-        [`onnx/text_model${suffix}.onnx`]: onnxModel(text),
-        [`onnx/vision_model${suffix}.onnx`]: onnxModel(vision),
-      };
+export function writeStandInModel(folder, { variant } = {}) {
   return writeFiles(folder, {
-    ...weights,
-    'config.json': { model_type: 'clip', architectures: ['CLIPModel'], projection_dim: 5 },
-    'preprocessor_config.json': {
-      ...NORMALISATION,
-      feature_extractor_type: 'CLIPFeatureExtractor',
-      size: { shortest_edge: 224 },
-      do_center_crop: true,
-      crop_size: { height: 224, width: 224 },
-      resample: 3,
-    },
-    'tokenizer.json': tokenizer,
-    'tokenizer_config.json': {
-      tokenizer_class: 'CLIPTokenizer',
-      model_max_length: 77,
-      bos_token: START,
-      eos_token: END,
-      pad_token: END,
-      unk_token: END,
-    },
+    ...JSON_FILES,
+    [FILES.config]: { model_type: 'siglip', logits: LOGITS, variant },
+    [FILES.pictures]: pictureTower(),
+    [FILES.texts]: textTower(),
   });
 }
 
-/** A full-precision classifier that gives a red, a green and a blue picture these three labels. */
-export function writeStandInClassifier(folder, labels, config = {}) {
-  const weights = COLOUR_WEIGHTS.map((row) => row.slice(0, 3));
-  return writeFiles(folder, {
-    'onnx/model.onnx': onnxModel(colourGraph('logits', weights, [0, 0, 0])),
-    'config.json': {
-      model_type: 'vit',
-      architectures: ['ViTForImageClassification'],
-      id2label: { ...labels },
-      ...config,
+/** The picture settings, and a tokenizer that knows only `WORDS`. */
+export const JSON_FILES = {
+  [FILES.pixels]: {
+    size: { width: SIDE, height: SIDE },
+    rescale_factor: 1 / 255,
+    image_mean: [0.5, 0.5, 0.5],
+    image_std: [0.5, 0.5, 0.5],
+  },
+  [FILES.tokenizerConfig]: { pad_token: '<pad>' },
+  [FILES.tokenizer]: {
+    added_tokens: [],
+    normalizer: null,
+    pre_tokenizer: { type: 'BertPreTokenizer' },
+    post_processor: null,
+    decoder: null,
+    model: {
+      type: 'WordPiece',
+      unk_token: '<unk>',
+      continuing_subword_prefix: '##',
+      vocab: Object.fromEntries(Object.keys(WORDS).map((word, id) => [word, id])),
     },
-    'preprocessor_config.json': { ...NORMALISATION, size: 224 },
-  });
-}
-
-const NORMALISATION = {
-  do_resize: true,
-  do_normalize: true,
-  image_mean: [0.5, 0.5, 0.5],
-  image_std: [0.5, 0.5, 0.5],
+  },
 };
 
-function colourGraph(output, weights, bias) {
-  return {
-    inputs: [port('pixel_values', FLOAT, ['pictures', 3, 224, 224])],
-    constants: [matrix('weights', weights), matrix('bias', [bias])],
-    operations: [
-      operation('ReduceMean', ['pixel_values'], 'colour', { axes: [2, 3], keepdims: 0 }),
-      operation('Gemm', ['colour', 'weights', 'bias'], output),
-    ],
-    outputs: [port(output, FLOAT, ['pictures', weights[0].length])],
-  };
+function pictureTower() {
+  const graph = new OnnxGraph();
+  const region = [SIDE / GRID, SIDE / GRID];
+  const pixels = graph.input('pixel_values', 'Float32Array', [1, 3, SIDE, SIDE]);
+  const colours = graph.apply('AveragePool', [pixels], { kernel_shape: region, strides: region });
+  const weights = Float32Array.from(MEASURES.flat(), (weight) => weight / GRID);
+  const measured = graph.apply('Conv', [
+    colours,
+    graph.constant(weights, [MEASURES.length, 3, 1, 1]),
+  ]);
+  const parts = [graph.apply('Flatten', [measured]), graph.constant(Float32Array.of(0, 2), [1, 2])];
+  return graph.finish(graph.apply('Concat', parts, { axis: 1 }), OUTPUT);
 }
 
-function textGraph(tokens) {
-  const table = tokens.map((token) => TOKEN_EMBEDDINGS[token] ?? [0, 0, 0, 0, 0]);
-  return {
-    inputs: ['input_ids', 'attention_mask'].map((name) => port(name, INT64, ['texts', 'tokens'])),
-    constants: [matrix('table', table)],
-    operations: [
-      operation('Gather', ['table', 'input_ids'], 'words'),
-      operation('ReduceSum', ['words'], 'text_embeds', { axes: [1], keepdims: 0 }),
-    ],
-    outputs: [port('text_embeds', FLOAT, ['texts', 5])],
-  };
+function textTower() {
+  const graph = new OnnxGraph();
+  const rows = Object.values(WORDS);
+  const table = graph.constant(Float32Array.from(rows.flat()), [rows.length, EMBEDDING_LENGTH]);
+  const tokens = graph.input('input_ids', 'BigInt64Array', ['texts', 64]);
+  const words = graph.apply('Gather', [table, tokens]);
+  const sum = graph.apply('ReduceSum', [words, graph.integers([1])], { keepdims: 0 });
+  const isText = graph.constant(Float32Array.from(embedding({ text: 2 })));
+  return graph.finish(graph.apply('Add', [sum, isText]), OUTPUT);
 }
 
-/** Byte-pair encoding in CLIP's manner, which knows these words and spells out all others. */
-function clipTokenizer(words) {
-  const letters = [...'abcdefghijklmnopqrstuvwxyz.,'].flatMap((one) => [one, `${one}</w>`]);
-  const merges = words.flatMap((word) => {
-    const pieces = [...word.slice(0, -1), `${word.at(-1)}</w>`];
-    return pieces.slice(1).map((piece, index) => [word.slice(0, index + 1), piece]);
-  });
-  // Green comes first, or its "re" would be taken for the start of red.
-  merges.sort(([one], [other]) => Number(other[0] === 'g') - Number(one[0] === 'g'));
-  const tokens = [...letters, ...merges.map((pair) => pair.join('')), START, END];
-  const vocab = Object.fromEntries(tokens.map((token, id) => [token, id]));
-  const byteLevel = { type: 'ByteLevel', add_prefix_space: false, trim_offsets: true };
-  const pattern = { Regex: '[\\p{L}]+|[\\p{N}]|[^\\s\\p{L}\\p{N}]+' };
-  return {
-    added_tokens: [START, END].map((content) => ({ id: vocab[content], content, special: true })),
-    normalizer: { type: 'Sequence', normalizers: [{ type: 'NFC' }, { type: 'Lowercase' }] },
-    pre_tokenizer: {
-      type: 'Sequence',
-      pretokenizers: [{ type: 'Split', pattern, behavior: 'Removed', invert: true }, byteLevel],
-    },
-    post_processor: {
-      type: 'RobertaProcessing',
-      cls: [START, vocab[START]],
-      sep: [END, vocab[END]],
-    },
-    decoder: byteLevel,
-    model: {
-      type: 'BPE',
-      unk_token: END,
-      end_of_word_suffix: '</w>',
-      vocab,
-      merges: merges.map((pair) => pair.join(' ')),
-    },
-  };
-}
-
-function writeFiles(folder, files) {
-  mkdirSync(path.join(folder, 'onnx'), { recursive: true });
+/** Writes each file's bytes, or else its content as JSON, and returns the folder. */
+export function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
-    const bytes = Buffer.isBuffer(content) ? content : JSON.stringify(content);
-    writeFileSync(path.join(folder, name), bytes);
+    const file = path.join(folder, name);
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(file, ArrayBuffer.isView(content) ? content : JSON.stringify(content));
   }
   return folder;
 }

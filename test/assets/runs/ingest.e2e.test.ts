@@ -5,6 +5,7 @@ import { colourTagging } from '../../support/colour-tagging.ts';
 import { recordHistory } from '../../support/histories.ts';
 import { Instance, stepOf } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
+import { EMBEDDING_LENGTH } from '../../support/stand-in-model.ts';
 
 const millrace = new Instance();
 beforeAll(() =>
@@ -37,7 +38,9 @@ test('an upload is filed, described, tagged and mapped, then waits and is approv
   });
   expect(asset.terms.toSorted()).toEqual(['Boats > Kayak', 'Colours > Red']);
   expect((await millrace.get(`/assets/${sent.id}/original`)).equals(photo)).toBe(true);
-  expect((await millrace.get(`/assets/${sent.id}/embedding`)).embedding).toHaveLength(5);
+  expect((await millrace.get(`/assets/${sent.id}/embedding`)).embedding).toHaveLength(
+    EMBEDDING_LENGTH,
+  );
   for (const [name, width] of Object.entries({ preview: 1280, thumbnail: 320, square: 50 })) {
     const rendition = await millrace.get(`/assets/${sent.id}/renditions/${name}`);
     expect((await sharp(rendition).metadata()).width).toBe(width);

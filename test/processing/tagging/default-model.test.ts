@@ -38,6 +38,11 @@ describeWithRealModels('the default model', () => {
     }
   });
 
+  test('keeps the fingerprint that stored embeddings carry', async () => {
+    const { tagger } = openTagger({ waitForModel: '1h' });
+    expect((await tagger.tag(await waves(1))).embeddedBy).toBe('8d4dfde2ed207230');
+  });
+
   test('embeds texts as the reference implementation does', async () => {
     const model = openQueryModel(DEFAULT_MODEL);
     try {

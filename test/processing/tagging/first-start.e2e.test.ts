@@ -1,15 +1,29 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { installedFile } from '../../../src/platform/installation.ts';
 import { barriersOn, Browser, describeInBrowser } from '../../support/browser.ts';
-import { colourTagging } from '../../support/colour-tagging.ts';
 import { Instance, stepOf } from '../../support/instance.ts';
 import { sendStart, sendWhole, startModelHub, startProxy } from '../../support/model-hub.ts';
 import { picture } from '../../support/pictures.ts';
 import { describeWithRealModels, MODEL_CACHE, SAMPLES } from '../../support/real-models.ts';
 import { scratchFolder } from '../../support/scratch.ts';
+import { writeTinySiglip } from './tiny-siglip.ts';
 
 const DOWNLOADING = 'The tagging model is downloading (50%). Tags will follow.';
+
+/** Node.js options under which every process knows this release, as it knows the pinned ones. */
+function pinning(model, release) {
+  const releases = installedFile('dist/src/processing/tagging/local/siglip/releases.js');
+  const script = path.join(scratchFolder(), 'pin.mjs');
+  writeFileSync(
+    script,
+    `import { RELEASES } from '${pathToFileURL(releases)}';
+     RELEASES.set('${model}', ${JSON.stringify(release)});`,
+  );
+  return `--import ${pathToFileURL(script)}`;
+}
 
 describe('while the model is downloaded', () => {
   const millrace = new Instance();
@@ -17,14 +31,24 @@ describe('while the model is downloaded', () => {
   let hub, proxy, finishDownload, uploading;
 
   beforeAll(async () => {
-    const { taxonomy, tagging } = colourTagging();
-    hub = await startModelHub('example/clip/resolve/main', tagging.model);
+    const published = scratchFolder();
+    const release = writeTinySiglip(published);
+    // The tiny model's scores mean nothing, so every picture is given the only term.
+    const taxonomy = path.join(scratchFolder(), 'taxonomy.txt');
+    writeFileSync(taxonomy, 'Red\n');
+    hub = await startModelHub(`example/tiny/resolve/${release.revision}`, published);
     hub.sendWeights = (response) => response.writeHead(403).end();
     proxy = await startProxy();
     const patience = { waitForModel: '10ms', retryAfter: '10ms' };
     await millrace.start({
-      config: { taxonomy, tagging: { model: 'example/clip', ...patience }, bulkWindow: 2 },
+      config: {
+        taxonomy,
+        tagging: { model: 'example/tiny', minConfidence: 0, ...patience },
+        mapping: { threshold: 0 },
+        bulkWindow: 2,
+      },
       env: {
+        NODE_OPTIONS: pinning('example/tiny', release),
         HF_ENDPOINT: hub.url,
         HTTP_PROXY: proxy.url,
         NO_PROXY: '',
@@ -36,7 +60,7 @@ describe('while the model is downloaded', () => {
   test('a failure is told in plain words, and its cause only to an admin', async () => {
     const { cause } = await millrace.until('the failure', async () => {
       const status = await millrace.get('/tagging');
-      return status.cause?.includes('example/clip') && status;
+      return status.cause?.includes('example/tiny') && status;
     });
     expect(cause).toContain(hub.url);
     await millrace.post('/users', { name: 'agency', role: 'contributor' });

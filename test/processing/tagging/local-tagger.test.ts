@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { PermanentError } from '../../../src/platform/errors.ts';
@@ -11,13 +11,13 @@ import {
 } from '../../../src/processing/tagging/create-tagger.ts';
 import { ModelUnavailableError } from '../../../src/processing/tagging/tagger.ts';
 import { scratchFolder } from '../../support/scratch.ts';
-import { writeStandInClassifier, writeStandInClip } from '../../support/stand-in-model.ts';
+import { writeFiles, writeStandInModel } from '../../support/stand-in-model.ts';
 import { until } from '../../support/until.ts';
 import { COLOURS, labelsFor, openTagger, plain, taxonomyOf } from './taggers.ts';
 
-const model = writeStandInClip(scratchFolder());
+const model = writeStandInModel(scratchFolder());
 
-describe('a CLIP model', () => {
+describe('a local model', () => {
   test('scores pictures against the taxonomy: one tag, several or none', async () => {
     const { tagger } = openTagger({ model });
     const { tags, embedding } = await tagger.tag(await plain('#c83232').jpeg().toBuffer());
@@ -43,12 +43,9 @@ describe('a CLIP model', () => {
     await expect(tagger.tag(Buffer.from('no picture'))).rejects.toThrow(PermanentError);
   });
 
-  test.each([
-    ['two full-precision halves', { quantized: false }],
-    ['one full-precision model.onnx', { quantized: false, joined: true }],
-  ])('loads from %s', async (_layout, options) => {
-    const { tagger } = openTagger({ model: writeStandInClip(scratchFolder(), options) });
-    expect(await labelsFor(tagger, 'blue')).toEqual(['Blue']);
+  test('sees no people where there are none', async () => {
+    const { tagger } = openTagger({ model }, taxonomyOf('People', 'Red'));
+    expect(await labelsFor(tagger, 'red')).toEqual(['Red']);
   });
 
   test('tells apart terms of one name by their parents', async () => {
@@ -77,29 +74,13 @@ describe('a CLIP model', () => {
     const recipe = async (...args) => (await openTagger(...args).tagger.ready()).recipe;
     const [original, copy, ...changed] = await Promise.all([
       recipe({ model }),
-      recipe({ model: writeStandInClip(scratchFolder()), threads: 1 }),
-      recipe({ model: writeStandInClip(scratchFolder(), { joined: true }) }),
+      recipe({ model: writeStandInModel(scratchFolder()), threads: 1 }),
+      recipe({ model: writeStandInModel(scratchFolder(), { variant: 2 }) }),
       recipe({ model }, taxonomyOf('Colours > Red')),
       recipe({ model, maxTags: 1 }),
     ]);
     expect(copy).toBe(original);
     expect(new Set([original, ...changed]).size).toBe(4);
-  });
-});
-
-describe('a classifier', () => {
-  test('names a class by the synonym that the taxonomy knows, or else its first', async () => {
-    const labels = ['crimson, red', 'lime, chartreuse', 'navy'];
-    const { tagger } = openTagger({ model: writeStandInClassifier(scratchFolder(), labels) });
-    expect(await labelsFor(tagger, 'red')).toEqual(['red']);
-    expect(await labelsFor(tagger, '#00ff00')).toEqual(['lime']);
-  });
-
-  test('scores each class on its own when the model is multi-label', async () => {
-    const config = { problem_type: 'multi_label_classification' };
-    const folder = writeStandInClassifier(scratchFolder(), ['red', 'green', 'blue'], config);
-    const { tagger } = openTagger({ model: folder, minConfidence: 0.8 });
-    expect((await labelsFor(tagger, 'yellow')).sort()).toEqual(['green', 'red']);
   });
 });
 
@@ -112,13 +93,13 @@ describe('a model that cannot be had', () => {
     await expect(tagger.ready()).rejects.toThrow(ModelUnavailableError);
     await reports(/no config\.json.*tagging\.model/);
 
-    writeStandInClassifier(folder, ['red'], { model_type: 'bert', architectures: ['BertModel'] });
-    await reports(/it is a BertModel, not SigLIP, CLIP/);
+    writeFiles(folder, { 'config.json': { model_type: 'clip' } });
+    await reports(/only SigLIP and SigLIP 2, and this model's type is clip.*Set tagging\.model/);
 
-    rmSync(path.join(writeStandInClip(folder), 'onnx'), { recursive: true });
-    await reports(/neither onnx\/model_quantized\.onnx nor onnx\/model\.onnx/);
+    writeFiles(folder, { 'config.json': { model_type: 'siglip' } });
+    await reports(/no model\.safetensors.*Set tagging\.model/);
 
-    writeStandInClip(folder);
+    writeStandInModel(folder);
     expect(await until('the model', () => tagger.ready())).toMatchObject({ model: 'later' });
   });
 
@@ -131,9 +112,9 @@ describe('a model that cannot be had', () => {
     );
     expect(logged).toEqual([expect.stringContaining('no config.json')]);
 
-    writeStandInClassifier(folder, ['red'], { model_type: 'bert', architectures: ['BertModel'] });
-    await until('the new cause', () => tagger.ready().catch(({ message }) => /Bert/.test(message)));
-    expect(logged).toEqual([expect.any(String), expect.stringContaining('BertModel')]);
+    writeFiles(folder, { 'config.json': { model_type: 'detr' } });
+    await until('the new cause', () => tagger.ready().catch(({ message }) => /detr/.test(message)));
+    expect(logged).toEqual([expect.any(String), expect.stringContaining('detr')]);
   });
 
   test('names the remedy when the optional package is not installed', async () => {
@@ -145,7 +126,7 @@ describe('a model that cannot be had', () => {
     const script = path.join(root, 'processing/tagging/local/model-process.js');
     const pool = new ProcessPool({ script, size: 1 });
     const loading = pool.call('load', { model }, { timeoutMs: 60_000 }).finally(() => pool.close());
-    await expect(loading).rejects.toThrow(/transformers is not installed.*--include=optional/);
+    await expect(loading).rejects.toThrow(/onnxruntime-node is not installed.*--include=optional/);
   });
 });
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { SOURCE_FILES } from '../../../src/processing/tagging/local/siglip/convert.ts';
-import { writeStandInClip } from '../../support/stand-in-model.ts';
+import { JSON_FILES, writeFiles } from '../../support/stand-in-model.ts';
 
 const WIDTH = 128;
 
@@ -26,7 +26,7 @@ function shapes() {
     ...all,
     'text_model.embeddings.position_embedding.weight': [64, WIDTH],
     'text_model.embeddings.token_embedding.weight': [100, WIDTH],
-    'vision_model.embeddings.position_embedding.weight': [196, WIDTH],
+    'vision_model.embeddings.position_embedding.weight': [4, WIDTH],
     'vision_model.embeddings.patch_embedding.weight': [WIDTH, 3, 16, 16],
     'vision_model.embeddings.patch_embedding.bias': [WIDTH],
     'vision_model.head.probe': [1, 1, WIDTH],
@@ -47,15 +47,12 @@ export function writeTinySiglip(folder) {
   const weights = Float32Array.from({ length: length / 4 }, (_, at) => Math.sin(at ** 2) / 10);
   const parts = [BigUint64Array.of(BigInt(header.length)).buffer, header, weights.buffer];
 
-  // The stand-in's tokenizer and picture settings will do.
-  writeStandInClip(folder);
   const tower = { num_hidden_layers: 1, num_attention_heads: 2 };
-  const config = { model_type: 'siglip', vision_config: tower, text_config: tower };
-  writeFileSync(path.join(folder, 'config.json'), JSON.stringify(config));
-  writeFileSync(
-    path.join(folder, 'model.safetensors'),
-    Buffer.concat(parts.map((it) => Buffer.from(it))),
-  );
+  writeFiles(folder, {
+    ...JSON_FILES,
+    'config.json': { model_type: 'siglip', vision_config: tower, text_config: tower },
+    'model.safetensors': Buffer.concat(parts.map((it) => Buffer.from(it))),
+  });
 
   const files = SOURCE_FILES.map((name) => {
     const bytes = readFileSync(path.join(folder, name));

@@ -1,19 +1,12 @@
 import { createHash } from 'node:crypto';
+import sharp from 'sharp';
 import { Taxonomy, type TermDefinition } from '../../taxonomy/taxonomy.ts';
 import type { PictureQuery, Tag, Tagging } from '../tagger.ts';
-import { classifier } from './classifier.ts';
-import { clip } from './clip/clip.ts';
-import { detector } from './detector.ts';
-import type { ModelKind, Score } from './model-kind.ts';
-import { ModelSource, type SourceOptions } from './model-source.ts';
-import { loadProcessor, toPixels } from './pixels.ts';
+import type { SourceOptions } from './model-source.ts';
+import { openModel } from './open-model.ts';
 import type { Report } from './progress.ts';
 import { queryEmbedder } from './query-embedder.ts';
-import { siglip } from './siglip/siglip.ts';
-import { zeroShot } from './zero-shot.ts';
-
-const FAMILIES = [siglip, clip];
-const KINDS: ModelKind[] = [...FAMILIES.map(zeroShot), detector, classifier];
+import { termScorer, type Score } from './zero-shot.ts';
 
 /** Raise this when a change to the code changes the tags that a picture gets. */
 const SCORING_VERSION = 2;
@@ -32,67 +25,34 @@ export interface LoadedModel {
 export type EmbedQuery = (text: string) => Promise<PictureQuery>;
 
 /** Loads what a worker needs to tag pictures. */
-export function loadModel(request: LoadRequest, report: Report): Promise<LoadedModel> {
+export async function loadModel(request: LoadRequest, report: Report): Promise<LoadedModel> {
   const { terms, maxTags, minConfidence } = request;
-  return withSource(request, report, async (source) => {
-    const config = await source.config();
-    const kind = KINDS.find((candidate) => candidate.accepts(config));
-    if (!kind) {
-      const found = config.architectures?.[0] ?? config.model_type;
-      throw new Error(
-        `it is a ${found}, not SigLIP, CLIP, an image classifier or an object detector`,
-      );
-    }
-    const processor = await loadProcessor(source);
-    const scorer = await kind.load(source, config, new Taxonomy(terms));
+  const model = await openModel(request, report);
+  const scorer = await termScorer(new Taxonomy(terms), model);
+  // Open the tower now, so that a failure is the model's status and not an asset's.
+  const blank = sharp({ create: { width: 1, height: 1, channels: 3, background: 'white' } });
+  await model.embedPicture(await blank.png().toBuffer());
 
-    const model = await source.fingerprint();
-    const ingredients = [SCORING_VERSION, model, scorer.vocabulary, maxTags, minConfidence];
-    return {
-      recipe: createHash('sha256').update(JSON.stringify(ingredients)).digest('hex').slice(0, 32),
-      async tag(picture) {
-        const { scores, embedding } = await scorer.score(await toPixels(picture, processor));
-        const tags = strongestTags(scores, { maxTags, minConfidence });
-        if (!embedding) return { tags };
-        const numbers = Array.from(embedding, (value) => rounded(value, 4));
-        return { tags, embedding: numbers, embeddedBy: shortName(model) };
-      },
-    };
-  });
+  const ingredients = [SCORING_VERSION, model.id, scorer.vocabulary, maxTags, minConfidence];
+  return {
+    recipe: createHash('sha256').update(JSON.stringify(ingredients)).digest('hex').slice(0, 32),
+    async tag(picture) {
+      const embedding = await model.embedPicture(picture);
+      return {
+        tags: strongestTags(scorer.scoresFor(embedding), { maxTags, minConfidence }),
+        embedding: Array.from(embedding, (value) => rounded(value, 4)),
+        embeddedBy: model.id,
+      };
+    },
+  };
 }
 
-/** Loads what a server needs to search by a text: the text tower alone. Not every model has one. */
-export function loadTextTower(
-  options: SourceOptions,
-  report: Report,
-): Promise<EmbedQuery | undefined> {
-  return withSource(options, report, async (source) => {
-    const config = await source.config();
-    const family = FAMILIES.find(({ modelType }) => modelType === config.model_type);
-    if (!family) return undefined;
-    // Load the processor, because its settings file is part of the model's fingerprint.
-    await loadProcessor(source);
-    const tower = await (await family.locateTowers(source)).openTextTower();
-    return queryEmbedder(
-      tower,
-      family.calibrationOf(config),
-      shortName(await source.fingerprint()),
-    );
-  });
-}
-
-async function withSource<Loaded>(
-  options: SourceOptions,
-  report: Report,
-  load: (source: ModelSource) => Promise<Loaded>,
-): Promise<Loaded> {
-  const source = new ModelSource(options, report);
-  try {
-    await source.prepare();
-    return await load(source);
-  } catch (error) {
-    throw await source.explain(error);
-  }
+/** Loads what a server needs to search by a text: the text tower alone. */
+export async function loadTextTower(options: SourceOptions, report: Report): Promise<EmbedQuery> {
+  const model = await openModel(options, report);
+  // Open the tower now, so that a failure is the model's status and not a search's.
+  await model.embedTexts([]);
+  return queryEmbedder(model);
 }
 
 function strongestTags(
@@ -104,10 +64,6 @@ function strongestTags(
     .sort((one, other) => other.confidence - one.confidence)
     .slice(0, maxTags)
     .map((score) => ({ ...score, confidence: rounded(score.confidence, 3), source: 'model' }));
-}
-
-function shortName(fingerprint: string): string {
-  return fingerprint.slice(0, 16);
 }
 
 function rounded(value: number, places: number): number {

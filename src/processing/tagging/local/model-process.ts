@@ -20,7 +20,7 @@ function importLoader(): Promise<typeof import('./load-model.ts')> {
         ? 'is not installed'
         : `does not run here (${messageOf(cause)})`;
     const remedy = 'Run "npm install --include=optional" and restart, or set tagging.type to none';
-    throw new Error(`the package @huggingface/transformers ${problem}. ${remedy}.`, { cause });
+    throw new Error(`the package onnxruntime-node ${problem}. ${remedy}.`, { cause });
   });
 }
 
@@ -35,10 +35,8 @@ const service = {
     return model?.tag(picture);
   },
 
-  /** Returns whether the model has a text tower. */
-  async loadTextTower(options: SourceOptions, report: Report): Promise<boolean> {
+  async loadTextTower(options: SourceOptions, report: Report): Promise<void> {
     embedQuery = await (await importLoader()).loadTextTower(options, report);
-    return embedQuery !== undefined;
   },
 
   async embedQuery(text: string): Promise<PictureQuery | undefined> {

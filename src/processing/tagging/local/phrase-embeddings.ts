@@ -3,9 +3,8 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { chunks } from '../../../platform/chunks.ts';
-import { embedTexts, type Towers } from './embedding-model.ts';
-import type { ModelSource } from './model-source.ts';
-import { percentReporter } from './progress.ts';
+import { percentReporter, type Report } from './progress.ts';
+import type { TextTower } from './siglip/text-tower.ts';
 
 const BATCH_SIZE = 16;
 
@@ -15,32 +14,35 @@ const SAVE_EVERY = 32 * BATCH_SIZE;
 type Embeddings = Map<string, Float32Array>;
 
 /**
- * An embedding for each phrase. They are kept on disk, so only a taxonomy's new phrases cost time.
+ * An embedding for each phrase. They are kept in `file`, so only a taxonomy's new phrases cost time.
  */
 export async function embedPhrases(
   phrases: string[],
-  towers: Towers,
-  source: ModelSource,
+  file: string,
+  openTower: () => Promise<TextTower>,
+  report: Report,
 ): Promise<Float32Array[]> {
-  const file = path.join(source.cache, '.phrases', await source.fingerprint());
   const known = await readFile(file)
     .then((bytes) => deserialize(bytes) as Embeddings)
     .catch((): Embeddings => new Map());
 
   const missing = [...new Set(phrases)].filter((phrase) => !known.has(phrase));
   if (missing.length > 0) {
-    const reportShare = percentReporter(source.report, 'reading the taxonomy');
-    const tower = await towers.openTextTower();
-    let done = 0;
-    for (const batch of chunks(missing, BATCH_SIZE)) {
-      reportShare(done / missing.length);
-      for (const [index, vector] of (await embedTexts(tower, batch)).entries()) {
-        known.set(batch[index]!, vector);
+    const reportShare = percentReporter(report, 'reading the taxonomy');
+    const tower = await openTower();
+    try {
+      let done = 0;
+      for (const batch of chunks(missing, BATCH_SIZE)) {
+        reportShare(done / missing.length);
+        for (const [index, vector] of (await tower.embed(batch)).entries()) {
+          known.set(batch[index]!, vector);
+        }
+        done += batch.length;
+        if (done % SAVE_EVERY === 0 || done === missing.length) await trySaving(file, known);
       }
-      done += batch.length;
-      if (done % SAVE_EVERY === 0 || done === missing.length) await trySaving(file, known);
+    } finally {
+      await tower.close();
     }
-    await tower.close();
   }
   return phrases.map((phrase) => known.get(phrase)!);
 }

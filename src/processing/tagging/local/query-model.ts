@@ -7,13 +7,13 @@ import { LocalModel } from './local-model.ts';
 export function cannotSearchByText(): Refusal {
   return new Refusal(
     'conflict',
-    'Searching by what a picture shows needs a SigLIP or CLIP tagging model, such as the default.',
+    'Searching by what a picture shows needs a local tagging model, such as the default.',
   );
 }
 
 /** The tagging model's text tower, for searches. It loads on first use. */
 export class QueryModel {
-  readonly #model: LocalModel<boolean>;
+  readonly #model: LocalModel<void>;
 
   constructor(config: LocalConfig, log: Logger) {
     this.#model = new LocalModel(config, log, (pool, source, options) =>
@@ -26,8 +26,7 @@ export class QueryModel {
   }
 
   /** Throws `ModelUnavailableError` while the model is unavailable. */
-  async embed(text: string): Promise<PictureQuery> {
-    if (!(await this.#model.ready())) throw cannotSearchByText();
+  embed(text: string): Promise<PictureQuery> {
     return this.#model.use((pool, options) => pool.call('embedQuery', text, options));
   }
 

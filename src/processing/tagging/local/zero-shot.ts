@@ -1,12 +1,20 @@
 import { readFile } from 'node:fs/promises';
 import { installedFile } from '../../../platform/installation.ts';
 import { isWithin, wordsFor, type Taxonomy, type Term } from '../../taxonomy/taxonomy.ts';
-import { dot, unit } from '../vectors.ts';
-import { captionFor, type Calibration, type EmbeddingFamily } from './embedding-model.ts';
-import type { ModelKind, Score } from './model-kind.ts';
+import type { Tag } from '../tagger.ts';
+import { dot } from '../vectors.ts';
+import { captionFor } from './embedding-model.ts';
+import type { Model } from './open-model.ts';
 import { meansPeople, PEOPLE_PHRASES, peopleQuestion } from './people.ts';
-import { embedPhrases } from './phrase-embeddings.ts';
 import { sigmoid } from './statistics.ts';
+
+export type Score = Omit<Tag, 'source'>;
+
+interface Scorer {
+  /** Whatever the scores depend on besides the model's files. It goes into the recipe as JSON. */
+  vocabulary: unknown;
+  scoresFor(embedding: Float32Array): Score[];
+}
 
 interface Prompt {
   phrase: string;
@@ -14,34 +22,8 @@ interface Prompt {
 }
 
 /** Scores a picture against the taxonomy's own terms, with no training. */
-export function zeroShot(family: EmbeddingFamily): ModelKind {
-  return {
-    accepts: ({ model_type }) => model_type === family.modelType,
-
-    async load(source, config, taxonomy) {
-      const calibration = family.calibrationOf(config);
-      const towers = await family.locateTowers(source);
-      const { vocabulary, scoresFor } = await termScorer(taxonomy, calibration, (phrases) =>
-        embedPhrases(phrases, towers, source),
-      );
-      const embedPicture = await towers.openPictureTower();
-      return {
-        vocabulary,
-        async score(pixels) {
-          const [output = new Float32Array()] = await embedPicture(pixels);
-          const embedding = unit(output);
-          return { scores: scoresFor(embedding), embedding };
-        },
-      };
-    },
-  };
-}
-
-async function termScorer(
-  taxonomy: Taxonomy,
-  calibration: Calibration,
-  embed: (phrases: string[]) => Promise<Float32Array[]>,
-): Promise<{ vocabulary: unknown; scoresFor: (embedding: Float32Array) => Score[] }> {
+export async function termScorer(taxonomy: Taxonomy, model: Model): Promise<Scorer> {
+  const { calibration } = model;
   const { people } = calibration;
   const peopleTerms = taxonomy.terms.filter((term) => people && wordsFor(term).some(meansPeople));
   const prompts = taxonomy.terms
@@ -52,7 +34,7 @@ async function termScorer(
   );
 
   const background = await backgroundPhrases();
-  const vectors = await embed([
+  const vectors = await model.embedPhrases([
     ...prompts.map(({ phrase }) => phrase),
     ...background,
     ...PEOPLE_PHRASES,

@@ -1,6 +1,6 @@
 import type { Calibration } from '../embedding-model.ts';
-import type { ModelConfig } from '../model-source.ts';
 import { median, sigmoid } from '../statistics.ts';
+import type { ModelConfig } from './files.ts';
 
 // SigLIP's own probability is the chance that a text is the picture's exact caption, so it is near
 // zero even for a correct term. This file turns its logits into roughly calibrated probabilities.

@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, statfs } from 'node:fs/promises';
+import { mkdir, rename, rm, statfs } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../../../platform/errors.ts';
 import { tryLockFolder } from '../../../../platform/folder-lock.ts';
 import { hashFiles } from '../hash-files.ts';
-import type { ModelConfig } from '../model-source.ts';
 import { percentReporter, type Report } from '../progress.ts';
 import { convert, SOURCE_FILES } from './convert.ts';
 import { bytesIn, download } from './download.ts';
-import { RELEASES, type Release } from './releases.ts';
+import type { Release } from './releases.ts';
 
 /** Raise this when a change to the conversion changes the files that it writes. */
 const FORMAT = 1;
@@ -24,21 +23,11 @@ interface Places {
   cache: string;
 }
 
-/**
- * Returns the cache folder with the ONNX conversion of an original SigLIP model, from the hub or a
- * folder. The model is converted on first use. Returns undefined for any other model.
- */
-export async function prepareSiglip(
-  model: string,
-  places: Places,
-  report: Report,
-): Promise<string | undefined> {
-  const release = RELEASES.get(model);
-  if (release) return prepareRelease(model, release, places, report);
-  if (!(await holdsSiglipWeights(model))) return undefined;
-  const hash = await hashFiles(SOURCE_FILES.map((name) => path.join(model, name)));
-  return makeOnce(path.join(places.cache, '.converted', hash), {
-    make: (into) => convert(model, into),
+/** Converts a folder of the original files into the cache, on first use. */
+export async function prepareFolder(original: string, cache: string): Promise<string> {
+  const hash = await hashFiles(SOURCE_FILES.map((name) => path.join(original, name)));
+  return makeOnce(path.join(cache, '.converted', hash), {
+    make: (into) => convert(original, into),
     whileWaiting: () => {},
   });
 }
@@ -126,10 +115,4 @@ async function requireRoom(folder: string, bytes: number): Promise<void> {
   if (bavail * bsize >= bytes) return;
   const message = `it needs ${Math.ceil(bytes / 1e6)} MB of free space in ${folder}`;
   throw Object.assign(new Error(message), { code: 'ENOSPC' });
-}
-
-async function holdsSiglipWeights(folder: string): Promise<boolean> {
-  if (!path.isAbsolute(folder) || !existsSync(path.join(folder, 'model.safetensors'))) return false;
-  const config = await readFile(path.join(folder, 'config.json'), 'utf8');
-  return (JSON.parse(config) as ModelConfig).model_type === 'siglip';
 }

@@ -4,6 +4,7 @@ import { applyJob } from '../src/operations/jobs/apply-job.ts';
 import { nextAssetsOf, type JobAsset } from '../src/operations/jobs/job-assets.ts';
 import { requesterOf } from '../src/operations/jobs/job-request.ts';
 import { lockJob, finishJob, findJob, updateJob } from '../src/operations/jobs/jobs.ts';
+import { hasLearned, withScores } from '../src/operations/jobs/rescoring.ts';
 import { collectResults } from '../src/operations/jobs/results.ts';
 import { UnreachableError, messageOf, PermanentError } from '../src/platform/errors.ts';
 import type { JobRun, Summary } from '../workflows/contract.ts';
@@ -56,18 +57,24 @@ export async function advanceJob(
 
 function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress): Promise<Summary> {
   const { catalog, stopping } = services;
-  let assets: JobAsset[] = [];
+  // The assets that have been found, and those of them that are ready for a transaction.
+  let [found, assets]: [JobAsset[], JobAsset[]] = [[], []];
   let collected = 0;
   return takeTurn(TURN_MS, stopping, async () => {
+    let mayEnd = false;
     if (assets.length === 0) {
       const job = await findJob(catalog.db, run.jobId);
-      assets = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job));
+      if (found.length === 0)
+        found = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job));
+      assets = await withScores(services, job.request, found);
+      found = found.slice(assets.length);
+      mayEnd = assets.length === 0 && (await hasLearned(services, job.request));
     }
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {
       collected = await collectResults(tx, services.config, job, collected);
       if (assets.length > 0) await applyJob(tx, services, job, assets);
-      else if (job.unfinished === 0) await finishJob(tx, job, 'done');
+      else if (mayEnd && job.unfinished === 0) await finishJob(tx, job, 'done');
       cursor = job.cursor;
       show(`${job.changed + job.passedOver - job.unfinished} of ${job.total} assets`);
     });

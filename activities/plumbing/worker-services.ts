@@ -4,6 +4,7 @@ import { Author } from '../../src/aem/author.ts';
 import { aemTarget } from '../../src/aem/publishing/aem-target.ts';
 import { pick } from '../../src/assets/records/state.ts';
 import { queuesOf } from '../../src/assets/steps/step-options.ts';
+import { Learner } from '../../src/assets/teaching/learner.ts';
 import { onEachVersion, setUpOutlets } from '../../src/operations/rules/follow.ts';
 import type { Services } from '../../src/operations/services.ts';
 import { PublicFiles } from '../../src/outlets/public-files.ts';
@@ -23,6 +24,7 @@ export interface WorkerServices extends Services {
   downloader: Downloader;
   media: MediaReader;
   tagger: Tagger | undefined;
+  learner: Learner;
   author: Author | undefined;
   publicFiles: PublicFiles;
   targets: Map<string, Target>;
@@ -46,7 +48,8 @@ export async function openWorkerServices<Shared extends Services>(
     ...services,
     downloader: createDownloader(config.fetch),
     media: createMediaReader(config.media),
-    tagger: createTagger(config.tagging, { taxonomy, log }),
+    tagger: createTagger(config.tagging, config, log),
+    learner: new Learner(services),
     author: config.aem && new Author(config.aem, config.fetch),
     publicFiles: new PublicFiles(services),
     targets: new Map(),
@@ -57,17 +60,18 @@ export async function openWorkerServices<Shared extends Services>(
       await setUpOutlets(services);
       await openTargets(worker);
       await loadModules(worker);
-      if (taxonomy.digest === config.taxonomy.digest) return;
+      // An outside service has the terms in its prompt.
+      if (config.tagging.type === 'local' || taxonomy.digest === config.taxonomy.digest) return;
       const replaced = worker.tagger;
       ({ taxonomy } = config);
-      worker.tagger = createTagger(config.tagging, { taxonomy, log });
+      worker.tagger = createTagger(config.tagging, config, log);
       await replaced?.close();
     }),
     async close(): Promise<void> {
-      const { downloader, media, publicFiles, tagger, author, modules } = worker;
+      const { downloader, media, publicFiles, tagger, learner, author, modules } = worker;
       await Promise.all(
-        [downloader, media, publicFiles, tagger, author, ...modules.values()].map(async (each) =>
-          each?.close(),
+        [downloader, media, publicFiles, tagger, learner, author, ...modules.values()].map(
+          async (each) => each?.close(),
         ),
       );
       await services.close();

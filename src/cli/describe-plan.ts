@@ -12,6 +12,11 @@ export function describePlan(plan: Plan): string {
   const paragraphs = [
     differencesIn(plan),
     consequencesOf(plan),
+    plan.taughtTerms.map(({ from, to }) =>
+      to
+        ? `The examples of ${from} follow it to ${to}.`
+        : `The examples of ${from} are not used while that term is gone.`,
+    ),
     leftPlaces.flatMap(({ target, from, to }) => [
       `The target ${target} leaves ${from}. The files there stay, and no takedown will reach them.`,
       ...(to && path.isAbsolute(to)

@@ -228,7 +228,7 @@ async function tryStorage(settings: Settings, config: Sections): Promise<string>
 async function tryModel(settings: Settings, config: Sections): Promise<string> {
   const taxonomy = await loadTaxonomy(config.taxonomy, { language: config.taxonomyLanguage });
   const log = createLogger('doctor', settings.MILLRACE_LOG_LEVEL);
-  const tagger = createTagger(config.tagging, { taxonomy, log });
+  const tagger = createTagger(config.tagging, { ...config, taxonomy }, log);
   if (!tagger) return 'tagging is turned off';
   try {
     const { model } = await tagger.ready();

@@ -9,6 +9,7 @@ import { runOf } from '../records/run.ts';
 import { markWithdrawn, unmarkWithdrawn } from '../release/withdrawn-files.ts';
 import { closeCall } from '../steps/step-calls.ts';
 import { countStep } from '../steps/step-totals.ts';
+import { saveMark } from '../teaching/examples.ts';
 import { noteUnmapped } from '../search/unmapped-tags.ts';
 import type { Occasion, Rules } from './draft.ts';
 import type { Effects } from './effects.ts';
@@ -97,6 +98,9 @@ async function carryOut(
     )
   )
     await noteUnmapped(tx, asset.seq, unmappedTags);
+
+  for (const { arrival, ...mark } of effects.marks)
+    await saveMark(tx, { assetSeq: asset.seq, arrival }, mark);
 
   if (effects.withdrawnFile && asset.withdrawal)
     await markWithdrawn(tx, asset.id, effects.withdrawnFile, asset.withdrawal);

@@ -3,6 +3,7 @@ import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Timestamp, Step } from '../../storage/catalog/tables.ts';
 import type { Caller } from '../access/caller.ts';
 import type { Services } from '../services.ts';
+import type { Mark } from '../teaching/examples.ts';
 import type { AssetState } from '../records/state.ts';
 
 /** What every process judges assets by. */
@@ -30,6 +31,8 @@ export interface Note {
 /** The copy of a state that an event changes. */
 export interface Draft extends AssetState, Rules, Occasion {
   notes: Note[];
+  /** What the event teaches, each time of one version's picture. */
+  marks: (Mark & { arrival: number })[];
   /** Steps that are to start afresh, so that a call to their service no longer counts. */
   redoneSteps: Step[];
   /** Workflows whose run has ended, and that do not know it yet. */

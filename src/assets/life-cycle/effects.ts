@@ -31,6 +31,7 @@ export interface Effects {
   /** Custom steps whose calls to their services no longer count. */
   endedCalls: Step[];
   indexes: SearchIndex[];
+  marks: Draft['marks'];
   /** A file that is withdrawn from here on, or that no longer is. */
   withdrawnFile?: string | null;
   approvedFile?: string | null;
@@ -111,6 +112,7 @@ export function effectsOf(before: AssetState, after: Draft): Effects {
       ...(isSearchedAlike ? [] : ['search' as const]),
       ...(isLiveAlike ? [] : ['liveSearch' as const]),
     ],
+    marks: after.marks,
     withdrawnFile: isWithdrawn ? earlier(before.snapshot?.arrival ?? 0)?.version.sha256 : undefined,
     approvedFile:
       isNewlyApproved(before, after) && after.withdrawnFiles.length > 0

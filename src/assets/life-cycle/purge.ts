@@ -7,6 +7,7 @@ import { requestHousekeeping } from '../../storage/catalog/outbox.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
 import { dropFingerprintsOf } from '../duplicates/fingerprints.ts';
 import type { StoredDescription } from '../runs/description.ts';
+import { outdateLessonsOf } from '../teaching/examples.ts';
 import { requireAction } from './actions.ts';
 import type { Rules } from './draft.ts';
 import { newestOf, type AssetState } from '../records/state.ts';
@@ -21,6 +22,7 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   } = newestOf(state);
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
+  await outdateLessonsOf(db, asset.seq);
   await dropFingerprintsOf(tx, asset.id);
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   for (const index of ['search', 'liveSearch'] as const)

@@ -6,6 +6,7 @@ import { strictest, openStages } from '../approval/stages.ts';
 import { tally, type Verdict } from '../approval/verdict.ts';
 import { isSettled, stepOf } from '../records/records.ts';
 import { rejectionsOf } from '../steps/step-outputs.ts';
+import { learnFromCorrections } from './corrections.ts';
 import { note, type Draft } from './draft.ts';
 import { applySendersDates, goLive, takeDown } from './live.ts';
 import { proposesNewFile, currentRevision } from './revisions.ts';
@@ -153,6 +154,11 @@ export function conclude(draft: Draft, verdict: Verdict): void {
   if (verdict === 'rejected' && isNew && draft.snapshot?.lacksApprovals) takeDown(draft);
   if (verdict === 'rejected') return applySendersDates(draft);
   version.stagesFloor = null;
+  // Anybody's corrections count once a person has approved them.
+  if (isNew && decisionsOn(draft, version).some(({ route }) => route !== 'rule')) {
+    const live = draft.revisions.find(({ number }) => number === draft.asset.liveRevision);
+    learnFromCorrections(draft, live?.tagEdits ?? null, draft.asset.tagEdits);
+  }
   goLive(draft, { isNewApproval: isNew });
 }
 

@@ -18,6 +18,7 @@ import {
 import { realign } from './events/realign.ts';
 import { receive } from './events/receive.ts';
 import { finishStep, failStep, reachReview, closeRun, resumeSteps } from './events/steps.ts';
+import { rescore, teach } from './events/teach.ts';
 import { undo, undoCreation } from './events/undo.ts';
 import { settle } from './live.ts';
 import { dropIncoming } from './runs.ts';
@@ -39,6 +40,8 @@ const EVENTS = {
   retry,
   cancel,
   reprocess,
+  rescore,
+  teach,
   delete: remove,
   retire,
   restore,
@@ -81,6 +84,7 @@ export function transition(
     config,
     ...occasion,
     notes: [],
+    marks: [],
     redoneSteps: [],
     stoppedWorkflows: [],
   };

@@ -48,7 +48,17 @@ export const assetSchema = z
     width: z.int().nullable().describe('As displayed, after rotation'),
     height: z.int().nullable(),
     metadata,
-    tags: z.array(z.object({ label: z.string(), confidence: z.number(), source: z.string() })),
+    tags: z.array(
+      z.object({
+        label: z.string(),
+        confidence: z.number(),
+        source: z.string(),
+        from: z
+          .enum(['name', 'examples'])
+          .optional()
+          .describe("Whether a local model went by the term's name, or by examples"),
+      }),
+    ),
     taggedBy: z.string().nullable().describe('The model that produced the tags'),
     terms: z.array(z.string()),
     unmappedTags: z.array(z.string()),

@@ -18,6 +18,8 @@ export type AuditEntry = z.output<typeof auditEntrySchema>;
 
 const SUMMARISED = [
   'to',
+  'term',
+  'as',
   'target',
   'decision',
   'stage',

@@ -17,6 +17,7 @@ import { folderOf } from '../../assets/metadata/layers.ts';
 import { stepOf } from '../../assets/records/records.ts';
 import { newestOf, type AssetState } from '../../assets/records/state.ts';
 import { stepOrder } from '../../assets/steps/custom-steps.ts';
+import { termNamed } from '../../assets/teaching/examples.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { isStillPublic } from '../../outlets/publishing/still-public.ts';
 import { Refusal } from '../../platform/errors.ts';
@@ -41,6 +42,7 @@ export const JOB_ROLES = {
   hold: 'approver',
   lift: 'approver',
   move: 'approver',
+  teach: 'approver',
   edit: 'contributor',
   retry: 'admin',
   cancel: 'admin',
@@ -62,6 +64,8 @@ export const actionSchema = z.strictObject({
     .optional()
     .describe('For hold'),
   folder: shortText(1000).optional().describe('For move: where the assets go'),
+  term: shortText(2000).optional().describe('For teach'),
+  is: z.boolean().optional().describe('For teach. False makes the assets counter-examples'),
   steps: stepsToRedo,
   target: z.string().optional().describe('For publish. All of them by default'),
   edit: editSchema
@@ -78,7 +82,7 @@ export type Action = z.output<typeof actionSchema> & {
 /** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
 export function requireComplete(
   { config }: Services,
-  { action, reason, folder, folders, steps = [], target, edit }: Action,
+  { action, reason, folder, folders, steps = [], target, edit, term }: Action,
   { dryRun = false } = {},
 ): void {
   // A dry run only counts, and can come before anyone has typed these.
@@ -86,6 +90,7 @@ export function requireComplete(
     throw new Refusal('invalid', 'A hold needs a `reason`.');
   if (!dryRun && action === 'move' && (folder ?? folders) === undefined)
     throw new Refusal('invalid', 'A move needs a `folder`.');
+  if (action === 'teach') termNamed(config.taxonomy, term ?? '');
   if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
     throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
   checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
@@ -149,6 +154,13 @@ export async function actOn(
       return liftHolds(tx, services, id, comment);
     case 'edit':
       return change({ type: 'edit', edit: { set: {}, revert: [], lists: 'add', ...asked.edit } });
+    case 'teach':
+      return change({
+        type: 'teach',
+        term: asked.term ?? '',
+        is: asked.is ?? true,
+        prefersLive: true,
+      });
     case 'move': {
       if (!asked.folders) return change({ type: 'move', folder: folderPath(asked.folder ?? '') });
       const after = await change({ type: 'followFolder', ...checkedMove(asked.folders) });

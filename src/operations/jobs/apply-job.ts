@@ -16,7 +16,9 @@ import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { JobRow } from '../../storage/catalog/tables.ts';
-import type { Config, Services } from '../services.ts';
+import type { ChangeOfRules } from '../../assets/life-cycle/events/realign.ts';
+import { canRescore } from '../../assets/life-cycle/events/teach.ts';
+import type { Services } from '../services.ts';
 import { actOn } from './actions.ts';
 import { isStillFound, type JobAsset } from './job-assets.ts';
 import { requesterOf } from './job-request.ts';
@@ -28,7 +30,17 @@ const MOST_LISTED = 100;
 const ADDS_WORK = ['reprocess', 'retry', 'move', 'edit', 'reopen', 'resubmit', 'restage', 'apply'];
 
 /** The result of these is there once they commit, whatever a workflow then has to close. */
-const IMMEDIATE = ['approve', 'reject', 'withdraw', 'hold', 'lift', 'cancel', 'delete', 'purge'];
+const IMMEDIATE = [
+  'teach',
+  'approve',
+  'reject',
+  'withdraw',
+  'hold',
+  'lift',
+  'cancel',
+  'delete',
+  'purge',
+];
 
 /** What came of one asset: its new state if it has one, or that there was nothing to do. */
 type Outcome = AssetState | void | 'in line';
@@ -113,7 +125,10 @@ async function prepare(
     const state = states.find(({ asset }) => asset.id === found.id);
     if (!state || !(await isStillFound(tx, request, found, state.asset)))
       throw new Refusal('conflict', 'It no longer matches.');
-    if (request.action === 'apply') return bringInLine(tx, services, state, earlier);
+    const { scores } = found;
+    if (request.action === 'apply') return bringInLine(tx, services, state, { earlier, scores });
+    if (canRescore(state, scores))
+      return commit(tx, services, state, { type: 'rescore', scores }, { priority: PRIORITY.bulk });
     if (request.action === 'restage')
       return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
     if (request.action === 'approve' || request.action === 'reject') requireAsSeen(state, job);
@@ -125,11 +140,17 @@ async function bringInLine(
   tx: Tx,
   { config }: Services,
   state: AssetState,
-  earlier: Config[],
+  change: ChangeOfRules,
 ): Promise<Outcome> {
-  const { consequences, targets, isChanged } = impactOn(state, config, earlier);
+  const { consequences, targets, isChanged } = impactOn(state, config, change);
   const after = isChanged
-    ? await commit(tx, { config }, state, { type: 'realign', earlier }, { priority: PRIORITY.bulk })
+    ? await commit(
+        tx,
+        { config },
+        state,
+        { type: 'realign', ...change },
+        { priority: PRIORITY.bulk },
+      )
     : state;
   for (const only of targets) await markChanged(tx, config, state.asset.id, { only });
   const fields = Object.keys(consequences);

@@ -6,6 +6,7 @@ import {
   type SearchScope,
   type Source,
 } from '../../assets/search/scopes.ts';
+import type { Scores } from '../../assets/teaching/score-stored.ts';
 import { itemsToUndo } from '../../sources/feeds/undo.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Asset, Tables, JobRow } from '../../storage/catalog/tables.ts';
@@ -17,6 +18,8 @@ const PAGE = 5000;
 /** An asset that a job has found. `position` is its place in the job's order, which the cursor follows. */
 export interface JobAsset extends Pick<Asset, 'id' | 'path' | 'updatedAt'> {
   position: number;
+  /** Set beforehand, by a job that scores pictures again. */
+  scores?: Scores;
 }
 
 interface Part {

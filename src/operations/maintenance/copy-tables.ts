@@ -21,6 +21,8 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   renditions: 'copy',
   embeddings: 'copy, with its counter',
   fingerprints: 'copy, with its counter',
+  examples: 'copy',
+  lessons: 'copy',
   decisions: 'copy, with its counter',
   snapshots: 'copy',
   liveRenditions: 'copy',

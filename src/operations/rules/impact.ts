@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { changesBetween, type Change } from '../../assets/approval/changes.ts';
 import { asksForMore } from '../../assets/approval/stages.ts';
+import type { ChangeOfRules } from '../../assets/life-cycle/events/realign.ts';
 import { transition } from '../../assets/life-cycle/transition.ts';
 import { folderOf, metadataOf } from '../../assets/metadata/layers.ts';
 import { isFinished, stepOf } from '../../assets/records/records.ts';
@@ -51,10 +52,19 @@ export function concernsAssets(config: Config, earlier: Config[]): boolean {
   return earlier.some((rules) => !isDeepStrictEqual(essenceOf(rules), essenceOf(config)));
 }
 
+/** Whether pictures have to be scored again. */
+export function concernsScores({ taxonomy, mapping }: Config, earlier: Config[]): boolean {
+  return earlier.some(
+    (it) =>
+      it.taxonomy.digest !== taxonomy.digest || !isDeepStrictEqual(it.mapping.oneOf, mapping.oneOf),
+  );
+}
+
 /** Works out what bringing an asset in line would do, by the very transition that does it. */
-export function impactOn(before: AssetState, config: Config, earlier: Config[]): Impact {
+export function impactOn(before: AssetState, config: Config, change: ChangeOfRules): Impact {
+  const { earlier } = change;
   const occasion = { now: now(), actor: NEW_RULES };
-  const { state: after } = transition(before, { type: 'realign', earlier }, { config }, occasion);
+  const { state: after } = transition(before, { type: 'realign', ...change }, { config }, occasion);
   const [was, is] = [newestOf(before), newestOf(after)];
   const consequences: Impact['consequences'] = {};
   const compare = (name: Consequence, of: (state: AssetState) => Change['from']): void => {

@@ -1,6 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { pick } from '../../assets/records/state.ts';
 import type { Json } from '../../platform/metadata.ts';
+import { taughtTerms } from '../../assets/teaching/examples.ts';
+import { scoreStored, type Scoring } from '../../assets/teaching/score-stored.ts';
+import { successorsOf } from '../../processing/taxonomy/successors.ts';
+import { withScoring } from './trial-scoring.ts';
 import { placeOf } from '../../outlets/publishing/config.ts';
 import type { Change } from '../../assets/approval/changes.ts';
 import { readStates, withPublications } from '../../assets/life-cycle/load.ts';
@@ -33,6 +37,8 @@ export interface Plan {
   needRestart: string[];
   /** Places that no target publishes to any more, each with where its target has gone. Their files stay. */
   leftPlaces: { target: string; from: string; to: string | null }[];
+  /** Terms with examples that go, each with the term that its examples follow to. */
+  taughtTerms: { from: string; to: string | null }[];
   /** Null if every asset was looked at. Otherwise the counts are estimates from this many. */
   sample: number | null;
   counts: Record<'assets' | 'affected' | Consequence, number>;
@@ -50,10 +56,14 @@ export interface ProposedFile {
 
 /** Says what applying a file would do. It changes nothing. */
 export async function planRules(
-  { catalog: { db }, rules }: Services,
+  services: Services,
   file: ProposedFile,
   longestMs = LONGEST_MS,
 ): Promise<Plan> {
+  const {
+    catalog: { db },
+    rules,
+  } = services;
   const version = await versionInForce(db);
   const isNew = (await versionWith(db, file.rules)) !== version;
   const earlier = await rules.earlier(db);
@@ -66,13 +76,23 @@ export async function planRules(
         (/^\w+$/.test(key) || (key in checksums && key in file.checksums)),
     ),
   );
-  const survey = await surveyAssets(db, file.config, earlier, longestMs);
+  const successors = successorsOf((earlier.at(-1) ?? file.config).taxonomy, file.config.taxonomy);
+  const survey = await withScoring(services, file.config, earlier, successors, (scoring) =>
+    surveyAssets(db, { config: file.config, earlier, scoring }, longestMs),
+  );
+  const taught = await taughtTerms(db);
   const workers = Math.max(1, processes.filter(({ queues }) => queues.length > 0).length);
   return {
     version,
     isNew,
     differences: differencesBetween((await findRuleSet(db, version)).rules, file.rules),
     needRestart: [...new Set(needRestart)],
+    taughtTerms: taught
+      .filter(
+        (term) =>
+          earlier.at(-1)?.taxonomy.get(term) && file.config.taxonomy.get(term)?.path !== term,
+      )
+      .map((from) => ({ from, to: successors.get(from) ?? null })),
     leftPlaces: leftPlaces(earlier.at(-1) ?? file.config, file.config),
     ...pick(survey, ['sample', 'counts', 'steps', 'examples']),
     estimatedSeconds: await estimateSeconds(db, survey, file.config, workers),
@@ -97,8 +117,7 @@ interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'examples'> 
 
 async function surveyAssets(
   db: Db,
-  config: Config,
-  earlier: Config[],
+  { config, earlier, scoring }: { config: Config; earlier: Config[]; scoring?: Scoring },
   longestMs: number,
 ): Promise<Survey> {
   const { total, lastSeq } = await db
@@ -111,8 +130,15 @@ async function surveyAssets(
   let seen = 0;
   for (const seqs of concernsAssets(config, earlier) ? inScatteredOrder(lastSeq ?? 0) : []) {
     const assets = await db.selectFrom('assets').selectAll().where('seq', 'in', seqs).execute();
+    const scores =
+      scoring &&
+      (await scoreStored(
+        db,
+        scoring,
+        assets.map(({ id }) => id),
+      ));
     for (const state of await withPublications(db, await readStates(db, assets))) {
-      const impact = impactOn(state, config, earlier);
+      const impact = impactOn(state, config, { earlier, scores: scores?.get(state.asset.id) });
       const found = Object.entries(impact.consequences) as [Consequence, BeforeAndAfter][];
       counts.add(found.length > 0 ? ['affected', ...found.map(([name]) => name)] : []);
       steps.add(impact.steps);

@@ -1,5 +1,8 @@
 import type { Metadata } from '../../platform/metadata.ts';
-import type { TermDefinition } from '../../processing/taxonomy/taxonomy.ts';
+import { moveExamples, taughtTerms } from '../../assets/teaching/examples.ts';
+import { loadTaxonomy } from '../../processing/taxonomy/load-taxonomy.ts';
+import { successorsOf } from '../../processing/taxonomy/successors.ts';
+import { Taxonomy, type TermDefinition } from '../../processing/taxonomy/taxonomy.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { THE_CATALOG, writeEntry } from '../../storage/catalog/journal.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
@@ -47,6 +50,10 @@ export interface RuleHistory {
   refresh(db: Db): Promise<void>;
   /** The rules that existing assets may have been processed by, those in force included. */
   earlier(db: Db): Promise<(Config & { replacedAt?: Timestamp })[]>;
+}
+
+export async function taxonomyOf({ terms }: WrittenRules): Promise<Taxonomy> {
+  return terms ? new Taxonomy(terms) : loadTaxonomy(undefined);
 }
 
 export function lockRules({ engine, db }: Tx, mode?: 'shared'): Promise<void> {
@@ -118,6 +125,11 @@ export async function addRuleSet(
     .execute();
   if (version === 1) return version;
   const before = await findRuleSet(tx.db, version - 1);
+  const successors = successorsOf(await taxonomyOf(before.rules), await taxonomyOf(rules));
+  for (const term of await taughtTerms(tx.db)) {
+    const successor = successors.get(term);
+    if (successor) await moveExamples(tx, term, successor);
+  }
   const changes = differencesBetween(before.rules, rules).slice(0, MOST_AUDITED);
   await writeEntry(tx, 'rules_applied', THE_CATALOG, { version, file: from, changes });
   return version;

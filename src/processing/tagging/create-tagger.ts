@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.ts';
-import type { Taxonomy } from '../taxonomy/taxonomy.ts';
+import type { Vocabulary } from './scoring/by-name.ts';
 import { localConfigSchema, type LocalConfig } from './local/config.ts';
 import { LocalTagger } from './local/local-tagger.ts';
 import {
@@ -15,11 +15,6 @@ import { RemoteTagger } from './remote/remote-tagger.ts';
 import type { Tagger } from './tagger.ts';
 
 export type TaggingConfig = LocalConfig | OpenAiConfig | RekognitionConfig | { type: 'none' };
-
-export interface TaggerDependencies {
-  taxonomy: Taxonomy;
-  log: Logger;
-}
 
 export function taggingConfigSchema(baseFolder: string): z.ZodType<TaggingConfig> {
   const taggers = z.discriminatedUnion('type', [
@@ -38,11 +33,13 @@ function localByDefault(section: unknown): unknown {
 /** Undefined when tagging is turned off. Nothing starts until the tagger is first used. */
 export function createTagger(
   config: TaggingConfig,
-  { taxonomy, log }: TaggerDependencies,
+  vocabulary: Vocabulary,
+  log: Logger,
 ): Tagger | undefined {
+  const { taxonomy } = vocabulary;
   switch (config.type) {
     case 'local':
-      return new LocalTagger(config, taxonomy, log);
+      return new LocalTagger(config, vocabulary, log);
     case 'openai':
       return new RemoteTagger(new OpenAiService(config, taxonomy, log), config);
     case 'rekognition':

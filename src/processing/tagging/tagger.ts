@@ -6,15 +6,13 @@ export interface Tag {
   source: string;
   /** The full path of the term that was scored, needed when several terms have the same name. */
   term?: string;
+  /** For a local model: whether it went by the term's name, or by examples that people gave. */
+  from?: 'name' | 'examples';
 }
 
 export interface Tagging {
   /** The most confident first. */
   tags: Tag[];
-  /** Of unit length, from models that give one. */
-  embedding?: number[];
-  /** A fingerprint of the model's files. Only embeddings that have the same one can be compared. */
-  embeddedBy?: string;
   description?: string;
 }
 
@@ -28,7 +26,7 @@ export interface MatchThresholds {
  * What a search compares pictures with: the dot product with their embeddings is the similarity.
  */
 export interface PictureQuery extends MatchThresholds {
-  /** The model's fingerprint, as in `Tagging.embeddedBy`. */
+  /** The model's fingerprint. Only embeddings that have the same one can be compared. */
   model: string;
   vector: Float32Array;
 }
@@ -48,7 +46,7 @@ export class ModelUnavailableError extends Error {
 
 export interface TaggerIdentity {
   model: string;
-  /** Changes whenever the model, the vocabulary or the settings could change the output. */
+  /** For a service, it changes with whatever could change the tags. For a local model, it is the fingerprint. */
   recipe: string;
 }
 

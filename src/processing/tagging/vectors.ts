@@ -1,4 +1,4 @@
-export type Vector = Float32Array | Int8Array;
+export type Vector = Float32Array | Float64Array | Int8Array;
 
 /** A plain loop, as it runs for every phrase on every picture. */
 export function dot(one: Vector, other: Vector): number {
@@ -21,4 +21,11 @@ export function unit(vector: Vector): Float32Array {
 export function toBytes(vector: Float32Array): Int8Array {
   const largest = vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
   return new Int8Array(vector.map((value) => Math.round((value * 127) / largest)));
+}
+
+export function meanOf(vectors: Float32Array[]): Float32Array {
+  const mean = new Float32Array(vectors[0]?.length ?? 0);
+  for (const vector of vectors)
+    for (let at = 0; at < mean.length; at++) mean[at]! += vector[at]! / vectors.length;
+  return mean;
 }

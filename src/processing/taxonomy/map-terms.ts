@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { oneOrMore } from '../../platform/config-values.ts';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import type { Tag } from '../tagging/tagger.ts';
+import { headingsIn, questionOf } from './one-of.ts';
 import { isWithin, levelsOf, type Taxonomy, type Term } from './taxonomy.ts';
 import { foldWording } from './wording.ts';
 
@@ -11,6 +12,8 @@ export const mappingConfigSchema = z
     threshold: z.number().min(0).max(1).default(0.5),
     /** Metadata fields that are mapped besides `keywords` and `keywordPaths`. */
     fields: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).default(['category']),
+    /** Branches that are questions of their own, such as the type of shot. */
+    oneOf: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).default([]),
   })
   .prefault({});
 
@@ -27,6 +30,8 @@ export interface Mapping {
 interface Mention {
   text: string;
   candidates: Term[];
+  /** For a tag: its confidence, or 2 if a person gave it. */
+  rank?: number;
 }
 
 export function mapTerms(
@@ -47,19 +52,32 @@ export function mapTerms(
     soleMeaning(candidates) ?? soleMeaning(withinAny(candidates, [...certain]));
 
   const terms = [...new Set(mentions.flatMap((mention) => meaningOf(mention) ?? []))];
+  const headings = headingsIn(taxonomy, config.oneOf);
   const narrowest = terms.filter(
-    (term) => !terms.some((other) => other !== term && isWithin(other, term)),
+    (term) =>
+      !headings.includes(term) && !terms.some((other) => other !== term && isWithin(other, term)),
   );
+  // Of several answers to one question, a person's tag stands, then what the sender said, then the surest tag.
+  const rankOf = (term: Term): number =>
+    Math.max(...mentions.filter((it) => meaningOf(it) === term).map(({ rank = 1.5 }) => rank));
+  const answers = headings.flatMap((heading) =>
+    narrowest
+      .filter((term) => questionOf(term, headings) === heading)
+      .sort((one, other) => rankOf(other) - rankOf(one))
+      .slice(0, 1),
+  );
+  const kept = narrowest.filter((term) => !questionOf(term, headings) || answers.includes(term));
   const unmapped = tagsAndKeywords.filter((mention) => !meaningOf(mention));
   return {
-    terms: narrowest.map((term) => term.path).sort(),
+    terms: kept.map((term) => term.path).sort(),
     unmappedTags: [...new Map(unmapped.map(({ text }) => [foldWording(text), text])).values()],
   };
 }
 
 function tagMention(taxonomy: Taxonomy, tag: Tag): Mention {
   const scored = tag.term === undefined ? undefined : taxonomy.get(tag.term);
-  return { text: tag.label, candidates: scored ? [scored] : taxonomy.find(tag.label) };
+  const candidates = scored ? [scored] : taxonomy.find(tag.label);
+  return { text: tag.label, candidates, rank: tag.source === 'person' ? 2 : tag.confidence };
 }
 
 function keywordMentions(taxonomy: Taxonomy, metadata: Metadata): Mention[] {

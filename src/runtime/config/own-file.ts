@@ -4,6 +4,7 @@ import { requireKnownTerms } from '../../assets/approval/rules.ts';
 import { RULE_KEYS, type WrittenRules } from '../../operations/rules/rule-sets.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import { loadTaxonomy } from '../../processing/taxonomy/load-taxonomy.ts';
+import { headingsIn } from '../../processing/taxonomy/one-of.ts';
 import { separateSecrets, type Separated } from './connections.ts';
 import { loadConfig, type ConfigFile } from './load-config.ts';
 import type { Config } from './schema.ts';
@@ -27,6 +28,7 @@ export async function readOwnFile(
   const { taxonomy: termFile, taxonomyLanguage: language } = sections;
   const taxonomy = await loadTaxonomy(termFile, { language, onNote });
   requireKnownTerms(sections.approval, taxonomy);
+  headingsIn(taxonomy, sections.mapping.oneOf);
 
   const { secrets, sections: rules } = separateSecrets(rulesIn(written), process.env);
   const terms = taxonomy.terms.map(({ levels, synonyms }) => ({ levels, synonyms }));

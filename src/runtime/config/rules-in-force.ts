@@ -3,14 +3,13 @@ import { pick } from '../../assets/records/state.ts';
 import {
   findRuleSet,
   RULE_KEYS,
+  taxonomyOf,
   versionInForce,
   versionsToCatchUpFrom,
   type RuleHistory,
   type WrittenRules,
 } from '../../operations/rules/rule-sets.ts';
 import type { Metadata } from '../../platform/metadata.ts';
-import { loadTaxonomy } from '../../processing/taxonomy/load-taxonomy.ts';
-import { Taxonomy } from '../../processing/taxonomy/taxonomy.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import { ownerOf, relativePathsIn, withConnections } from './connections.ts';
 import { readSecrets, type OwnFile } from './own-file.ts';
@@ -64,13 +63,13 @@ export class RulesInForce implements RuleHistory {
   }
 
   /** Relative paths are resolved against this process's own file. */
-  async #parse({ sections, terms }: WrittenRules): Promise<Pick<this, 'config' | 'lacks'>> {
+  async #parse(written: WrittenRules): Promise<Pick<this, 'config' | 'lacks'>> {
     const { file, exists, secrets, config: own } = this.own;
     const schema = sectionsSchema(path.dirname(file));
     const lacks = new Map<string, string>();
     const filled = (unfit: string[]): Metadata =>
       withConnections(
-        sections,
+        written.sections,
         (name, keys) =>
           unfit.includes(ownerOf(keys))
             ? undefined
@@ -86,7 +85,7 @@ export class RulesInForce implements RuleHistory {
     // The rules were checked when they were applied, so only this process's variables can be at fault.
     const rules =
       first.data ?? schema.parse(filled(first.error.issues.map((issue) => ownerOf(issue.path))));
-    const taxonomy = terms ? new Taxonomy(terms) : await loadTaxonomy(undefined);
+    const taxonomy = await taxonomyOf(written);
     const access = { ...own.access, selfApproval: rules.access.selfApproval };
     return { config: { ...own, ...pick(rules, RULE_KEYS), access, taxonomy }, lacks };
   }

@@ -47,6 +47,8 @@ export type EntryType =
   /** The asset was taken down, but could not be removed from a target. */
   | 'still_public'
   | 'target_forgotten'
+  /** The asset was marked as an example or a counter-example of a term, or no longer is. */
+  | 'taught'
   /** New rules were put in force, or an asset was brought in line with them. */
   | 'rules_applied'
   /** A restored catalog was closed, or checked against the targets and opened. */

@@ -18,6 +18,7 @@ import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../recor
 import type { Config } from '../../services.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
+import { learnFromCorrections } from '../corrections.ts';
 import { note, type Draft } from '../draft.ts';
 import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
 import { narrowToEdited, changeLiveToo } from '../live.ts';
@@ -39,6 +40,7 @@ export function edit(draft: Draft, { edit: asked }: { edit: Edit }): void {
     const { asset, version } = newestOf(draft);
     const edited = editsAfter(config, { asset, version }, change);
     if (isSameIn(['edits', 'tagEdits'], asset, { ...asset, ...edited })) return false;
+    if (hasRole(caller, 'approver')) learnFromCorrections(draft, asset.tagEdits, edited.tagEdits);
     const folderWith = (edits: Metadata): string =>
       folderFor(
         config,

@@ -19,20 +19,29 @@ import type { Draft } from '../draft.ts';
 import { changeLiveToo, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { addSteps, redo, startRun } from '../runs.ts';
+import type { Scores } from '../../teaching/score-stored.ts';
+import { takeScores } from './teach.ts';
 import { forgetSteps } from './steps.ts';
 
 /** Rules that an asset may have been processed by. Those in force have not been replaced. */
-export type EarlierRules = Config & { replacedAt?: Timestamp };
+type EarlierRules = Config & { replacedAt?: Timestamp };
+
+export interface ChangeOfRules {
+  earlier: EarlierRules[];
+  /** From the asset's stored embeddings, if the terms have changed. */
+  scores?: Scores;
+}
 
 /**
  * Brings an asset in line with the rules in force. It was processed by some of the `earlier` ones, so a step runs
  * again only if they asked something else of it.
  */
-export function realign(draft: Draft, { earlier }: { earlier: EarlierRules[] }): void {
+export function realign(draft: Draft, change: ChangeOfRules): void {
+  const { earlier } = change;
   followTimeZone(draft, earlier);
   const inputs = inputsOf(draft);
   const hadLacked = draft.snapshot?.lacksApprovals === 1;
-  changeLiveToo(draft, () => realignLive(draft, earlier));
+  changeLiveToo(draft, () => realignLive(draft, change));
   // A rejected change must not keep the live revision from the review that it needs.
   if (draft.snapshot?.lacksApprovals) dropRejectedProposal(draft);
 
@@ -41,12 +50,12 @@ export function realign(draft: Draft, { earlier }: { earlier: EarlierRules[] }):
   const removed = removedSteps(draft.config.customSteps, newest);
   forgetSteps(draft, newest, removed);
   const isLive = currentRevision(draft) === draft.asset.liveRevision;
-  if (isLive && hadLacked && version.status !== 'approved') resumeApproval(draft);
-  if (version.status === 'approved') realignLive(draft, earlier);
-  else rederive(draft);
+  if (isLive && hadLacked && version.status !== 'approved') resumeApproval(draft, change);
+  if (version.status === 'approved') realignLive(draft, change);
+  else rederive(draft, change);
   if (isLive && version.status === 'approved') goLive(draft, { keepsRenditions: true });
 
-  const steps = version.sha256 === null ? [] : affectedSteps(draft, earlier);
+  const steps = version.sha256 === null ? [] : affectedSteps(draft, change);
   const isRederived = !isDeepStrictEqual(inputs, inputsOf(draft));
   const outdated = [...steps, ...(isRederived ? outdatedSteps(draft, inputs) : [])];
   if (outdated.some(isBuiltIn)) outdated.push('mapTaxonomy');
@@ -79,18 +88,19 @@ function hasLostItsFeed({ asset, config }: Draft): boolean {
   return feedOf(asset) !== null && !config.feeds.has(asset.space);
 }
 
-function rederive(draft: Draft): void {
+function rederive(draft: Draft, { scores }: ChangeOfRules): void {
+  takeScores(draft, scores);
   derive(draft, { keepsPath: hasLostItsFeed(draft) || draft.asset.path === null });
 }
 
 /** Derives an approved revision anew, and notes whether the rules now ask for more than it was given. */
-function realignLive(draft: Draft, earlier: Config[]): true {
+function realignLive(draft: Draft, change: ChangeOfRules): true {
   const { snapshot, config } = draft;
   const feeds = hasLostItsFeed(draft) && { feeds: config.feeds };
-  const asked = earlier.map((rules) =>
+  const asked = change.earlier.map((rules) =>
     stagesForNewest({ ...draft, config: { ...rules, ...feeds } }),
   );
-  rederive(draft);
+  rederive(draft, change);
   if (!snapshot) return true;
   const [needed, given] = [stagesForNewest(draft), newestOf(draft).version.stages ?? []];
   const isStricter = snapshot.lacksApprovals || asked.some((stages) => asksForMore(needed, stages));
@@ -99,11 +109,11 @@ function realignLive(draft: Draft, earlier: Config[]): true {
 }
 
 /** If the rules no longer ask for more than the live revision was given, it is as if they never had. */
-function resumeApproval(draft: Draft): void {
+function resumeApproval(draft: Draft, change: ChangeOfRules): void {
   const { asset, version } = newestOf(draft);
   const { snapshot } = draft;
   const given = snapshot?.basis.stages ?? [];
-  rederive(draft);
+  rederive(draft, change);
   if (!snapshot || snapshot.basis.review !== version.review) return;
   if (asksForMore(stagesForNewest(draft), given)) return;
   for (const decision of draft.decisions) {
@@ -115,7 +125,7 @@ function resumeApproval(draft: Draft): void {
   snapshot.lacksApprovals = 0;
 }
 
-function affectedSteps(draft: Draft, earlier: EarlierRules[]): string[] {
+function affectedSteps(draft: Draft, { earlier, scores }: ChangeOfRules): string[] {
   const newest = newestOf(draft);
   const now = askedOfSteps(draft);
   const before = earlier.map((config) => ({
@@ -127,6 +137,8 @@ function affectedSteps(draft: Draft, earlier: EarlierRules[]): string[] {
     // A step whose condition has ceased to hold runs again too, to take back what it returned.
     if (!now[name]) return !isBuiltIn(name) && step?.state === 'done';
     if (step?.state === 'pending') return false;
+    if (name === 'tag' && step?.state === 'done' && scores?.has(newest.version.arrival))
+      return false;
     const ranAt = step?.startedAt ?? '';
     return before.some(
       ({ asked, replacedAt = ranAt }) =>
@@ -149,7 +161,7 @@ function askedOfSteps(draft: Draft): Record<string, unknown> {
   return {
     enrich: renditionsFor(config.renditions, statedFactsOf(newest)),
     lookup: question && [question, lookup.fields],
-    tag: isTagged && config.taxonomy.digest,
+    tag: isTagged && [config.taxonomy.digest, config.mapping.oneOf],
     transcode: needsTranscoding(config, newest.version.type) && config.video,
     ...Object.fromEntries(custom),
   };

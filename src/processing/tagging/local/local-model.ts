@@ -11,7 +11,7 @@ import type { SourceOptions } from './model-source.ts';
 /**
  * Long enough to download a large model slowly. `fetch` gives up on a stalled download much sooner.
  */
-const LOAD_TIMEOUT_MS = 6 * 60 * 60_000;
+export const LOAD_TIMEOUT_MS = 6 * 60 * 60_000;
 const USE_TIMEOUT_MS = 2 * 60_000;
 /** Each download that completes but is unusable multiplies the retry delay by this. */
 const WASTED_DOWNLOAD_BACK_OFF = 4;

@@ -1,21 +1,37 @@
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
-import type { Taxonomy } from '../../taxonomy/taxonomy.ts';
-import type { ModelStatus, Tagger, TaggerIdentity, Tagging } from '../tagger.ts';
+import { nameScorer, type NameScorer, type Vocabulary } from '../scoring/by-name.ts';
+import { chooseTags, type Teaching } from '../scoring/choose-tags.ts';
+import type { ModelStatus, Tag, Tagger, TaggerIdentity, Tagging } from '../tagger.ts';
 import type { LocalConfig } from './config.ts';
-import { LocalModel } from './local-model.ts';
+import { LOAD_TIMEOUT_MS, LocalModel } from './local-model.ts';
+import type { Model } from './open-model.ts';
 
-/** Tags pictures with a model on this machine. */
+export type Scorer = (picture: Float32Array, teaching: Teaching) => Tag[];
+
+/**
+ * Tags pictures with a model on this machine. Seeing a picture is the slow part, and gives its embedding. Scoring
+ * that is quick, and can be done again whenever the terms or their examples change.
+ */
 export class LocalTagger implements Tagger {
-  readonly #name: string;
-  readonly #model: LocalModel<string>;
+  readonly #config: LocalConfig;
+  readonly #vocabulary: Vocabulary;
+  readonly #model: LocalModel<Pick<Model, 'id' | 'calibration'>>;
+  #names: { key: string; scorer: Promise<NameScorer> } | undefined;
 
-  constructor(config: LocalConfig, { terms }: Taxonomy, log: Logger) {
-    const { model, maxTags, minConfidence } = config;
-    this.#name = path.isAbsolute(model) ? path.basename(model) : model;
-    this.#model = new LocalModel(config, log, (pool, source, options) =>
-      pool.call('load', { ...source, terms, maxTags, minConfidence }, options),
-    );
+  /** `vocabulary` is read at each use, so it may change. */
+  constructor(config: LocalConfig, vocabulary: Vocabulary, log: Logger) {
+    this.#config = config;
+    this.#vocabulary = vocabulary;
+    this.#model = new LocalModel(config, log, async (pool, source, options) => {
+      const loaded = await pool.call('load', source, options);
+      // A large taxonomy takes minutes to embed the first time, which counts as loading.
+      await this.#namesBy(
+        loaded,
+        async (phrases) => (await pool.call('embedPhrases', phrases, options)) ?? [],
+      );
+      return loaded;
+    });
   }
 
   get status(): ModelStatus {
@@ -23,14 +39,42 @@ export class LocalTagger implements Tagger {
   }
 
   async ready(signal?: AbortSignal): Promise<TaggerIdentity> {
-    return { model: this.#name, recipe: await this.#model.ready(signal) };
+    const { model } = this.#config;
+    const name = path.isAbsolute(model) ? path.basename(model) : model;
+    return { model: name, recipe: (await this.#model.ready(signal)).id };
   }
 
-  tag(picture: Buffer, signal?: AbortSignal): Promise<Tagging> {
-    return this.#model.use((pool, options) => pool.call('tag', picture, options), signal);
+  embed(picture: Buffer, signal?: AbortSignal): Promise<Float32Array> {
+    return this.#model.use((pool, options) => pool.call('embedPicture', picture, options), signal);
+  }
+
+  async scorer(signal?: AbortSignal): Promise<Scorer> {
+    const names = await this.#namesBy(await this.#model.ready(signal), (phrases) =>
+      this.#model.use((pool) => pool.call('embedPhrases', phrases, { timeoutMs: LOAD_TIMEOUT_MS })),
+    );
+    return (picture, teaching) => chooseTags(names, picture, teaching, this.#config);
+  }
+
+  /** Goes by the terms' names alone. */
+  async tag(picture: Buffer, signal?: AbortSignal): Promise<Tagging> {
+    const score = await this.scorer(signal);
+    return { tags: score(await this.embed(picture, signal), { lessons: new Map() }) };
   }
 
   close(): Promise<void> {
     return this.#model.close();
+  }
+
+  #namesBy(
+    { calibration }: Pick<Model, 'calibration'>,
+    embedPhrases: Model['embedPhrases'],
+  ): Promise<NameScorer> {
+    const { taxonomy, mapping } = this.#vocabulary;
+    const key = JSON.stringify([taxonomy.digest, mapping.oneOf]);
+    if (this.#names?.key === key) return this.#names.scorer;
+    const scorer = nameScorer({ taxonomy, mapping }, { calibration, embedPhrases });
+    this.#names = { key, scorer };
+    scorer.catch(() => (this.#names = undefined));
+    return scorer;
   }
 }

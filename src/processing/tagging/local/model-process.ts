@@ -1,20 +1,22 @@
+import sharp from 'sharp';
 import { codeOf, messageOf } from '../../../platform/errors.ts';
 import { serve } from '../../../platform/isolation/serve.ts';
-import type { PictureQuery, Tagging } from '../tagger.ts';
-import type { EmbedQuery, LoadedModel, LoadRequest } from './load-model.ts';
+import type { PictureQuery } from '../tagger.ts';
 import type { SourceOptions } from './model-source.ts';
+import type { Model } from './open-model.ts';
+import { queryEmbedder } from './query-embedder.ts';
 import { requireSupportedPlatform } from './platforms.ts';
 import type { Report } from './progress.ts';
 
 // The child process that holds the model. A method returns undefined if its model is not loaded.
 
-let model: LoadedModel | undefined;
-let embedQuery: EmbedQuery | undefined;
+let model: Model | undefined;
+let embedQuery: ((text: string) => Promise<PictureQuery>) | undefined;
 
 /** Imported late, since the package behind it is optional. */
-function importLoader(): Promise<typeof import('./load-model.ts')> {
+function importLoader(): Promise<typeof import('./open-model.ts')> {
   requireSupportedPlatform(process);
-  return import('./load-model.ts').catch((cause: unknown) => {
+  return import('./open-model.ts').catch((cause: unknown) => {
     const problem =
       codeOf(cause) === 'ERR_MODULE_NOT_FOUND'
         ? 'is not installed'
@@ -24,19 +26,28 @@ function importLoader(): Promise<typeof import('./load-model.ts')> {
   });
 }
 
+// Each tower is opened as it is loaded, so that a failure is the model's status, and not an asset's or a search's.
 const service = {
-  /** Returns the model's recipe. */
-  async load(request: LoadRequest, report: Report): Promise<string> {
-    model = await (await importLoader()).loadModel(request, report);
-    return model.recipe;
+  async load(options: SourceOptions, report: Report): Promise<Pick<Model, 'id' | 'calibration'>> {
+    const opened = await (await importLoader()).openModel(options, report);
+    const blank = sharp({ create: { width: 1, height: 1, channels: 3, background: 'white' } });
+    await opened.embedPicture(await blank.png().toBuffer());
+    model = opened;
+    return { id: model.id, calibration: model.calibration };
   },
 
-  async tag(picture: Buffer): Promise<Tagging | undefined> {
-    return model?.tag(picture);
+  async embedPicture(picture: Buffer): Promise<Float32Array | undefined> {
+    return model?.embedPicture(picture);
+  },
+
+  async embedPhrases(phrases: string[], report: Report): Promise<Float32Array[] | undefined> {
+    return model?.embedPhrases(phrases, report);
   },
 
   async loadTextTower(options: SourceOptions, report: Report): Promise<void> {
-    embedQuery = await (await importLoader()).loadTextTower(options, report);
+    const opened = await (await importLoader()).openModel(options, report);
+    await opened.embedTexts([]);
+    embedQuery = queryEmbedder(opened);
   },
 
   async embedQuery(text: string): Promise<PictureQuery | undefined> {

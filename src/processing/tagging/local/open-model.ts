@@ -1,10 +1,9 @@
 import path from 'node:path';
-import type { Calibration } from './embedding-model.ts';
 import { hashFiles } from './hash-files.ts';
 import { explainFailure, locateModel, type SourceOptions } from './model-source.ts';
 import { embedPhrases } from './phrase-embeddings.ts';
 import type { Report } from './progress.ts';
-import { calibrationOf } from './siglip/calibration.ts';
+import { calibrationOf, type Calibration } from './siglip/calibration.ts';
 import { FILES, readConfig } from './siglip/files.ts';
 import { openPictureTower } from './siglip/picture-tower.ts';
 import { openTextTower, type TextTower } from './siglip/text-tower.ts';
@@ -20,7 +19,7 @@ export interface Model {
   /** Opens the picture tower on first use, and keeps it. */
   embedPicture(picture: Buffer): Promise<Float32Array>;
   /** Keeps the embeddings on disk. Opens the text tower only for new phrases, and then closes it. */
-  embedPhrases(phrases: string[]): Promise<Float32Array[]>;
+  embedPhrases(phrases: string[], report?: Report): Promise<Float32Array[]>;
   /** For searches. Opens the text tower on first use, and keeps it. */
   embedTexts(texts: string[]): Promise<Float32Array[]>;
 }
@@ -53,7 +52,8 @@ export async function openModel(options: SourceOptions, report: Report): Promise
     id: hash.slice(0, 16),
     calibration,
     embedPicture: async (picture) => (await pictureTower()).embed(picture),
-    embedPhrases: (phrases) => embedPhrases(phrases, phraseFile, openTexts, report),
+    embedPhrases: (phrases, onProgress = report) =>
+      embedPhrases(phrases, phraseFile, openTexts, onProgress),
     embedTexts: async (texts) => (await textTower()).embed(texts),
   };
 }

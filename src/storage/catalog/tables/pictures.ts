@@ -13,6 +13,28 @@ export interface PictureTables {
     /** A signed byte for each dimension. */
     vector: Buffer;
   };
+  /** A version that people have marked as showing a term, or as not showing it. */
+  examples: { term: string; assetSeq: number; arrival: number; isExample: 0 | 1; markedAt: string };
+  /** What has been learned from a term's examples. It can always be fitted again. */
+  lessons: {
+    term: string;
+    /** Its examples have `changed`, or its fit is `outdated` by that or by another term's. */
+    state: 'changed' | 'outdated' | 'fitted';
+    /** It rises with each change, so that a fit to earlier examples is not taken for current. */
+    revision: number;
+    model: Generated<string>;
+    /** The `seq` of the newest embedding when it was fitted. */
+    libraryEnd: Generated<number>;
+    fitId: Generated<string>;
+    /** These three are 32-bit floats. */
+    centre: Buffer | null;
+    weights: Buffer | null;
+    against: Buffer | null;
+    examples: Generated<number>;
+    likeness: Generated<number>;
+    heldOutPrecision: number | null;
+    heldOutRecall: number | null;
+  };
   /** One row for each distinct picture. Versions that refer to the same row are near-duplicates. */
   fingerprints: {
     seq: Generated<number>;

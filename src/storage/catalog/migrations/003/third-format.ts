@@ -4,6 +4,7 @@ import { lifeCycle } from './life-cycle.ts';
 import { narrowing } from './narrowing.ts';
 import { rules } from './rules.ts';
 import { takedowns } from './takedowns.ts';
+import { teaching } from './teaching.ts';
 import { undo } from './undo.ts';
 
 /** Assets then get their revisions in batches, from `addRevisions`. */
@@ -15,6 +16,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...narrowing(),
     ...folders(engine),
     ...rules(),
+    ...teaching(engine),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

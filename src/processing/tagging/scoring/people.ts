@@ -1,5 +1,5 @@
 import { foldWording } from '../../taxonomy/wording.ts';
-import { captionFor } from './embedding-model.ts';
+import { captionFor } from './phrases.ts';
 
 // Captions mention the racket or the pizza but not the person, so "people" rarely outscores a
 // taxonomy's other terms. Whether anyone is in the picture is therefore scored separately.

@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal } from '../../../platform/errors.ts';
+import type { Tag } from '../../../processing/tagging/tagger.ts';
+import { isSettled, stepOf } from '../../records/records.ts';
+import { newestOf, recordAt, type AssetState } from '../../records/state.ts';
+import { outdatedByEdit } from '../../steps/step-outputs.ts';
+import { termNamed, type Mark } from '../../teaching/examples.ts';
+import type { Scores } from '../../teaching/score-stored.ts';
+import { requireAction } from '../actions.ts';
+import { remapTerms } from '../derive.ts';
+import { note, type Draft } from '../draft.ts';
+import { changeLiveToo } from '../live.ts';
+import { proceed } from '../proceed.ts';
+
+/** A new synonym shifts every confidence a little, which is no reason to rewrite a million assets. */
+const SAME_CONFIDENCE = 0.01;
+
+/** Marks a picture for a term. Whoever marks many at once has not seen the newest files, so that takes the live ones. */
+export function teach(
+  draft: Draft,
+  { term, is, prefersLive }: Mark & { prefersLive?: boolean },
+): void {
+  requireAction(draft, 'move');
+  const { path } = termNamed(draft.config.taxonomy, term);
+  const { version } = (prefersLive && recordAt(draft, draft.snapshot?.arrival)) || newestOf(draft);
+  const hasNoPreview = !draft.renditions.some(
+    (it) => it.arrival === version.arrival && it.name === 'preview',
+  );
+  if (is !== null && version.derived.processedAt && hasNoPreview)
+    throw new Refusal('conflict', 'It has no picture to learn from.');
+  draft.marks.push({ term: path, is, arrival: version.arrival });
+  note(draft, 'taught', {
+    term: path,
+    as: is === null ? 'neither' : is ? 'example' : 'counter-example',
+  });
+}
+
+/** Whether new scores can take the place of a run of `tag`. */
+export function canRescore(state: AssetState, scores: Scores | undefined): scores is Scores {
+  const newest = newestOf(state);
+  const { status, arrival, error } = newest.version;
+  const isAtRest = (isSettled(status) || status === 'awaiting_approval') && error === null;
+  return isAtRest && stepOf(newest, 'tag')?.state === 'done' && scores?.has(arrival) === true;
+}
+
+/** Does what reprocessing `tag` does, from the scores of stored embeddings and with no run. */
+export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
+  requireAction(draft, 'reprocess');
+  const newest = newestOf(draft);
+  const { tags, terms } = newest.version;
+  const retag = (): true => {
+    takeScores(draft, scores);
+    remapTerms(draft);
+    return true;
+  };
+  changeLiveToo(draft, retag);
+  retag();
+  const hasNewTerms = !isDeepStrictEqual(terms, newest.version.terms);
+  if (hasNewTerms || tags !== newest.version.tags) note(draft, 'reprocessed', { step: ['tag'] });
+  proceed(draft, hasNewTerms ? outdatedByEdit(draft.config.customSteps, newest) : []);
+}
+
+/** Gives the newest version its new tags, if it has been tagged and they differ. */
+export function takeScores(draft: Draft, scores: Scores | undefined): void {
+  const newest = newestOf(draft);
+  const { version } = newest;
+  const tags = stepOf(newest, 'tag')?.state === 'done' && scores?.get(version.arrival);
+  if (!tags) return;
+  const { threshold } = draft.config.mapping;
+  const isSame = (tag: Tag, old: Tag | undefined): boolean =>
+    old !== undefined &&
+    isDeepStrictEqual({ ...tag, confidence: 0 }, { from: 'name', ...old, confidence: 0 }) &&
+    Math.abs(tag.confidence - old.confidence) < SAME_CONFIDENCE &&
+    tag.confidence >= threshold === old.confidence >= threshold;
+  if (
+    tags.length !== version.tags.length ||
+    !tags.every((tag, at) => isSame(tag, version.tags[at]))
+  )
+    version.tags = tags;
+}

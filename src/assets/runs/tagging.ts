@@ -1,0 +1,100 @@
+import { buffer } from 'node:stream/consumers';
+import type { RunStatus } from '../../../workflows/contract.ts';
+import { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';
+import {
+  ModelUnavailableError,
+  type Tagger,
+  type Tagging,
+} from '../../processing/tagging/tagger.ts';
+import { toBytes, unit } from '../../processing/tagging/vectors.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import { findResult, recipeOf, saveResult } from '../../storage/catalog/results.ts';
+import type { Version } from '../../storage/catalog/tables.ts';
+import { findRendition } from '../records/records.ts';
+import { embeddingOfPreview, storeEmbedding } from '../search/pictures/embeddings.ts';
+import type { Services } from '../services.ts';
+import { outdateLessonsOf, unseenExamples } from '../teaching/examples.ts';
+import type { Learner } from '../teaching/learner.ts';
+import { marksOf } from '../teaching/score-stored.ts';
+import type { StepContext } from './attempt.ts';
+
+type Taggers = Services & { tagger: Tagger | undefined; learner: Learner };
+
+export async function tagVersion(services: Taggers, context: StepContext): Promise<RunStatus> {
+  const { tagger, catalog } = services;
+  const preview = await findRendition(catalog.db, context.record.version, 'preview');
+  if (!tagger || !preview) return context.commit({ skipped: 'for-good' });
+  try {
+    return await (tagger instanceof LocalTagger
+      ? embedAndScore(services, tagger, context, preview.sha256)
+      : askService(services, tagger, context, preview.sha256));
+  } catch (error) {
+    if (!(error instanceof ModelUnavailableError)) throw error;
+    const warnings = ['Not tagged yet. It will be tagged as soon as the tagging model is ready.'];
+    return context.commit({ skipped: 'for-now', warnings });
+  }
+}
+
+async function embedAndScore(
+  { blobs, catalog: { db }, learner }: Taggers,
+  tagger: LocalTagger,
+  { record: { asset, version }, signal, commit }: StepContext,
+  sha256: string,
+): Promise<RunStatus> {
+  const { model: name, recipe: model } = await tagger.ready(signal);
+  const see = async (preview: string): Promise<Int8Array> =>
+    toBytes(await tagger.embed(await buffer(await blobs.read(preview)), signal));
+  const known = await embeddingOfPreview(db, version, sha256, model);
+  const vectors = new Map([[version.arrival, known ?? (await see(sha256))]]);
+  for (const { arrival, preview } of await earlierExamples(db, asset.seq, version, model))
+    vectors.set(arrival, await see(preview));
+
+  await learner.learn(model);
+  const marks = (await marksOf(db, [asset.seq]))({ assetSeq: asset.seq, arrival: version.arrival });
+  const [score, lessons] = [await tagger.scorer(signal), await learner.lessons(model)];
+  // It scores the stored form, so that scoring again gives the same.
+  const tags = score(unit(vectors.get(version.arrival)!), { lessons, marks });
+  return commit(async (tx) => {
+    let isNew = false;
+    for (const [arrival, vector] of vectors)
+      isNew = (await storeEmbedding(tx, { assetSeq: asset.seq, arrival, model }, vector)) || isNew;
+    if (isNew) await outdateLessonsOf(tx.db, asset.seq);
+    return { found: { tags, tagging: { model: name, sha256, recipe: model } } };
+  });
+}
+
+/** An asset's earlier pictures that are examples, and that this model has not seen. They have no run of their own. */
+function earlierExamples(
+  db: Db,
+  assetSeq: number,
+  { assetId, arrival }: Version,
+  model: string,
+): Promise<{ arrival: number; preview: string }[]> {
+  return unseenExamples(db, model)
+    .innerJoin('renditions', 'renditions.arrival', 'examples.arrival')
+    .select(['examples.arrival', 'renditions.sha256 as preview'])
+    .distinct()
+    .where('examples.assetSeq', '=', assetSeq)
+    .where('examples.arrival', '!=', arrival)
+    .where('renditions.assetId', '=', assetId)
+    .where('renditions.name', '=', 'preview')
+    .execute();
+}
+
+async function askService(
+  { blobs, catalog }: Taggers,
+  tagger: Tagger,
+  { signal, commit }: StepContext,
+  sha256: string,
+): Promise<RunStatus> {
+  const { model, recipe } = await tagger.ready(signal);
+  const key = { sha256, recipe: recipeOf('tagging', recipe) };
+  const result =
+    (await findResult<Tagging>(catalog.db, key)) ??
+    (await tagger.tag(await buffer(await blobs.read(sha256)), signal));
+  return commit(async (tx) => {
+    await saveResult(tx, key, result);
+    const { tags, description } = result;
+    return { found: { tags, tagging: { model, ...(description && { description }), ...key } } };
+  });
+}

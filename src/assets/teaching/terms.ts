@@ -1,0 +1,67 @@
+import { setImmediate } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import type { Caller } from '../access/caller.ts';
+import { countUpTo, scopesFor } from '../search/scopes.ts';
+import type { Services } from '../services.ts';
+import type { Learner } from './learner.ts';
+import { latestModel } from './lessons.ts';
+
+/** As a search does, counting stops here. */
+const MOST_COUNTED = 10_000;
+
+const estimate = z
+  .number()
+  .nullable()
+  .describe('Cross-validated. Null if there are too few to tell');
+
+export const termSchema = z.object({
+  path: z.string(),
+  assets: z.int().describe(`With this term or one below it. Counting stops at ${MOST_COUNTED}`),
+  examples: z.int(),
+  counterExamples: z.int(),
+  precision: estimate,
+  recall: estimate,
+});
+export type TermView = z.output<typeof termSchema>;
+
+/** The taxonomy, parents before their children. */
+export async function describeTerms(
+  { catalog, config, learner }: Services & { learner: Learner },
+  caller: Caller,
+): Promise<TermView[]> {
+  const model = await latestModel(catalog.db);
+  if (model) await learner.learn(model);
+  const lessons = await learner.lessons(model ?? '');
+  const marked = await countMarks(catalog.db);
+  const counts = new Map<string, number>();
+  for (const { path, levels } of config.taxonomy.terms) {
+    const parent = config.taxonomy.get(levels.slice(0, -1).join(' > '));
+    const isEmpty = parent && counts.get(parent.path) === 0;
+    counts.set(
+      path,
+      isEmpty
+        ? 0
+        : await countUpTo(catalog, scopesFor(catalog, { term: path }, caller), MOST_COUNTED),
+    );
+    // SQLite's queries never leave this thread, so other requests get their turn here.
+    if (!isEmpty) await setImmediate();
+  }
+  return [...counts].map(([path, assets]) => ({
+    path,
+    assets,
+    examples: marked.get(`1 ${path}`) ?? 0,
+    counterExamples: marked.get(`0 ${path}`) ?? 0,
+    precision: lessons.get(path)?.precision ?? null,
+    recall: lessons.get(path)?.recall ?? null,
+  }));
+}
+
+async function countMarks(db: Db): Promise<Map<string, number>> {
+  const rows = await db
+    .selectFrom('examples')
+    .select((eb) => ['term', 'isExample', eb.fn.countAll<number>().as('count')])
+    .groupBy(['term', 'isExample'])
+    .execute();
+  return new Map(rows.map(({ term, isExample, count }) => [`${isExample} ${term}`, count]));
+}

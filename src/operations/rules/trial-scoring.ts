@@ -1,0 +1,42 @@
+import { Learner } from '../../assets/teaching/learner.ts';
+import { latestModel } from '../../assets/teaching/lessons.ts';
+import type { Scoring } from '../../assets/teaching/score-stored.ts';
+import { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';
+import { ModelUnavailableError } from '../../processing/tagging/tagger.ts';
+import type { Config, Services } from '../services.ts';
+import { concernsScores } from './impact.ts';
+
+/** Enough to load a model that is on this machine, and to embed a few hundred new names. */
+const MODEL_WAIT_MS = 25_000;
+
+/**
+ * Lends `use` the scoring that a new taxonomy would have, with each lesson under its term's new path. There is none
+ * if the terms are the same, or if the model cannot be had in time.
+ */
+export async function withScoring<Result>(
+  services: Services,
+  config: Config,
+  earlier: Config[],
+  successors: Map<string, string>,
+  use: (scoring?: Scoring) => Promise<Result>,
+): Promise<Result> {
+  const { tagging } = config;
+  const isNeeded = concernsScores(config, earlier) && (await latestModel(services.catalog.db));
+  if (tagging.type !== 'local' || !isNeeded) return use();
+  const tagger = new LocalTagger({ ...tagging, waitForModel: MODEL_WAIT_MS }, config, services.log);
+  try {
+    const [{ recipe: model }, scorer] = [await tagger.ready(), await tagger.scorer()];
+    const renamed = <Value>(byTerm: ReadonlyMap<string, Value> = new Map()): Map<string, Value> =>
+      new Map([...byTerm].map(([term, value]) => [successors.get(term) ?? term, value]));
+    return await use({
+      model,
+      lessons: renamed(await new Learner(services).lessons(model)),
+      score: (picture, { lessons, marks }) => scorer(picture, { lessons, marks: renamed(marks) }),
+    });
+  } catch (error) {
+    if (error instanceof ModelUnavailableError) return await use();
+    throw error;
+  } finally {
+    await tagger.close();
+  }
+}

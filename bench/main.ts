@@ -67,15 +67,8 @@ program
     'the first page of a browse, a search, a filter and a search by picture, at 10,000 and 1,000,000 assets',
   )
   .option('--database <url>', 'an empty, throwaway Postgres database to fill, in place of SQLite')
-  .option(
-    '--index <folder>',
-    'keep the picture index there, so that a second run need not build it',
-  )
   .option('--size <count>', 'how many assets, in place of a million', Number, 1_000_000)
-  .option(
-    '--only <part>',
-    '"words" leaves out search by picture, whose index takes minutes to build',
-  )
+  .option('--only <part>', '"words" leaves out search by picture')
   .action(async (options: SearchOptions) => {
     await (await import('./search.ts')).benchSearch(options);
   });

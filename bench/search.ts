@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { sql } from 'kysely';
@@ -19,7 +19,6 @@ export interface SearchOptions {
   database?: string;
   only?: string;
   size: number;
-  index?: string;
 }
 
 const VIEWER: Caller = { name: 'viewer', role: 'viewer', folders: null, groups: [] };
@@ -78,19 +77,10 @@ async function firstPage(services: Services, filter: Filter, caller: Caller): Pr
 }
 
 /** On SQLite, or on the empty database that `database` names. */
-export async function benchSearch({
-  database,
-  only,
-  size: largest,
-  index,
-}: SearchOptions): Promise<void> {
+export async function benchSearch({ database, only, size: largest }: SearchOptions): Promise<void> {
   const folder = await mkdtemp(path.join(tmpdir(), 'millrace-bench-'));
   const config = path.join(folder, 'millrace.yaml');
   await writeFile(config, '');
-  if (index) {
-    await mkdir(index, { recursive: true });
-    await symlink(path.resolve(index), path.join(folder, 'picture-index'));
-  }
   const settings = readSettings({
     MILLRACE_DATA: folder,
     MILLRACE_CONFIG: config,

@@ -62,7 +62,6 @@ async function showList(api: Client, options: Options): Promise<void> {
   printAssets(page.items.filter((asset) => !weak.includes(asset)));
   if (weak.length > 0) console.log('Less likely matches:');
   printAssets(weak);
-  if (page.notice) console.log(page.notice);
   if (page.next) console.log(`... and ${page.total - page.items.length} more`);
   console.log(batch ? describeBatch(batch) : counted(page.total, 'asset'));
 }

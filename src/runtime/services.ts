@@ -1,3 +1,5 @@
+import { rm } from 'node:fs/promises';
+import path from 'node:path';
 import { reindexRange } from '../assets/indexing/reindex-range.ts';
 import { lockRules } from '../operations/rules/rule-sets.ts';
 import { createLogger } from '../platform/log.ts';
@@ -37,6 +39,9 @@ export async function openServices(
     else {
       await migrate(catalog, log);
       await inBatches(catalog, 'reindexed up to', log, reindexRange);
+      // Earlier releases cached embeddings here, those of purged assets included.
+      const oldIndex = path.join(settings.MILLRACE_DATA, 'picture-index');
+      await rm(oldIndex, { recursive: true, force: true });
     }
     // Check that the catalog and the blob store belong together. Only the embedded set-up, which
     // keeps them in one folder, can skip this.

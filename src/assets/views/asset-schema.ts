@@ -177,6 +177,9 @@ export const assetPageSchema = z.object({
   total: z.int(),
   isCapped: z.boolean().describe('There are more than `total`: counting stopped at `countTo`'),
   next: z.string().nullable().describe('The cursor of the next page'),
-  notice: z.string().optional().describe('Why some matches may be missing for now'),
+  notice: z
+    .string()
+    .optional()
+    .meta({ deprecated: true, description: 'Never set: no match is missed' }),
 });
 export type AssetPage = z.output<typeof assetPageSchema>;

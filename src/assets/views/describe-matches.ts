@@ -8,7 +8,7 @@ import { describeAssets } from './describe-assets.ts';
 /** One page of a ranking. Its cursor is the number of matches before it. */
 export async function describeMatches(
   services: Services,
-  { matches, isCapped, shareIndexed }: Ranking,
+  { matches, isCapped }: Ranking,
   { limit, cursor: written = '0' }: { limit: number; cursor?: string },
   caller: Caller,
 ): Promise<AssetPage> {
@@ -26,7 +26,5 @@ export async function describeMatches(
   });
 
   const next = cursor + limit < matches.length ? String(cursor + limit) : null;
-  const percent = Math.floor(shareIndexed * 100);
-  const notice = `Pictures are still being indexed for search (${percent}%), so some may be missing.`;
-  return { items, total: matches.length, isCapped, next, ...(shareIndexed < 1 && { notice }) };
+  return { items, total: matches.length, isCapped, next };
 }

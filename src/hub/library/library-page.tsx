@@ -73,7 +73,6 @@ export function LibraryPage(): ReactNode {
             </Notice>
           )}
           {note && <p className="muted small">{note}</p>}
-          {first?.notice && <Notice tone="warn">{first.notice}</Notice>}
           <Loaded query={query}>
             {({ pages }) => (
               <Results

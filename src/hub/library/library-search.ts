@@ -64,7 +64,7 @@ function usePages(params: URLSearchParams, enabled: boolean): Pages {
     placeholderData: keepPreviousData,
     refetchInterval: ({ state: { data } }) => {
       const [only, second] = data?.pages ?? [];
-      return only && !second && (only.notice ?? only.items.some(isBusy)) ? 2000 : false;
+      return only && !second && only.items.some(isBusy) ? 2000 : false;
     },
   });
 }

@@ -1,18 +1,15 @@
-import { hash } from 'node:crypto';
 import type { Tagging } from '../../../processing/tagging/tagger.ts';
 import { toBytes } from '../../../processing/tagging/vectors.ts';
 import type { Catalog, Db, Tx } from '../../../storage/catalog/catalog.ts';
 import type { Tables } from '../../../storage/catalog/tables.ts';
 import type { VersionRecord } from '../../records/records.ts';
 
-type Embedding = Pick<Tables['embeddings'], 'model' | 'key' | 'vector'>;
+type Embedding = Pick<Tables['embeddings'], 'model' | 'vector'>;
 
 const LOCK = 'embeddings';
 
 export function embeddingRow(model: string, embedding: Float32Array): Embedding {
-  const vector = Buffer.from(toBytes(embedding).buffer);
-  // 52 bits, which a JavaScript number holds exactly.
-  return { model, vector, key: Number.parseInt(hash('sha256', vector).slice(0, 13), 16) };
+  return { model, vector: Buffer.from(toBytes(embedding).buffer) };
 }
 
 export function vectorOf(stored: Uint8Array): Int8Array {
@@ -51,7 +48,7 @@ export function findEmbedding(
 ): Promise<Embedding | undefined> {
   return db
     .selectFrom('embeddings')
-    .select(['model', 'key', 'vector'])
+    .select(['model', 'vector'])
     .where('assetSeq', '=', assetSeq)
     .where('arrival', '=', arrival)
     .executeTakeFirst();

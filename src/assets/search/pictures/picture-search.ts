@@ -67,13 +67,13 @@ export class PictureSearch {
     const { db } = this.#services.catalog;
     const { asset, only } = await requireVisible(db, caller, similarTo);
     const embedding = await findEmbedding(db, asset.seq, (only ?? asset).arrival);
-    if (!embedding) return { matches: [], isCapped: false, shareIndexed: 1 };
+    if (!embedding) return { matches: [], isCapped: false };
     const query = {
       model: embedding.model,
       vector: unit(vectorOf(embedding.vector)),
       ...SIMILAR_PICTURES,
     };
-    return this.rank({ query, filter, caller, except: asset.seq });
+    return this.rank({ query, filter, caller, except: [asset.seq] });
   }
 
   rank(request: RankRequest): Promise<Ranking> {

@@ -6,112 +6,87 @@ import type { Caller } from '../../access/caller.ts';
 import type { Filter } from '../filter.ts';
 import { countUpTo, scopesFor, narrowedTo, type SearchScope } from '../scopes.ts';
 import { vectorOf } from './embeddings.ts';
-import type { VectorIndex } from './vector-index.ts';
+import type { LoadedVectors } from './loaded-vectors.ts';
+import { bestFirst, type Scored } from './shortlist.ts';
 
 const MOST_MATCHES = 200;
 
 /** Weak matches are included only to pad the results to this length. */
 const FILLED_TO = 12;
 
-/**
- * The size of each search round. If the filter matches no more assets than this, all are compared
- * directly. Otherwise the index returns this many nearest pictures, which are then filtered. If too
- * few remain, the next round runs.
- */
-const ROUNDS = [5000, 40_000];
-
-const INDEX_WAIT_MS = 5000;
+/** How many assets' embeddings one query reads from the catalog. */
 const BATCH = 5000;
 
 export interface RankRequest {
   query: PictureQuery;
   filter: Filter;
   caller: Caller;
-  /** The `seq` of an asset to leave out. */
-  except?: number;
+  /** The `seq` of each asset to leave out. */
+  except?: number[];
 }
 
-export interface Match {
-  seq: number;
-  similarity: number;
+export interface Match extends Scored {
   isWeak: boolean;
 }
 
 export interface Ranking {
   /** The best first. */
   matches: Match[];
-  /** There may be more. */
+  /** There are more. */
   isCapped: boolean;
-  /** Below 1 while the index is being built, and so lacks some pictures. */
-  shareIndexed: number;
 }
 
 /**
  * Ranks the assets that match the filter and that the caller may see. Each is ranked by the picture
- * of the version that is visible to the caller.
+ * of the version that is visible to the caller. Every path here gives the same result as comparing
+ * them all, so `batch` changes only the time that it takes.
  */
 export async function rankPictures(
   catalog: Catalog,
-  indexFor: (query: PictureQuery) => Promise<VectorIndex>,
+  vectors: LoadedVectors,
   request: RankRequest,
-  rounds = ROUNDS,
+  batch = BATCH,
 ): Promise<Ranking> {
   const { query, filter, caller } = request;
   const scopes = scopesFor(catalog, filter, caller);
-  let found = { matches: [] as Match[], isCapped: true };
-  let shareIndexed = 1;
-  for (const size of rounds) {
-    if ((await countUpTo(catalog, scopes, size + 1)) <= size) {
-      return best({ matches: await compare(scopes, request), isCapped: false, shareIndexed: 1 });
-    }
-    const index = await indexFor(query);
-    shareIndexed = await index.update(INDEX_WAIT_MS);
-    found = await compareNearest(catalog, index, size, scopes, request);
-    if (!found.isCapped || found.matches.length >= MOST_MATCHES) break;
+  if ((await countUpTo(catalog, scopes, batch + 1)) <= batch)
+    return rankingOf(await compare(scopes, request));
+
+  /** Undefined if an asset beyond the nearest `count` could change the ranking. */
+  async function rankNearest(count: number, among?: Set<number>): Promise<Ranking | undefined> {
+    const nearest = vectors.nearest(query, count, among);
+    const matches: Match[] = [];
+    for (const seqs of chunks([...new Set(nearest.map(({ seq }) => seq))], batch))
+      matches.push(...(await compare(narrowedTo(scopes, seqs), request)));
+    const last = nearest[count - 1];
+    if (!last) return rankingOf(matches);
+    // A match that ranks after the last was listed for another of its vectors, and may have rivals.
+    const certain = matches.filter((match) => bestFirst(match, last) <= 0);
+    const ranking = rankingOf(certain);
+    const isFilled = certain.length >= FILLED_TO && last.similarity < query.good;
+    return ranking.isCapped || isFilled ? ranking : undefined;
   }
-  return best({ ...found, shareIndexed });
+
+  await vectors.catchUp();
+  const few = Math.ceil(batch / 10);
+  let ranking = (await rankNearest(few)) ?? (await rankNearest(batch));
+  if (ranking) return ranking;
+  // The filter keeps few of the nearest pictures, so it pays to list all that it keeps.
+  const kept = await seqsIn(scopes);
+  for (let count = few; !ranking; count *= 10) ranking = await rankNearest(count, kept);
+  return ranking;
 }
 
-async function compareNearest(
-  { db }: Catalog,
-  index: VectorIndex,
-  count: number,
-  scopes: SearchScope[],
-  request: RankRequest,
-): Promise<Omit<Ranking, 'shareIndexed'>> {
-  const { vector, good, weak } = request.query;
-  const nearest = index.nearest(vector, count);
-  const matches = new Map<number, Match>();
-  // Unless the filter is narrow, the first few are enough.
-  const first = nearest.slice(0, MOST_MATCHES + 50);
-  for (const neighbours of [
-    ...chunks(first, BATCH),
-    ...chunks(nearest.slice(first.length), BATCH),
-  ]) {
-    const wanted = matches.size < FILLED_TO ? weak : good;
-    if (neighbours[0]!.similarity < wanted)
-      return { matches: [...matches.values()], isCapped: false };
-    const places = new Map(neighbours.map(({ key }, place) => [key, place]));
-    const holders = await db
-      .selectFrom('embeddings')
-      .select(['assetSeq', 'key'])
-      .where('key', 'in', [...places.keys()])
-      .execute();
-    // Thousands of assets may share a picture, such as a placeholder, so check the best matches
-    // first.
-    holders.sort((one, other) => places.get(one.key)! - places.get(other.key)!);
-    for (const some of chunks(holders, BATCH)) {
-      const seqs = some.map(({ assetSeq }) => assetSeq);
-      for (const match of await compare(narrowedTo(scopes, seqs), request))
-        matches.set(match.seq, match);
-      if (matches.size >= MOST_MATCHES) return { matches: [...matches.values()], isCapped: true };
-    }
-  }
-  return { matches: [...matches.values()], isCapped: nearest.length === count };
+async function seqsIn(scopes: SearchScope[]): Promise<Set<number>> {
+  const seqs = new Set<number>();
+  for (const { query } of scopes)
+    for (const { seq } of await query.select('assets.seq').execute()) seqs.add(seq);
+  return seqs;
 }
 
 /** Compares the query with the picture of every asset in the scopes. */
 async function compare(scopes: SearchScope[], { query, except }: RankRequest): Promise<Match[]> {
+  const leftOut = new Set(except);
   const matches: Match[] = [];
   for (const { query: assets, arrival } of scopes) {
     const rows = await assets
@@ -121,7 +96,7 @@ async function compare(scopes: SearchScope[], { query, except }: RankRequest): P
       .select(['assets.seq', 'embeddings.model', 'embeddings.vector'])
       .execute();
     for (const { seq, model, vector } of rows) {
-      if (model !== query.model || seq === except) continue;
+      if (model !== query.model || leftOut.has(seq)) continue;
       const picture = vectorOf(vector);
       const similarity = dot(query.vector, picture) / lengthOf(picture);
       if (similarity >= query.weak)
@@ -131,13 +106,9 @@ async function compare(scopes: SearchScope[], { query, except }: RankRequest): P
   return matches;
 }
 
-function best({ matches, isCapped, shareIndexed }: Ranking): Ranking {
+function rankingOf(matches: Match[]): Ranking {
   const ranked = matches
-    .sort((one, other) => other.similarity - one.similarity || other.seq - one.seq)
+    .sort(bestFirst)
     .filter(({ isWeak }, place) => !isWeak || place < FILLED_TO);
-  return {
-    matches: ranked.slice(0, MOST_MATCHES),
-    isCapped: ranked.length > MOST_MATCHES || (isCapped && !ranked.at(-1)?.isWeak),
-    shareIndexed,
-  };
+  return { matches: ranked.slice(0, MOST_MATCHES), isCapped: ranked.length > MOST_MATCHES };
 }

@@ -8,8 +8,6 @@ export interface PictureTables {
     arrival: number;
     /** Only embeddings of one model can be compared. */
     model: string;
-    /** A hash of the vector, which is its key in the vector index. */
-    key: number;
     /** A signed byte for each dimension. */
     vector: Buffer;
   };

@@ -1,4 +1,5 @@
 import type { Engine } from '../../catalog.ts';
+import { exactSearch } from './exact-search.ts';
 import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
 import { narrowing } from './narrowing.ts';
@@ -15,6 +16,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...narrowing(),
     ...folders(engine),
     ...rules(),
+    ...exactSearch(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

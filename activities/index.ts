@@ -17,6 +17,7 @@ import type {
 import { approve } from './approve.ts';
 import { advanceJob, recordJobCancellation } from './bulk-job.ts';
 import { customStep } from './custom/custom-step.ts';
+import { describe } from './describe.ts';
 import { enrich } from './enrich.ts';
 import { fetch } from './fetch.ts';
 import { withHeartbeat } from './plumbing/heartbeat.ts';
@@ -70,6 +71,7 @@ export function createActivities(services: WorkerServices): Activities {
     lookup: builtIn('lookup', lookup),
     tag: builtIn('tag', tag),
     mapTaxonomy: builtIn('mapTaxonomy', mapTaxonomy),
+    describe: builtIn('describe', describe),
     transcode: builtIn('transcode', transcode),
     customStep(run, name, earlierAttempts) {
       leaveToOthersIfLacking(services, `customSteps.${name}`);

@@ -11,6 +11,7 @@ export const STEP_NAMES = [
   'lookup',
   'tag',
   'mapTaxonomy',
+  'describe',
   'transcode',
   'approve',
 ] as const;

@@ -27,6 +27,7 @@ export async function ingestAsset(input: IngestInput): Promise<RunStatus> {
     await step('lookup', 'Look it up in another system');
     await step('tag', 'Tag it with the vision model');
     await step('mapTaxonomy', 'Map it onto the taxonomy');
+    await step('describe', 'Write its alt text');
     await step('transcode', 'Make a video for browsers');
     await step('approve', 'Ask for approval');
     for (const stage of state.stages) await approvers.stage(stage);

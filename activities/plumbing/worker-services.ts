@@ -16,6 +16,7 @@ import { createDownloader, type Downloader } from '../../src/processing/fetching
 import { createMediaReader, type MediaReader } from '../../src/processing/media/media-reader.ts';
 import { ModuleRunner, whyModuleFails } from '../../src/processing/steps/module-runner.ts';
 import { createTagger } from '../../src/processing/tagging/create-tagger.ts';
+import { Describer } from '../../src/processing/tagging/remote/describer.ts';
 import type { Tagger } from '../../src/processing/tagging/tagger.ts';
 
 /** The shared services plus those that only steps need. Child processes start on first use. */
@@ -23,6 +24,7 @@ export interface WorkerServices extends Services {
   downloader: Downloader;
   media: MediaReader;
   tagger: Tagger | undefined;
+  describer: Describer | undefined;
   author: Author | undefined;
   publicFiles: PublicFiles;
   targets: Map<string, Target>;
@@ -47,6 +49,7 @@ export async function openWorkerServices<Shared extends Services>(
     downloader: createDownloader(config.fetch),
     media: createMediaReader(config.media),
     tagger: createTagger(config.tagging, { taxonomy, log }),
+    describer: config.describe && new Describer(config.describe),
     author: config.aem && new Author(config.aem, config.fetch),
     publicFiles: new PublicFiles(services),
     targets: new Map(),
@@ -64,10 +67,10 @@ export async function openWorkerServices<Shared extends Services>(
       await replaced?.close();
     }),
     async close(): Promise<void> {
-      const { downloader, media, publicFiles, tagger, author, modules } = worker;
+      const { downloader, media, publicFiles, tagger, describer, author, modules } = worker;
       await Promise.all(
-        [downloader, media, publicFiles, tagger, author, ...modules.values()].map(async (each) =>
-          each?.close(),
+        [downloader, media, publicFiles, tagger, describer, author, ...modules.values()].map(
+          async (each) => each?.close(),
         ),
       );
       await services.close();

@@ -8,6 +8,7 @@ import { videoConfigSchema } from '../processing/media/web-video.ts';
 import { businessRulesSchema } from '../processing/rules/business-rules.ts';
 import type { Condition } from '../processing/rules/condition.ts';
 import { taggingConfigSchema } from '../processing/tagging/create-tagger.ts';
+import { chatConfigSchema } from '../processing/tagging/remote/config.ts';
 import { mappingConfigSchema } from '../processing/taxonomy/map-terms.ts';
 import type { Taxonomy } from '../processing/taxonomy/taxonomy.ts';
 import type { ServicesWith } from '../storage/services.ts';
@@ -32,6 +33,7 @@ export function assetsSections(baseFolder: string) {
     businessRules: businessRulesSchema,
     lookup: lookupConfigSchema.optional(),
     tagging: taggingConfigSchema(baseFolder),
+    describe: chatConfigSchema.optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
     access: accessConfigSchema,

@@ -35,7 +35,7 @@ export function addActionCommands(program: Command): void {
       command
         .option(
           '--steps <list>',
-          'of move,enrich,lookup,tag,mapTaxonomy,transcode and custom steps (default: all)',
+          'of move,enrich,lookup,tag,mapTaxonomy,describe,transcode and custom steps (default: all)',
         )
         .option('--wait', 'wait until every asset has its result, as a filter always does');
   }

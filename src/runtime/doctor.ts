@@ -11,6 +11,8 @@ import type { Settings } from '../platform/settings.ts';
 import { temporalAddress } from '../platform/temporal/addresses.ts';
 import { Temporal } from '../platform/temporal/connection.ts';
 import { createTagger } from '../processing/tagging/create-tagger.ts';
+import { Describer } from '../processing/tagging/remote/describer.ts';
+import { blankJpeg } from '../processing/tagging/remote/small-jpeg.ts';
 import { loadTaxonomy } from '../processing/taxonomy/load-taxonomy.ts';
 import { openStore } from '../storage/blobs/open-store.ts';
 import { whyClosed } from '../storage/catalog/closure.ts';
@@ -134,6 +136,17 @@ const CHECKS: Check[] = [
     optional: true,
     remedy: 'Check `tagging`. Until then assets go on untagged, and are tagged when it works.',
     run: tryModel,
+  },
+  {
+    name: 'describe',
+    optional: true,
+    remedy: 'Check `describe`. Until then assets go on without alt text, and get it when it works.',
+    async run(_, { describe }) {
+      if (!describe) return 'no model is configured to write alt text';
+      const describer = new Describer(describe);
+      await describer.describe(await blankJpeg(), { terms: [] }).finally(() => describer.close());
+      return `${describe.model} answered about a blank picture`;
+    },
   },
   {
     name: 'lookup',

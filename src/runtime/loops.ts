@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { WorkerServices } from '../../activities/plumbing/worker-services.ts';
 import { applyDueReleaseDates } from '../assets/life-cycle/due-dates.ts';
 import { announceExpiries } from '../assets/release/expiring.ts';
-import { catchUpOnTags } from '../operations/jobs/catch-up.ts';
+import { catchUp } from '../operations/jobs/catch-up.ts';
 import { isPaused } from '../operations/queue.ts';
 import {
   forgetProcess,
@@ -130,7 +130,11 @@ export function startWorkerLoops(
   // Only the worker knows when its model has become ready.
   const tagging = repeat('Catching up on tags', HEARTBEAT_MS, log, async () => {
     const own = tagger();
-    if (own) await catchUpOnTags(catalog, own);
+    if (own) await catchUp(catalog, 'tag', own);
+  });
+  const describing = repeat('Catching up on alt text', HEARTBEAT_MS, log, async () => {
+    if (services.describer && services.queues().includes('tagging'))
+      await catchUp(catalog, 'describe', services.describer);
   });
 
   // Temporal cannot pause a task queue, or tell of a new one, so each worker has to look.
@@ -142,7 +146,7 @@ export function startWorkerLoops(
     reported = rules.version;
   });
 
-  return { stop: () => stopAll([heartbeat, tagging, pause]) };
+  return { stop: () => stopAll([heartbeat, tagging, describing, pause]) };
 }
 
 /** Temporal's own list of workers keeps dead ones for minutes, and knows nothing of their models and rules. */

@@ -65,6 +65,7 @@ const SEARCHED_ON_VERSION = [
   'derived',
   'ruled',
   'stepOutputs',
+  'described',
 ] as const;
 
 export function effectsOf(before: AssetState, after: Draft): Effects {

@@ -132,4 +132,5 @@ const UNPROCESSED = {
   tagging: null,
   terms: [],
   unmappedTags: [],
+  described: null,
 } satisfies Partial<Version>;

@@ -18,7 +18,7 @@ export const SENT = [
 /** What people have changed. It outlasts new versions. */
 export const EDITED = ['edits', 'tagEdits', 'placement', 'allowedFolders'] as const;
 /** What steps derive from the revision, and not from the file alone. */
-const FINDINGS = ['sidecar', 'lookedUp', 'stepOutputs'] as const;
+const FINDINGS = ['sidecar', 'lookedUp', 'stepOutputs', 'described'] as const;
 const REVIEW = [
   'status',
   'review',

@@ -15,6 +15,7 @@ interface Layered {
     | 'terms'
     | 'tagging'
     | 'stepOutputs'
+    | 'described'
     | LayerColumn
   >;
 }
@@ -48,7 +49,7 @@ function layersOf({ asset, version }: Layered): Record<string, Metadata> {
     .map((layer) => fieldValue(layer, 'licenseEndDate'))
     .findLast((value) => value !== undefined);
   return {
-    model: { altText: tagging?.description ?? null },
+    model: { altText: tagging?.description ?? version.described },
     derived: { ...derived, ...ruled },
     license: licenseEnd ? { expiresAt: licenseEnd } : {},
     ...stated,
@@ -62,6 +63,18 @@ function stepLayersOf({ stepOutputs }: Layered['version']): Record<string, Metad
 /** A version's metadata, merged from all sources. */
 export function metadataOf(record: Layered): Metadata {
   return merge(Object.values(layersOf(record)));
+}
+
+/** Whether another source has given the alt text or removed it, so that `describe` has no say. */
+export function isAltTextStated(record: Layered): boolean {
+  const { model = {}, ...others } = layersOf({
+    ...record,
+    version: { ...record.version, described: null },
+  });
+  return (
+    model.altText !== null ||
+    Object.values(others).some((layer) => fieldValue(layer, 'altText') !== undefined)
+  );
 }
 
 export function sourcesOf(record: Layered): { field: string; value: Json; source: string }[] {

@@ -8,14 +8,14 @@ import type { Filter } from './filter.ts';
 
 type AssetIds = SelectQueryBuilder<Tables, never, { assetId: string }>;
 
-/** Assets whose tagging was deferred. Rejected and stopped ones are left out until they resume. */
-export function untaggedAssets(db: Db, onlyId?: string): AssetIds {
+/** Assets for which that step was deferred. Rejected and stopped ones are left out until they resume. */
+export function deferredAssets(db: Db, step: 'tag' | 'describe', onlyId?: string): AssetIds {
   return db
     .selectFrom('steps')
     .crossJoin('assets as owner')
     .select('steps.assetId')
     .where(isAsset('steps.assetId', onlyId))
-    .where('steps.name', '=', sql.lit('tag'))
+    .where('steps.name', '=', sql.lit(step))
     .where('steps.deferred', '=', sql.lit(1))
     .whereRef('owner.id', '=', 'steps.assetId')
     .whereRef('owner.arrival', '=', 'steps.arrival')

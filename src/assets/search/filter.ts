@@ -57,6 +57,7 @@ export const filterSchema = z.strictObject({
   ),
   duplicates: flag.describe('Copies of an earlier asset: with its bytes, or with its picture'),
   untagged: flag.describe('Assets that went on without the tagging model, and wait for it'),
+  undescribed: flag.describe('Assets that went on without the describing model, and wait for it'),
   live: flag.describe('Matches assets as they were last approved, in place of their newest state'),
   stage: shortText(50).optional().describe('Assets that wait at this stage of approval'),
   waitsForMe: flag.describe(

@@ -6,7 +6,7 @@ import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
 import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
 import { waitingVersion, assetsWithSamePicture, expiringAssets } from './by-review.ts';
-import { failedAssets, untaggedAssets } from './by-step.ts';
+import { deferredAssets, failedAssets } from './by-step.ts';
 import { tokensAsked, type Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
 
@@ -20,6 +20,7 @@ const ABOUT_HISTORY = [
   'mine',
   'duplicates',
   'untagged',
+  'undescribed',
   'stage',
   'waitsForMe',
   'samePictureAs',
@@ -133,7 +134,10 @@ export function fullAccessScope(
     query = query.where('assets.id', 'in', failedAssets(source.db, filter, onlyId));
   if (filter.duplicates)
     query = query.where('assets.id', 'in', duplicateIds(source.db, caller, onlyId));
-  if (filter.untagged) query = query.where('assets.id', 'in', untaggedAssets(source.db, onlyId));
+  if (filter.untagged)
+    query = query.where('assets.id', 'in', deferredAssets(source.db, 'tag', onlyId));
+  if (filter.undescribed)
+    query = query.where('assets.id', 'in', deferredAssets(source.db, 'describe', onlyId));
   if (filter.stage ?? filter.waitsForMe) {
     query = query
       .where('assets.status', '=', 'awaiting_approval')

@@ -21,7 +21,15 @@ export type Queue = (typeof QUEUES)[number];
 
 /** Each name in `--queues` selects the task queue of that name. Some also select one of these. */
 type TaskQueue =
-  Queue | 'moving' | 'videos' | `step-${string}` | 'lookups' | 'jobs' | 'watching' | 'removing';
+  | Queue
+  | 'moving'
+  | 'videos'
+  | `step-${string}`
+  | 'lookups'
+  | 'describing'
+  | 'jobs'
+  | 'watching'
+  | 'removing';
 
 export function taskQueueOf(config: { queuePrefix: string }, queue: TaskQueue): string {
   return `${config.queuePrefix}-${queue}`;
@@ -35,6 +43,7 @@ export const QUEUE_OF_STEP: Record<StepName, TaskQueue> = {
   lookup: 'lookups',
   tag: 'tagging',
   mapTaxonomy: 'workflows',
+  describe: 'describing',
   transcode: 'videos',
   approve: 'workflows',
 };
@@ -45,8 +54,13 @@ export function queuesOf({ customSteps }: { customSteps: CustomSteps }): string[
 }
 
 /** The steps that every version has once it has its bytes. A video gets `transcode` when it is filed. */
-export function stepsFor(config: { lookup?: object; customSteps: CustomSteps }): string[] {
-  const absent = ['fetch', 'transcode', ...(config.lookup ? [] : ['lookup'])];
+export function stepsFor(config: {
+  lookup?: object;
+  describe?: object;
+  customSteps: CustomSteps;
+}): string[] {
+  const unconfigured = (['lookup', 'describe'] as const).filter((name) => !config[name]);
+  const absent = ['fetch', 'transcode', ...unconfigured];
   return [...STEP_NAMES.filter((name) => !absent.includes(name)), ...config.customSteps.keys()];
 }
 
@@ -84,12 +98,16 @@ export interface StepOptions {
   priority: 'high' | 'normal' | 'low';
 }
 
-function stepOptions(timeout: string, parallelism: number): z.ZodPrefault<z.ZodType<StepOptions>> {
+function stepOptions(
+  timeout: string,
+  parallelism: number,
+  { retries = 5, unreachableFor = '1h' } = {},
+): z.ZodPrefault<z.ZodType<StepOptions>> {
   return z
     .strictObject({
-      retries: z.int().min(0).default(5),
+      retries: z.int().min(0).default(retries),
       delay: duration.prefault('2s'),
-      unreachableFor: duration.prefault('1h'),
+      unreachableFor: duration.prefault(unreachableFor),
       timeout: duration.prefault(timeout),
       parallelism: z.int().min(1).default(parallelism),
       priority: z.enum(['high', 'normal', 'low']).default('normal'),
@@ -106,6 +124,8 @@ export const stepsConfigSchema = z
     lookup: stepOptions('5m', 4),
     tag: stepOptions('15m', 8),
     mapTaxonomy: stepOptions('5m', 8),
+    // An asset goes on without alt text, so it does not wait long for any.
+    describe: stepOptions('15m', 4, { retries: 2, unreachableFor: '10s' }),
     transcode: stepOptions('6h', 1),
     approve: stepOptions('5m', 8),
     // Publishing has no `parallelism` here, because each target sets its own.

@@ -12,6 +12,7 @@ const STEP_LABELS: Record<string, string> = {
   lookup: 'Look up',
   tag: 'Tag',
   mapTaxonomy: 'Classify',
+  describe: 'Describe',
   transcode: 'Convert video',
   approve: 'Review',
   publish: 'Publish',

@@ -91,7 +91,7 @@ export function requireComplete(
   checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);
 
   const known = stepOrder(config.customSteps).filter(
-    (name) => !['fetch', 'approve', 'publish'].includes(name),
+    (name) => !['fetch', 'approve', 'publish', !config.describe && 'describe'].includes(name),
   );
   const unknown = steps.find((name) => !known.includes(name));
   if (unknown !== undefined)

@@ -92,7 +92,11 @@ function builtInPollersOf(queue: Queue, config: Config): Poller[] {
       return [];
     case 'tagging': {
       const rate = 'perSecond' in config.tagging ? config.tagging.perSecond : undefined;
-      return [{ ...forStep('tag'), maxTaskQueueActivitiesPerSecond: rate }];
+      return [
+        { ...forStep('tag'), maxTaskQueueActivitiesPerSecond: rate },
+        // Also with no `describe` setting, or assets that were given the step would wait for ever.
+        { ...forStep('describe'), maxTaskQueueActivitiesPerSecond: config.describe?.perSecond },
+      ];
     }
     case 'publishing':
       return [...config.publish].flatMap(([target, { perSecond, parallelism }]) => [

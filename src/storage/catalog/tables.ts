@@ -194,6 +194,8 @@ interface VersionsTable extends VersionKey {
   tagging: { model: string; sha256: string; recipe: string; description?: string } | null;
   terms: string[];
   unmappedTags: string[];
+  /** The alt text that the `describe` step wrote. */
+  described: string | null;
 }
 
 /** What a custom step returned, apart from its renditions and warnings. */

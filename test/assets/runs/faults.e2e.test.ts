@@ -5,6 +5,7 @@ import { startFileServer } from '../../support/file-server.ts';
 import { recordHistory } from '../../support/histories.ts';
 import { activitiesOf, Instance, stepOf } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
+import { chat, chatError, startVisionService } from '../../support/vision-service.ts';
 
 const millrace = new Instance();
 const { taxonomy, tagging } = colourTagging();
@@ -16,6 +17,8 @@ const files = await startFileServer((request, response) => {
   if (status !== 'hang') response.writeHead(status).end(photo);
 });
 
+const describer = await startVisionService([chat('Something green.')]);
+
 function announce(name, statuses) {
   script.set(`/${name}.jpg`, statuses);
   return millrace.announce({ url: `${files.url}/${name}.jpg` });
@@ -26,12 +29,17 @@ beforeAll(() =>
     config: {
       taxonomy,
       tagging: { model: `${tagging.model}-later`, retryAfter: '100ms' },
-      steps: { fetch: { retries: 1, delay: '10ms' }, move: { retries: 0 } },
+      describe: { url: describer.url, model: 'seer', retryAfter: '100ms' },
+      steps: {
+        fetch: { retries: 1, delay: '10ms' },
+        move: { retries: 0 },
+        describe: { delay: '10ms', unreachableFor: '100ms' },
+      },
       sweepEvery: '1s',
     },
   }),
 );
-afterAll(() => files.close());
+afterAll(() => Promise.all([files.close(), describer.close()]));
 
 test('each class of error gets its own budget', async () => {
   const [passing, persistent, outage, permanent] = await Promise.all([
@@ -115,4 +123,19 @@ test('without its model an asset goes on, and is tagged when the model arrives',
   );
   expect(asset).toMatchObject({ status: 'approved', terms: ['Colours > Green'], warnings: [] });
   expect(asset.decisions).toHaveLength(1);
+});
+
+test('while the describing model is down an asset goes on, and gets alt text later', async () => {
+  describer.answerWith(chatError(503, 'Down'));
+  const sent = await millrace.announce({
+    url: `${files.url}/lawn.jpg`,
+    metadata: { title: 'Lawn' },
+  });
+  const waiting = await millrace.when(sent, 'awaiting_approval');
+  expect(waiting.warnings).toContainEqual(expect.stringMatching(/No alt text yet/));
+  expect((await millrace.cli(['doctor'])).stdout).toMatch(/warn +describe .*503/);
+
+  describer.answerWith(chat('A lawn.'));
+  const asset = await millrace.when(sent, (it) => stepOf(it, 'describe').state === 'done');
+  expect(asset.metadata.altText).toBe('A lawn.');
 });

@@ -1,11 +1,10 @@
 import { execFile } from 'node:child_process';
-import { json } from 'node:stream/consumers';
 import { inspect, promisify } from 'node:util';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { PermanentError, UnreachableError } from '../../../src/platform/errors.ts';
 import { ModelUnavailableError } from '../../../src/processing/tagging/tagger.ts';
-import { startFileServer } from '../../support/file-server.ts';
+import { chat, chatError, startVisionService } from '../../support/vision-service.ts';
 import { picture } from '../../support/pictures.ts';
 import { openTagger, plain, taxonomyOf } from './taggers.ts';
 
@@ -22,10 +21,6 @@ delete process.env.AWS_PROFILE;
 const BOATS = taxonomyOf('Boats > Kayak', 'Paddle');
 const PHOTO = await picture({ width: 200, height: 100 });
 
-const chat = (content, more = {}) => ({
-  body: { choices: [{ finish_reason: 'stop', message: { content, ...more } }] },
-});
-const chatError = (status, message, code) => ({ status, body: { error: { message, code } } });
 const awsError = (name, status = 400) => ({ status, body: { __type: name, Message: SECRET } });
 
 const OPENAI = {
@@ -57,15 +52,10 @@ const REKOGNITION = {
 const servers = [];
 afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
 
-/** A tagger whose service gives these answers in turn, and then the last again. Null is silence. */
+/** A tagger whose service gives these answers. */
 async function serve(service, answers, settings = {}, taxonomy = BOATS) {
-  const requests = [];
-  const server = await startFileServer(async (request, response) => {
-    requests.push({ url: request.url, headers: request.headers, body: await json(request) });
-    const answer = answers[Math.min(requests.length, answers.length) - 1];
-    if (!answer) return;
-    response.writeHead(answer.status ?? 200, answer.headers).end(JSON.stringify(answer.body));
-  });
+  const server = await startVisionService(answers);
+  const { requests } = server;
   servers.push(server);
   const { tagger } = openTagger({ ...service.settings(server.url), ...settings }, taxonomy);
   return { tagger, requests, server };

@@ -47,8 +47,9 @@ export function reprocess(draft: Draft, { steps: named }: { steps?: readonly str
   if (names.has('move')) names.add('enrich');
   if (rejectionsOf(newest).some(({ step }) => names.has(step)))
     for (const name of skippedCustomSteps(newest)) names.add(name);
-  // There may be a preview to tag now, where there was none.
-  if (names.has('enrich') && stepOf(newest, 'tag')?.state === 'skipped') names.add('tag');
+  // There may be a preview to show to a model now, where there was none.
+  for (const name of ['tag', 'describe'])
+    if (names.has('enrich') && stepOf(newest, name)?.state === 'skipped') names.add(name);
   addSteps(newest, chosen);
   note(draft, 'reprocessed', { step: [...names] });
   // A review that still stands keeps its times.

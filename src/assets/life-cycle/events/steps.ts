@@ -34,6 +34,7 @@ export interface StepResult {
       | 'fingerprintSeq'
       | 'pictureSince'
       | 'lookedUp'
+      | 'described'
       | 'tags'
       | 'tagging'
     >
@@ -75,8 +76,9 @@ export function finishStep(
   const [inputs, before] = [inputsOf(draft), { ...version }];
   Object.assign(version, result.found);
   if (name === 'move') file(draft, record, result.extensions);
-  if (name === 'enrich') describe(draft, record, result);
+  if (name === 'enrich') enrich(draft, record, result);
   if (name === 'mapTaxonomy') remapTerms(draft);
+  if (before.described !== version.described) applyRules(draft);
   if (!isBuiltIn(name) && skipped !== 'for-now') setOutput(record, name, result.output);
 
   if (name === 'lookup' || (!isBuiltIn(name) && before.stepOutputs !== version.stepOutputs)) {
@@ -102,7 +104,7 @@ function file(draft: Draft, record: VersionRecord, extensions: string[] | undefi
   if (needsTranscoding(draft.config, record.version.type)) addSteps(record, ['transcode']);
 }
 
-function describe(
+function enrich(
   draft: Draft,
   record: VersionRecord,
   { restored = {}, skipsTagging }: StepResult,

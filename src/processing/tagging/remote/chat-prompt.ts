@@ -19,22 +19,17 @@ const LONGEST_DESCRIPTION = 1000;
  */
 const NAMED = 1;
 
-export const RESPONSE_FORMAT = {
-  type: 'json_schema',
-  json_schema: {
-    name: 'image_tags',
-    strict: true,
-    schema: {
-      type: 'object',
-      additionalProperties: false,
-      required: ['description', 'tags'],
-      properties: {
-        description: { type: 'string' },
-        tags: { type: 'array', items: { type: 'string' } },
-      },
-    },
-  },
-};
+export const RESPONSE_FORMAT = jsonReplyWith('image_tags', {
+  description: { type: 'string' },
+  tags: { type: 'array', items: { type: 'string' } },
+});
+
+/** A request's `response_format`, for an object with just these properties. */
+export function jsonReplyWith(name: string, properties: Record<string, object>): object {
+  const required = Object.keys(properties);
+  const schema = { type: 'object', additionalProperties: false, required, properties };
+  return { type: 'json_schema', json_schema: { name, strict: true, schema } };
+}
 
 const replySchema = z.object({ description: z.string().nullish(), tags: z.array(z.string()) });
 
@@ -64,16 +59,22 @@ export function readReply(reply: string, taxonomy: Taxonomy, maxTags: number): T
     const named = term ? { label: term.name, term: term.path } : { label: text };
     tags.set(foldWording(text), { ...named, confidence: NAMED, source: 'model' });
   }
-  const description = [...oneLine(parsed.data.description ?? '')].slice(0, LONGEST_DESCRIPTION);
-  return {
-    tags: [...tags.values()].slice(0, maxTags),
-    ...(description.length > 0 && { description: description.join('') }),
-  };
+  const description = descriptionFrom(parsed.data.description ?? '');
+  return { tags: [...tags.values()].slice(0, maxTags), ...(description && { description }) };
 }
 
-/** Where a server does not enforce the schema, models think aloud or add a Markdown fence. */
-function jsonIn(reply: string): unknown {
-  const answer = reply.split('</think>').at(-1) ?? '';
+export function descriptionFrom(text: string): string | undefined {
+  return [...oneLine(text)].slice(0, LONGEST_DESCRIPTION).join('') || undefined;
+}
+
+/** Some models think aloud before they answer. */
+export function answerIn(reply: string): string {
+  return reply.split('</think>').at(-1) ?? '';
+}
+
+/** Where a server does not enforce the schema, models add words or a Markdown fence. */
+export function jsonIn(reply: string): unknown {
+  const answer = answerIn(reply);
   try {
     return JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1));
   } catch {

@@ -1,4 +1,5 @@
 import type { Engine } from '../../catalog.ts';
+import { descriptions } from './descriptions.ts';
 import { exactSearch } from './exact-search.ts';
 import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
@@ -17,6 +18,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...folders(engine),
     ...rules(),
     ...exactSearch(),
+    ...descriptions(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

@@ -1,0 +1,3 @@
+export function descriptions(): string[] {
+  return [`alter table versions add column described text`];
+}

@@ -67,12 +67,16 @@ export async function countUpTo(
  */
 export function narrowedTo(scopes: SearchScope[], seqs: number[]): SearchScope[] {
   if (seqs.length === 0) return [];
-  // Numbers reach SQLite as floats, and its text index ignores a test for equality with a float.
-  const wanted = seqs.length === 1 ? [sql<number>`cast(${seqs[0]} as bigint)`] : seqs;
+  const wanted = seqs.length === 1 ? seqs.map(asInteger) : seqs;
   return scopes.map((scope) => {
     const column = scope.hasPrefix || seqs.length > MOST_LOOKED_UP ? 'assets.seq' : scope.order;
     return { ...scope, query: scope.query.where(column, 'in', wanted) };
   });
+}
+
+/** Numbers reach SQLite as floats, and its text index ignores a test for equality with a float. */
+export function asInteger(seq: number): Expression<number> {
+  return sql`cast(${seq} as bigint)`;
 }
 
 /** The scopes that together cover every match that the caller may see. They do not overlap. */

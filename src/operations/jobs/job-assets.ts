@@ -1,6 +1,7 @@
 import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
 import { ADMIN, type Caller } from '../../assets/access/caller.ts';
 import {
+  asInteger,
   fullAccessScope,
   scopesFor,
   type SearchScope,
@@ -149,6 +150,6 @@ export async function isStillFound(
   if (updatedAt === found.updatedAt && !(failedStep ?? cause ?? duplicates ?? collection))
     return true;
   for (const { query, order } of partsOf(tx, request, tx.caller, found.id))
-    if (await query.where(order, '=', found.position).executeTakeFirst()) return true;
+    if (await query.where(order, '=', asInteger(found.position)).executeTakeFirst()) return true;
   return false;
 }

@@ -1,33 +1,15 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Database from 'better-sqlite3';
-import type { Job } from '../src/operations/jobs/jobs.ts';
-import type { ImportView } from '../src/sources/feeds/describe-import.ts';
+import { copyAssets, runImport, runJob } from './bulk-work.ts';
 import { percentile, rounded, timed } from './figures.ts';
-import { Stack, until } from './stack.ts';
+import { Stack } from './stack.ts';
 import { smallImage, Vendor } from './vendor.ts';
 
 export interface ChangesOptions {
   records: number;
   growTo?: number;
 }
-
-/** The tables that hold an asset, each with what a copy has in place of the original's values. */
-const COPIED: Record<string, Record<string, string>> = {
-  assets: {
-    seq: 'null',
-    id: "id || '-' || :copy",
-    external_id: 'cast(external_id + :offset as text)',
-    path: "'/shop/' || (external_id + :offset) || '.png'",
-  },
-  versions: {},
-  steps: {},
-  revisions: {},
-  snapshots: {
-    path: "(select path from assets where id = asset_id || '-' || :copy)",
-  },
-};
 
 export async function benchChanges({ records, growTo = records }: ChangesOptions): Promise<void> {
   const vendor = await Vendor.start(smallImage);
@@ -73,28 +55,6 @@ export async function benchChanges({ records, growTo = records }: ChangesOptions
   }
 }
 
-/** Confirms the import if it is held, as one that retitles everything is. */
-async function runImport({ api }: Stack, count: number): Promise<string> {
-  const { id } = await api.call<ImportView>('POST', '/feeds/vendor/imports');
-  const { counts } = await until(async () => {
-    const run = await api.call<ImportView>('GET', `/imports/${id}`);
-    if (run.state === 'held') await api.call('POST', `/imports/${id}/confirm`);
-    return run.state !== 'running' && run.state !== 'held' && run;
-  });
-  if (counts.created + counts.updated !== count)
-    throw new Error(`Not every record was applied: ${JSON.stringify(counts)}`);
-  return id;
-}
-
-async function runJob({ api }: Stack, route: string, json: object, count: number): Promise<void> {
-  const { id } = await api.call<Job>('POST', route, { json });
-  const job = await until(async () => {
-    const current = await api.call<Job>('GET', `/jobs/${id}`);
-    return current.state !== 'running' && current;
-  });
-  if (job.changed !== count) throw new Error(`Not every asset changed: ${JSON.stringify(job)}`);
-}
-
 /** Times the work. Meanwhile it uploads a file and puts it on hold, every two seconds. */
 async function timedWithOthers(
   stack: Stack,
@@ -110,25 +70,4 @@ async function timedWithOthers(
   }
   const slowest = { slowestUploadMs: percentile(uploads, 1), slowestHoldMs: percentile(holds, 1) };
   return [(await working)[0], slowest];
-}
-
-/** Copies the feed's assets in SQL, because importing a hundred thousand takes hours. */
-function copyAssets(stack: Stack, records: number, count: number): void {
-  const catalog = new Database(path.join(stack.folder, 'catalog.db'));
-  catalog.exec("create temp table originals as select id from assets where space = 'vendor'");
-  const inserts = Object.entries(COPIED).map(([table, changed]) => {
-    const columns = (catalog.pragma(`table_info(${table})`) as { name: string }[]).map(
-      ({ name }) => name,
-    );
-    const values = { asset_id: "asset_id || '-' || :copy", ...changed } as Record<string, string>;
-    return catalog.prepare(`insert into ${table} select ${columns.map((name) => values[name] ?? `"${name}"`).join()}
-      from ${table} where ${table === 'assets' ? 'id' : 'asset_id'} in (select id from originals)`);
-  });
-  for (let offset = records; offset < count; offset += records)
-    catalog
-      .transaction(() => {
-        for (const insert of inserts) insert.run({ copy: String(offset), offset: BigInt(offset) });
-      })
-      .immediate();
-  catalog.close();
 }

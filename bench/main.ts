@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { DEFAULT_MODEL } from '../src/processing/tagging/local/siglip/releases.ts';
 import type { ChangesOptions } from './changes.ts';
+import type { RescoringOptions } from './rescoring.ts';
 import type { SearchOptions } from './search.ts';
 import type { TaggingOptions } from './tagging.ts';
 import type { ThroughputOptions } from './throughput/main.ts';
@@ -67,17 +68,22 @@ program
     'the first page of a browse, a search, a filter and a search by picture, at 10,000 and 1,000,000 assets',
   )
   .option('--database <url>', 'an empty, throwaway Postgres database to fill, in place of SQLite')
-  .option(
-    '--index <folder>',
-    'keep the picture index there, so that a second run need not build it',
-  )
   .option('--size <count>', 'how many assets, in place of a million', Number, 1_000_000)
-  .option(
-    '--only <part>',
-    '"words" leaves out search by picture, whose index takes minutes to build',
-  )
+  .option('--only <part>', '"words" leaves out search by picture')
   .action(async (options: SearchOptions) => {
     await (await import('./search.ts')).benchSearch(options);
+  });
+
+program
+  .command('rescoring')
+  .description(
+    'scoring stored embeddings again against tagging, a plan, and fitting many taught terms',
+  )
+  .requiredOption('--photos <folder>', 'at least as many JPEG files, at any depth')
+  .option('--assets <count>', 'how many are tagged', Number, 200)
+  .option('--grow-to <count>', 'then copy them in SQL, up to this many', Number)
+  .action(async (options: RescoringOptions) => {
+    await (await import('./rescoring.ts')).benchRescoring(options);
   });
 
 program
@@ -108,7 +114,7 @@ program
     process.env.MILLRACE_SAMPLES,
   )
   .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)
-  .option('--only <part>', 'accuracy or scale')
+  .option('--only <part>', 'accuracy, teaching or scale')
   .action(async (options: TaggingOptions) => {
     await (await import('./tagging.ts')).benchTagging(options);
   });

@@ -1,8 +1,9 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import { execFile, fork, type ChildProcess } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { Webhook } from 'standardwebhooks';
@@ -81,6 +82,12 @@ export class Stack {
     });
     this.#children.push(child);
     return child;
+  }
+
+  /** Runs a command to its end, and gives the JSON that it prints. */
+  async command<Result>(...args: string[]): Promise<Result> {
+    const run = promisify(execFile)(process.execPath, [this.#program, ...args], { env: this.#env });
+    return JSON.parse((await run).stdout) as Result;
   }
 
   restartServer(): ChildProcess {

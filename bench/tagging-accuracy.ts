@@ -29,6 +29,7 @@ interface Photo {
 }
 
 interface Tagged extends Photo, Tagging {
+  embedding: Float32Array;
   terms: string[];
 }
 
@@ -80,13 +81,14 @@ async function tagAll(photos: Photo[], model: string, taxonomy: Taxonomy): Promi
   const tagged: Tagged[] = [];
   try {
     for (const photo of photos) {
-      const tagging = await tagger.tag(await previewOf(photo.file));
+      const embedding = await tagger.embed(await previewOf(photo.file));
+      const tagging = { tags: (await tagger.scorer())(embedding, { lessons: new Map() }) };
       const { terms } = mapTerms(
         taxonomy,
         { ...tagging, metadata: {} },
         mappingConfigSchema.parse({}),
       );
-      tagged.push({ ...photo, ...tagging, terms });
+      tagged.push({ ...photo, ...tagging, embedding, terms });
     }
   } finally {
     await tagger.close();
@@ -104,7 +106,7 @@ async function measureSearch(photos: Tagged[], model: string): Promise<Share> {
       const ranked = photos
         .map(({ objects, embedding }) => ({
           isRight: objects.includes(name),
-          similarity: dot(vector, Float32Array.from(embedding ?? [])),
+          similarity: dot(vector, embedding),
         }))
         .sort((one, other) => other.similarity - one.similarity);
       const first = ranked.slice(0, 3).filter(({ similarity }) => similarity >= weak);

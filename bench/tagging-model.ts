@@ -13,7 +13,7 @@ function configFor(model: string): LocalConfig {
 }
 
 export function openModel(model: string, taxonomy: Taxonomy): LocalTagger {
-  return new LocalTagger(configFor(model), taxonomy, log);
+  return new LocalTagger(configFor(model), { taxonomy, mapping: { oneOf: [] } }, log);
 }
 
 export function openQueryModel(model: string): QueryModel {

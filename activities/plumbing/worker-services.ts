@@ -17,6 +17,7 @@ import { createDownloader, type Downloader } from '../../src/processing/fetching
 import { createMediaReader, type MediaReader } from '../../src/processing/media/media-reader.ts';
 import { ModuleRunner, whyModuleFails } from '../../src/processing/steps/module-runner.ts';
 import { createTagger } from '../../src/processing/tagging/create-tagger.ts';
+import { Describer } from '../../src/processing/tagging/remote/describer.ts';
 import type { Tagger } from '../../src/processing/tagging/tagger.ts';
 
 /** The shared services plus those that only steps need. Child processes start on first use. */
@@ -25,6 +26,7 @@ export interface WorkerServices extends Services {
   media: MediaReader;
   tagger: Tagger | undefined;
   learner: Learner;
+  describer: Describer | undefined;
   author: Author | undefined;
   publicFiles: PublicFiles;
   targets: Map<string, Target>;
@@ -50,6 +52,7 @@ export async function openWorkerServices<Shared extends Services>(
     media: createMediaReader(config.media),
     tagger: createTagger(config.tagging, config, log),
     learner: new Learner(services),
+    describer: config.describe && new Describer(config.describe),
     author: config.aem && new Author(config.aem, config.fetch),
     publicFiles: new PublicFiles(services),
     targets: new Map(),
@@ -68,12 +71,9 @@ export async function openWorkerServices<Shared extends Services>(
       await replaced?.close();
     }),
     async close(): Promise<void> {
-      const { downloader, media, publicFiles, tagger, learner, author, modules } = worker;
-      await Promise.all(
-        [downloader, media, publicFiles, tagger, learner, author, ...modules.values()].map(
-          async (each) => each?.close(),
-        ),
-      );
+      const { downloader, media, publicFiles, tagger, learner, describer, author } = worker;
+      const opened = [downloader, media, publicFiles, tagger, learner, describer, author];
+      await Promise.all([...opened, ...worker.modules.values()].map(async (each) => each?.close()));
       await services.close();
     },
   };

@@ -5,7 +5,10 @@ import { ExifTool } from 'exiftool-vendored';
 import sharp, { type Sharp } from 'sharp';
 import { cacheFolder } from '../../src/platform/installation.ts';
 import { colorsOf } from '../../src/processing/media/decoding/colors.ts';
-import { loadModel } from '../../src/processing/tagging/local/load-model.ts';
+import { openModel } from '../../src/processing/tagging/local/open-model.ts';
+import { nameScorer } from '../../src/processing/tagging/scoring/by-name.ts';
+import { chooseTags } from '../../src/processing/tagging/scoring/choose-tags.ts';
+import type { Tag } from '../../src/processing/tagging/tagger.ts';
 import { loadTaxonomy } from '../../src/processing/taxonomy/load-taxonomy.ts';
 import { mapTerms } from '../../src/processing/taxonomy/map-terms.ts';
 
@@ -24,9 +27,16 @@ const { port, model, concurrency, threads } = JSON.parse(process.argv[2] ?? '') 
 };
 const exifTool = new ExifTool({ maxProcs: concurrency });
 const taxonomy = await loadTaxonomy(undefined);
-const options = { threads, terms: taxonomy.terms, maxTags: 10, minConfidence: 0.35 };
 const places = { hub: process.env.HF_ENDPOINT, cache: cacheFolder('models') };
-const tagger = model && (await loadModel({ model, ...options, ...places }, () => {}));
+const mapping = { threshold: 0.5, fields: [], oneOf: [] };
+const network = model ? await openModel({ model, threads, ...places }, () => {}) : undefined;
+const names = network && (await nameScorer({ taxonomy, mapping }, network));
+
+async function tagsOf(preview: Buffer): Promise<Tag[]> {
+  if (!network || !names) return [];
+  const limits = { maxTags: 10, minConfidence: 0.35 };
+  return chooseTags(names, await network.embedPicture(preview), { lessons: new Map() }, limits);
+}
 
 async function ingest({ data: { file } }: Job<{ file: string }>): Promise<object> {
   process.send?.('hash');
@@ -47,9 +57,9 @@ async function ingest({ data: { file } }: Job<{ file: string }>): Promise<object
   const colors = colorsOf({ data, ...info, channels: 3 });
 
   process.send?.('tag');
-  const tags = tagger ? (await tagger.tag(preview)).tags : [];
+  const tags = await tagsOf(preview);
   const metadata = { title: embedded.Title ?? '', keywords: [embedded.Keywords ?? []].flat() };
-  const { terms } = mapTerms(taxonomy, { tags, metadata }, { threshold: 0.5, fields: [] });
+  const { terms } = mapTerms(taxonomy, { tags, metadata }, mapping);
   return { status: 'awaiting_approval', sha256, metadata, colors, tags, terms };
 }
 

@@ -35,10 +35,25 @@ export function addActionCommands(program: Command): void {
       command
         .option(
           '--steps <list>',
-          'of move,enrich,lookup,tag,mapTaxonomy,transcode and custom steps (default: all)',
+          'of move,enrich,lookup,tag,mapTaxonomy,describe,transcode and custom steps (default: all)',
         )
         .option('--wait', 'wait until every asset has its result, as a filter always does');
   }
+
+  withAssets(
+    program.command('teach').argument('<term>', 'its full path, or a name that only it has'),
+  )
+    .description(
+      'mark assets as examples of a term, so that the model gives it to others like them',
+    )
+    .option('--not', 'mark them as counter-examples')
+    .action((term: string, ids: string[], { not, ...options }: Options & { not?: true }) =>
+      onAssets(ids, options, { action: 'teach', term, is: !not }, (api, id) =>
+        api.call('PUT', `/terms/${encodeURIComponent(term)}/examples/${encodeURIComponent(id)}`, {
+          json: { is: !not },
+        }),
+      ),
+    );
 
   withAssets(program.command('move'))
     .description('move assets to a folder; they keep their names and approvals')

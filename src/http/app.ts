@@ -1,6 +1,7 @@
 import type { FastifyPluginCallbackZod } from 'fastify-type-provider-zod';
 import type { Caller, Role } from '../assets/access/caller.ts';
 import type { PictureSearch } from '../assets/search/pictures/picture-search.ts';
+import type { Learner } from '../assets/teaching/learner.ts';
 import { PublicFiles } from '../outlets/public-files.ts';
 import type { Secrets } from '../platform/secrets.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
@@ -11,6 +12,7 @@ export interface ServerContext extends Services {
   secrets: Secrets;
   temporal: Temporal;
   pictures: PictureSearch;
+  learner: Learner;
   publicFiles: PublicFiles;
 }
 

@@ -33,6 +33,7 @@ import { sharePageRoutes } from './routes/share-pages.ts';
 import { shareRoutes } from './routes/shares.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { stepCallRoutes } from './routes/step-calls.ts';
+import { termRoutes } from './routes/terms.ts';
 import { uploadRoutes } from './routes/uploads.ts';
 import { userRoutes } from './routes/users.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
@@ -43,6 +44,7 @@ const API_ROUTES = [
   assetFileRoutes,
   assetActionRoutes,
   jobRoutes,
+  termRoutes,
   folderRoutes,
   importRoutes,
   operationRoutes,

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { PictureSearch } from '../assets/search/pictures/picture-search.ts';
+import { Learner } from '../assets/teaching/learner.ts';
 import { PublicFiles } from '../outlets/public-files.ts';
 import { requireFreePort } from '../platform/ports.ts';
 import { obtainSecrets, type Secrets } from '../platform/secrets.ts';
@@ -27,9 +28,11 @@ export async function startServer(services: Services): Promise<RunningServer> {
   const temporal = new Temporal(settings);
   const loops = await startServerLoops(services, temporal);
   const pictures = new PictureSearch(services);
+  const learner = new Learner(services);
   const publicFiles = new PublicFiles(services);
-  const app = await createServer({ ...services, secrets, temporal, pictures, publicFiles }, () =>
-    loops.wake(),
+  const app = await createServer(
+    { ...services, secrets, temporal, pictures, learner, publicFiles },
+    () => loops.wake(),
   );
   await app.listen({ host, port });
   const url = localUrl(settings);
@@ -43,7 +46,7 @@ export async function startServer(services: Services): Promise<RunningServer> {
       await app.close();
       clearTimeout(impatience);
       await loops.stop();
-      await Promise.all([temporal.close(), pictures.close(), publicFiles.close()]);
+      await Promise.all([temporal.close(), pictures.close(), learner.close(), publicFiles.close()]);
     },
   };
 }

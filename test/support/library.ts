@@ -22,6 +22,7 @@ const { PermanentError } = load('../../dist/src/platform/errors.js');
 const { ProcessPool } = load('../../dist/src/platform/isolation/process-pool.js');
 const { readSettings } = load('../../dist/src/platform/settings.js');
 const { applyRules } = load('../../dist/src/operations/jobs/apply-rules.js');
+const { catchUpOnExamples } = load('../../dist/src/operations/jobs/catch-up.js');
 const { planRules } = load('../../dist/src/operations/rules/plan.js');
 const { readOwnFile } = load('../../dist/src/runtime/config/own-file.js');
 const { openServices } = load('../../dist/src/runtime/services.js');
@@ -97,6 +98,12 @@ export class Library {
     const plan = earlierPlan ?? (await planRules(this.services, file));
     const catalog = this.services.catalog.as('admin');
     return { plan, ...(await applyRules({ ...this.services, catalog }, file, plan)) };
+  }
+
+  async catchUpOnExamples() {
+    const { catalog, tagger } = this.services;
+    await catchUpOnExamples(catalog, (await tagger.ready()).recipe);
+    await this.settle();
   }
 
   async close() {

@@ -57,6 +57,9 @@ export const filterSchema = z.strictObject({
   ),
   duplicates: flag.describe('Copies of an earlier asset: with its bytes, or with its picture'),
   untagged: flag.describe('Assets that went on without the tagging model, and wait for it'),
+  undescribed: flag.describe('Assets that went on without the describing model, and wait for it'),
+  exampleOf: shortText(2000).optional().describe('Examples of the term with this full path'),
+  counterExampleOf: shortText(2000).optional().describe('Its counter-examples'),
   live: flag.describe('Matches assets as they were last approved, in place of their newest state'),
   stage: shortText(50).optional().describe('Assets that wait at this stage of approval'),
   waitsForMe: flag.describe(
@@ -77,6 +80,8 @@ export type Filter = z.output<typeof filterSchema> & {
   /** Leaves out the caller's uploads, which they may not approve. */
   exceptOwn?: boolean;
   withDeleted?: boolean;
+  /** Examples and counter-examples of any term. */
+  isTaught?: boolean;
 };
 
 interface FilterSettings {

@@ -6,7 +6,7 @@ import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
 import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
 import { waitingVersion, assetsWithSamePicture, expiringAssets } from './by-review.ts';
-import { failedAssets, untaggedAssets } from './by-step.ts';
+import { deferredAssets, failedAssets } from './by-step.ts';
 import { tokensAsked, type Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
 
@@ -20,6 +20,9 @@ const ABOUT_HISTORY = [
   'mine',
   'duplicates',
   'untagged',
+  'undescribed',
+  'exampleOf',
+  'counterExampleOf',
   'stage',
   'waitsForMe',
   'samePictureAs',
@@ -66,10 +69,16 @@ export async function countUpTo(
  */
 export function narrowedTo(scopes: SearchScope[], seqs: number[]): SearchScope[] {
   if (seqs.length === 0) return [];
+  const wanted = seqs.length === 1 ? seqs.map(asInteger) : seqs;
   return scopes.map((scope) => {
     const column = scope.hasPrefix || seqs.length > MOST_LOOKED_UP ? 'assets.seq' : scope.order;
-    return { ...scope, query: scope.query.where(column, 'in', seqs) };
+    return { ...scope, query: scope.query.where(column, 'in', wanted) };
   });
+}
+
+/** Numbers reach SQLite as floats, and its text index ignores a test for equality with a float. */
+export function asInteger(seq: number): Expression<number> {
+  return sql`cast(${seq} as bigint)`;
 }
 
 /** The scopes that together cover every match that the caller may see. They do not overlap. */
@@ -131,7 +140,22 @@ export function fullAccessScope(
     query = query.where('assets.id', 'in', failedAssets(source.db, filter, onlyId));
   if (filter.duplicates)
     query = query.where('assets.id', 'in', duplicateIds(source.db, caller, onlyId));
-  if (filter.untagged) query = query.where('assets.id', 'in', untaggedAssets(source.db, onlyId));
+  if (filter.untagged)
+    query = query.where('assets.id', 'in', deferredAssets(source.db, 'tag', onlyId));
+  if (filter.undescribed)
+    query = query.where('assets.id', 'in', deferredAssets(source.db, 'describe', onlyId));
+  const marked = source.db.selectFrom('examples').select('assetSeq');
+  if (filter.isTaught) query = query.where('assets.seq', 'in', marked);
+  for (const [term, is] of [
+    [filter.exampleOf, 1],
+    [filter.counterExampleOf, 0],
+  ] as const)
+    if (term)
+      query = query.where(
+        'assets.seq',
+        'in',
+        marked.where('term', '=', term).where('isExample', '=', is),
+      );
   if (filter.stage ?? filter.waitsForMe) {
     query = query
       .where('assets.status', '=', 'awaiting_approval')

@@ -7,7 +7,9 @@ import { findLiveRendition } from '../../assets/release/live-renditions.ts';
 import { versionFor, contentSeenIn } from '../../assets/views/versions.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { shortText } from '../../platform/validation.ts';
-import type { Tagging } from '../../processing/tagging/tagger.ts';
+import { requireVisible } from '../../assets/access/visibility.ts';
+import { findEmbedding, vectorOf } from '../../assets/search/pictures/embeddings.ts';
+import { unit } from '../../processing/tagging/vectors.ts';
 import { findResult } from '../../storage/catalog/results.ts';
 import type { Routes } from '../app.ts';
 import { idParams, versionNumber } from '../replies.ts';
@@ -98,10 +100,15 @@ export const assetFileRoutes: Routes = (app, { blobs, catalog, publicFiles }) =>
       },
     },
     async ({ caller, params }) => {
-      const { tagging } = await versionFor(db, caller, params.id, undefined);
-      const result = tagging && (await findResult<Tagging>(db, tagging));
-      if (!tagging || !result?.embedding) throw new Refusal('not-found', 'It has no embedding.');
-      return { model: tagging.model, embedding: result.embedding };
+      const { tagging, arrival } = await versionFor(db, caller, params.id, undefined);
+      const { asset } = await requireVisible(db, caller, params.id);
+      const stored = await findEmbedding(db, asset.seq, arrival);
+      // Catalogs of the first format have it among the results of steps.
+      const embedding = stored
+        ? Array.from(unit(vectorOf(stored.vector)), (value) => Number(value.toFixed(4)))
+        : tagging && (await findResult<{ embedding?: number[] }>(db, tagging))?.embedding;
+      if (!tagging || !embedding) throw new Refusal('not-found', 'It has no embedding.');
+      return { model: tagging.model, embedding };
     },
   );
 };

@@ -16,7 +16,6 @@ import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { JobRow } from '../../storage/catalog/tables.ts';
-import type { ChangeOfRules } from '../../assets/life-cycle/events/realign.ts';
 import { canRescore } from '../../assets/life-cycle/events/teach.ts';
 import type { Services } from '../services.ts';
 import { actOn } from './actions.ts';
@@ -140,7 +139,7 @@ async function bringInLine(
   tx: Tx,
   { config }: Services,
   state: AssetState,
-  change: ChangeOfRules,
+  change: Parameters<typeof impactOn>[2],
 ): Promise<Outcome> {
   const { consequences, targets, isChanged } = impactOn(state, config, change);
   const after = isChanged

@@ -61,8 +61,12 @@ export function concernsScores({ taxonomy, mapping }: Config, earlier: Config[])
 }
 
 /** Works out what bringing an asset in line would do, by the very transition that does it. */
-export function impactOn(before: AssetState, config: Config, change: ChangeOfRules): Impact {
-  const { earlier } = change;
+export function impactOn(
+  before: AssetState,
+  config: Config,
+  change: ChangeOfRules & { earlier: Config[] },
+): Impact {
+  const earlier: Config[] = change.earlier;
   const occasion = { now: now(), actor: NEW_RULES };
   const { state: after } = transition(before, { type: 'realign', ...change }, { config }, occasion);
   const [was, is] = [newestOf(before), newestOf(after)];

@@ -102,6 +102,14 @@ function share(model, input) {
   });
 }
 
+/** Whoever may move an asset may mark it for a term, which changes nothing else. */
+function teach(model, input) {
+  const { asset, who, isAccepted } = choose(model, 'move', input);
+  return asking(who, `teach with ${asset.key}`, isAccepted, ({ library, ids }) =>
+    library.request(who, 'PUT', `/api/terms/Kayak/examples/${ids[asset.key]}`, { is: true }),
+  );
+}
+
 /** A job acts on the story's assets with this `shelf`, or on all of them. */
 function job(model, { who, action, shelf, folder }) {
   const reason = model.newName('claim');
@@ -323,6 +331,7 @@ const OPERATIONS = [
     { ...picks, action: fc.constant(action) },
   ]),
   [share, 3, picks],
+  [teach, 1, picks],
   [
     job,
     6,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { beforeEach, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { measureAccuracy } from '../../../bench/tagging-accuracy.ts';
+import { measureTeaching } from '../../../bench/teaching.ts';
 import { openQueryModel, previewOf } from '../../../bench/tagging-model.ts';
 import { DEFAULT_MODEL } from '../../../src/processing/tagging/local/siglip/releases.ts';
 import { dot, unit } from '../../../src/processing/tagging/vectors.ts';
@@ -33,15 +34,27 @@ describeWithRealModels('the default model', () => {
   test('embeds pictures as the reference implementation does', async () => {
     const { tagger } = openTagger({ waitForModel: '1h' });
     for (const [frequency, expected] of Object.entries(reference.pictures)) {
-      const { embedding } = await tagger.tag(await waves(Number(frequency)));
+      const embedding = await tagger.embed(await waves(Number(frequency)));
       expect(cosineTo(expected, embedding)).toBeGreaterThan(0.98);
     }
   });
 
   test('keeps the fingerprint that stored embeddings carry', async () => {
     const { tagger } = openTagger({ waitForModel: '1h' });
-    expect((await tagger.tag(await waves(1))).embeddedBy).toBe('8d4dfde2ed207230');
+    expect((await tagger.ready()).recipe).toBe('8d4dfde2ed207230');
   });
+
+  test('tells look-alike cartons apart from five examples each', async () => {
+    const trial = { examples: 5, taught: 'all', hasLibrary: true };
+    const isCarton = (folder) => /^(Juice|Milk)/.test(folder);
+    const [{ found, right, unrelated }] = await measureTeaching(
+      SAMPLES,
+      DEFAULT_MODEL,
+      [trial],
+      isCarton,
+    );
+    expect([found >= 85, right >= 90, unrelated <= 5]).toEqual([true, true, true]);
+  }, 600_000);
 
   test('embeds texts as the reference implementation does', async () => {
     const model = openQueryModel(DEFAULT_MODEL);

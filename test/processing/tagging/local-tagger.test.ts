@@ -20,11 +20,10 @@ const model = writeStandInModel(scratchFolder());
 describe('a local model', () => {
   test('scores pictures against the taxonomy: one tag, several or none', async () => {
     const { tagger } = openTagger({ model });
-    const { tags, embedding } = await tagger.tag(await plain('#c83232').jpeg().toBuffer());
+    const { tags } = await tagger.tag(await plain('#c83232').jpeg().toBuffer());
 
     expect(tags).toMatchObject([{ label: 'Red', term: 'Colours > Red', source: 'model' }]);
     expect(tags[0].confidence).toBeGreaterThan(0.9);
-    expect(Math.hypot(...embedding)).toBeCloseTo(1);
     expect(await labelsFor(tagger, '#00ff00')).toEqual(['Green']);
     expect((await labelsFor(tagger, '#ffff00')).sort()).toEqual(['Green', 'Red']);
     for (const grey of ['#000', '#808182', '#fff']) {
@@ -70,17 +69,15 @@ describe('a local model', () => {
     expect(await readsTaxonomy()).toBe(true);
   });
 
-  test('has a recipe that follows the weights, terms and settings, but not the folder', async () => {
+  test('has a fingerprint that follows the weights, but not the folder', async () => {
     const recipe = async (...args) => (await openTagger(...args).tagger.ready()).recipe;
     const [original, copy, ...changed] = await Promise.all([
       recipe({ model }),
       recipe({ model: writeStandInModel(scratchFolder()), threads: 1 }),
       recipe({ model: writeStandInModel(scratchFolder(), { variant: 2 }) }),
-      recipe({ model }, taxonomyOf('Colours > Red')),
-      recipe({ model, maxTags: 1 }),
     ]);
     expect(copy).toBe(original);
-    expect(new Set([original, ...changed]).size).toBe(4);
+    expect(new Set([original, ...changed]).size).toBe(2);
   });
 });
 

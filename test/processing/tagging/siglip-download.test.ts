@@ -53,7 +53,7 @@ const weightsSoFar = () =>
 async function expectUsableCache() {
   expect(readdirSync(folder).sort()).toEqual(['lock', 'onnx-1']);
   const { tagger } = openTagger({ model: path.join(folder, 'onnx-1') });
-  const { embedding } = await tagger.tag(await plain('red').jpeg().toBuffer());
+  const embedding = await tagger.embed(await plain('red').jpeg().toBuffer());
   expect(Math.hypot(...embedding)).toBeCloseTo(1);
 }
 

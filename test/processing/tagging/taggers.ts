@@ -25,7 +25,11 @@ afterEach(() => Promise.all(open.splice(0).map((tagger) => tagger.close())));
 export function openTagger(settings, taxonomy = COLOURS) {
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
-  const tagger = createTagger(taggingConfigSchema('/').parse(settings), { taxonomy, log });
+  const tagger = createTagger(
+    taggingConfigSchema('/').parse(settings),
+    { taxonomy, mapping: { oneOf: [] } },
+    log,
+  );
   open.push(tagger);
   return { tagger, logged };
 }

@@ -1,47 +1,57 @@
-import { hash } from 'node:crypto';
-import type { Tagging } from '../../../processing/tagging/tagger.ts';
-import { toBytes } from '../../../processing/tagging/vectors.ts';
+import { sql } from 'kysely';
 import type { Catalog, Db, Tx } from '../../../storage/catalog/catalog.ts';
-import type { Tables } from '../../../storage/catalog/tables.ts';
-import type { VersionRecord } from '../../records/records.ts';
+import type { Tables, Version } from '../../../storage/catalog/tables.ts';
 
-type Embedding = Pick<Tables['embeddings'], 'model' | 'key' | 'vector'>;
+type Embedding = Pick<Tables['embeddings'], 'model' | 'vector'>;
 
 const LOCK = 'embeddings';
-
-export function embeddingRow(model: string, embedding: Float32Array): Embedding {
-  const vector = Buffer.from(toBytes(embedding).buffer);
-  // 52 bits, which a JavaScript number holds exactly.
-  return { model, vector, key: Number.parseInt(hash('sha256', vector).slice(0, 13), 16) };
-}
 
 export function vectorOf(stored: Uint8Array): Int8Array {
   return new Int8Array(stored.buffer, stored.byteOffset, stored.length);
 }
 
-/**
- * Replaces a version's embedding. If the tagging has none, the version drops out of picture search.
- */
+/** Gives a version its embedding, in place of any other. Returns whether that is new. */
 export async function storeEmbedding(
   { db, engine }: Tx,
-  { asset, version: { arrival } }: VersionRecord,
-  { embedding, embeddedBy }: Tagging,
-): Promise<void> {
-  await db
-    .deleteFrom('embeddings')
-    .where('assetSeq', '=', asset.seq)
-    .where('arrival', '=', arrival)
-    .execute();
-  if (!embedding || !embeddedBy) return;
+  { assetSeq, arrival, model }: { assetSeq: number; arrival: number; model: string },
+  bytes: Int8Array,
+): Promise<boolean> {
+  const vector = Buffer.from(bytes);
+  const stored = await findEmbedding(db, assetSeq, arrival);
+  if (stored?.model === model && vector.equals(stored.vector)) return false;
+  if (stored)
+    await db
+      .deleteFrom('embeddings')
+      .where('assetSeq', '=', assetSeq)
+      .where('arrival', '=', arrival)
+      .execute();
   await engine.lock(db, LOCK, 'shared');
-  await db
-    .insertInto('embeddings')
-    .values({
-      assetSeq: asset.seq,
-      arrival,
-      ...embeddingRow(embeddedBy, Float32Array.from(embedding)),
-    })
-    .execute();
+  await db.insertInto('embeddings').values({ assetSeq, arrival, model, vector }).execute();
+  return true;
+}
+
+/** What a model has seen in this preview, for this version or for any other of the same file. */
+export async function embeddingOfPreview(
+  db: Db,
+  { sha256 }: Version,
+  preview: string,
+  model: string,
+): Promise<Int8Array | undefined> {
+  const row = await db
+    .selectFrom('versions')
+    .crossJoin('assets')
+    .crossJoin('embeddings')
+    .select('vector')
+    .where('versions.sha256', '=', sha256)
+    .where(sql`cast(versions.tagging as text)`, 'like', `%"${preview}"%`)
+    .whereRef('assets.id', '=', 'versions.assetId')
+    .whereRef('embeddings.assetSeq', '=', 'assets.seq')
+    .whereRef('embeddings.arrival', '=', 'versions.arrival')
+    // As an expression, so that no planner starts from all of the model's embeddings.
+    .where(sql`embeddings.model || ''`, '=', model)
+    .limit(1)
+    .executeTakeFirst();
+  return row && vectorOf(row.vector);
 }
 
 export function findEmbedding(
@@ -51,7 +61,7 @@ export function findEmbedding(
 ): Promise<Embedding | undefined> {
   return db
     .selectFrom('embeddings')
-    .select(['model', 'key', 'vector'])
+    .select(['model', 'vector'])
     .where('assetSeq', '=', assetSeq)
     .where('arrival', '=', arrival)
     .executeTakeFirst();

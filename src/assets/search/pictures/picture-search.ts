@@ -61,19 +61,19 @@ export class PictureSearch {
   ): Promise<Ranking | undefined> {
     if (looksLike && similarTo)
       throw new Refusal('invalid', 'Give either looksLike or similarTo, not both.');
-    if (looksLike) return this.rank({ query: await this.#embed(looksLike), filter, caller });
+    if (looksLike) return this.rank({ query: await this.embed(looksLike), filter, caller });
     if (!similarTo) return undefined;
 
     const { db } = this.#services.catalog;
     const { asset, only } = await requireVisible(db, caller, similarTo);
     const embedding = await findEmbedding(db, asset.seq, (only ?? asset).arrival);
-    if (!embedding) return { matches: [], isCapped: false, shareIndexed: 1 };
+    if (!embedding) return { matches: [], isCapped: false };
     const query = {
       model: embedding.model,
       vector: unit(vectorOf(embedding.vector)),
       ...SIMILAR_PICTURES,
     };
-    return this.rank({ query, filter, caller, except: asset.seq });
+    return this.rank({ query, filter, caller, except: [asset.seq] });
   }
 
   rank(request: RankRequest): Promise<Ranking> {
@@ -85,7 +85,7 @@ export class PictureSearch {
     await Promise.all([this.#pool.close(), this.#queryModel?.close()]);
   }
 
-  async #embed(text: string): Promise<PictureQuery> {
+  async embed(text: string): Promise<PictureQuery> {
     if (!this.#queryModel) throw cannotSearchByText();
     try {
       return await this.#queryModel.embed(text);

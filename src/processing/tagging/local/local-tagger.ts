@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
+import { blankJpeg } from '../small-jpeg.ts';
 import { nameScorer, type NameScorer, type Vocabulary } from '../scoring/by-name.ts';
 import { chooseTags, type Teaching } from '../scoring/choose-tags.ts';
 import type { ModelStatus, Tag, Tagger, TaggerIdentity, Tagging } from '../tagger.ts';
@@ -25,6 +26,8 @@ export class LocalTagger implements Tagger {
     this.#vocabulary = vocabulary;
     this.#model = new LocalModel(config, log, async (pool, source, options) => {
       const loaded = await pool.call('load', source, options);
+      // Open the tower now, so that a failure is the model's status and not an asset's.
+      await pool.call('embedPicture', await blankJpeg(), options);
       // A large taxonomy takes minutes to embed the first time, which counts as loading.
       await this.#namesBy(
         loaded,

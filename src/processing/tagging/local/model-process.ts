@@ -1,4 +1,3 @@
-import sharp from 'sharp';
 import { codeOf, messageOf } from '../../../platform/errors.ts';
 import { serve } from '../../../platform/isolation/serve.ts';
 import type { PictureQuery } from '../tagger.ts';
@@ -26,13 +25,9 @@ function importLoader(): Promise<typeof import('./open-model.ts')> {
   });
 }
 
-// Each tower is opened as it is loaded, so that a failure is the model's status, and not an asset's or a search's.
 const service = {
   async load(options: SourceOptions, report: Report): Promise<Pick<Model, 'id' | 'calibration'>> {
-    const opened = await (await importLoader()).openModel(options, report);
-    const blank = sharp({ create: { width: 1, height: 1, channels: 3, background: 'white' } });
-    await opened.embedPicture(await blank.png().toBuffer());
-    model = opened;
+    model = await (await importLoader()).openModel(options, report);
     return { id: model.id, calibration: model.calibration };
   },
 
@@ -46,6 +41,7 @@ const service = {
 
   async loadTextTower(options: SourceOptions, report: Report): Promise<void> {
     const opened = await (await importLoader()).openModel(options, report);
+    // Open the tower now, so that a failure is the model's status and not a search's.
     await opened.embedTexts([]);
     embedQuery = queryEmbedder(opened);
   },

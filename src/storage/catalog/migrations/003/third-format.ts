@@ -1,4 +1,6 @@
 import type { Engine } from '../../catalog.ts';
+import { descriptions } from './descriptions.ts';
+import { exactSearch } from './exact-search.ts';
 import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
 import { narrowing } from './narrowing.ts';
@@ -17,6 +19,8 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...folders(engine),
     ...rules(),
     ...teaching(engine),
+    ...exactSearch(),
+    ...descriptions(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

@@ -1,5 +1,5 @@
 import sharp from 'sharp';
-import { messageOf, PermanentError } from '../../../platform/errors.ts';
+import { messageOf, PermanentError } from '../../platform/errors.ts';
 
 const LONGEST_SIDE = 768;
 

@@ -1,0 +1,205 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeEach, expect, test } from '@jest/globals';
+import sharp from 'sharp';
+import { onEachSetUp } from '../../support/backends.ts';
+import { Library } from '../../support/library.ts';
+import { scratchFolder } from '../../support/scratch.ts';
+import { writeStandInModel } from '../../support/stand-in-model.ts';
+
+const TERMS = [
+  'Colours > Red',
+  'Colours > Blue',
+  'Range > Alpha',
+  'Range > Beta',
+  'Shot > Top',
+  'Shot > Foot',
+];
+let pictures = 0;
+
+/** The stand-in model sees colours by region. Each kind has its own, and each picture differs a little. */
+function pictureOf(kind) {
+  const [left, top, fill] = {
+    alpha: [0, 0, '#0c0'],
+    beta: [32, 32, '#0c0'],
+    other: [32, 0, '#c0c'],
+    red: [0, 0, '#e00'],
+  }[kind];
+  const size = kind === 'red' ? 64 : 30 + (pictures % 3);
+  const svg = `<svg width="64" height="${64}"><rect width="64" height="64" fill="#333"/><rect x="${left}" y="${top}" width="${size}" height="${size}" fill="${fill}"/><rect x="${pictures++ % 60}" y="62" width="4" height="2" fill="#888"/></svg>`;
+  return sharp(Buffer.from(svg)).png().toBuffer();
+}
+
+onEachSetUp((environment) => {
+  const library = new Library();
+  let config, folder;
+
+  const withTerms = (terms, more) => {
+    const taxonomy = path.join(folder, `${pictures++}.txt`);
+    writeFileSync(taxonomy, terms.join('\n'));
+    return { ...config, taxonomy, ...more };
+  };
+  const upload = (kind, fields, who = 'admin') =>
+    library.upload(who, `${kind}.png`, pictureOf(kind), fields);
+  const routeOf = (term, { id }) => `/api/terms/${encodeURIComponent(term)}/examples/${id}`;
+  const mark = (term, asset, is = true, who = 'admin') =>
+    library.request(who, 'PUT', routeOf(term, asset), { is });
+  const termOf = async (term) => (await library.get('/terms')).items.find((it) => it.path === term);
+
+  async function teach(term, kind, count = 3) {
+    const assets = [];
+    while (assets.length < count) assets.push(await upload(kind));
+    for (const asset of assets) expect((await mark(term, asset)).status).toBe(204);
+    return assets;
+  }
+
+  async function run(request) {
+    const { body } = await library.post('admin', '/jobs', { filter: {}, ...request });
+    await library.settle();
+    return library.get(`/jobs/${body.id}`);
+  }
+
+  beforeEach(async () => {
+    folder = scratchFolder();
+    config = {
+      tagging: { model: writeStandInModel(path.join(folder, 'model')) },
+      approval: [{ auto: true }],
+    };
+    config = withTerms(TERMS);
+    await library.open(config, { ...(await environment()), MILLRACE_DATA: folder });
+  });
+
+  test('examples give a term to new assets at once, and to existing ones with no run', async () => {
+    const [earlier, red] = [await upload('alpha'), await upload('red')];
+    await teach('Range > Alpha', 'alpha');
+    expect(await upload('alpha')).toMatchObject({
+      terms: ['Range > Alpha'],
+      tags: [{ label: 'Alpha', source: 'model', from: 'examples' }],
+    });
+    expect((await upload('beta')).terms).toEqual([]);
+
+    const embeddings = () =>
+      library.services.catalog.db.selectFrom('embeddings').selectAll().orderBy('seq').execute();
+    const stored = await embeddings();
+    expect(await run({ action: 'reprocess', steps: ['tag'] })).toMatchObject({
+      state: 'done',
+      changed: 7,
+    });
+    expect(await library.view(earlier)).toMatchObject({
+      status: 'approved',
+      terms: ['Range > Alpha'],
+      workflowId: earlier.workflowId,
+    });
+    expect((await library.get('/assets?live=true&term=Alpha')).total).toBe(5);
+    expect([await library.view(red), red.tags]).toEqual([
+      red,
+      [expect.objectContaining({ from: 'name' })],
+    ]);
+    expect(await embeddings()).toEqual(stored);
+  });
+
+  test('a filter teaches, suggestions leave out what is judged, and estimates need enough examples', async () => {
+    for (let count = 0; count < 5; count++)
+      for (const kind of ['alpha', 'beta']) await upload(kind, { metadata: { line: kind } });
+    const unlabelled = await upload('alpha');
+    await run({ action: 'teach', term: 'Alpha', filter: { meta: 'line:alpha' } });
+    const { items } = await library.get('/terms/Alpha/suggestions');
+    expect([items[0].id, items.length]).toEqual([unlabelled.id, 6]);
+    await mark('Beta', items[1]);
+    expect(await termOf('Range > Alpha')).toEqual({
+      path: 'Range > Alpha',
+      assets: 0,
+      examples: 5,
+      counterExamples: 0,
+      precision: 1,
+      recall: 1,
+    });
+    expect(await termOf('Range > Beta')).toMatchObject({
+      examples: 1,
+      precision: null,
+      recall: null,
+    });
+    expect((await library.get('/assets?exampleOf=Range > Alpha')).total).toBe(5);
+    expect((await mark('Gamma', unlabelled)).body.detail).toContain('no term "Gamma"');
+  });
+
+  test("an approver's correction teaches at once, and a contributor's only once a person has approved it", async () => {
+    await library.addUser('carl', 'contributor');
+    await library.addUser('anna', 'approver');
+    const correct = (who, { id }, edit) =>
+      library.request(who, 'PATCH', `/api/assets/${id}/metadata`, edit);
+    await correct('anna', await upload('alpha'), { addTags: ['alpha', 'no such term'] });
+    expect((await termOf('Range > Alpha')).examples).toBe(1);
+
+    const [refused, accepted] = [await upload('red', {}, 'carl'), await upload('red', {}, 'carl')];
+    expect((await mark('Red', refused, false, 'carl')).status).toBe(403);
+    for (const asset of [refused, accepted]) await correct('carl', asset, { removeTags: ['Red'] });
+    await library.decide('anna', await library.settled(refused), 'reject');
+    await library.edit('anna', refused, { title: 'Builds on the live revision' });
+    expect((await termOf('Colours > Red')).counterExamples).toBe(0);
+    expect((await upload('red')).terms).toEqual(['Colours > Red']);
+
+    await library.decide('anna', accepted);
+    expect((await termOf('Colours > Red')).counterExamples).toBe(1);
+    expect((await upload('red')).terms).toEqual([]);
+    await library.request('anna', 'DELETE', routeOf('Red', accepted));
+    expect((await upload('red')).terms).toEqual(['Colours > Red']);
+  });
+
+  test('examples follow a renamed term, and the plan and the job score again with no run', async () => {
+    const [example] = await teach('Range > Alpha', 'alpha');
+    const red = await upload('red');
+    await run({ action: 'reprocess', steps: ['tag'] });
+    const renamed = TERMS.map((term) =>
+      term.replace('Alpha', 'First').replace('Colours > Red', 'Hues > Red hot'),
+    );
+    const { plan } = await library.apply(withTerms(renamed));
+    expect(plan).toMatchObject({
+      taughtTerms: [{ from: 'Range > Alpha', to: 'Range > First' }],
+      counts: { retagged: 4, needSteps: 0 },
+    });
+    expect(plan.examples[0].after).toEqual([expect.stringMatching(/First|Red hot/)]);
+    await library.settle();
+    expect(await library.view(example)).toMatchObject({
+      terms: ['Range > First'],
+      workflowId: example.workflowId,
+    });
+    expect((await library.view(red)).terms).toEqual(['Hues > Red hot']);
+    expect((await upload('alpha')).terms).toEqual(['Range > First']);
+  });
+
+  test('an example stays the picture that was marked, outlasts a change of model, and goes with a purge', async () => {
+    const [example] = await teach('Range > Alpha', 'alpha', 1);
+    await upload('other', { of: example });
+    const model = writeStandInModel(path.join(folder, 'next'), { variant: 2 });
+    await library.open({ ...config, tagging: { model } });
+    await library.catchUpOnExamples();
+    expect([(await upload('alpha')).terms, (await upload('other')).terms]).toEqual([
+      ['Range > Alpha'],
+      [],
+    ]);
+
+    await library.request('admin', 'DELETE', `/api/assets/${example.id}`);
+    await library.post('admin', `/assets/${example.id}/purge`);
+    expect([(await termOf('Range > Alpha')).examples, (await upload('alpha')).terms]).toEqual([
+      0,
+      [],
+    ]);
+  });
+
+  test('a branch of oneOf gives one term beside what the picture shows, and never its heading', async () => {
+    await library.open({ ...config, mapping: { oneOf: ['Shot'] } });
+    const tops = await teach('Shot > Top', 'alpha');
+    await teach('Shot > Foot', 'beta');
+    for (const asset of tops) await mark('Range > Alpha', asset);
+    expect((await upload('alpha')).terms).toEqual(['Range > Alpha', 'Shot > Top']);
+    const red = await upload('red');
+    expect(red.terms).toEqual(['Colours > Red', expect.stringMatching(/^Shot > /)]);
+    expect(red.tags[0].confidence).toBeGreaterThan(0.9);
+    const told = await upload('alpha', { metadata: { keywords: ['shot', 'foot'] } });
+    expect(told.terms).toEqual(['Range > Alpha', 'Shot > Foot']);
+    await expect(library.plan({ ...config, mapping: { oneOf: ['Angle'] } })).rejects.toThrow(
+      'mapping.oneOf.0',
+    );
+  });
+});

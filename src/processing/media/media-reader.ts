@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import { duration, size } from '../../platform/config-values.ts';
 import type { Metadata } from '../../platform/metadata.ts';
+import type { PixelQuality } from '../quality/pixel-quality.ts';
 import { DecoderPool } from './decoding/decoder-pool.ts';
 import type { Rendition } from './decoding/renditions.ts';
 import { EmbeddedReader, type Sidecar } from './embedded/embedded-reader.ts';
@@ -39,6 +40,8 @@ export interface Description {
   text: string | null;
   /** Set only for a still picture, and used to find its near-duplicates. */
   fingerprint?: string;
+  /** Set only for a still picture. */
+  quality?: PixelQuality;
   renditions: Rendition[];
   warnings: string[];
 }
@@ -78,13 +81,13 @@ export function createMediaReader(config: MediaConfig): MediaReader {
       if (warnings.length > 0) await assertReadable(file);
 
       const properties = { ...read.properties, ...decoded.properties };
-      // Only single pictures get a fingerprint. Documents, videos and animations can differ after
-      // the first page or frame.
+      // Only single pictures get a fingerprint and measures. Documents, videos and animations can
+      // differ after the first page or frame.
       const isOnePicture =
         type.startsWith('image/') && Number(properties.frames ?? properties.pages ?? 1) === 1;
-      const fingerprint = isOnePicture ? decoded.fingerprint : undefined;
+      const { fingerprint, quality } = isOnePicture ? decoded : {};
       const embedded = { ...read.embedded, ...decoded.embedded };
-      return { ...decoded, properties, fingerprint, embedded, warnings };
+      return { ...decoded, properties, fingerprint, quality, embedded, warnings };
     },
 
     async readSidecar(file, signal) {

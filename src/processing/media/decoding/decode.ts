@@ -1,6 +1,7 @@
 import bytes from 'bytes';
 import { messageOf } from '../../../platform/errors.ts';
 import type { Metadata } from '../../../platform/metadata.ts';
+import { pixelQualityOf, type PixelQuality } from '../../quality/pixel-quality.ts';
 import {
   NoPreviewError,
   type DecodeLimits,
@@ -26,6 +27,7 @@ export interface Decoded {
   embedded?: Metadata;
   text: string | null;
   fingerprint?: string;
+  quality?: PixelQuality;
   renditions: Rendition[];
   warnings: string[];
 }
@@ -89,7 +91,7 @@ async function draw(
   source: Source,
   request: Request,
   warn: Warn,
-): Promise<Pick<Decoded, 'properties' | 'renditions' | 'fingerprint'>> {
+): Promise<Pick<Decoded, 'properties' | 'renditions' | 'fingerprint' | 'quality'>> {
   const original = { ...source, ...source.drawable };
   const refusal = refusalOf(source, request) ?? refusalOf(original, request);
   if (refusal) throw new NoPreviewError(refusal);
@@ -105,7 +107,8 @@ async function draw(
     renditions.push(await makeRendition(name, pixels, renditionSize(original, profile), profile));
   }
   const fingerprint = await fingerprintOf(pixels);
-  return { properties: { ...source.properties, ...colorsOf(pixels) }, renditions, fingerprint };
+  const properties = { ...source.properties, ...colorsOf(pixels) };
+  return { properties, renditions, fingerprint, quality: await pixelQualityOf(pixels) };
 }
 
 function refusalOf(source: Source, limits: DecodeLimits): string | undefined {

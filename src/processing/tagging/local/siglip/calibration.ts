@@ -10,6 +10,8 @@ export interface Calibration {
   matches: MatchThresholds;
   /** For whether a picture shows people: the score that means an even chance, and the log odds for each unit of it. */
   people: { even: number; slope: number };
+  /** Whether it reads other languages than English. */
+  isMultilingual: boolean;
 }
 
 /** `people` is the logit of the people score at which there is an even chance that someone is in the picture. */
@@ -41,5 +43,6 @@ export function calibrationOf({ logits, text_config }: ModelConfig): Calibration
     spread,
     matches: { good: similarityAt(GOOD_MATCH), weak: similarityAt(WEAK_MATCH) },
     people: { even: people / scale, slope: PEOPLE_SLOPE * scale },
+    isMultilingual: isSecond,
   };
 }

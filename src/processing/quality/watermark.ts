@@ -1,0 +1,27 @@
+import { readFileSync } from 'node:fs';
+import { installedFile } from '../../platform/installation.ts';
+import { dot } from '../tagging/vectors.ts';
+import { measureFrom } from './scale.ts';
+
+/** Written by scripts/fit-watermark.ts. */
+export const WATERMARK_FILE = 'data/watermark.json';
+
+/** A linear model that gives the log odds of a watermark. Its weights are bytes, in base64. */
+export interface WatermarkFit {
+  model: string;
+  weights: string;
+  scale: number;
+  bias: number;
+}
+
+let fits: Record<string, WatermarkFit> | undefined;
+
+/** Null for a model that no vector was fitted for. `embedding` has a length of 1. */
+export function watermarkOf(embedding: Float32Array, modelId: string): number | null {
+  fits ??= JSON.parse(readFileSync(installedFile(WATERMARK_FILE), 'utf8')) as NonNullable<
+    typeof fits
+  >;
+  if (!Object.hasOwn(fits, modelId)) return null;
+  const { weights, scale, bias } = fits[modelId]!;
+  return measureFrom(scale * dot(new Int8Array(Buffer.from(weights, 'base64')), embedding) + bias);
+}

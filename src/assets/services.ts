@@ -14,6 +14,7 @@ import type { Taxonomy } from '../processing/taxonomy/taxonomy.ts';
 import type { ServicesWith } from '../storage/services.ts';
 import { accessConfigSchema, hubConfigSchema } from './access/config.ts';
 import { approvalRulesSchema } from './approval/rules.ts';
+import { checksSchema, spotChecksSchema } from './checks/config.ts';
 import { filingRulesSchema } from './filing/filing-rules.ts';
 import { limitsConfigSchema } from './intake/limits.ts';
 import { customStepsSchema } from './steps/custom-steps.ts';
@@ -36,6 +37,8 @@ export function assetsSections(baseFolder: string) {
     describe: chatConfigSchema.optional(),
     mapping: mappingConfigSchema,
     approval: approvalRulesSchema,
+    checks: checksSchema,
+    spotChecks: spotChecksSchema,
     access: accessConfigSchema,
     hub: hubConfigSchema,
     timeZone: timeZoneSchema,
@@ -60,7 +63,10 @@ type Sections = z.output<z.ZodObject<ReturnType<typeof assetsSections>>>;
 /** The part of the configuration that this floor (layer of the source) may use. */
 export interface Config extends Sections {
   taxonomy: Taxonomy;
-  feeds: ReadonlyMap<string, { folder?: string; approval?: 'auto' | 'manual' }>;
+  feeds: ReadonlyMap<
+    string,
+    { folder?: string; approval?: 'auto' | 'manual'; reviewFields?: string[] }
+  >;
   publish: ReadonlyMap<string, Pick<Condition, 'folder' | 'metadata'>>;
 }
 

@@ -52,7 +52,9 @@ export function describeWithdrawal({ withdrawal }: AssetView): string {
   return `${what} was withdrawn by ${withdrawal.by}${withdrawal.comment ? `: "${withdrawal.comment}"` : ''}.`;
 }
 
-function note({ error, tags, warnings }: AssetView): string {
+function note({ error, tags, warnings, status, failedChecks }: AssetView): string {
+  if (!error && status !== 'approved' && failedChecks[0])
+    return failedChecks.map(({ reason }) => reason).join(' ');
   const labels = tags.slice(0, 4).map(({ label }) => label);
   const warned = warnings.length > 0 ? ` (${counted(warnings.length, 'warning')})` : '';
   return error ?? `${labels.join(', ')}${warned}`.trim();

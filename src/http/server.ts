@@ -32,6 +32,7 @@ import { partRoutes } from './routes/parts.ts';
 import { sharePageRoutes } from './routes/share-pages.ts';
 import { shareRoutes } from './routes/shares.ts';
 import { signInRoutes } from './routes/sign-in.ts';
+import { spotCheckRoutes } from './routes/spot-checks.ts';
 import { stepCallRoutes } from './routes/step-calls.ts';
 import { termRoutes } from './routes/terms.ts';
 import { uploadRoutes } from './routes/uploads.ts';
@@ -45,6 +46,7 @@ const API_ROUTES = [
   assetActionRoutes,
   jobRoutes,
   termRoutes,
+  spotCheckRoutes,
   folderRoutes,
   importRoutes,
   operationRoutes,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { stoppedSources } from '../assets/checks/spot-checks.ts';
 import { countStillPublic } from '../outlets/publishing/still-public.ts';
 import { messageOf } from '../platform/errors.ts';
 import type { Temporal } from '../platform/temporal/connection.ts';
@@ -56,6 +57,13 @@ const CHECKS = {
       .reduce((total, { count }) => total + count, 0);
     const status = queued > health.critical ? 'critical' : queued > health.warn ? 'warn' : 'ok';
     return [status, `${queued} queued`];
+  },
+
+  spotChecks: async ({ catalog }) => {
+    const stopped = await stoppedSources(catalog.db);
+    return stopped.length > 0
+      ? ['warn', `automatic approval has stopped for: ${stopped.join('; ')}`]
+      : ['ok', 'no source is stopped'];
   },
 
   restore: async ({ catalog }) => {

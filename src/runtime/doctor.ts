@@ -127,7 +127,7 @@ const CHECKS: Check[] = [
         language: config.taxonomyLanguage,
         onNote: (note) => notes.push(note),
       });
-      requireKnownTerms(config.approval, taxonomy);
+      requireKnownTerms(config, taxonomy);
       return [`${taxonomy.terms.length} terms`, ...notes].join('. ');
     },
   },

@@ -1,6 +1,7 @@
 import type { Facts } from '../../processing/rules/condition.ts';
 import { mapTerms } from '../../processing/taxonomy/map-terms.ts';
 import { recipeOf } from '../../storage/catalog/results.ts';
+import { failedChecksOf } from '../checks/checks.ts';
 import { folderFor } from '../filing/folder-for.ts';
 import type { Draft, Rules } from '../life-cycle/draft.ts';
 import { factsOf, foundTagsOf, statedFactsOf } from '../metadata/layers.ts';
@@ -34,7 +35,9 @@ export function stagesByRule(draft: Draft, record: VersionRecord): Stage[] {
 /** What the rules ask of the newest revision as it is, whatever they have asked of the asset before. */
 export function stagesForNewest(draft: Draft): Stage[] {
   const newest = newestOf(draft);
-  return stagesNeeded(rulesFor(draft.config, newest), factsOf(newest), lacksTags(newest));
+  const hasFailed = failedChecksOf(draft.config, newest).some(({ isUnmade }) => !isUnmade);
+  const byRule = stagesNeeded(rulesFor(draft.config, newest), factsOf(newest), lacksTags(newest));
+  return strictest(byRule, openStages(hasFailed ? 1 : 0));
 }
 
 /** One approval is never too few here, since the person who has changed the asset could give it. */

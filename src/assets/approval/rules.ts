@@ -82,13 +82,22 @@ export function stagesOfAnyRule(rules: ApprovalRules): Stage[] {
 }
 
 /** A rule about a term that the taxonomy lacks would silently never apply. */
-export function requireKnownTerms(rules: ApprovalRules, { terms }: Taxonomy): void {
+export function requireKnownTerms(
+  { approval, checks }: Pick<Config, 'approval' | 'checks'>,
+  { terms }: Taxonomy,
+): void {
   const facts = { name: '', type: null, metadata: {}, terms: terms.map(({ path }) => path) };
-  for (const [index, { when }] of rules.entries()) {
-    const unknown = when?.term?.find((term) => !matches({ term: [term] }, facts));
+  const conditions = [
+    ...approval.map(({ when }, index) => [`approval.${index}.when`, when] as const),
+    ...[...checks].flatMap(([name, check]) =>
+      (['when', 'require'] as const).map((key) => [`checks.${name}.${key}`, check[key]] as const),
+    ),
+  ];
+  for (const [place, condition] of conditions) {
+    const unknown = condition?.term?.find((term) => !matches({ term: [term] }, facts));
     if (unknown === undefined) continue;
     throw new PermanentError(
-      `approval.${index}.when.term: the taxonomy has no term "${unknown}", so this rule would never apply. Use the term's present name, or add it to the taxonomy.`,
+      `${place}.term: the taxonomy has no term "${unknown}", so this rule would never apply. Use the term's present name, or add it to the taxonomy.`,
     );
   }
 }
@@ -106,4 +115,21 @@ export function rulesFor(
   if (feedSays === 'auto' && version.receivedBy === senderName(asset.space))
     return [...rules, { auto: true }];
   return feedSays === 'manual' ? rules.filter(({ auto }) => !auto) : rules;
+}
+
+/** These decide whether an asset may be shown at all, so no list of fields leaves them out. */
+const ALWAYS_REVIEWED = ['embargoUntil', 'expiresAt', 'licenseEndDate'];
+
+/** Whether a feed has changed only fields that its `reviewFields` leave out. */
+export function needsNoReview(
+  { feeds }: Config,
+  { space }: { space: string },
+  sender: string,
+  changes: { field: string }[],
+): boolean {
+  const listed = sender === senderName(space) ? feeds.get(space)?.reviewFields : undefined;
+  const reviewed = listed && [...listed, ...ALWAYS_REVIEWED].map((field) => field.toLowerCase());
+  return (
+    reviewed !== undefined && changes.every(({ field }) => !reviewed.includes(field.toLowerCase()))
+  );
 }

@@ -1,8 +1,17 @@
 import { hash } from 'node:crypto';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import { fold } from './words.ts';
+import type { Quality } from '../checks/checks.ts';
 
-export const FACET_KEYS = ['folder', 'term', 'type', 'color', 'year', 'meta'] as const;
+export const FACET_KEYS = [
+  'folder',
+  'term',
+  'type',
+  'color',
+  'year',
+  'failedCheck',
+  'meta',
+] as const;
 
 export interface Facet {
   key: (typeof FACET_KEYS)[number] | 'uploader' | 'status' | 'waits for';
@@ -18,6 +27,9 @@ export interface SearchableFields {
   terms: string[];
   metadata: Metadata;
   createdAt: string;
+  /** Only those who see the whole asset can search by these. */
+  failedChecks?: { name: string }[];
+  quality?: Quality;
 }
 
 /** A longer value is prose, which nobody filters by. */
@@ -45,7 +57,7 @@ function eachLevel(levels: string[], separator: string): string[] {
  * A folder or a term also yields a facet for each ancestor. `fields` limits the metadata facets.
  */
 export function facetsOf(
-  { path, type, terms, metadata, createdAt }: SearchableFields,
+  { path, type, terms, metadata, createdAt, failedChecks = [] }: SearchableFields,
   fields = Object.keys(metadata),
 ): Facet[] {
   const of = (key: Facet['key'], values: string[]): Facet[] =>
@@ -64,6 +76,10 @@ export function facetsOf(
     ...of('type', type ? [type.replace(/\/.*/, ''), type] : []),
     ...of('color', textsOf(fieldValue(metadata, 'colors'))),
     ...of('year', [year]),
+    ...of(
+      'failedCheck',
+      failedChecks.map(({ name }) => name),
+    ),
     ...fields.flatMap((field) =>
       of(
         'meta',

@@ -6,6 +6,7 @@ import type { Snapshot } from '../../storage/catalog/tables.ts';
 import { metadataOf, tagsOf, merge } from '../metadata/layers.ts';
 import { placeOf } from '../metadata/places.ts';
 import type { VersionRecord } from '../records/records.ts';
+import { qualityOf } from '../checks/checks.ts';
 import {
   facetsOf,
   facetToken,
@@ -27,6 +28,8 @@ export function searchableFieldsOf(record: Omit<VersionRecord, 'steps'>): Search
     terms,
     metadata: metadataOf(record),
     createdAt: asset.createdAt,
+    failedChecks: version.failedChecks,
+    quality: qualityOf(record),
   };
 }
 
@@ -47,6 +50,10 @@ function searchableTextsOf(metadata: Metadata): string[] {
     .map((text) => text.replace(/^(\d{4})-\d\d-\d\d[T ]\d\d:[\d:.+Z-]+$/, '$1'));
 }
 
+function measured({ quality = {} }: SearchableFields): Metadata {
+  return Object.fromEntries(Object.entries(quality).filter(([, value]) => value !== null));
+}
+
 /** `shown` holds the rest of what the asset is found by. */
 async function writeIndex(
   tx: Tx,
@@ -65,7 +72,7 @@ async function writeIndex(
   await tx.engine.indexWords(tx.db, index, asset.seq, [
     EVERY_ASSET,
     ...[...(shown.facets ?? []), ...names, ...facetsOf(fields)].map(facetToken),
-    ...valueTokens(merge([{ bytes, width, height, createdAt }, metadata])),
+    ...valueTokens(merge([{ bytes, width, height, createdAt }, metadata, measured(fields)])),
     ...indexTokens([...textsOf(texts), ...searchableTextsOf(metadata), version.text ?? '']),
   ]);
   await writeSortKeys(tx, index, asset.seq, fields, { name: shown.name, bytes });

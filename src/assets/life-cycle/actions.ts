@@ -79,6 +79,18 @@ const ACTIONS = {
     also: ['retired', 'deleted'],
     obstacle: ({ state }) => !state.snapshot && conflict('No approval of it stands.'),
   },
+  spotCheck: {
+    role: 'approver',
+    obstacle: ({ asset, caller, config }) =>
+      asset.spotCheck
+        ? !mayApprove(caller, asset, config.access.selfApproval) && [
+            'forbidden',
+            'This is your own upload, so someone else has to check it.',
+          ]
+        : conflict(
+            'It does not wait for a spot check. A verdict on a picture that someone chose would bias the error rate.',
+          ),
+  },
   hold: { role: 'approver', also: ['retired', 'deleted'] },
   lift: { role: 'approver', also: ['retired', 'deleted'], obstacle: obstacleToLift },
   retry: { role: 'contributor', obstacle: obstacleToRetry },

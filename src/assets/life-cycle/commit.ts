@@ -1,8 +1,11 @@
+import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { now, type Tx } from '../../storage/catalog/catalog.ts';
 import { journalAll } from '../../storage/catalog/journal.ts';
 import { PRIORITY, enqueue } from '../../storage/catalog/outbox.ts';
 import { noSuchAsset } from '../access/visibility.ts';
+import { countOutcome } from '../checks/outcomes.ts';
+import { countVerdict } from '../checks/spot-checks.ts';
 import { claimPaths } from '../filing/paths.ts';
 import { reindex, indexSnapshot } from '../indexing/reindex.ts';
 import { runOf } from '../records/run.ts';
@@ -47,6 +50,8 @@ export async function commit(
     actor,
     caller,
     priority: caller && PRIORITY.interactive,
+    // Nobody can foresee it, so no sender can steer the sample.
+    chance: randomInt(2 ** 32) / 2 ** 32,
     ...options,
   };
   for (const takenPaths: string[] = []; ;) {
@@ -56,6 +61,8 @@ export async function commit(
     else {
       await saveRows(tx, before, state, occasion.now);
       await carryOut(tx, before, state, effects, occasion);
+      for (const outcome of effects.outcomes) await countOutcome(tx, outcome);
+      if (effects.spotVerdict) await countVerdict(tx, rules.config, effects.spotVerdict);
       return state;
     }
   }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { questionFor } from '../../processing/lookup/lookup.ts';
 import { applyBusinessRules } from '../../processing/rules/business-rules.ts';
 import { mapTerms } from '../../processing/taxonomy/map-terms.ts';
+import { missingMeasures, titleOf } from '../checks/checks.ts';
 import { folderFor } from '../filing/folder-for.ts';
 import { candidatePaths } from '../filing/names.ts';
 import { statedFactsOf, factsOf, tagsOf, metadataOf } from '../metadata/layers.ts';
@@ -72,6 +73,7 @@ export interface Inputs {
   extension: string | undefined;
   enrich: unknown;
   lookup: unknown;
+  tag: unknown;
 }
 
 export function inputsOf(draft: Draft): Inputs {
@@ -80,6 +82,7 @@ export function inputsOf(draft: Draft): Inputs {
   const { lookup, renditions } = draft.config;
   return {
     arrival: version.arrival,
+    tag: missingMeasures(draft.config, record).includes('matchesTitle') && titleOf(record),
     extension: extensionIn(asset.placement?.name ?? version.name),
     enrich: [renditionsFor(renditions, statedFactsOf(record)), version.sidecarSha256],
     lookup:
@@ -97,6 +100,7 @@ export function outdatedSteps(draft: Draft, before: Inputs): string[] {
     ...(['enrich', 'lookup'] as const).filter(
       (step) => !isDeepStrictEqual(before[step], after[step]),
     ),
+    ...(after.tag && after.tag !== before.tag ? ['tag'] : []),
     ...outdatedByEdit(draft.config.customSteps, newestOf(draft)),
   ];
   return outdated.some(isBuiltIn) ? [...outdated, 'mapTaxonomy'] : outdated;

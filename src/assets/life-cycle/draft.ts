@@ -1,3 +1,4 @@
+import type { SpotVerdict } from '../checks/spot-checks.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Timestamp, Step } from '../../storage/catalog/tables.ts';
@@ -19,6 +20,8 @@ export interface Occasion {
   priority?: number;
   /** The workflow that reports the event. It learns from the answer if its run has ended. */
   reportingWorkflow?: string;
+  /** A random number from 0 to 1, which draws an approval for a spot check. With none, nothing is drawn. */
+  chance?: number;
 }
 
 /** Why something happened, for the audit trail. A comparison of two states cannot tell that. */
@@ -33,6 +36,7 @@ export interface Draft extends AssetState, Rules, Occasion {
   notes: Note[];
   /** What the event teaches, each time of one version's picture. */
   marks: (Mark & { arrival: number })[];
+  spotVerdict?: SpotVerdict;
   /** Steps that are to start afresh, so that a call to their service no longer counts. */
   redoneSteps: Step[];
   /** Workflows whose run has ended, and that do not know it yet. */

@@ -3,6 +3,8 @@ import type { Metadata } from '../../platform/metadata.ts';
 import type { SearchIndex } from '../../storage/catalog/catalog.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Version, Step } from '../../storage/catalog/tables.ts';
+import type { Outcome } from '../checks/outcomes.ts';
+import { outcomesOf } from './checking.ts';
 import { isSettled, type VersionRecord } from '../records/records.ts';
 import { isBuiltIn } from '../steps/custom-steps.ts';
 import { availability } from '../release/availability.ts';
@@ -32,6 +34,8 @@ export interface Effects {
   endedCalls: Step[];
   indexes: SearchIndex[];
   marks: Draft['marks'];
+  outcomes: Outcome[];
+  spotVerdict: Draft['spotVerdict'];
   /** A file that is withdrawn from here on, or that no longer is. */
   withdrawnFile?: string | null;
   approvedFile?: string | null;
@@ -67,6 +71,9 @@ const SEARCHED_ON_VERSION = [
   'ruled',
   'stepOutputs',
   'described',
+  'quality',
+  'titleMatch',
+  'failedChecks',
 ] as const;
 
 export function effectsOf(before: AssetState, after: Draft): Effects {
@@ -114,6 +121,8 @@ export function effectsOf(before: AssetState, after: Draft): Effects {
       ...(isLiveAlike ? [] : ['liveSearch' as const]),
     ],
     marks: after.marks,
+    outcomes: outcomesOf(before, after),
+    spotVerdict: after.spotVerdict,
     withdrawnFile: isWithdrawn ? earlier(before.snapshot?.arrival ?? 0)?.version.sha256 : undefined,
     approvedFile:
       isNewlyApproved(before, after) && after.withdrawnFiles.length > 0

@@ -109,6 +109,7 @@ export function changeLiveToo(draft: Draft, change: () => boolean): void {
 export function takeDown(draft: Draft): void {
   draft.asset.proposedRevision = currentRevision(draft);
   draft.asset.liveRevision = null;
+  draft.asset.spotCheck = null;
   draft.snapshot = undefined;
   draft.liveRenditions = [];
 }

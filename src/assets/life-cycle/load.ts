@@ -8,6 +8,7 @@ import type {
   Decision,
   Hold,
 } from '../../storage/catalog/tables.ts';
+import { stoppedSources } from '../checks/spot-checks.ts';
 import { lockAssets } from '../records/records.ts';
 import { liveRenditionsOf } from '../release/live-renditions.ts';
 import type { AssetState } from '../records/state.ts';
@@ -41,7 +42,8 @@ export async function readStates(
     .where('assetId', 'in', ids)
     .where('number', 'in', [...new Set(numbers)])
     .execute();
-  return statesOf(db, assets, revisions);
+  const stopped = await stoppedSources(db);
+  return (await statesOf(db, assets, revisions)).map((it) => ({ ...it, stoppedSources: stopped }));
 }
 
 export async function withPublications(db: Db, states: AssetState[]): Promise<AssetState[]> {
@@ -123,6 +125,7 @@ export async function statesOf(
       of.versions(asset).some(({ sha256 }) => sha256 === file.sha256),
     ),
     publications: [],
+    stoppedSources: [],
     takenPaths: [],
   }));
 }
@@ -137,6 +140,7 @@ export function emptyState(asset: Asset): AssetState {
     holds: [],
     withdrawnFiles: [],
     publications: [],
+    stoppedSources: [],
     takenPaths: [],
   };
 }

@@ -133,4 +133,7 @@ const UNPROCESSED = {
   terms: [],
   unmappedTags: [],
   described: null,
+  quality: {},
+  titleMatch: null,
+  failedChecks: [],
 } satisfies Partial<Version>;

@@ -6,6 +6,7 @@ import { strictest, openStages } from '../approval/stages.ts';
 import { tally, type Verdict } from '../approval/verdict.ts';
 import { isSettled, stepOf } from '../records/records.ts';
 import { rejectionsOf } from '../steps/step-outputs.ts';
+import { drawForSpotCheck, hasFailedSince, makeChecks, rejectingCheck } from './checking.ts';
 import { learnFromCorrections } from './corrections.ts';
 import { note, type Draft } from './draft.ts';
 import { applySendersDates, goLive, takeDown } from './live.ts';
@@ -75,7 +76,11 @@ export function needsNewReview(state: AssetState): boolean {
   const isRejected =
     version.status === 'rejected' ||
     (decisions.length > 0 && decisions.every(({ decision }) => decision === 'reject'));
-  return !isRejected || !proposesNewFile(state);
+  return !isRejected || !proposesNewFile(state) || decisions.some(isByCheck);
+}
+
+function isByCheck({ route, decision }: NewDecision): boolean {
+  return route === 'rule' && decision === 'reject';
 }
 
 /** Applies the rules and any early decisions to a revision that has been processed, or has it wait. */
@@ -93,25 +98,45 @@ export function judge(draft: Draft): void {
       beginReview(draft, 'A stricter rule');
     version.status = 'processing';
   }
+  const failed = version.status === 'rejected' ? [] : makeChecks(draft);
+  if (version.status === 'approved' && draft.snapshot && hasFailedSince(draft, failed)) {
+    draft.snapshot.lacksApprovals = 1;
+    version.status = 'processing';
+  }
   if (version.status !== 'rejected' && applyStepRejection(draft))
     return conclude(draft, 'rejected');
   if (isSettled(version.status)) return conclude(draft, version.status);
 
   setAsideUnaware(draft);
-  const stages = strictest(byRule, version.stagesFloor, openStages(needsPerson(draft) ? 1 : 0));
-  const { verdict } = tally(stages, decisionsOn(draft, version));
+  const rejecting = rejectingCheck(draft, failed);
+  if (rejecting) {
+    const decision = {
+      decision: 'reject',
+      approver: `check ${rejecting.name}`,
+      route: 'rule',
+      comment: rejecting.reason,
+    } as const;
+    addDecision(draft, { ...decision, groups: [] });
+    note(draft, 'decision', decision, decision.approver);
+  }
+  const isForPerson = failed.length > 0 || needsPerson(draft);
+  const stages = strictest(byRule, version.stagesFloor, openStages(isForPerson ? 1 : 0));
+  const verdict = rejecting ? 'rejected' : tally(stages, decisionsOn(draft, version)).verdict;
   version.stages = stages;
   // An asset on hold is not approved. Lifting the hold judges it again.
   if (verdict === 'rejected' || (verdict && !asset.heldAt)) return conclude(draft, verdict);
   if (stages.length > 0 || asset.heldAt) return wait(draft);
   addDecision(draft, AUTOMATIC);
+  drawForSpotCheck(draft);
   conclude(draft, 'approved');
 }
 
 /** Whether no rule may approve the newest version, whatever it says. */
 function needsPerson(state: AssetState): boolean {
-  // A step judges each version anew.
-  const last = state.decisions.findLast(({ route, isSetAside }) => route !== 'step' && !isSetAside);
+  // A step or a check judges each version anew.
+  const last = state.decisions.findLast(
+    (it) => it.route !== 'step' && !isByCheck(it) && !it.isSetAside,
+  );
   return (
     last?.decision === 'reject' ||
     withdrawalOf(state) !== undefined ||
@@ -156,6 +181,8 @@ export function conclude(draft: Draft, verdict: Verdict): void {
   version.stagesFloor = null;
   // Anybody's corrections count once a person has approved them.
   if (isNew && decisionsOn(draft, version).some(({ route }) => route !== 'rule')) {
+    // A file that a person has approved is no sample of what rules approve.
+    if (proposesNewFile(draft)) draft.asset.spotCheck = null;
     const live = draft.revisions.find(({ number }) => number === draft.asset.liveRevision);
     learnFromCorrections(draft, live?.tagEdits ?? null, draft.asset.tagEdits);
   }

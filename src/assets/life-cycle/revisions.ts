@@ -18,7 +18,14 @@ export const SENT = [
 /** What people have changed. It outlasts new versions. */
 export const EDITED = ['edits', 'tagEdits', 'placement', 'allowedFolders'] as const;
 /** What steps derive from the revision, and not from the file alone. */
-const FINDINGS = ['sidecar', 'lookedUp', 'stepOutputs', 'described'] as const;
+const FINDINGS = [
+  'sidecar',
+  'lookedUp',
+  'stepOutputs',
+  'described',
+  'titleMatch',
+  'failedChecks',
+] as const;
 const REVIEW = [
   'status',
   'review',

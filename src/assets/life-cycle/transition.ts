@@ -1,7 +1,7 @@
 import { copyOf, pick, type AssetState } from '../records/state.ts';
 import type { Draft, Rules, Occasion } from './draft.ts';
 import { effectsOf, type Effects } from './effects.ts';
-import { decide, withdraw, reopen, resubmit, restage } from './events/decide.ts';
+import { decide, withdraw, reopen, resubmit, restage, spotCheck } from './events/decide.ts';
 import { edit, move, followFolder } from './events/edit.ts';
 import {
   reservePath,
@@ -33,6 +33,7 @@ const EVENTS = {
   followFolder,
   decide,
   withdraw,
+  spotCheck,
   reopen,
   resubmit,
   hold,

@@ -1,10 +1,11 @@
+import { feedOf } from '../../storage/catalog/feed-of.ts';
 import { fieldValue, type Json, type Metadata } from '../../platform/metadata.ts';
 import type { Facts } from '../../processing/rules/condition.ts';
 import type { Tag } from '../../processing/tagging/tagger.ts';
 import type { Asset, Version } from '../../storage/catalog/tables.ts';
 
 interface Layered {
-  asset: Pick<Asset, 'edits' | 'path'>;
+  asset: Pick<Asset, 'edits' | 'path'> & Partial<Pick<Asset, 'space'>>;
   version: Pick<
     Version,
     | 'name'
@@ -124,7 +125,7 @@ export function statedFactsOf(record: Layered): Facts {
     ...Object.values(stepLayersOf(version)),
     asset.edits,
   ]);
-  return { name: version.name, type: version.type, metadata, folder: folderOf(asset.path) };
+  return { name: version.name, type: version.type, metadata, ...whereaboutsOf(asset) };
 }
 
 export function factsOf(record: Layered): Facts {
@@ -136,8 +137,12 @@ export function factsOf(record: Layered): Facts {
     terms,
     measures,
     metadata: metadataOf(record),
-    folder: folderOf(record.asset.path),
+    ...whereaboutsOf(record.asset),
   };
+}
+
+function whereaboutsOf({ path, space = '' }: Layered['asset']): Pick<Facts, 'folder' | 'feed'> {
+  return { folder: folderOf(path), feed: feedOf({ space }) };
 }
 
 export function folderOf(path: string | null): string | null {

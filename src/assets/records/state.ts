@@ -37,6 +37,8 @@ export interface AssetState {
   publications: Publication[];
   /** Withdrawals of these versions' files, on any asset. */
   withdrawnFiles: WithdrawnFile[];
+  /** The sources whose files no rule may approve at present. */
+  stoppedSources: string[];
   /** Paths that the asset has asked for, and that other assets have. */
   takenPaths: string[];
 }

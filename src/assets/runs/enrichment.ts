@@ -43,6 +43,7 @@ export async function enrichVersion(
         const duplicateOf = await findOriginal(tx.db, version);
         return {
           found: { ...read, ...claim, derived, duplicateOf },
+          quality: described.description.quality ?? { sharpness: null, whiteBackground: null },
           restored: sidecar,
           skipsTagging,
           warnings: [...warnings, ...sidecar.warnings],

@@ -15,7 +15,8 @@ import { embeddingOfPreview, storeEmbedding } from '../search/pictures/embedding
 import type { Services } from '../services.ts';
 import { outdateLessonsOf, unseenExamples } from '../teaching/examples.ts';
 import type { Learner } from '../teaching/learner.ts';
-import { marksOf } from '../teaching/score-stored.ts';
+import { measureTitle } from '../checks/measure-title.ts';
+import { marksOf, scoreOne } from '../teaching/score-stored.ts';
 import type { StepContext } from './attempt.ts';
 
 type Taggers = Services & { tagger: Tagger | undefined; learner: Learner };
@@ -36,11 +37,12 @@ export async function tagVersion(services: Taggers, context: StepContext): Promi
 }
 
 async function embedAndScore(
-  { blobs, catalog: { db }, learner }: Taggers,
+  { blobs, catalog: { db }, config, learner }: Taggers,
   tagger: LocalTagger,
-  { record: { asset, version }, signal, commit }: StepContext,
+  { record, signal, commit }: StepContext,
   sha256: string,
 ): Promise<RunStatus> {
+  const { asset, version } = record;
   const { model: name, recipe: model } = await tagger.ready(signal);
   const see = async (preview: string): Promise<Int8Array> =>
     toBytes(await tagger.embed(await buffer(await blobs.read(preview)), signal));
@@ -53,13 +55,19 @@ async function embedAndScore(
   const marks = (await marksOf(db, [asset.seq]))({ assetSeq: asset.seq, arrival: version.arrival });
   const [score, lessons] = [await tagger.scorer(signal), await learner.lessons(model)];
   // It scores the stored form, so that scoring again gives the same.
-  const tags = score(unit(vectors.get(version.arrival)!), { lessons, marks });
+  const picture = unit(vectors.get(version.arrival)!);
+  const { tags, quality } = scoreOne({ model, score, lessons }, picture, marks);
+  const { titleMatch, result } = await measureTitle(db, config, tagger, record, picture);
   return commit(async (tx) => {
+    if (result) await saveResult(tx, ...result);
     let isNew = false;
     for (const [arrival, vector] of vectors)
       isNew = (await storeEmbedding(tx, { assetSeq: asset.seq, arrival, model }, vector)) || isNew;
     if (isNew) await outdateLessonsOf(tx.db, asset.seq);
-    return { found: { tags, tagging: { model: name, sha256, recipe: model } } };
+    return {
+      quality,
+      found: { tags, titleMatch, tagging: { model: name, sha256, recipe: model } },
+    };
   });
 }
 

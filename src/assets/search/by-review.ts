@@ -1,4 +1,4 @@
-import type { SelectQueryBuilder } from 'kysely';
+import { sql, type RawBuilder, type SqlBool, type SelectQueryBuilder } from 'kysely';
 import { now, type Db } from '../../storage/catalog/catalog.ts';
 import { IS_NEWEST_VERSION } from '../../storage/catalog/conditions.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
@@ -55,4 +55,12 @@ export function assetsWithSamePicture(db: Db, assetId: string): Subquery {
     .select('assetId')
     .where('fingerprintSeq', 'in', own)
     .where('assetId', '!=', assetId);
+}
+
+/** For `assets`: whether any person has approved the live file, or only rules have. */
+export function isApprovedBy(approver: 'rule' | 'person'): RawBuilder<SqlBool> {
+  return sql`exists (select 1 from snapshots as live where live.asset_id = assets.id
+    and ${sql.raw(approver === 'rule' ? 'not' : '')} exists (select 1 from decisions
+      where decisions.asset_id = live.asset_id and decisions.arrival = live.arrival
+      and decision = 'approve' and route != 'rule' and is_set_aside = 0))`;
 }

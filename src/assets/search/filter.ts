@@ -60,6 +60,9 @@ export const filterSchema = z.strictObject({
   undescribed: flag.describe('Assets that went on without the describing model, and wait for it'),
   exampleOf: shortText(2000).optional().describe('Examples of the term with this full path'),
   counterExampleOf: shortText(2000).optional().describe('Its counter-examples'),
+  failedCheck: repeatable(shortText(64)).describe("A check's name"),
+  approvedBy: z.enum(['rule', 'person']).optional().describe('Of the live file'),
+  spotCheck: flag.describe('Assets that wait for a spot check. For approvers'),
   live: flag.describe('Matches assets as they were last approved, in place of their newest state'),
   stage: shortText(50).optional().describe('Assets that wait at this stage of approval'),
   waitsForMe: flag.describe(
@@ -96,7 +99,8 @@ export function readFilter<Asked extends Filter>(
   { timeZone, access, keepPosition }: FilterSettings,
   caller: Caller,
 ): Asked {
-  const exceptOwn = asked.waitsForMe && caller.role !== 'admin' && !access.selfApproval;
+  const exceptOwn =
+    (asked.waitsForMe ?? asked.spotCheck) && caller.role !== 'admin' && !access.selfApproval;
   // A few ranges would tell the position of someone else's picture to a caller who is not shown it.
   const mine = !keepPosition && !hasRole(caller, 'approver') && asksForPosition(asked);
   const filter = { ...asked, ...(exceptOwn && { exceptOwn }), ...(mine && { mine }) };
@@ -115,7 +119,15 @@ function asksForPosition({ meta = [] }: Filter): boolean {
 }
 
 /** What the index must hold for an asset to match the filter's facets and ranges. */
-export function tokensAsked({ folder, term, type, color, year, meta = [] }: Filter): TokenGroups {
+export function tokensAsked({
+  folder,
+  term,
+  type,
+  color,
+  year,
+  failedCheck,
+  meta = [],
+}: Filter): TokenGroups {
   const plain = {
     folder: [folder ?? []]
       .flat()
@@ -125,6 +137,7 @@ export function tokensAsked({ folder, term, type, color, year, meta = [] }: Filt
     type: [type ?? []].flat().map((each) => each.replace(/\/\*$/, '')),
     color: [color ?? []].flat(),
     year: [year ?? []].flat(),
+    failedCheck: [failedCheck ?? []].flat(),
   };
   return [
     ...Object.entries(plain).flatMap(([key, values]) =>

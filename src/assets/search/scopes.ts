@@ -5,7 +5,12 @@ import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
 import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
 import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
-import { waitingVersion, assetsWithSamePicture, expiringAssets } from './by-review.ts';
+import {
+  waitingVersion,
+  assetsWithSamePicture,
+  expiringAssets,
+  isApprovedBy,
+} from './by-review.ts';
 import { deferredAssets, failedAssets } from './by-step.ts';
 import { tokensAsked, type Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
@@ -22,6 +27,8 @@ const ABOUT_HISTORY = [
   'untagged',
   'undescribed',
   'exampleOf',
+  'approvedBy',
+  'spotCheck',
   'counterExampleOf',
   'stage',
   'waitsForMe',
@@ -144,6 +151,13 @@ export function fullAccessScope(
     query = query.where('assets.id', 'in', deferredAssets(source.db, 'tag', onlyId));
   if (filter.undescribed)
     query = query.where('assets.id', 'in', deferredAssets(source.db, 'describe', onlyId));
+  // A sender who knew what is drawn could replace it.
+  if (filter.spotCheck)
+    query = query
+      .where('spotCheck', 'is not', null)
+      .where('retiredAt', 'is', null)
+      .where((eb) => eb.lit(hasRole(caller, 'approver')));
+  if (filter.approvedBy) query = query.where(isApprovedBy(filter.approvedBy));
   const marked = source.db.selectFrom('examples').select('assetSeq');
   if (filter.isTaught) query = query.where('assets.seq', 'in', marked);
   for (const [term, is] of [

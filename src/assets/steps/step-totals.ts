@@ -11,7 +11,7 @@ const COUNTERS = ['finished', 'failed', 'retries', 'waitMs', 'workMs'] as const;
 const shards = new WeakMap<Db, number>();
 
 /** A transaction keeps to one shard, so that two of them cannot wait for each other. */
-function shardOf({ db, engine }: Tx): number {
+export function shardOf({ db, engine }: Tx): number {
   const shard = shards.get(db) ?? (engine.name === 'postgres' ? randomInt(SHARDS) : 0);
   shards.set(db, shard);
   return shard;

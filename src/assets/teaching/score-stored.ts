@@ -1,4 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
+import { watermarkOf } from '../../processing/quality/watermark.ts';
+import type { Quality } from '../checks/checks.ts';
 import type { Scorer } from '../../processing/tagging/local/local-tagger.ts';
 import type { Lesson } from '../../processing/tagging/scoring/by-example.ts';
 import type { Tag } from '../../processing/tagging/tagger.ts';
@@ -15,8 +17,25 @@ export interface Scoring {
   lessons: ReadonlyMap<string, Lesson>;
 }
 
-/** The tags that an asset's versions get now, by their arrival numbers. */
-export type Scores = Map<number, Tag[]>;
+interface Scored {
+  tags: Tag[];
+  quality: Quality;
+}
+
+/** What an asset's versions get now, by their arrival numbers. */
+export type Scores = Map<number, Scored>;
+
+export function scoreOne(
+  { model, score, lessons }: Scoring,
+  picture: Float32Array,
+  marks: Map<string, boolean>,
+): Scored {
+  const watermark = watermarkOf(picture, model);
+  return {
+    tags: score(picture, { lessons, marks }),
+    quality: watermark === null ? {} : { watermark },
+  };
+}
 
 /** Scores the stored embeddings of assets, by their ids. No picture is read. */
 export async function scoreStored(
@@ -40,8 +59,8 @@ export async function scoreStored(
   for (const [index, { id, model, ...row }] of rows.entries()) {
     if (model !== scoring.model) continue;
     if (index % SCORED_WITHOUT_A_BREAK === 0) await setImmediate();
-    const tags = scoring.score(unit(vectorOf(row.vector)), { ...scoring, marks: marks(row) });
-    scores.set(id, (scores.get(id) ?? new Map<number, Tag[]>()).set(row.arrival, tags));
+    const scored = scoreOne(scoring, unit(vectorOf(row.vector)), marks(row));
+    scores.set(id, (scores.get(id) ?? new Map<number, Scored>()).set(row.arrival, scored));
   }
   return scores;
 }

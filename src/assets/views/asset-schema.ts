@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MEASURES } from '../checks/config.ts';
 import {
   ASSET_STATUSES,
   DECISION_ROUTES,
@@ -59,6 +60,10 @@ export const assetSchema = z
           .describe("Whether a local model went by the term's name, or by examples"),
       }),
     ),
+    quality: z
+      .record(z.enum(MEASURES), z.number().nullable())
+      .describe('Each from 0 to 1, with 0.5 as the advised threshold. Null if it was not measured'),
+    failedChecks: z.array(z.object({ name: z.string(), reason: z.string() })),
     taggedBy: z.string().nullable().describe('The model that produced the tags'),
     terms: z.array(z.string()),
     unmappedTags: z.array(z.string()),

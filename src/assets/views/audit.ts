@@ -18,6 +18,7 @@ export type AuditEntry = z.output<typeof auditEntrySchema>;
 
 const SUMMARISED = [
   'to',
+  'source',
   'term',
   'as',
   'target',

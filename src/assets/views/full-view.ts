@@ -1,3 +1,5 @@
+import { qualityOf } from '../checks/checks.ts';
+import { UNMEASURED } from '../checks/config.ts';
 import { workflowsUrl } from '../../platform/temporal/addresses.ts';
 import { matches } from '../../processing/rules/condition.ts';
 import { now } from '../../storage/catalog/catalog.ts';
@@ -95,6 +97,8 @@ export function fullView(
     height: version.height,
     metadata: facts.metadata,
     tags: tagsOf({ asset, version }),
+    quality: { ...UNMEASURED, ...qualityOf({ asset, version }) },
+    failedChecks: version.failedChecks,
     taggedBy: version.tagging?.model ?? null,
     terms: version.terms,
     unmappedTags: version.unmappedTags,

@@ -1,3 +1,4 @@
+import { UNMEASURED } from '../checks/config.ts';
 import { feedOf } from '../../storage/catalog/feed-of.ts';
 import type { Snapshot, Version } from '../../storage/catalog/tables.ts';
 import type { AssetState } from '../records/state.ts';
@@ -58,6 +59,8 @@ const WITHHELD = {
   duplicateOf: null,
   nearDuplicateOf: null,
   taggedBy: null,
+  quality: UNMEASURED,
+  failedChecks: [],
   unmappedTags: [],
   steps: [],
   approvalsNeeded: null,

@@ -72,6 +72,24 @@ export const assetActionRoutes: Routes = (app, context) => {
   );
 
   app.post(
+    '/assets/:id/spot-check',
+    {
+      config: approver,
+      schema: {
+        ...common,
+        summary: "Say whether a rule's approval was right. A wrong one is withdrawn",
+        body: decisionSchema
+          .pick({ comment: true })
+          .extend({ verdict: z.enum(['right', 'wrong']) }),
+      },
+    },
+    (request, reply) => {
+      const { verdict, comment = null } = request.body;
+      return answer(request, reply, { type: 'spotCheck', verdict, comment });
+    },
+  );
+
+  app.post(
     '/assets/:id/proof',
     {
       config: approver,

@@ -53,6 +53,8 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   publishedFiles: 'copy',
   aemPlaces: 'copy',
   stepTotals: 'copy',
+  reviewTotals: 'copy',
+  spotChecks: 'copy',
   ruleSets: 'copy',
   unfinishedAssets: 'copy',
   processes: 'about the old place',

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { changesBetween, type Change } from '../../assets/approval/changes.ts';
 import { asksForMore } from '../../assets/approval/stages.ts';
 import type { ChangeOfRules } from '../../assets/life-cycle/events/realign.ts';
+import { MODEL_MEASURES } from '../../assets/checks/config.ts';
 import { transition } from '../../assets/life-cycle/transition.ts';
 import { folderOf, metadataOf } from '../../assets/metadata/layers.ts';
 import { isFinished, stepOf } from '../../assets/records/records.ts';
@@ -22,6 +23,8 @@ export const CONSEQUENCES = {
   relabelled: 'get other metadata',
   needRenditions: 'need renditions',
   needSteps: 'need other steps',
+  failChecks: 'fail a check',
+  rejected: 'are rejected',
   needApprovals: 'need more approvals',
   approved: 'need no more approvals',
   rescheduled: 'get another expiry or embargo',
@@ -35,6 +38,8 @@ export interface Impact {
   /** Each consequence, with how the asset is before and after. */
   consequences: Partial<Record<Consequence, Omit<Change, 'field'>>>;
   steps: string[];
+  /** The checks that it newly fails. */
+  checks: string[];
   /** The targets to bring up to date. */
   targets: string[];
   isChanged: boolean;
@@ -43,7 +48,7 @@ export interface Impact {
 /** Whether any asset could be out of line. A feed's sources and the hub's form concern only what is to come. */
 export function concernsAssets(config: Config, earlier: Config[]): boolean {
   const essenceOf = (rules: Config): unknown => [
-    RULE_KEYS.filter((key) => !['feeds', 'hub', 'expiryNotice'].includes(key)).map(
+    RULE_KEYS.filter((key) => !['feeds', 'hub', 'expiryNotice', 'spotChecks'].includes(key)).map(
       (key) => rules[key],
     ),
     [...rules.feeds].map(([name, feed]) => [name, pick(feed, ['folder', 'approval', 'publish'])]),
@@ -52,12 +57,16 @@ export function concernsAssets(config: Config, earlier: Config[]): boolean {
   return earlier.some((rules) => !isDeepStrictEqual(essenceOf(rules), essenceOf(config)));
 }
 
-/** Whether pictures have to be scored again. */
-export function concernsScores({ taxonomy, mapping }: Config, earlier: Config[]): boolean {
-  return earlier.some(
-    (it) =>
-      it.taxonomy.digest !== taxonomy.digest || !isDeepStrictEqual(it.mapping.oneOf, mapping.oneOf),
-  );
+/** Whether pictures have to be scored again: for other terms, or for a check that needs the model. */
+export function concernsScores(config: Config, earlier: Config[]): boolean {
+  const essenceOf = ({ taxonomy, mapping, checks }: Config): unknown => [
+    taxonomy.digest,
+    mapping.oneOf,
+    [...checks.values()].filter(({ require }) =>
+      MODEL_MEASURES.some((it) => require.quality?.[it]),
+    ),
+  ];
+  return earlier.some((rules) => !isDeepStrictEqual(essenceOf(rules), essenceOf(config)));
 }
 
 /** Works out what bringing an asset in line would do, by the very transition that does it. */
@@ -94,6 +103,17 @@ export function impactOn(
     const kind = name === 'enrich' || name === 'transcode' ? 'needRenditions' : 'needSteps';
     consequences[kind] = { from: null, to: steps };
   }
+  const caught = is.version.failedChecks.filter(
+    ({ name, isUnmade }) =>
+      !isUnmade && !was.version.failedChecks.some((it) => it.name === name && !it.isUnmade),
+  );
+  if (caught.length > 0)
+    consequences.failChecks = {
+      from: null,
+      to: caught.map(({ name, reason }) => `${name}: ${reason}`).join(' '),
+    };
+  if (was.version.status !== 'rejected' && is.version.status === 'rejected')
+    consequences.rejected = { from: reviewOf(before), to: 'rejected' };
   const isSentBack = was.version.status === 'approved' && is.version.status !== 'approved';
   const hasStages = was.version.stages && is.version.stages;
   if (isSentBack || (hasStages && asksForMore(is.version.stages ?? [], was.version.stages ?? [])))
@@ -116,7 +136,13 @@ export function impactOn(
         ? { from: sideOf(changes, 'from'), to: sideOf(changes, 'to') }
         : { from: wanted ? null : name, to: wanted ? name : null };
   }
-  return { consequences, steps, targets, isChanged: !isDeepStrictEqual(before, after) };
+  return {
+    consequences,
+    steps,
+    checks: caught.map(({ name }) => name),
+    targets,
+    isChanged: !isDeepStrictEqual(before, after),
+  };
 }
 
 /** A target that was renamed is known by its place. */

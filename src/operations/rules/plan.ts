@@ -2,9 +2,9 @@ import { randomInt } from 'node:crypto';
 import { pick } from '../../assets/records/state.ts';
 import type { Json } from '../../platform/metadata.ts';
 import { taughtTerms } from '../../assets/teaching/examples.ts';
-import { scoreStored, type Scoring } from '../../assets/teaching/score-stored.ts';
+import { scoreStored } from '../../assets/teaching/score-stored.ts';
 import { successorsOf } from '../../processing/taxonomy/successors.ts';
-import { withScoring } from './trial-scoring.ts';
+import { withScoring, type TrialScoring } from './trial-scoring.ts';
 import { placeOf } from '../../outlets/publishing/config.ts';
 import type { Change } from '../../assets/approval/changes.ts';
 import { readStates, withPublications } from '../../assets/life-cycle/load.ts';
@@ -44,6 +44,8 @@ export interface Plan {
   counts: Record<'assets' | 'affected' | Consequence, number>;
   /** How many assets each step runs for. */
   steps: Record<string, number>;
+  /** How many assets each check catches. */
+  checks: Record<string, number>;
   examples: { id: string; path: string | null; change: Consequence; before: Json; after: Json }[];
   estimatedSeconds: number;
 }
@@ -94,7 +96,7 @@ export async function planRules(
       )
       .map((from) => ({ from, to: successors.get(from) ?? null })),
     leftPlaces: leftPlaces(earlier.at(-1) ?? file.config, file.config),
-    ...pick(survey, ['sample', 'counts', 'steps', 'examples']),
+    ...pick(survey, ['sample', 'counts', 'steps', 'checks', 'examples']),
     estimatedSeconds: await estimateSeconds(db, survey, file.config, workers),
   };
 }
@@ -109,7 +111,7 @@ function leftPlaces(before: Config, { publish }: Config): Plan['leftPlaces'] {
     });
 }
 
-interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'examples'> {
+interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'checks' | 'examples'> {
   targets: Record<string, number>;
   /** How long it would take to look at every asset. */
   passMs: number;
@@ -117,19 +119,20 @@ interface Survey extends Pick<Plan, 'sample' | 'counts' | 'steps' | 'examples'> 
 
 async function surveyAssets(
   db: Db,
-  { config, earlier, scoring }: { config: Config; earlier: Config[]; scoring?: Scoring },
+  { config, earlier, scoring }: { config: Config; earlier: Config[]; scoring?: TrialScoring },
   longestMs: number,
 ): Promise<Survey> {
   const { total, lastSeq } = await db
     .selectFrom('assets')
     .select((eb) => [eb.fn.countAll<number>().as('total'), eb.fn.max('seq').as('lastSeq')])
     .executeTakeFirstOrThrow();
-  const [counts, steps, targets] = [new Tally(), new Tally(), new Tally()];
+  const [counts, steps, checks, targets] = [new Tally(), new Tally(), new Tally(), new Tally()];
   const examples: Plan['examples'] = [];
   const began = performance.now();
   let seen = 0;
   for (const seqs of concernsAssets(config, earlier) ? inScatteredOrder(lastSeq ?? 0) : []) {
     const assets = await db.selectFrom('assets').selectAll().where('seq', 'in', seqs).execute();
+    assets.sort((one, other) => seqs.indexOf(one.seq) - seqs.indexOf(other.seq));
     const scores =
       scoring &&
       (await scoreStored(
@@ -138,17 +141,21 @@ async function surveyAssets(
         assets.map(({ id }) => id),
       ));
     for (const state of await withPublications(db, await readStates(db, assets))) {
+      // Titles take long to measure, so time can run out within a page.
+      if (scoring && seen > 0 && performance.now() - began > longestMs) break;
+      seen++;
+      await scoring?.measureTitleOf(state);
       const impact = impactOn(state, config, { earlier, scores: scores?.get(state.asset.id) });
       const found = Object.entries(impact.consequences) as [Consequence, BeforeAndAfter][];
       counts.add(found.length > 0 ? ['affected', ...found.map(([name]) => name)] : []);
       steps.add(impact.steps);
+      checks.add(impact.checks);
       targets.add(impact.targets);
       const { id, path } = state.asset;
       for (const [change, { from: before, to: after }] of found)
         if ((counts.get(change) ?? 0) <= EXAMPLES_OF_EACH)
           examples.push({ id, path, change, before, after });
     }
-    seen += assets.length;
     if (seen > 0 && performance.now() - began > longestMs) break;
   }
 
@@ -159,6 +166,7 @@ async function surveyAssets(
     sample: isSample ? seen : null,
     counts: { assets: total, affected: 0, ...none, ...counts.times(scale) } as Plan['counts'],
     steps: steps.times(scale),
+    checks: checks.times(scale),
     targets: targets.times(scale),
     examples,
     passMs: (performance.now() - began) * scale,

@@ -20,6 +20,8 @@ export const RULE_KEYS = [
   'mapping',
   'customSteps',
   'approval',
+  'checks',
+  'spotChecks',
   'feeds',
   'publish',
   'publicFields',

@@ -1,3 +1,8 @@
+import { missingMeasures } from '../../assets/checks/checks.ts';
+import { measureTitle } from '../../assets/checks/measure-title.ts';
+import { newestOf, type AssetState } from '../../assets/records/state.ts';
+import { findEmbedding, vectorOf } from '../../assets/search/pictures/embeddings.ts';
+import { unit } from '../../processing/tagging/vectors.ts';
 import { Learner } from '../../assets/teaching/learner.ts';
 import { latestModel } from '../../assets/teaching/lessons.ts';
 import type { Scoring } from '../../assets/teaching/score-stored.ts';
@@ -9,6 +14,11 @@ import { concernsScores } from './impact.ts';
 /** Enough to load a model that is on this machine, and to embed a few hundred new names. */
 const MODEL_WAIT_MS = 25_000;
 
+export interface TrialScoring extends Scoring {
+  /** Gives the newest version in this state what the `tag` step would measure of its title. */
+  measureTitleOf(state: AssetState): Promise<void>;
+}
+
 /**
  * Lends `use` the scoring that a new taxonomy would have, with each lesson under its term's new path. There is none
  * if the terms are the same, or if the model cannot be had in time.
@@ -18,7 +28,7 @@ export async function withScoring<Result>(
   config: Config,
   earlier: Config[],
   successors: Map<string, string>,
-  use: (scoring?: Scoring) => Promise<Result>,
+  use: (scoring?: TrialScoring) => Promise<Result>,
 ): Promise<Result> {
   const { tagging } = config;
   const isNeeded = concernsScores(config, earlier) && (await latestModel(services.catalog.db));
@@ -30,6 +40,17 @@ export async function withScoring<Result>(
       new Map([...byTerm].map(([term, value]) => [successors.get(term) ?? term, value]));
     return await use({
       model,
+      async measureTitleOf(state) {
+        const { db } = services.catalog;
+        const record = newestOf(state);
+        if (!missingMeasures(config, record).includes('matchesTitle')) return;
+        const stored = await findEmbedding(db, state.asset.seq, record.version.arrival);
+        if (stored?.model !== model) return;
+        const picture = unit(vectorOf(stored.vector));
+        record.version.titleMatch = (
+          await measureTitle(db, config, tagger, record, picture)
+        ).titleMatch;
+      },
       lessons: renamed(await new Learner(services).lessons(model)),
       score: (picture, { lessons, marks }) => scorer(picture, { lessons, marks: renamed(marks) }),
     });

@@ -100,11 +100,13 @@ export function noticesOf(config: NotificationsConfig): Notice[] {
       types: ['stalled'],
       isPersonal: false,
       addressesFor: () => operators,
-      subject: () => 'An import or a target needs attention',
+      subject: () => 'An import, a target or a source needs attention',
       line: (entry) =>
-        entry.detail.target
-          ? `The target ${field(entry, 'target')} is down: ${field(entry, 'reasons')}`
-          : `The feed ${field(entry, 'feed')} is ${field(entry, 'state')}: ${field(entry, 'reasons')}`,
+        entry.detail.source
+          ? `Automatic approval has stopped for ${field(entry, 'source')}: ${field(entry, 'reason')}`
+          : entry.detail.target
+            ? `The target ${field(entry, 'target')} is down: ${field(entry, 'reasons')}`
+            : `The feed ${field(entry, 'feed')} is ${field(entry, 'state')}: ${field(entry, 'reasons')}`,
     },
     waiting('waiting', 0, deciders, 'Waiting for approval'),
     waiting('reminder', remindAfter, deciders, 'Still waiting for approval'),

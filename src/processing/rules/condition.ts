@@ -14,6 +14,7 @@ export interface Facts {
   measures?: Metadata;
   folder?: string | null;
   terms?: string[];
+  feed?: string | null;
 }
 
 const pattern = z
@@ -27,7 +28,7 @@ const patterns = oneOrMore(pattern);
 const MEANT_AS_RANGE = /^(?!<.*>$)=?[<>≤≥]|\d\s*\.\.(?!\.)|(?<!\.)\.\.\s*[-+]?\d/;
 
 /** A range that matched nothing would let an asset fall through to a laxer rule. */
-const patternOrRange = pattern.refine(
+export const patternOrRange = pattern.refine(
   (text) => !MEANT_AS_RANGE.test(text) || Boolean(readRange(text)?.intervals.length),
   {
     error: ({ input }) =>
@@ -49,6 +50,7 @@ export const conditionSchema = z.strictObject({
   type: patterns.optional(),
   folder: patterns.optional(),
   term: patterns.optional(),
+  feed: patterns.optional(),
   metadata: fieldConditionsSchema.optional(),
 });
 
@@ -89,6 +91,7 @@ function matchesBy(
     holds(condition.word, wordsIn(facts.name), fitsPattern) &&
     holds(condition.type, textsOf(facts.type), fitsPattern) &&
     holds(condition.folder, textsOf(facts.folder), isInFolder) &&
+    holds(condition.feed, textsOf(facts.feed), fitsPattern) &&
     holds(condition.term, facts.terms ?? [], isUnderTerm) &&
     Object.entries(condition.metadata ?? {}).every(([field, wanted]) =>
       holds(

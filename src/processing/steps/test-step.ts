@@ -13,6 +13,8 @@ const NOT_YET = {
   duplicateOf: null,
   nearDuplicateOf: null,
   taggedBy: null,
+  quality: { sharpness: null, whiteBackground: null, watermark: null, matchesTitle: null },
+  failedChecks: [],
   approvalsNeeded: null,
   stage: null,
   withdrawal: null,

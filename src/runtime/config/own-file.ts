@@ -27,7 +27,7 @@ export async function readOwnFile(
   const { file, exists, written, sections } = await loadConfig(named);
   const { taxonomy: termFile, taxonomyLanguage: language } = sections;
   const taxonomy = await loadTaxonomy(termFile, { language, onNote });
-  requireKnownTerms(sections.approval, taxonomy);
+  requireKnownTerms(sections, taxonomy);
   headingsIn(taxonomy, sections.mapping.oneOf);
 
   const { secrets, sections: rules } = separateSecrets(rulesIn(written), process.env);

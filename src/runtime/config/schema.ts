@@ -1,3 +1,5 @@
+import { MODEL_MEASURES } from '../../assets/checks/config.ts';
+import { matches } from '../../processing/rules/condition.ts';
 import { z } from 'zod';
 import { aemConfigSchema } from '../../aem/config.ts';
 import { assetsSections } from '../../assets/services.ts';
@@ -25,7 +27,23 @@ export function sectionsSchema(baseFolder: string) {
 /** The whole configuration file, with what one section needs of another. */
 export function configSchema(baseFolder: string): z.ZodType<Sections> {
   return sectionsSchema(baseFolder).superRefine(
-    ({ aem, publish, renditions, customSteps }, context) => {
+    ({ aem, publish, renditions, customSteps, checks, tagging, feeds }, context) => {
+      for (const [name, { when, require }] of checks) {
+        const report = (path: string[], message: string): void =>
+          context.addIssue({ code: 'custom', path: ['checks', name, ...path], message });
+        for (const measure of MODEL_MEASURES.filter((it) => require.quality?.[it]))
+          if (tagging.type !== 'local')
+            report(['require', 'quality', measure], 'needs the local tagging model');
+        // A check for a feed that does not exist would silently never be made.
+        for (const feed of when?.feed ?? [])
+          if (
+            ![...feeds.keys()].some((each) =>
+              matches({ feed: [feed] }, { name: '', type: null, metadata: {}, feed: each }),
+            )
+          )
+            report(['when', 'feed'], `there is no feed "${feed}"`);
+      }
+
       const known = Object.keys({ ...DEFAULT_RENDITIONS, ...renditions, video: {} });
       for (const [name, target] of publish) {
         // A custom step may return a rendition of any name.

@@ -70,6 +70,8 @@ function feedSchema(baseFolder: string) {
     folder: folderTemplateSchema.optional(),
     missing: z.enum(['keep', 'retire']).default('keep'),
     approval: z.enum(['manual', 'auto']).optional(),
+    /** The fields whose change needs a new review. By default that is all of them. */
+    reviewFields: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).optional(),
     publish: z.enum(['now', 'defer']).default('now'),
     schedule: z
       .string()

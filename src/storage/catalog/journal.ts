@@ -47,6 +47,8 @@ export type EntryType =
   /** The asset was taken down, but could not be removed from a target. */
   | 'still_public'
   | 'target_forgotten'
+  | 'spot_checked'
+  | 'source_resumed'
   /** The asset was marked as an example or a counter-example of a term, or no longer is. */
   | 'taught'
   /** New rules were put in force, or an asset was brought in line with them. */
@@ -54,7 +56,7 @@ export type EntryType =
   /** A restored catalog was closed, or checked against the targets and opened. */
   | 'closed'
   | 'reconciled'
-  /** An import failed or was held, or a target stays down. */
+  /** An import failed or was held, a target stays down, or a source's automatic approval has stopped. */
   | 'stalled';
 
 /** The subject of entries that concern the whole installation. */

@@ -7,6 +7,8 @@ import type {
   Run,
 } from '../../../workflows/contract.ts';
 import type { Stage } from '../../assets/approval/stages.ts';
+import type { FailedCheck, Quality } from '../../assets/checks/checks.ts';
+import type { Measure } from '../../assets/checks/config.ts';
 import type { Basis } from '../../assets/life-cycle/revisions.ts';
 import type { ReleaseWindow } from '../../assets/release/release-window.ts';
 import type { Metadata } from '../../platform/metadata.ts';
@@ -47,7 +49,9 @@ export const JSON_COLUMNS = new Set(
   `edits supplied lookedUp sidecar embedded derived tags tagging terms unmappedTags metadata warnings
   message result assetIds request options plan counts detail folderIds allowedFolders tagEdits placement
   sentHashes writtenProperties writtenTags report rules spent carried stages stagesFloor mostAsked groups
-  stepOutputs ruled basis narrowing withdrawal before passedOverAssets`.split(/\s+/),
+  stepOutputs ruled basis narrowing withdrawal before passedOverAssets quality titleMatch failedChecks spotCheck`.split(
+    /\s+/,
+  ),
 );
 
 interface AssetsTable {
@@ -89,6 +93,8 @@ interface AssetsTable {
   expiredAt: Timestamp | null;
   /** Set while it is under at least one hold. */
   heldAt: Timestamp | null;
+  /** Set from when a rule's approval is drawn for a spot check, until a person gives a verdict. */
+  spotCheck: { source: string; approvedAt: Timestamp } | null;
   /** The most approval that a rule has asked of it, under the rules with that hash. */
   mostAsked: { rulesHash?: string; stages: Stage[] } | null;
   /**
@@ -196,6 +202,10 @@ interface VersionsTable extends VersionKey {
   unmappedTags: string[];
   /** The alt text that the `describe` step wrote. */
   described: string | null;
+  quality: Generated<Quality>;
+  /** How well the picture matches that title. Null is for one that the model cannot read. */
+  titleMatch: { title: string; score: number | null } | null;
+  failedChecks: Generated<FailedCheck[]>;
 }
 
 /** What a custom step returned, apart from its renditions and warnings. */
@@ -340,7 +350,7 @@ export interface Tables
     takenAt: string;
     bytes: number;
     rating: number;
-  };
+  } & Record<Measure, number>;
   batchAssets: { batchId: string; seq: number };
   blobs: { sha256: string; key: string; bytes: number };
   /** Storage keys that are being written and that no blob has claimed yet. */

@@ -83,6 +83,19 @@ export function withdraw(draft: Draft, { comment }: Comment): void {
   proceed(draft, wasRejected ? outdatedSteps(draft, inputs) : []);
 }
 
+/** A person's verdict on an approval that was drawn for a spot check. */
+export function spotCheck(
+  draft: Draft,
+  { verdict, comment }: Comment & { verdict: 'right' | 'wrong' },
+): void {
+  requireAction(draft, 'spotCheck');
+  const { asset } = draft;
+  if (asset.spotCheck) draft.spotVerdict = { ...asset.spotCheck, isWrong: verdict === 'wrong' };
+  asset.spotCheck = null;
+  note(draft, 'spot_checked', { decision: verdict, comment });
+  if (verdict === 'wrong') withdraw(draft, { comment: comment ?? 'A spot check found it wrong.' });
+}
+
 /** An approver's word goes before a step's. The step's other output stays. */
 export function reopen(draft: Draft, { comment }: Comment): void {
   requireAction(draft, 'reopen');

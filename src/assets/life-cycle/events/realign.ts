@@ -16,6 +16,9 @@ import { needsTranscoding } from '../../steps/step-options.ts';
 import { appliesTo, removedSteps } from '../../steps/step-outputs.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import type { Draft } from '../draft.ts';
+import { missingMeasures } from '../../checks/checks.ts';
+import { MODEL_MEASURES } from '../../checks/config.ts';
+import { makeChecks } from '../checking.ts';
 import { changeLiveToo, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { addSteps, redo, startRun } from '../runs.ts';
@@ -55,7 +58,8 @@ export function realign(draft: Draft, change: ChangeOfRules): void {
   else rederive(draft, change);
   if (isLive && version.status === 'approved') goLive(draft, { keepsRenditions: true });
 
-  const steps = version.sha256 === null ? [] : affectedSteps(draft, change);
+  const steps =
+    version.sha256 === null ? [] : [...affectedSteps(draft, change), ...stepsThatMeasure(draft)];
   const isRederived = !isDeepStrictEqual(inputs, inputsOf(draft));
   const outdated = [...steps, ...(isRederived ? outdatedSteps(draft, inputs) : [])];
   if (outdated.some(isBuiltIn)) outdated.push('mapTaxonomy');
@@ -91,6 +95,7 @@ function hasLostItsFeed({ asset, config }: Draft): boolean {
 function rederive(draft: Draft, { scores }: ChangeOfRules): void {
   takeScores(draft, scores);
   derive(draft, { keepsPath: hasLostItsFeed(draft) || draft.asset.path === null });
+  if (newestOf(draft).version.stages !== null) makeChecks(draft);
 }
 
 /** Derives an approved revision anew, and notes whether the rules now ask for more than it was given. */
@@ -145,6 +150,14 @@ function affectedSteps(draft: Draft, { earlier, scores }: ChangeOfRules): string
         ranAt <= replacedAt && !isDeepStrictEqual(asked[name], now[name]),
     );
   });
+}
+
+/** The steps that have already run, but did not take a measure that a check now asks for. */
+function stepsThatMeasure(draft: Draft): string[] {
+  const newest = newestOf(draft);
+  return missingMeasures(draft.config, newest)
+    .map((measure) => (MODEL_MEASURES.includes(measure) ? 'tag' : 'enrich'))
+    .filter((name) => !['pending', undefined].includes(stepOf(newest, name)?.state));
 }
 
 /** For each step that needs a worker: all that the rules ask of it for this asset, or nothing if it does not apply. */

@@ -2,7 +2,10 @@ import { UnreachableError, Refusal } from '../../../platform/errors.ts';
 import type { StagedBlob } from '../../../storage/blobs/blobs.ts';
 import { ADMIN } from '../../access/caller.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
-import { strictest, openStages } from '../../approval/stages.ts';
+import { stagesForNewest } from '../../approval/needed-stages.ts';
+import { needsNoReview } from '../../approval/rules.ts';
+import { makeChecks } from '../checking.ts';
+import { asksForMore, strictest, openStages } from '../../approval/stages.ts';
 import type { Delivery } from '../../intake/delivery.ts';
 import { stepOf, type VersionRecord } from '../../records/records.ts';
 import { newestOf, incomingOf, pick } from '../../records/state.ts';
@@ -117,8 +120,10 @@ function updateDetails(draft: Draft, details: Details): void {
 
   const [before, { sidecarSha256 }] = [reviewedContentOf(newest), version];
   const isChanged = !hasSameDetails(version, details);
+  const isSameSender = version.receivedBy === details.receivedBy;
+  const asked = stagesForNewest(draft);
   // No rule approves what another sender has proposed, just because this one has added to it.
-  if (isChanged && version.status !== 'approved' && version.receivedBy !== details.receivedBy)
+  if (isChanged && version.status !== 'approved' && !isSameSender)
     version.stagesFloor = strictest(version.stagesFloor, openStages(1));
   if (isChanged) Object.assign(version, withSidecarOf(version, details));
   const changes = changesBetween(before, reviewedContentOf(newest));
@@ -127,10 +132,20 @@ function updateDetails(draft: Draft, details: Details): void {
     changes.length === 0 &&
     sidecarSha256 === version.sidecarSha256 &&
     version.status === 'awaiting_approval';
-  if (isChanged && !isMove && needsNewReview(draft))
-    beginReview(draft, `New metadata from ${details.receivedBy}`);
+  const isMinor =
+    (isSameSender || version.status === 'approved') &&
+    version.status !== 'rejected' &&
+    sidecarSha256 === version.sidecarSha256 &&
+    needsNoReview(draft.config, draft.asset, details.receivedBy, changes);
+  const review = (): void => beginReview(draft, `New metadata from ${details.receivedBy}`);
+  if (isChanged && !isMove && !isMinor && needsNewReview(draft)) review();
   if (isChanged) takeOver(draft, details);
   derive(draft);
+  // The new values may still bring it under a stricter rule, or fail a check.
+  if (isMinor && version.status === 'approved') {
+    const isWorse = makeChecks(draft).some(({ isUnmade }) => !isUnmade);
+    if (isWorse || asksForMore(stagesForNewest(draft), strictest(version.stages, asked))) review();
+  }
   note(draft, 'asset.updated', { changes }, details.receivedBy);
   proceed(draft, outdatedSteps(draft, inputs));
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Sidecar } from '../../../processing/media/embedded/embedded-reader.ts';
 import type { Version, StepOutput, Step } from '../../../storage/catalog/tables.ts';
+import type { Quality } from '../../checks/checks.ts';
 import { stepOf, isFinished, isSettled, type VersionRecord } from '../../records/records.ts';
 import { isBuiltIn, waitsForApproval } from '../../steps/custom-steps.ts';
 import { causeOf } from '../../steps/failure-cause.ts';
@@ -35,10 +36,13 @@ export interface StepResult {
       | 'pictureSince'
       | 'lookedUp'
       | 'described'
+      | 'titleMatch'
       | 'tags'
       | 'tagging'
     >
   >;
+  /** Adds to the measures that other steps have taken. */
+  quality?: Quality;
   fetched?: Fetched;
   /** From `move`: the extensions that fit the file. */
   extensions?: string[];
@@ -74,7 +78,7 @@ export function finishStep(
 
   const { version } = record;
   const [inputs, before] = [inputsOf(draft), { ...version }];
-  Object.assign(version, result.found);
+  Object.assign(version, result.found, { quality: { ...version.quality, ...result.quality } });
   if (name === 'move') file(draft, record, result.extensions);
   if (name === 'enrich') enrich(draft, record, result);
   if (name === 'mapTaxonomy') remapTerms(draft);

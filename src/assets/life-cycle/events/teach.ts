@@ -64,8 +64,10 @@ export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
 export function takeScores(draft: Draft, scores: Scores | undefined): void {
   const newest = newestOf(draft);
   const { version } = newest;
-  const tags = stepOf(newest, 'tag')?.state === 'done' && scores?.get(version.arrival);
-  if (!tags) return;
+  const scored = stepOf(newest, 'tag')?.state === 'done' && scores?.get(version.arrival);
+  if (!scored) return;
+  const { tags, quality } = scored;
+  version.quality = { ...version.quality, ...quality };
   const { threshold } = draft.config.mapping;
   const isSame = (tag: Tag, old: Tag | undefined): boolean =>
     old !== undefined &&

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
+import { phraseForTitle, titleMatch } from '../../quality/title.ts';
 import { blankJpeg } from '../small-jpeg.ts';
 import { nameScorer, type NameScorer, type Vocabulary } from '../scoring/by-name.ts';
 import { chooseTags, type Teaching } from '../scoring/choose-tags.ts';
@@ -52,10 +53,23 @@ export class LocalTagger implements Tagger {
   }
 
   async scorer(signal?: AbortSignal): Promise<Scorer> {
-    const names = await this.#namesBy(await this.#model.ready(signal), (phrases) =>
-      this.#model.use((pool) => pool.call('embedPhrases', phrases, { timeoutMs: LOAD_TIMEOUT_MS })),
-    );
+    const names = await this.#currentNames(signal);
     return (picture, teaching) => chooseTags(names, picture, teaching, this.#config);
+  }
+
+  /** Null if the model cannot read the title. `remember` may answer for a phrase without calling `embed`. */
+  async matchTitle(
+    picture: Float32Array,
+    title: string,
+    remember: (phrase: string, embed: () => Promise<Float32Array>) => Promise<Float32Array>,
+  ): Promise<number | null> {
+    const { calibration } = await this.#model.ready();
+    const phrase = phraseForTitle(title, calibration.isMultilingual);
+    if (phrase === null) return null;
+    const embedding = await remember(phrase, () =>
+      this.#model.use((pool, options) => pool.call('embedText', phrase, options)),
+    );
+    return titleMatch(picture, embedding, (await this.#currentNames()).background, calibration);
   }
 
   /** Goes by the terms' names alone. */
@@ -66,6 +80,12 @@ export class LocalTagger implements Tagger {
 
   close(): Promise<void> {
     return this.#model.close();
+  }
+
+  async #currentNames(signal?: AbortSignal): Promise<NameScorer> {
+    return this.#namesBy(await this.#model.ready(signal), (phrases) =>
+      this.#model.use((pool) => pool.call('embedPhrases', phrases, { timeoutMs: LOAD_TIMEOUT_MS })),
+    );
   }
 
   #namesBy(

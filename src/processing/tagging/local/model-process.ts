@@ -39,6 +39,10 @@ const service = {
     return model?.embedPhrases(phrases, report);
   },
 
+  async embedText(text: string): Promise<Float32Array | undefined> {
+    return (await model?.embedTexts([text]))?.[0];
+  },
+
   async loadTextTower(options: SourceOptions, report: Report): Promise<void> {
     const opened = await (await importLoader()).openModel(options, report);
     // Open the tower now, so that a failure is the model's status and not a search's.

@@ -35,6 +35,8 @@ export interface TextModel {
 export interface NameScorer {
   /** The terms to choose from in each branch of `mapping.oneOf`. */
   questions: Term[][];
+  /** The embeddings of the background phrases. */
+  background: Float32Array[];
   /** The name of a term that is `taught` competes only with those in its own branch. */
   confidences(picture: Float32Array, taught: (term: Term) => boolean): Map<Term, number>;
 }
@@ -107,5 +109,5 @@ export async function nameScorer(
       softmax(choices.map(logitOf)).forEach((share, at) => found.set(choices[at]!, share));
     return found;
   }
-  return { questions, confidences };
+  return { questions, background: backgroundVectors, confidences };
 }

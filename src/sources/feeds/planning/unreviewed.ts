@@ -1,5 +1,5 @@
 import { changesBetween } from '../../../assets/approval/changes.ts';
-import { stagesNeeded, rulesFor } from '../../../assets/approval/rules.ts';
+import { needsNoReview, stagesNeeded, rulesFor } from '../../../assets/approval/rules.ts';
 import { statesOf } from '../../../assets/life-cycle/load.ts';
 import { factsOf, metadataOf } from '../../../assets/metadata/layers.ts';
 import type { VersionRecord } from '../../../assets/records/records.ts';
@@ -81,8 +81,11 @@ export class UnreviewedChanges {
       ...before,
       version: { ...before.version, supplied, receivedBy: senderName(this.#feed) },
     };
+    const all = changesBetween(metadataOf(before), metadataOf(after));
+    const isMinor =
+      kind === 'updated' && needsNoReview(this.#config, state.asset, senderName(this.#feed), all);
     const needsReview =
-      stagesNeeded(rulesFor(this.#config, after), factsOf(after), false).length > 0;
+      !isMinor && stagesNeeded(rulesFor(this.#config, after), factsOf(after), false).length > 0;
     const publicOf = (record: VersionRecord): Metadata =>
       publicMetadataOf({ metadata: metadataOf(record), terms: [] }, this.#config.publicFields);
     const changes = changesBetween(publicOf(before), publicOf(after));

@@ -48,6 +48,15 @@ export interface OperationTables {
   unfinishedAssets: { jobId: string; position: number; assetId: string };
   ruleSets: RuleSetsTable;
   processes: { id: string; seenAt: Timestamp; report: ProcessReport };
+  /** A source's verdicts since it was last resumed. */
+  spotChecks: {
+    source: string;
+    checked: number;
+    wrong: number;
+    stoppedAt: Timestamp | null;
+    resumedAt: Timestamp;
+  };
+  reviewTotals: { source: string; day: string; outcome: string; shard: number; count: number };
   /** `period` is `all`, or an hour. */
   stepTotals: { period: string; step: string; shard: number } & Record<
     'finished' | 'failed' | 'retries' | 'waitMs' | 'workMs',

@@ -37,7 +37,7 @@ export async function addRevisions(db: Db, after: number, last: number): Promise
       where ${inRange}`,
     sql`update snapshots set basis = (
       select '{"sidecar":' || sidecar || ',"lookedUp":' || looked_up || ',"stepOutputs":' || step_outputs
-        || ',"described":null,"stages":' || coalesce(stages, '[]') || ',"review":' || case when status = 'approved' then review else coalesce((
+        || ',"described":null,"titleMatch":null,"failedChecks":[],"stages":' || coalesce(stages, '[]') || ',"review":' || case when status = 'approved' then review else coalesce((
           select max(review) from decisions where decisions.asset_id = versions.asset_id and decisions.arrival = versions.arrival
           and decision = 'approve' and decided_at <= snapshots.taken_at and review > 0
         ), 1) end || '}'

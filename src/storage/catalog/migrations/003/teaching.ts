@@ -11,6 +11,7 @@ export function teaching(engine: Engine['name']): string[] {
       marked_at text not null,
       primary key (term, asset_seq)
     )`,
+    `create index embeddings_of_model on embeddings (model, seq)`,
     `create index examples_by_asset on examples (asset_seq)`,
     `create table lessons (
       term text primary key,

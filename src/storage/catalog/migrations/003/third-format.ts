@@ -1,3 +1,4 @@
+import { checks } from './checks.ts';
 import type { Engine } from '../../catalog.ts';
 import { descriptions } from './descriptions.ts';
 import { exactSearch } from './exact-search.ts';
@@ -21,6 +22,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...teaching(engine),
     ...exactSearch(),
     ...descriptions(),
+    ...checks(),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

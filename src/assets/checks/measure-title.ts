@@ -1,0 +1,39 @@
+import { toBytes, unit } from '../../processing/tagging/vectors.ts';
+import { vectorOf } from '../search/pictures/embeddings.ts';
+import { hash } from 'node:crypto';
+import type { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';
+import type { Db } from '../../storage/catalog/catalog.ts';
+import { findResult, recipeOf, type ResultKey } from '../../storage/catalog/results.ts';
+import type { Version } from '../../storage/catalog/tables.ts';
+import type { VersionRecord } from '../records/records.ts';
+import type { Config } from '../services.ts';
+import { missingMeasures, titleOf } from './checks.ts';
+
+export interface MeasuredTitle {
+  titleMatch: Version['titleMatch'];
+  /** The title's embedding, if it is new. Products share titles, so the caller should keep it. */
+  result?: [ResultKey, { embedding: string }];
+}
+
+/** Measures how well a picture matches its title, if a check asks for that. */
+export async function measureTitle(
+  db: Db,
+  config: Config,
+  tagger: LocalTagger,
+  record: VersionRecord,
+  picture: Float32Array,
+): Promise<MeasuredTitle> {
+  if (!missingMeasures(config, record).includes('matchesTitle'))
+    return { titleMatch: record.version.titleMatch };
+  const title = titleOf(record);
+  const { recipe: model } = await tagger.ready();
+  let result: MeasuredTitle['result'];
+  const score = await tagger.matchTitle(picture, title, async (phrase, embed) => {
+    const key = { sha256: hash('sha256', phrase), recipe: recipeOf('title', model) };
+    const stored = await findResult<{ embedding: string }>(db, key);
+    const embedding = stored?.embedding ?? Buffer.from(toBytes(await embed())).toString('base64');
+    if (!stored) result = [key, { embedding }];
+    return unit(vectorOf(Buffer.from(embedding, 'base64')));
+  });
+  return { titleMatch: { title, score }, result };
+}

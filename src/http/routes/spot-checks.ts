@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { daysOf, OUTCOMES } from '../../assets/checks/outcomes.ts';
+import {
+  describeSource,
+  describeSources,
+  resumeSource,
+  sourceSchema,
+} from '../../assets/checks/spot-checks.ts';
+import { Refusal } from '../../platform/errors.ts';
+import type { Routes } from '../app.ts';
+import { listOf } from '../replies.ts';
+
+const daySchema = z.object({
+  day: z.string().describe('In UTC'),
+  ...(Object.fromEntries(OUTCOMES.map((it) => [it, z.int()])) as Record<
+    (typeof OUTCOMES)[number],
+    z.ZodInt
+  >),
+  failedChecks: z.record(z.string(), z.int()).describe('How many files failed each check'),
+});
+
+export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
+  const approver = { allow: 'approver' } as const;
+  const params = z.object({ source: z.string() });
+
+  app.get(
+    '/spot-checks',
+    {
+      config: approver,
+      schema: {
+        summary: 'The error rate of each feed or rule that has approved something',
+        response: listOf(sourceSchema),
+      },
+    },
+    async () => ({ items: await describeSources(catalog.db, config) }),
+  );
+
+  app.get(
+    '/spot-checks/:source',
+    {
+      config: approver,
+      schema: {
+        summary: "What has become of a feed's or a rule's files, day by day",
+        params,
+        response: { 200: sourceSchema.extend({ days: z.array(daySchema) }) },
+      },
+    },
+    async ({ params: { source } }) => {
+      const days = await daysOf(catalog.db, source);
+      if (days.length === 0 && !config.feeds.has(source))
+        throw new Refusal('not-found', `There is no feed or rule "${source}".`);
+      return { ...(await describeSource(catalog.db, config, source)), days };
+    },
+  );
+
+  app.post(
+    '/spot-checks/:source/resume',
+    {
+      schema: {
+        summary: 'Let rules approve its files again',
+        params,
+        response: { 200: sourceSchema },
+      },
+    },
+    async ({ params: { source }, caller }) => {
+      await catalog.as(caller).write((tx) => resumeSource(tx, source));
+      return describeSource(catalog.db, config, source);
+    },
+  );
+};

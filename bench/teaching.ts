@@ -81,7 +81,9 @@ export async function measureTeaching(
       const library = trial.hasLibrary ? [...tried, ...unrelated].map(({ vector }) => vector) : [];
       const lessons = new Map(
         [...shown].map(([term, own]) => {
-          const neighbours = [...shown.values()].filter((other) => other !== own);
+          const neighbours = [...shown.values()]
+            .filter((other) => other !== own)
+            .map((other) => ({ examples: other, isInBranch: true }));
           return [term, fitLesson({ examples: own, counterExamples: [], neighbours, library })];
         }),
       );

@@ -128,13 +128,12 @@ export function startWorkerLoops(
   });
 
   // Only the worker knows when its model has become ready.
-  let hasSeenExamples = config.tagging.type !== 'local';
+  let lookedAt: number | undefined;
   const tagging = repeat('Catching up on tags', HEARTBEAT_MS, log, async () => {
     const own = tagger();
     if (own) await catchUp(catalog, 'tag', own);
-    if (hasSeenExamples || own?.status.state !== 'ready') return;
-    await catchUpOnExamples(catalog, (await own.ready()).recipe);
-    hasSeenExamples = true;
+    if (config.tagging.type === 'local' && own?.status.state === 'ready')
+      lookedAt = await catchUpOnExamples(catalog, (await own.ready()).recipe, lookedAt);
   });
   const describing = repeat('Catching up on alt text', HEARTBEAT_MS, log, async () => {
     if (services.describer && services.queues().includes('tagging'))

@@ -56,7 +56,7 @@ export function drawForSpotCheck(draft: Draft): void {
   const source = sourceOf(config, newest);
   if (!source || draft.snapshot?.arrival === newest.version.arrival) return;
   if (asset.spotCheck ?? chance < config.spotChecks.share)
-    asset.spotCheck = { source, approvedAt: now };
+    asset.spotCheck = { source, arrival: newest.version.arrival, approvedAt: now };
 }
 
 /** What has become of the newest file in this transition, for its source's totals. */

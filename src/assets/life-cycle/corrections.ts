@@ -1,16 +1,15 @@
-import type { Asset } from '../../storage/catalog/tables.ts';
+import type { Asset, Version } from '../../storage/catalog/tables.ts';
 import { tagsOf } from '../metadata/layers.ts';
-import { newestOf } from '../records/state.ts';
 import type { Draft } from './draft.ts';
 
 /** A term that a correction adds makes the picture an example of it, and one that it removes a counter-example. */
 export function learnFromCorrections(
   draft: Draft,
+  version: Version,
   before: Asset['tagEdits'],
   after: Asset['tagEdits'],
 ): void {
   if (before === after) return;
-  const { version } = newestOf(draft);
   const { taxonomy } = draft.config;
   const termsWith = (tagEdits: Asset['tagEdits']): string[] =>
     tagsOf({ asset: { tagEdits }, version }).flatMap(({ term, label }) => {

@@ -109,7 +109,6 @@ export function changeLiveToo(draft: Draft, change: () => boolean): void {
 export function takeDown(draft: Draft): void {
   draft.asset.proposedRevision = currentRevision(draft);
   draft.asset.liveRevision = null;
-  draft.asset.spotCheck = null;
   draft.snapshot = undefined;
   draft.liveRenditions = [];
 }
@@ -164,6 +163,7 @@ export function settle(draft: Draft): void {
   asset.proposedRevision = isLive ? null : revision;
   asset.proposedBy = isLive ? null : (asset.proposedBy ?? asset.uploadedBy);
 
+  if (asset.spotCheck?.arrival !== snapshot?.arrival) asset.spotCheck = null;
   if (snapshot) snapshot.changesAt = nextChangeAfter(snapshot, now);
   asset.expiredAt = snapshot?.expiresAt && snapshot.expiresAt <= now ? snapshot.expiresAt : null;
   asset.status = statusOf(asset, version);

@@ -22,7 +22,7 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   } = newestOf(state);
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
-  await outdateLessonsOf(db, asset.seq);
+  await outdateLessonsOf(db, asset.seq, { isPurged: true });
   await dropFingerprintsOf(tx, asset.id);
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   for (const index of ['search', 'liveSearch'] as const)

@@ -4,6 +4,7 @@ import { withdrawalOf, changesKindOfMedia, isFlawed } from '../approval/doubts.t
 import { stagesByRule, needsMoreThan } from '../approval/needed-stages.ts';
 import { strictest, openStages } from '../approval/stages.ts';
 import { tally, type Verdict } from '../approval/verdict.ts';
+import { STOPPED } from '../checks/config.ts';
 import { isSettled, stepOf } from '../records/records.ts';
 import { rejectionsOf } from '../steps/step-outputs.ts';
 import { drawForSpotCheck, hasFailedSince, makeChecks, rejectingCheck } from './checking.ts';
@@ -179,12 +180,13 @@ export function conclude(draft: Draft, verdict: Verdict): void {
   if (verdict === 'rejected' && isNew && draft.snapshot?.lacksApprovals) takeDown(draft);
   if (verdict === 'rejected') return applySendersDates(draft);
   version.stagesFloor = null;
+  version.failedChecks = version.failedChecks.filter(({ name }) => name !== STOPPED);
   // Anybody's corrections count once a person has approved them.
   if (isNew && decisionsOn(draft, version).some(({ route }) => route !== 'rule')) {
-    // A file that a person has approved is no sample of what rules approve.
-    if (proposesNewFile(draft)) draft.asset.spotCheck = null;
     const live = draft.revisions.find(({ number }) => number === draft.asset.liveRevision);
-    learnFromCorrections(draft, live?.tagEdits ?? null, draft.asset.tagEdits);
+    const { tagEdits, hasNewCorrections } = draft.asset;
+    if (hasNewCorrections) learnFromCorrections(draft, version, live?.tagEdits ?? null, tagEdits);
+    draft.asset.hasNewCorrections = 0;
   }
   goLive(draft, { isNewApproval: isNew });
 }

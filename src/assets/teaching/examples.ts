@@ -46,21 +46,36 @@ export async function saveMark(
 const CHANGED = { state: 'changed', revision: sql<number>`lessons.revision + 1` } as const;
 
 /** Has the terms that an asset is an example of fitted again, because its embedding is new or is about to go. */
-export async function outdateLessonsOf(db: Db, assetSeq: number): Promise<void> {
+export async function outdateLessonsOf(
+  db: Db,
+  assetSeq: number,
+  { isPurged = false } = {},
+): Promise<void> {
   const terms = db.selectFrom('examples').select('term').where('assetSeq', '=', assetSeq);
-  await db.updateTable('lessons').set(CHANGED).where('term', 'in', terms).execute();
+  // With few examples, what was learned gives their embeddings away.
+  const forgotten = isPurged && {
+    centre: null,
+    weights: null,
+    against: null,
+    samples: null,
+    fitId: '',
+  };
+  await db
+    .updateTable('lessons')
+    .set({ ...CHANGED, ...forgotten })
+    .where('term', 'in', terms)
+    .execute();
 }
 
 export async function taughtTerms(db: Db): Promise<string[]> {
   return (await db.selectFrom('lessons').select('term').execute()).map(({ term }) => term);
 }
 
-/** Examples that the new path has from an earlier time give way. */
+/** A term that has examples from an earlier time is no new name for another. */
 export async function moveExamples({ db }: Tx, from: string, to: string): Promise<void> {
-  for (const table of ['examples', 'lessons'] as const) {
-    await db.deleteFrom(table).where('term', '=', to).execute();
+  if ((await taughtTerms(db)).includes(to)) return;
+  for (const table of ['examples', 'lessons'] as const)
     await db.updateTable(table).set({ term: to }).where('term', '=', from).execute();
-  }
   await db.updateTable('lessons').set(CHANGED).where('term', '=', to).execute();
 }
 

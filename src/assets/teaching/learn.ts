@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { fitLesson } from '../../processing/tagging/scoring/by-example.ts';
+import { branchOf } from '../../processing/tagging/scoring/by-name.ts';
 import { dot, meanOf, unit } from '../../processing/tagging/vectors.ts';
 import { LEVEL_SEPARATOR } from '../../processing/taxonomy/taxonomy.ts';
 import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
 import { vectorOf } from '../search/pictures/embeddings.ts';
-import { asBytes, asFloats, dueLessons, libraryEndOf } from './lessons.ts';
+import { asBytes, asFloats, dueLessons, librarySizeOf } from './lessons.ts';
 
 // A fit sees a bounded number of pictures, so its cost does not grow with the examples or the library.
 
@@ -22,7 +23,7 @@ interface Picture {
 export async function learn(catalog: Catalog, model: string, longestMs: number): Promise<boolean> {
   const { db } = catalog;
   const deadline = performance.now() + longestMs;
-  const libraryEnd = await libraryEndOf(db, model);
+  const librarySize = await librarySizeOf(db, model);
   const examplesOf = remembered((term) => picturesOf(db, model, term, 1));
   const rows = await db.selectFrom('lessons').select(['term', 'centre', 'model']).execute();
   const centres = new Map(
@@ -32,7 +33,7 @@ export async function learn(catalog: Catalog, model: string, longestMs: number):
   );
 
   // A term's examples are negatives for the terms that are most like it, so those are fitted again too.
-  const due = await dueLessons(db, model, libraryEnd).execute();
+  const due = await dueLessons(db, model, librarySize).execute();
   const changed = due.filter((row) => row.state === 'changed' || row.model !== model);
   const affected = new Set<string>();
   for (const { term } of changed) {
@@ -64,10 +65,10 @@ export async function learn(catalog: Catalog, model: string, longestMs: number):
         .execute();
   });
 
-  const library = await sampleOfLibrary(db, model, libraryEnd);
+  const library = await sampleOfLibrary(db, model, librarySize);
   const isOwnChange = ({ term }: { term: string }): number =>
     Number(changed.some((it) => it.term === term));
-  const outdated = await dueLessons(db, model, libraryEnd).execute();
+  const outdated = await dueLessons(db, model, librarySize).execute();
   for (const { term, revision, state } of outdated.sort(
     (one, other) => isOwnChange(other) - isOwnChange(one),
   )) {
@@ -89,13 +90,16 @@ export async function learn(catalog: Catalog, model: string, longestMs: number):
     const isJudged = new Set(judged.map(({ assetSeq }) => assetSeq));
     const unjudged = (pictures: Picture[]): Float32Array[] =>
       pictures.filter(({ assetSeq }) => !isJudged.has(assetSeq)).map(({ vector }) => vector);
-    const neighbours: Picture[][] = [];
-    for (const other of neighboursOf(term, centres)) neighbours.push(await examplesOf(other));
+    const others = neighboursOf(term, centres);
+    const neighbours = await Promise.all(others.map(examplesOf));
     const isNeighbour = new Set(neighbours.flat().map(({ assetSeq }) => assetSeq));
-    const { weights, against, precision, recall, ...counts } = fitLesson({
+    const { weights, against, samples, precision, recall, ...counts } = fitLesson({
       examples: examples.map(({ vector }) => vector),
       counterExamples: counterExamples.map(({ vector }) => vector),
-      neighbours: neighbours.map(unjudged),
+      neighbours: neighbours.map((pictures, at) => ({
+        examples: unjudged(pictures),
+        isInBranch: branchAt(others[at] ?? '') === branchAt(term),
+      })),
       library: unjudged(library.filter(({ assetSeq }) => !isNeighbour.has(assetSeq))),
     });
     await db
@@ -103,10 +107,11 @@ export async function learn(catalog: Catalog, model: string, longestMs: number):
       .set({
         ...counts,
         state: 'fitted',
-        libraryEnd,
+        librarySize,
         fitId: randomUUID(),
         weights: asBytes(weights),
         against: asBytes(against),
+        samples: Buffer.concat(samples.flatMap((sample) => asBytes(sample) ?? [])),
         heldOutPrecision: precision,
         heldOutRecall: recall,
       })
@@ -115,7 +120,11 @@ export async function learn(catalog: Catalog, model: string, longestMs: number):
       .execute();
     if (performance.now() > deadline) break;
   }
-  return (await dueLessons(db, model, libraryEnd).executeTakeFirst()) === undefined;
+  return (await dueLessons(db, model, librarySize).executeTakeFirst()) === undefined;
+}
+
+function branchAt(path: string): string | undefined {
+  return branchOf({ levels: path.split(LEVEL_SEPARATOR) });
 }
 
 function remembered<Value>(find: (key: string) => Value): (key: string) => Value {
@@ -162,7 +171,7 @@ async function picturesOf(
 }
 
 /** Pictures spread evenly over the order in which they were embedded. */
-async function sampleOfLibrary(db: Db, model: string, end: number): Promise<Picture[]> {
+async function sampleOfLibrary(db: Db, model: string, size: number): Promise<Picture[]> {
   const from = (seq: number): Promise<(StoredPicture & { seq: number }) | undefined> =>
     db
       .selectFrom('embeddings')
@@ -173,11 +182,13 @@ async function sampleOfLibrary(db: Db, model: string, end: number): Promise<Pict
       .limit(1)
       .executeTakeFirst();
   const sample: Picture[] = [];
-  for (let row = await from(0); row;) {
+  const stride = Math.ceil(size / LIBRARY_SAMPLE);
+  for (
+    let row = await from(0);
+    row && sample.length < LIBRARY_SAMPLE;
+    row = await from(row.seq + stride)
+  )
     sample.push(asPicture(row));
-    const stride = Math.max(1, Math.floor((end - row.seq) / (LIBRARY_SAMPLE - sample.length + 1)));
-    row = sample.length < LIBRARY_SAMPLE ? await from(row.seq + stride) : undefined;
-  }
   return sample;
 }
 

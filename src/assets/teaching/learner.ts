@@ -3,7 +3,7 @@ import { ProcessPool } from '../../platform/isolation/process-pool.ts';
 import type { Lesson } from '../../processing/tagging/scoring/by-example.ts';
 import type { Services } from '../services.ts';
 import type { LearningService } from './learning-process.ts';
-import { asFloats, dueLessons, libraryEndOf } from './lessons.ts';
+import { asFloats, dueLessons, librarySizeOf } from './lessons.ts';
 
 /** How long a caller waits for fits. What is left is done for the next callers. */
 const TURN_MS = 2000;
@@ -31,7 +31,7 @@ export class Learner {
     } = this.#services;
     // A turn that is under way may have begun before the change that this caller must see.
     await this.#learning?.catch(() => {});
-    const due = dueLessons(db, model, await libraryEndOf(db, model));
+    const due = dueLessons(db, model, await librarySizeOf(db, model));
     if (!(await due.limit(1).executeTakeFirst())) return true;
     return (this.#learning ??= this.#pool
       .call('learn', { settings, model, longestMs: TURN_MS }, { timeoutMs: TIMEOUT_MS })
@@ -55,12 +55,13 @@ export class Learner {
             )
             .execute()
         : [];
-    for (const { term, weights, against, fitId, examples, likeness, ...row } of rows)
+    for (const { term, weights, against, samples, fitId, examples, likeness, ...row } of rows)
       known.set(term, {
         fitId,
         examples,
         likeness,
         weights: weights && asFloats(weights),
+        samples: samples && weights ? rowsOf(samples, weights.length) : [],
         against: against && asFloats(against),
         precision: row.heldOutPrecision,
         recall: row.heldOutRecall,
@@ -72,4 +73,10 @@ export class Learner {
   close(): Promise<void> {
     return this.#pool.close();
   }
+}
+
+function rowsOf(bytes: Buffer, length: number): Float32Array[] {
+  return Array.from({ length: bytes.length / length }, (_, at) =>
+    asFloats(bytes.subarray(at * length, (at + 1) * length)),
+  );
 }

@@ -10,7 +10,7 @@ type Due = Pick<Tables['lessons'], 'term' | 'state' | 'revision'> & { model: str
 export function dueLessons(
   db: Db,
   model: string,
-  libraryEnd: number,
+  librarySize: number,
 ): SelectQueryBuilder<Tables, 'lessons', Due> {
   return db
     .selectFrom('lessons')
@@ -18,17 +18,16 @@ export function dueLessons(
     .where((eb) =>
       eb('state', '!=', 'fitted')
         .or('model', '!=', model)
-        .or('libraryEnd', '<', Math.floor((libraryEnd - LEAST_GROWTH) / 2)),
+        .or('librarySize', '<', Math.floor((librarySize - LEAST_GROWTH) / 2)),
     );
 }
 
-export async function libraryEndOf(db: Db, model: string): Promise<number> {
-  const { end } = await db
-    .selectFrom('embeddings')
-    .select((eb) => eb.fn.max('seq').as('end'))
-    .where('model', '=', model)
-    .executeTakeFirstOrThrow();
-  return end ?? 0;
+/** About how many pictures a model has embedded. It needs no count. */
+export async function librarySizeOf(db: Db, model: string): Promise<number> {
+  const ofModel = db.selectFrom('embeddings').select('seq').where('model', '=', model).limit(1);
+  const first = await ofModel.orderBy('seq').executeTakeFirst();
+  const last = await ofModel.orderBy('seq', 'desc').executeTakeFirst();
+  return first && last ? last.seq - first.seq + 1 : 0;
 }
 
 /** The model that embedded the latest picture. A server goes by that, so that it need not load one. */

@@ -39,11 +39,29 @@ export async function catchUp(
   );
 }
 
-/** After a change of model, this has the examples seen by the new one, so that what they taught goes on working. */
-export async function catchUpOnExamples(catalog: Catalog, model: string): Promise<void> {
-  if (!(await unseenExamples(catalog.db, model).select('term').limit(1).executeTakeFirst())) return;
-  const filter = { isTaught: true };
-  await createJob(catalog, { action: 'reprocess', steps: ['tag'], filter }, 'new model', {
-    isSingle: true,
-  });
+/**
+ * Has a model see the examples that another one embedded, so that they teach it too. It returns how far the marks had
+ * got, and does nothing when it is given that again.
+ */
+export async function catchUpOnExamples(
+  catalog: Catalog,
+  model: string,
+  lookedAt?: number,
+): Promise<number> {
+  const { db } = catalog;
+  const lessons = db
+    .selectFrom('lessons')
+    .select((eb) => eb.fn.sum<number | null>('revision').as('marks'));
+  const marks = Number((await lessons.executeTakeFirstOrThrow()).marks);
+  if (marks === lookedAt) return marks;
+  const unseen = unseenExamples(db, model)
+    .innerJoin('assets', 'assets.seq', 'examples.assetSeq')
+    .select('term')
+    .where('assets.deletedAt', 'is', null)
+    .where('assets.status', 'in', ['awaiting_approval', 'approved', 'expired']);
+  if (await unseen.limit(1).executeTakeFirst()) {
+    const request = { action: 'reprocess' as const, steps: ['tag'], filter: { isTaught: true } };
+    await createJob(catalog, request, 'new model', { isSingle: true });
+  }
+  return marks;
 }

@@ -39,6 +39,8 @@ const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
   approve: IN_REVIEW,
   reject: IN_REVIEW,
   withdraw: sql`assets.live_revision is not null`,
+  // Only a review could show that the picture, and what it was found by, are to be trusted.
+  teach: sql`assets.status != 'rejected' and (assets.live_revision is null or assets.proposed_revision is null)`,
   lift: sql`assets.held_at is not null`,
   reopen: REJECTED,
   resubmit: REJECTED,

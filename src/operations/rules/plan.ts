@@ -79,10 +79,11 @@ export async function planRules(
     ),
   );
   const successors = successorsOf((earlier.at(-1) ?? file.config).taxonomy, file.config.taxonomy);
+  const taught = await taughtTerms(db);
+  for (const [from, to] of successors) if (taught.includes(to)) successors.delete(from);
   const survey = await withScoring(services, file.config, earlier, successors, (scoring) =>
     surveyAssets(db, { config: file.config, earlier, scoring }, longestMs),
   );
-  const taught = await taughtTerms(db);
   const workers = Math.max(1, processes.filter(({ queues }) => queues.length > 0).length);
   return {
     version,

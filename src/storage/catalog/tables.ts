@@ -80,6 +80,8 @@ interface AssetsTable {
   path: string | null;
   edits: Metadata;
   tagEdits: { added: string[]; removed: string[] } | null;
+  /** 1 if a contributor has corrected its tags since a person last approved it. */
+  hasNewCorrections: Generated<0 | 1>;
   /** Who sent its newest version. */
   uploadedBy: string;
   /** The folders that it must stay inside, because whoever sent or edited it is limited to them. */
@@ -94,7 +96,7 @@ interface AssetsTable {
   /** Set while it is under at least one hold. */
   heldAt: Timestamp | null;
   /** Set from when a rule's approval is drawn for a spot check, until a person gives a verdict. */
-  spotCheck: { source: string; approvedAt: Timestamp } | null;
+  spotCheck: { source: string; arrival: number; approvedAt: Timestamp } | null;
   /** The most approval that a rule has asked of it, under the rules with that hash. */
   mostAsked: { rulesHash?: string; stages: Stage[] } | null;
   /**

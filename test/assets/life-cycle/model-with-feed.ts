@@ -95,6 +95,7 @@ export class ModelWithFeed extends Model {
       openIf(change.before && this.importsWhenRenamed > index);
       if (change.before) this.#putBack(asset, change);
       else this.#takeAway(asset);
+      asset.isDrawn &&= OPEN;
       change.isUndone = true;
       this.refused.push({ record: change.record, isLatest: true });
     }

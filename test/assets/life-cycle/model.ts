@@ -169,6 +169,10 @@ export class Model {
       approve: proposal?.votes.includes(who) ? OPEN : approves && hasTurn,
       reject: hasTurn,
       withdraw: takesPart && isApprover(who) && !!live && (!isStopped(asset) || OPEN),
+      spotCheck:
+        reviews &&
+        !!live &&
+        (asset.isDrawn === OPEN ? OPEN : !!asset.isDrawn && mayApprove(who, newestOf(asset))),
       hold: takesPart && isApprover(who),
       lift: takesPart && isApprover(who) && holds.some((hold) => mayLift(who, hold)),
       reopen: reviews && isRejected(asset),
@@ -315,11 +319,13 @@ export class Model {
     if (!isWaiting(asset) || proposal.work !== 'done' || isStopped(asset)) return;
     if (proposal.needsPerson || proposal.sent.supplied.review === 'staged') return;
     if (asset.wasRejected || this.isWithdrawn(asset) || this.#holdsOn(asset).length > 0) return;
-    this.#goLive(asset);
+    this.#goLive(asset, true);
   }
 
-  #goLive(asset) {
+  #goLive(asset, isByRule = false) {
     const live = revisionOf(asset.proposal);
+    // Every file that a rule approves is drawn for a spot check.
+    if (live.sent.version !== asset.live?.sent.version) asset.isDrawn = isByRule;
     Object.assign(asset, { live, proposal: undefined, narrowings: [] });
     asset.isWithdrawn = asset.wasRejected = false;
     this.marks = this.marks.filter(
@@ -331,6 +337,10 @@ export class Model {
     if (!this.#takeDecision(asset, who)) return;
     asset.proposal.votes.push(who);
     if (asset.proposal.votes.length === stagesOf(asset).length) this.#goLive(asset);
+  }
+
+  spotCheck(asset, who) {
+    this.withdraw(asset, who);
   }
 
   reject(asset, who) {
@@ -368,7 +378,7 @@ export class Model {
     this.marks.push({ key: asset.key, file });
     this.#propose(asset, revisionOf(newestOf(asset)), 'a withdrawal');
     asset.proposal.author = author;
-    Object.assign(asset, { live: undefined, narrowings: [], isWithdrawn: true });
+    Object.assign(asset, { live: undefined, narrowings: [], isWithdrawn: true, isDrawn: false });
   }
 
   hold(asset, by, reason) {

@@ -74,6 +74,7 @@ function edit(model, input) {
 const REQUESTS = {
   approve: () => ['POST', '/decision', { decision: 'approve' }],
   reject: () => ['POST', '/decision', { decision: 'reject', comment: 'No' }],
+  spotCheck: () => ['POST', '/spot-check', { verdict: 'wrong' }],
   hold: (reason) => ['POST', '/hold', { reason }],
   lift: () => ['DELETE', '/hold'],
   delete: () => ['DELETE', ''],
@@ -301,7 +302,7 @@ const set = fc.noBias(
 
 const ACTION_WEIGHTS = {
   ...{ approve: 24, reject: 8, reopen: 3, resubmit: 3, withdraw: 2, hold: 1, lift: 6 },
-  ...{ retry: 6, cancel: 2, reprocess: 2, delete: 1, restore: 5, purge: 1 },
+  ...{ retry: 6, cancel: 2, reprocess: 2, delete: 1, restore: 5, purge: 1, spotCheck: 2 },
 };
 
 /** Each operation, with its weight and its input. */

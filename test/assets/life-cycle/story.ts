@@ -20,6 +20,7 @@ export async function openForStories(library, folder, environment) {
   const config = {
     filing: [{ folder: '/{story}/{shelf}' }],
     approval: [{ when: { metadata: { review: 'staged' } }, stages }],
+    spotChecks: { share: 1, maxErrorRate: 1 },
     publish: { site: { type: 'folder', path: path.join(folder, 'site') } },
     feeds: {
       vendor: {
@@ -285,7 +286,7 @@ export class Story {
 }
 
 const ACTIONS = `edit sendVersion approve reject withdraw hold lift reopen resubmit retry cancel
-  reprocess move share delete restore purge`.split(/\s+/);
+  reprocess move share delete restore purge spotCheck`.split(/\s+/);
 
 function pickFields(metadata) {
   return Object.fromEntries(FIELDS.map((field) => [field, metadata[field] ?? null]));

@@ -146,6 +146,37 @@ onEachSetUp((environment) => {
     expect((await upload('red')).terms).toEqual(['Colours > Red']);
   });
 
+  test('nothing is taught by a file that waits unseen, or taught again by an approval', async () => {
+    await library.open({ ...config, approval: [] });
+    await library.addUser('carl', 'contributor');
+    const asset = await upload('alpha', {}, 'carl');
+    await library.request('admin', 'PATCH', `/api/assets/${asset.id}/metadata`, {
+      addTags: ['Alpha'],
+    });
+    await library.request('admin', 'DELETE', routeOf('Alpha', asset));
+    await library.decide('admin', asset);
+    await upload('red', { of: asset }, 'carl');
+    await run({ action: 'teach', term: 'Beta' });
+    await run({ action: 'edit', edit: { addTags: ['Top'] } });
+    const examples = await library.services.catalog.db
+      .selectFrom('examples')
+      .select('arrival')
+      .execute();
+    expect(examples.filter(({ arrival }) => arrival === 2)).toEqual([]);
+    expect([
+      (await termOf('Range > Alpha')).examples,
+      (await termOf('Range > Beta')).examples,
+    ]).toEqual([0, 0]);
+  });
+
+  test('a term that comes back keeps its own examples', async () => {
+    await teach('Range > Alpha', 'alpha', 1);
+    await teach('Range > Beta', 'beta', 2);
+    for (const gone of ['Beta', 'Alpha'])
+      await library.apply(withTerms(TERMS.filter((it) => !it.endsWith(gone))));
+    expect((await termOf('Range > Beta')).examples).toBe(2);
+  });
+
   test('examples follow a renamed term, and the plan and the job score again with no run', async () => {
     const [example] = await teach('Range > Alpha', 'alpha');
     const red = await upload('red');

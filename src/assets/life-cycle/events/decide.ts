@@ -96,12 +96,12 @@ export function spotCheck(
   if (verdict === 'wrong') withdraw(draft, { comment: comment ?? 'A spot check found it wrong.' });
 }
 
-/** An approver's word goes before a step's. The step's other output stays. */
+/** An approver's word goes before a check's or a step's. The step's other output stays. */
 export function reopen(draft: Draft, { comment }: Comment): void {
   requireAction(draft, 'reopen');
   const newest = newestOf(draft);
   const { version } = newest;
-  if (rejectionsOf(newest).length > 0) {
+  if (rejectionsOf(newest).length + version.failedChecks.length > 0) {
     version.stepOutputs = version.stepOutputs.map(({ reject, ...output }) => output);
     version.stagesFloor = strictest(version.stagesFloor, openStages(1));
   }

@@ -18,6 +18,7 @@ import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../recor
 import type { Config } from '../../services.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
+import { PRIORITY } from '../../../storage/catalog/outbox.ts';
 import { learnFromCorrections } from '../corrections.ts';
 import { note, type Draft } from '../draft.ts';
 import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
@@ -40,7 +41,13 @@ export function edit(draft: Draft, { edit: asked }: { edit: Edit }): void {
     const { asset, version } = newestOf(draft);
     const edited = editsAfter(config, { asset, version }, change);
     if (isSameIn(['edits', 'tagEdits'], asset, { ...asset, ...edited })) return false;
-    if (hasRole(caller, 'approver')) learnFromCorrections(draft, asset.tagEdits, edited.tagEdits);
+    if (!hasRole(caller, 'approver') && asset.tagEdits !== edited.tagEdits)
+      asset.hasNewCorrections = 1;
+    // Whoever edits many assets at once has not seen a file that still waits beside the live one.
+    const isSeen =
+      draft.priority !== PRIORITY.bulk || (snapshot ?? version).arrival === version.arrival;
+    if (hasRole(caller, 'approver') && isSeen)
+      learnFromCorrections(draft, version, asset.tagEdits, edited.tagEdits);
     const folderWith = (edits: Metadata): string =>
       folderFor(
         config,

@@ -18,9 +18,11 @@ const LIBRARY_WEIGHT = 0.1;
 const RESEMBLANCE = { none: 0.5, full: 0.85 };
 
 const MOST_RIVALS = 80;
+const SAMPLES = 3;
 
 /** A term whose examples are this much more alike is of a narrower kind, as a product is beside a logo. */
 const NARROWER_BY = 0.1;
+const BROADER_BY = 0.03;
 /** What is assumed of a single example: its likeness to others, and its resemblance once the library's mean is taken off. */
 const SINGLE = { likeness: 0.85, resemblance: 0.7 };
 
@@ -33,6 +35,8 @@ export interface Lesson {
   /** The same for its counter-examples. */
   against: Float32Array | null;
   examples: number;
+  /** A few of them, on which to try the term's name. */
+  samples: Float32Array[];
   /** The mean cosine between two examples. */
   likeness: number;
   precision: number | null;
@@ -42,8 +46,8 @@ export interface Lesson {
 export interface Material {
   examples: Float32Array[];
   counterExamples: Float32Array[];
-  /** The examples of the most similar other terms. */
-  neighbours: Float32Array[][];
+  /** The examples of the most similar other terms. Only those of the term's own branch compete with it. */
+  neighbours: { examples: Float32Array[]; isInBranch: boolean }[];
   library: Float32Array[];
 }
 
@@ -75,6 +79,7 @@ export function fitLesson({ examples, counterExamples, neighbours, library }: Ma
     weights: own?.weights ?? null,
     against: against?.weights ?? null,
     examples: examples.length,
+    samples: examples.slice(0, SAMPLES),
     likeness,
     precision: canTell && right + wrong > 0 ? right / (right + wrong) : null,
     recall: canTell ? right / examples.length : null,
@@ -120,16 +125,20 @@ function resemblanceTo(
  */
 function sortNeighbours(
   examples: Float32Array[],
-  neighbours: Float32Array[][],
+  neighbours: Material['neighbours'],
 ): Record<'rivals' | 'others', Float32Array[]> {
   const [centre, likeness] = [unit(meanOf(examples)), likenessOf(examples)];
-  const judged = neighbours.flatMap((group) => {
+  const judged = neighbours.flatMap(({ examples: group, isInBranch }) => {
     const isNarrower = likenessOf(group) > likeness + NARROWER_BY;
-    const isBroader = likenessOf(group) < likeness - NARROWER_BY;
+    const isBroader = likenessOf(group) < likeness - BROADER_BY;
     const toOwn = closenessToRest(group);
     return group.map((vector, at) => {
       const closeness = dot(centre, vector);
-      return { vector, closeness, isRival: !isNarrower && !(isBroader && closeness > toOwn[at]!) };
+      return {
+        vector,
+        closeness,
+        isRival: isInBranch && !isNarrower && !(isBroader && closeness > toOwn[at]!),
+      };
     });
   });
   const nearest = judged

@@ -3,7 +3,7 @@ import { isWithin, wordsFor, type Taxonomy, type Term } from '../../taxonomy/tax
 import type { Calibration } from '../local/siglip/calibration.ts';
 import { dot } from '../vectors.ts';
 import { meansPeople, PEOPLE_PHRASES, peopleQuestion } from './people.ts';
-import { backgroundPhrases, phrasesFor } from './phrases.ts';
+import { backgroundPhrases, codesIn, NONSENSE, phrasesFor } from './phrases.ts';
 import { median, sigmoid, softmax } from './statistics.ts';
 
 // SigLIP's own probability is the chance that a text is the picture's exact caption, so it is near
@@ -39,10 +39,12 @@ export interface NameScorer {
   background: Float32Array[];
   /** The name of a term that is `taught` competes only with those in its own branch. */
   confidences(picture: Float32Array, taught: (term: Term) => boolean): Map<Term, number>;
+  /** By how many spreads a term's name fits a picture better than names that mean nothing. */
+  leadOverNonsense(term: Term, picture: Float32Array): number;
 }
 
 /** Terms at the top of the taxonomy count as one branch. */
-export function branchOf({ levels }: Term): string | undefined {
+export function branchOf({ levels }: Pick<Term, 'levels'>): string | undefined {
   return levels.length > 1 ? levels[0] : undefined;
 }
 
@@ -64,11 +66,12 @@ export async function nameScorer(
   const kindsOfPeople = free.filter((term) => peopleTerms.some((it) => isWithin(term, it)));
   const competing = free.filter((term) => !peopleTerms.includes(term));
 
+  const isCode = codesIn(taxonomy);
   const phrases = new Map(
-    [...competing, ...questions.flat()].map((it) => [it, phrasesFor(it, taxonomy)]),
+    [...competing, ...questions.flat()].map((it) => [it, phrasesFor(it, taxonomy, isCode)]),
   );
   const background = await backgroundPhrases();
-  const texts = [...[...phrases.values()].flat(), ...background, ...PEOPLE_PHRASES];
+  const texts = [...[...phrases.values()].flat(), ...background, ...NONSENSE, ...PEOPLE_PHRASES];
   const embedded = new Map(
     (await model.embedPhrases(texts)).map((vector, at) => [texts[at], vector]),
   );
@@ -83,9 +86,17 @@ export async function nameScorer(
   // Roughly how many spreads the best of this many unrelated phrases would stand out by chance.
   const luck = Math.sqrt(2 * Math.log(Math.max(rivals, FEWEST_RIVALS)));
 
+  const bestLogit = (some: Float32Array[], picture: Float32Array): number =>
+    scale * some.reduce((most, vector) => Math.max(most, dot(vector, picture)), -1);
+  const nonsense = vectorsOf(NONSENSE);
+
+  function leadOverNonsense(term: Term, picture: Float32Array): number {
+    const own = vectors.get(term);
+    return own ? (bestLogit(own, picture) - bestLogit(nonsense, picture)) / spread : Infinity;
+  }
+
   function confidences(picture: Float32Array, taught: (term: Term) => boolean): Map<Term, number> {
-    const logitOf = (term: Term): number =>
-      scale * vectors.get(term)!.reduce((most, vector) => Math.max(most, dot(vector, picture)), -1);
+    const logitOf = (term: Term): number => bestLogit(vectors.get(term)!, picture);
     const typical = scale * median(backgroundVectors.map((vector) => dot(vector, picture)));
     const found = new Map(competing.map((term) => [term, logitOf(term)]));
     let bestOfAll = -Infinity;
@@ -105,9 +116,12 @@ export async function nameScorer(
     // elephant is not tagged Baby.
     const anyone = sigmoid(people.slope * (dot(someone, picture) - people.even));
     for (const term of kindsOfPeople) found.set(term, Math.min(found.get(term) ?? 1, anyone));
-    for (const choices of questions)
-      softmax(choices.map(logitOf)).forEach((share, at) => found.set(choices[at]!, share));
+    for (const choices of questions) {
+      const shares = softmax(choices.map(logitOf));
+      for (const [at, term] of choices.entries())
+        found.set(term, vectors.get(term)?.length ? shares[at]! : 0);
+    }
     return found;
   }
-  return { questions, background: backgroundVectors, confidences };
+  return { questions, background: backgroundVectors, confidences, leadOverNonsense };
 }

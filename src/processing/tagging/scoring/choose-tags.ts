@@ -1,4 +1,4 @@
-import type { Term } from '../../taxonomy/taxonomy.ts';
+import { isWithin, type Term } from '../../taxonomy/taxonomy.ts';
 import type { Tag } from '../tagger.ts';
 import { logOddsOf, scoreBy, type Lesson } from './by-example.ts';
 import { branchOf, type NameScorer } from './by-name.ts';
@@ -8,8 +8,21 @@ import { sigmoid, softmax } from './statistics.ts';
 const WELL_TAUGHT = 3;
 /** Examples that are this alike show one thing, such as a product, and not a kind of thing. */
 const ONE_THING = 0.8;
+/** A branch with this many such terms is a range of look-alikes, which only examples tell apart. */
+const RANGE = 3;
 /** A picture that is this likely to be of a kind with the counter-examples does not get the term for its name. */
 const VETO = 0.85;
+/** The lead over nonsense that a taught term's name needs, unless it is known to find the examples. */
+const CLEAR_LEAD = 2;
+/**
+ * A few fruits leave the bounds of Fruit unsure. That costs these log odds, divided by the number of examples, or in full
+ * if the name finds them anyway.
+ */
+const DOUBT = 4;
+/** Below these log odds, no confidence is worth reporting. */
+const UNLIKELY = -4;
+
+const foundByName = new WeakMap<Lesson, { names: NameScorer; isFound: boolean }>();
 
 /** What people have taught, by the full path of each term. */
 export interface Teaching {
@@ -35,28 +48,56 @@ export function chooseTags(
   const isWellTaught = ({ path }: Term): boolean =>
     (lessons.get(path)?.examples ?? 0) >= WELL_TAUGHT;
   const byName = names.confidences(picture, isWellTaught);
+  const taught = new Map(
+    [...byName.keys()].flatMap((term) => {
+      const lesson = lessons.get(term.path);
+      return lesson ? [[term, lesson] as const] : [];
+    }),
+  );
+  const isChoice = new Set(names.questions.flat());
+  const isOneThing = (term: Term): boolean => (taught.get(term)?.likeness ?? 0) > ONE_THING;
+  const things = new Map<string | undefined, number>();
+  for (const term of taught.keys())
+    if (isOneThing(term) && taught.get(term)?.weights)
+      things.set(branchOf(term), (things.get(branchOf(term)) ?? 0) + 1);
+  const isInRange = (term: Term): boolean =>
+    isOneThing(term) && (things.get(branchOf(term)) ?? 0) >= RANGE;
+
   const odds = new Map<Term, number>();
-  for (const term of byName.keys()) {
-    const weights = lessons.get(term.path)?.weights;
-    if (weights) odds.set(term, logOddsOf(scoreBy(weights, picture)));
+  for (const [term, lesson] of taught) {
+    if (!lesson.weights) continue;
+    const own = logOddsOf(scoreBy(lesson.weights, picture));
+    const isSure = own < UNLIKELY || isChoice.has(term) || isInRange(term);
+    const doubt = isSure
+      ? 0
+      : isFoundByName(names, term, lesson)
+        ? DOUBT
+        : isOneThing(term)
+          ? 0
+          : DOUBT / lesson.examples;
+    odds.set(term, own - doubt);
   }
   const recognised = [...odds].filter(([, each]) => each > 0).map(([term]) => term);
 
   function isNameMisleading(term: Term): boolean {
-    const lesson = lessons.get(term.path);
+    const lesson = taught.get(term);
     if (lesson?.against && sigmoid(logOddsOf(scoreBy(lesson.against, picture))) > VETO) return true;
-    // Look-alike products have names that are alike too.
-    const isOneThing = isWellTaught(term) && (lesson?.likeness ?? 0) > ONE_THING;
-    return isOneThing && recognised.some((it) => it !== term && branchOf(it) === branchOf(term));
+    if (!lesson || !isWellTaught(term) || isChoice.has(term)) return false;
+    const [isFound, isClear] = [
+      isFoundByName(names, term, lesson),
+      names.leadOverNonsense(term, picture) >= CLEAR_LEAD,
+    ];
+    if (!isInRange(term)) return !isFound && !isClear;
+    return !isFound || !isClear || recognised.some((it) => areRivals(it, term));
   }
 
   const found: Found = new Map();
   for (const [term, confidence] of byName) {
-    const named = confidence >= minConfidence && !isNameMisleading(term) ? confidence : 0;
+    const told = confidence >= minConfidence && !isNameMisleading(term) ? confidence : 0;
     const shown = sigmoid(odds.get(term) ?? -Infinity);
     found.set(
       term,
-      shown > named ? { confidence: shown, from: 'examples' } : { confidence: named, from: 'name' },
+      shown > told ? { confidence: shown, from: 'examples' } : { confidence: told, from: 'name' },
     );
   }
   for (const choices of names.questions) {
@@ -82,6 +123,23 @@ export function chooseTags(
       source: 'model',
       from,
     }));
+}
+
+/** Whether a term's name alone finds its examples. */
+function isFoundByName(names: NameScorer, term: Term, lesson: Lesson): boolean {
+  if (foundByName.get(lesson)?.names !== names) {
+    const finds = (sample: Float32Array): boolean =>
+      (names.confidences(sample, () => false).get(term) ?? 0) >= 0.5;
+    foundByName.set(lesson, {
+      names,
+      isFound: lesson.samples.filter(finds).length > lesson.samples.length / 2,
+    });
+  }
+  return foundByName.get(lesson)?.isFound === true;
+}
+
+function areRivals(one: Term, other: Term): boolean {
+  return branchOf(one) === branchOf(other) && !isWithin(one, other) && !isWithin(other, one);
 }
 
 /** Examples that are more likely right than wrong go before any name, which has only had to beat the other names. */

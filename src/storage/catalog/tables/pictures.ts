@@ -21,13 +21,14 @@ export interface PictureTables {
     /** It rises with each change, so that a fit to earlier examples is not taken for current. */
     revision: number;
     model: Generated<string>;
-    /** The `seq` of the newest embedding when it was fitted. */
-    libraryEnd: Generated<number>;
+    /** About how many pictures the model had embedded when it was fitted. */
+    librarySize: Generated<number>;
     fitId: Generated<string>;
-    /** These three are 32-bit floats. */
+    /** These four are 32-bit floats. */
     centre: Buffer | null;
     weights: Buffer | null;
     against: Buffer | null;
+    samples: Buffer | null;
     examples: Generated<number>;
     likeness: Generated<number>;
     heldOutPrecision: number | null;

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { DEFAULT_MODEL } from '../src/processing/tagging/local/siglip/releases.ts';
 import type { ChangesOptions } from './changes.ts';
+import type { ChecksOptions } from './checks/kept-model.ts';
 import type { RescoringOptions } from './rescoring.ts';
 import type { SearchOptions } from './search.ts';
 import type { TaggingOptions } from './tagging.ts';
@@ -117,6 +118,30 @@ program
   .option('--only <part>', 'accuracy, teaching or scale')
   .action(async (options: TaggingOptions) => {
     await (await import('./tagging.ts')).benchTagging(options);
+  });
+
+function onSamples(name: string): Command {
+  return program
+    .command(name)
+    .requiredOption(
+      '--samples <folder>',
+      'as docs/quality.md describes',
+      process.env.MILLRACE_SAMPLES,
+    )
+    .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)
+    .option('--keep <folder>', "keep the pictures' embeddings there, for a quick second run");
+}
+
+onSamples('checks')
+  .description('how many clean pictures, and how many with planted faults, pass all the checks')
+  .action(async (options: ChecksOptions) => {
+    await (await import('./checks/main.ts')).benchChecks(options);
+  });
+
+onSamples('fit-watermark')
+  .description("fits a model's watermark vector, and writes it to data/watermark.json")
+  .action(async (options: ChecksOptions) => {
+    await (await import('./checks/fit-watermark.ts')).fitWatermark(options);
   });
 
 await program.parseAsync();

@@ -6,7 +6,7 @@ import { measureFrom } from './scale.ts';
 // edges fewer. So a picture is as sharp as its steepest edges. Shake blurs one direction only, so
 // lines are read in several directions, and the worst direction counts.
 
-/** A larger picture is judged as a screen shows it, whichever renditions were asked for. */
+/** A larger picture is judged as a screen shows it, even if a large rendition needed more pixels. */
 const VIEWING_SIZE = 1280;
 
 const DIRECTIONS = [
@@ -15,7 +15,7 @@ const DIRECTIONS = [
 ];
 
 /** About this many pixels are read in each direction, whatever the picture's size. */
-const SAMPLES = 40_000;
+const SAMPLES = 32_000;
 
 /** An edge's contrast is taken over this many pixels on each side. */
 const REACH = 6;
@@ -24,13 +24,16 @@ const REACH = 6;
 const FAINT = 12;
 
 /** Noise is measured in stretches of this length, and the calmest share of them is noise alone. */
-const NOISE = { stretch: 16, calmShare: 0.1, peak: 2.5, least: 2 };
+const NOISE = { stretch: 16, calmShare: 0.1, peak: 3.3, least: 2 };
+
+/** A thin line that stands out by this much is no grain. */
+const BOLD_LINE = 64;
 
 /** The steepest edges count, but no fewer than a speck of dust would give. */
-const STEEPEST = { share: 0.03, fewest: 4 };
+const STEEPEST = { share: 0.05, fewest: 5 };
 
 /** The steepness that means an even chance, and the log odds for each doubling of it. */
-const EVEN = 0.33;
+const EVEN = 0.3;
 const SLOPE = 5;
 
 export async function sharpnessOf(original: Pixels): Promise<number> {
@@ -43,7 +46,7 @@ export async function sharpnessOf(original: Pixels): Promise<number> {
 
 async function atViewingSize(pixels: Pixels): Promise<Pixels> {
   const { data, ...raw } = pixels;
-  if (Math.sqrt(raw.width * raw.height) <= VIEWING_SIZE) return pixels;
+  if (Math.max(raw.width, raw.height) <= VIEWING_SIZE) return pixels;
   const resized = await sharp(data, { raw, limitInputPixels: false })
     .resize(VIEWING_SIZE, VIEWING_SIZE, { fit: 'inside' })
     .raw()
@@ -60,22 +63,22 @@ function linesOf(
   const [along, across] = isUpright ? [width * channels, channels] : [channels, width * channels];
   const spacing = Math.ceil((width * height) / SAMPLES);
   const drift = Math.ceil(Math.abs(slope) * length);
-  const brightness = new Uint8Array(Math.ceil(breadth / spacing) * length);
+  const halvesPerStep = (2 * slope) | 0;
   const lines: Uint8Array[] = [];
-  let next = 0;
-  for (let start = -drift; start < breadth + drift; start += spacing) {
-    const first = next;
+  const [earliest, latest] = slope > 0 ? [-drift, breadth] : [0, breadth + drift];
+  for (let start = earliest; start < latest; start += spacing) {
     const ends = slope ? [-start / slope, (breadth - 1 - start) / slope] : [0, length];
-    if (!slope && start >= breadth) break;
-    const to = Math.min(length - 1, Math.max(...ends));
-    for (let step = Math.max(0, Math.min(...ends)); step <= to; step++) {
-      // A line may pass between two pixels.
-      const halves = (2 * (start + slope * step)) | 0;
+    const from = Math.max(0, Math.ceil(Math.min(...ends))) | 0;
+    const to = Math.min(length - 1, Math.max(...ends)) | 0;
+    const line = new Uint8Array(Math.max(0, to - from + 1));
+    for (let step = from; step <= to; step++) {
+      const halves = 2 * start + halvesPerStep * step;
       const at = step * along + (halves >> 1) * across;
-      const other = at + (halves & 1) * across;
-      brightness[next++] = (lumaAt(data, at, channels) + lumaAt(data, other, channels)) >> 1;
+      const luma = lumaAt(data, at, channels);
+      // A line may pass between two pixels.
+      line[step - from] = halves & 1 ? (luma + lumaAt(data, at + across, channels)) >> 1 : luma;
     }
-    lines.push(brightness.subarray(first, next));
+    lines.push(line);
   }
   return lines;
 }
@@ -111,13 +114,19 @@ function steepnessOf(lines: Uint8Array[], noise: number): number {
       if (step <= Math.abs(line[at - 1]! - line[at - 2]!)) continue;
       let darkest = 255;
       let brightest = 0;
+      let rise = 0;
       for (let near = at - REACH; near < at + REACH; near++) {
         darkest = Math.min(darkest, line[near]!);
         brightest = Math.max(brightest, line[near]!);
+        rise += near < at ? -line[near]! : line[near]!;
       }
+      // Grain goes up and down again, whereas an edge has two different sides.
+      if (step < BOLD_LINE && Math.abs(rise) / REACH < step / 2) continue;
       edges.push((step - noise) / (brightest - darkest + FAINT));
     }
   }
-  const rank = Math.max(STEEPEST.fewest, Math.round(edges.length * STEEPEST.share));
+  // The soft edges of a background, however many, must not outvote a small subject.
+  const candidates = edges.filter((steepness) => steepness > EVEN / 2).length;
+  const rank = Math.max(STEEPEST.fewest, Math.round(candidates * STEEPEST.share));
   return Float32Array.from(edges).sort().at(-rank) ?? 0;
 }

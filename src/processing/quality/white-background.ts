@@ -15,18 +15,23 @@ const DEPTHS = [0, 0.01, 0.02];
 /** The places at each end of a side that belong to the corner. */
 const CORNER = 4;
 
-/** A model who is cropped at the waist covers one side, and up to two corners with it. */
-const LEAST_BORDER = 0.6;
-
-/** A product that is cropped tightly touches every side, but leaves the corners free. */
-const LEAST_CORNERS = 0.85;
+/**
+ * The least share of white. A floor or a table covers two corners, and a photo that was padded to
+ * a square covers most of two opposite sides.
+ */
+const LEAST = { border: 0.5, corners: 0.65, oppositeSides: 0.35 };
 
 const SLOPE = 25;
 
 export function whiteBackgroundOf(pixels: Pixels): number {
   const sides = sidesOf(pixels);
   const corners = sides.flatMap((side) => [...side.slice(0, CORNER), ...side.slice(-CORNER)]);
-  const lead = Math.max(mean(sides.flat()) - LEAST_BORDER, mean(corners) - LEAST_CORNERS);
+  const lead = Math.min(
+    mean(sides.flat()) - LEAST.border,
+    mean(corners) - LEAST.corners,
+    mean(sides.slice(0, 2).flat()) - LEAST.oppositeSides,
+    mean(sides.slice(2).flat()) - LEAST.oppositeSides,
+  );
   return measureFrom(SLOPE * lead);
 }
 

@@ -23,7 +23,7 @@ const FILLER = new Set(
 const SHORT = /^(?!tv|pc)[a-z]{1,2}$/i;
 
 /** By how many spreads a title must stand out for an even chance, and the log odds for each more. */
-const EVEN = 3.6;
+const EVEN = 3.8;
 const SLOPE = 1.5;
 
 /** The phrase to embed for a title, or null if the model can make nothing of it. */

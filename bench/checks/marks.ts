@@ -103,7 +103,10 @@ export async function withMark(
 function tiled({ width, height, chance, sizeFor, text, emblem }: Canvas): string {
   const share = chance.between(0.16, 0.36);
   const [size, across] = [sizeFor(share), share * width * chance.between(1.3, 2)];
-  const [down, hasEmblems] = [across * chance.between(0.4, 0.8), chance.oneOf([true, false, false])];
+  const [down, hasEmblems] = [
+    across * chance.between(0.4, 0.8),
+    chance.oneOf([true, false, false]),
+  ];
   const tiles: string[] = [];
   for (let row = 0, y = -height / 2; y < 1.5 * height; row++, y += down) {
     for (let x = ((row % 2) * across - width) / 2; x < 1.5 * width; x += across)

@@ -22,7 +22,7 @@ export async function photosFor(part: 'fitting' | 'judging', samples: string): P
       .map((name) => path.join(folder, name));
 
   const groceries = await namesIn(part === 'fitting' ? 'products/examples' : 'products/trials');
-  const products = everyOther([...new Set(groceries.map(path.dirname))]);
+  const products = everyOther([...new Set(groceries.map((name) => path.dirname(name)))]);
   const labels = (await readFile(path.join(samples, 'labelled/labels.tsv'), 'utf8')).split('\n');
 
   function grocery(name: string): Omit<Photo, 'file'> {

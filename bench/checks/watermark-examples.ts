@@ -15,7 +15,9 @@ const MARKS: MarkKind[] = [...MARK_KINDS, 'corner'];
 /** Each marked picture is also there unmarked, so that only the mark tells them apart. */
 export async function* watermarkExamples(samples: string): AsyncGenerator<Example> {
   let marked = 0;
-  for (const [index, { file, name, isProduct }] of (await photosFor('fitting', samples)).entries()) {
+  for (const [index, { file, name, isProduct }] of (
+    await photosFor('fitting', samples)
+  ).entries()) {
     const [chance, whole] = [chanceFrom(name), await previewOf(file)];
     const views: [picture: Buffer, marks: number][] = [];
     if (isProduct) {

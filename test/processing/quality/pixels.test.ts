@@ -41,7 +41,10 @@ describe('sharpness', () => {
   test.each([
     ['a product on transparency', PRODUCT],
     ['a plain box', `${ground('white')}<rect x="30" y="20" width="40" height="60" fill="#136"/>`],
-    ['a pale product on white', `${ground('white')}<circle cx="50" cy="50" r="30" fill="#e4e4e4"/>`],
+    [
+      'a pale product on white',
+      `${ground('white')}<circle cx="50" cy="50" r="30" fill="#e4e4e4"/>`,
+    ],
     [
       'a small product on a blurred ground',
       `<filter id="f"><feGaussianBlur stdDeviation="2"/></filter>${ground('#aca')}

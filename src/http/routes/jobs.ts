@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { hasRole } from '../../assets/access/caller.ts';
 import { readFilter } from '../../assets/search/filter.ts';
-import { JOB_ROLES, requireComplete } from '../../operations/jobs/actions.ts';
+import { requireComplete, roleToStart } from '../../operations/jobs/actions.ts';
 import { jobRequestSchema } from '../../operations/jobs/job-request.ts';
 import {
   cancelJob,
@@ -32,7 +32,7 @@ export const jobRoutes: Routes = (app, context) => {
       },
     },
     async ({ body: { dryRun, ...asked }, caller, headers }, reply) => {
-      const role = JOB_ROLES[asked.action];
+      const role = roleToStart(asked);
       if (!hasRole(caller, role))
         throw new Refusal('forbidden', `A job to ${asked.action} needs the role ${role}.`);
       const request = {

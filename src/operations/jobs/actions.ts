@@ -33,7 +33,7 @@ export const stepsToRedo = z
   .describe('For reprocess. All of them by default');
 
 /** What can be done to one asset, or by a job to many, and the lowest role that may start such a job. */
-export const JOB_ROLES = {
+const JOB_ROLES = {
   approve: 'approver',
   reject: 'approver',
   withdraw: 'approver',
@@ -78,6 +78,12 @@ export type Action = z.output<typeof actionSchema> & {
   route?: 'api' | 'cli';
   folders?: FolderMove;
 };
+
+/** An approver who has taught a term may have stored embeddings scored again, which starts no run. */
+export function roleToStart({ action, steps }: { action: string; steps?: string[] }): Role {
+  if (action === 'reprocess' && steps?.length === 1 && steps[0] === 'tag') return 'approver';
+  return action in JOB_ROLES ? JOB_ROLES[action as Action['action']] : 'admin';
+}
 
 /** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
 export function requireComplete(

@@ -16,7 +16,7 @@ import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { JobRow } from '../../storage/catalog/tables.ts';
-import { canRescore } from '../../assets/life-cycle/events/teach.ts';
+import { canRescore, requireRightToRun } from '../../assets/life-cycle/events/teach.ts';
 import type { Services } from '../services.ts';
 import { actOn } from './actions.ts';
 import { isStillFound, type JobAsset } from './job-assets.ts';
@@ -128,6 +128,7 @@ async function prepare(
     if (request.action === 'apply') return bringInLine(tx, services, state, { earlier, scores });
     if (canRescore(state, scores))
       return commit(tx, services, state, { type: 'rescore', scores }, { priority: PRIORITY.bulk });
+    if (request.action === 'reprocess') requireRightToRun(tx.caller);
     if (request.action === 'restage')
       return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
     if (request.action === 'approve' || request.action === 'reject') requireAsSeen(state, job);

@@ -4,7 +4,7 @@ import { isInside } from '../../assets/metadata/places.ts';
 import { filterSchema, type Filter } from '../../assets/search/filter.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import { actionSchema, JOB_ROLES, type Action } from './actions.ts';
+import { actionSchema, roleToStart, type Action } from './actions.ts';
 
 export const jobRequestSchema = actionSchema.extend({
   filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
@@ -25,8 +25,7 @@ export async function requesterOf(
   if (requestedBy.includes(' ')) return undefined;
   const caller = requestedBy === ADMIN.name ? ADMIN : await findUser(db, requestedBy);
   if (!caller) throw new PermanentError(`${requestedBy}, who started the job, has been removed.`);
-  const { action } = request;
-  const role = action in JOB_ROLES ? JOB_ROLES[action as Action['action']] : 'admin';
+  const role = roleToStart(request);
   if (!hasRole(caller, role))
     throw new PermanentError(
       `${requestedBy}, who started the job, no longer has the role ${role}.`,

@@ -98,6 +98,50 @@ onEachSetUp((environment) => {
     expect(await embeddings()).toEqual(stored);
   });
 
+  test('an approver may score again what they can reach, and start no run', async () => {
+    await library.addUser('carl', 'contributor');
+    await library.addUser('anna', 'approver');
+    const [earlier, text] = [await upload('alpha'), await library.upload('admin', 'a.txt', 'a')];
+    await teach('Range > Alpha', 'alpha');
+    const start = (who, steps) =>
+      library.post(who, '/jobs', { action: 'reprocess', steps, filter: {} });
+    for (const [who, steps] of [['carl', ['tag']], ['anna'], ['anna', ['tag', 'enrich']]])
+      expect((await start(who, steps)).status).toBe(403);
+    await library.addUser('sam', 'approver', { folders: ['/south'] });
+    expect((await start('sam', ['tag'])).body.total).toBe(0);
+
+    const { body } = await start('anna', ['tag']);
+    await library.settle();
+    expect(await library.get(`/jobs/${body.id}`)).toMatchObject({
+      state: 'done',
+      changed: 4,
+      passedOverAssets: [{ id: text.id, reason: expect.stringContaining('only an admin') }],
+    });
+    expect(await library.view(earlier)).toMatchObject({
+      terms: ['Range > Alpha'],
+      workflowId: earlier.workflowId,
+    });
+    expect((await library.view(text)).workflowId).toBe(text.workflowId);
+  });
+
+  test('new terms that call for another review are left to an admin', async () => {
+    await library.addUser('anna', 'approver');
+    await library.open({ ...config, approval: [{ when: { term: 'Alpha' }, approvers: 2 }] });
+    const earlier = await upload('alpha');
+    await teach('Range > Alpha', 'alpha');
+    const { body } = await library.post('anna', '/jobs', {
+      action: 'reprocess',
+      steps: ['tag'],
+      filter: { ids: [earlier.id] },
+    });
+    await library.settle();
+    expect(await library.get(`/jobs/${body.id}`)).toMatchObject({ changed: 0, passedOver: 1 });
+    expect(await library.view(earlier)).toMatchObject({
+      terms: [],
+      workflowId: earlier.workflowId,
+    });
+  });
+
   test('a filter teaches, suggestions leave out what is judged, and estimates need enough examples', async () => {
     for (let count = 0; count < 5; count++)
       for (const kind of ['alpha', 'beta']) await upload(kind, { metadata: { line: kind } });

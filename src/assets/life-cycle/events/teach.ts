@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../../platform/errors.ts';
 import type { Tag } from '../../../processing/tagging/tagger.ts';
+import { hasRole, type Caller } from '../../access/caller.ts';
 import { isSettled, stepOf } from '../../records/records.ts';
 import { newestOf, recordAt, type AssetState } from '../../records/state.ts';
 import { outdatedByEdit } from '../../steps/step-outputs.ts';
@@ -45,9 +46,9 @@ export function canRescore(state: AssetState, scores: Scores | undefined): score
 
 /** Does what reprocessing `tag` does, from the scores of stored embeddings and with no run. */
 export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
-  requireAction(draft, 'reprocess');
+  requireAction(draft, 'move');
   const newest = newestOf(draft);
-  const { tags, terms } = newest.version;
+  const { tags, terms, workflowId } = newest.version;
   const retag = (): true => {
     takeScores(draft, scores);
     remapTerms(draft);
@@ -58,6 +59,16 @@ export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
   const hasNewTerms = !isDeepStrictEqual(terms, newest.version.terms);
   if (hasNewTerms || tags !== newest.version.tags) note(draft, 'reprocessed', { step: ['tag'] });
   proceed(draft, hasNewTerms ? outdatedByEdit(draft.config.customSteps, newest) : []);
+  if (newest.version.workflowId !== workflowId) requireRightToRun(draft.caller);
+}
+
+/** An approver's job only scores again, and passes over an asset that needs more than that. */
+export function requireRightToRun(caller: Caller | undefined): void {
+  if (caller && !hasRole(caller, 'admin'))
+    throw new Refusal(
+      'forbidden',
+      'It would have to be processed again, which only an admin can start.',
+    );
 }
 
 /** Gives the newest version its new tags, if it has been tagged and they differ. */

@@ -3,6 +3,7 @@ import {
   Braces,
   CheckCheck,
   FolderHeart,
+  GraduationCap,
   Images,
   Link2,
   Upload,
@@ -18,6 +19,7 @@ import { OperationsPage } from './operations/operations-page.tsx';
 import { ReviewPage } from './review/review-page.tsx';
 import type { Role } from './session/session.ts';
 import { SharesPage } from './shares/shares-page.tsx';
+import { TermsPage } from './terms/terms-page.tsx';
 import { UploadPage } from './upload/upload-page.tsx';
 
 export interface PageEntry {
@@ -33,6 +35,7 @@ export const PAGES: PageEntry[] = [
   { path: '/library', label: 'Library', icon: Images, role: 'viewer', component: LibraryPage },
   { path: '/upload', label: 'Upload', icon: Upload, role: 'contributor', component: UploadPage },
   { path: '/review', label: 'Review', icon: CheckCheck, role: 'approver', component: ReviewPage },
+  { path: '/terms', label: 'Terms', icon: GraduationCap, role: 'approver', component: TermsPage },
   {
     path: '/collections',
     label: 'Collections',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Caller } from '../assets/access/caller.ts';
+import type { Db } from '../storage/catalog/catalog.ts';
 import type { Services } from './services.ts';
 import { liveProcesses } from './processes.ts';
 
@@ -9,6 +10,7 @@ export const taggingStatusSchema = z.object({
   state: z.enum(['ready', 'preparing', 'unavailable', 'off']),
   message: z.string().nullable().describe('In plain words, while the model is not ready'),
   cause: z.string().optional().describe('Why it is unavailable; for admins'),
+  isOutsideService: z.literal(true).optional().describe('Such a service cannot be taught'),
 });
 export type TaggingStatus = z.output<typeof taggingStatusSchema>;
 
@@ -20,7 +22,12 @@ export async function taggingStatus(
   caller: Caller,
 ): Promise<TaggingStatus> {
   if (config.tagging.type === 'none') return { state: 'off', message: null };
-  const reports = (await liveProcesses(catalog.db)).flatMap(({ model }) => model ?? []);
+  const status = await reportedStatus(catalog.db, caller);
+  return config.tagging.type === 'local' ? status : { ...status, isOutsideService: true };
+}
+
+async function reportedStatus(db: Db, caller: Caller): Promise<TaggingStatus> {
+  const reports = (await liveProcesses(db)).flatMap(({ model }) => model ?? []);
   if (reports.some(({ state }) => state === 'ready')) return { state: 'ready', message: null };
 
   const preparing = reports.find(({ state }) => state === 'preparing');

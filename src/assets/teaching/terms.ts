@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
+import type { Term } from '../../processing/taxonomy/taxonomy.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import type { Caller } from '../access/caller.ts';
 import { countUpTo, scopesFor } from '../search/scopes.ts';
@@ -25,17 +26,18 @@ export const termSchema = z.object({
 });
 export type TermView = z.output<typeof termSchema>;
 
-/** The taxonomy, parents before their children. */
+/** Some terms, or the whole taxonomy, parents before their children. */
 export async function describeTerms(
   { catalog, config, learner }: Services & { learner: Learner },
   caller: Caller,
+  terms: readonly Term[] = config.taxonomy.terms,
 ): Promise<TermView[]> {
   const model = await latestModel(catalog.db);
   if (model) await learner.learn(model);
   const lessons = await learner.lessons(model ?? '');
   const marked = await countMarks(catalog.db);
   const counts = new Map<string, number>();
-  for (const { path, levels } of config.taxonomy.terms) {
+  for (const { path, levels } of terms) {
     const parent = config.taxonomy.get(levels.slice(0, -1).join(' > '));
     const isEmpty = parent && counts.get(parent.path) === 0;
     counts.set(

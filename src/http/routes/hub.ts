@@ -7,6 +7,7 @@ const PAGES = [
   '/sign-in',
   '/upload',
   '/review',
+  '/terms',
   '/library',
   '/assets/:id',
   '/collections',

@@ -27,6 +27,32 @@ export const termRoutes: Routes = (app, context) => {
   );
 
   app.get(
+    '/taxonomy',
+    {
+      config,
+      schema: { summary: "Every term's path, with no counts", response: listOf(z.string()) },
+    },
+    () => ({ items: context.config.taxonomy.terms.map((term) => term.path) }),
+  );
+
+  app.get(
+    '/terms/:path',
+    {
+      config,
+      schema: {
+        summary: 'One term, with what it has been taught',
+        params: z.object({ path }),
+        response: { 200: termSchema },
+      },
+    },
+    async ({ caller, params: asked }) => {
+      const term = termNamed(context.config.taxonomy, asked.path);
+      const [described] = await describeTerms(context, caller, [term]);
+      return described;
+    },
+  );
+
+  app.get(
     '/terms/:path/suggestions',
     {
       config,

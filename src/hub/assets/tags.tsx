@@ -1,6 +1,8 @@
 import { X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { hasRole, useSession } from '../session/session.ts';
+import { isOfferedTerm, TermOptions } from '../terms/term-options.tsx';
 import { Form } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -8,6 +10,8 @@ import { Problem } from '../ui/states.tsx';
 import type { Asset } from './asset.ts';
 import { EditWarning, useWarnedEdit } from './edit-warning.tsx';
 import { useEdit } from './edits.ts';
+
+const ORIGINS = { name: 'by name', examples: 'from examples' };
 
 export function Tags({
   asset,
@@ -24,9 +28,12 @@ export function Tags({
     }),
   );
   const isEditable = asset.actions.includes('edit');
+  const options = useId();
+  const offersTerms = hasRole(useSession().user, 'approver');
 
   function add(): void {
-    const addTags = itemsOf(draft, ',');
+    // A term may have a comma in it.
+    const addTags = isOfferedTerm(draft) ? [draft] : itemsOf(draft, ',');
     if (addTags.length === 0) return;
     setDraft('');
     ask({ addTags });
@@ -45,10 +52,14 @@ export function Tags({
         ))}
       </ul>
       <ul className="chips" aria-label="Tags">
-        {asset.tags.map(({ label, confidence }) => (
+        {asset.tags.map(({ label, confidence, from }) => (
           <li key={label} className="chip">
             {label}
-            {confidence < 1 && <small>{Math.round(confidence * 100)}%</small>}
+            {(confidence < 1 || from) && (
+              <small>
+                {Math.round(confidence * 100)}%{from && ` ${ORIGINS[from]}`}
+              </small>
+            )}
             {isEditable && (
               <button
                 aria-label={`Remove the tag ${label}`}
@@ -65,13 +76,16 @@ export function Tags({
         <Form onSubmit={add}>
           <input
             aria-label="Add a tag"
-            placeholder="Add a tag, and press Enter"
+            placeholder={`Add a ${offersTerms ? 'term or a ' : ''}tag, and press Enter`}
+            list={offersTerms ? options : undefined}
+            autoComplete="off"
             enterKeyHint="done"
             value={draft}
             onBlur={add}
             onKeyDown={({ key, currentTarget }) => key === 'Escape' && currentTarget.blur()}
             onChange={({ target }) => setDraft(target.value)}
           />
+          {offersTerms && <TermOptions id={options} typed={draft} />}
         </Form>
       )}
       {isEditable && <EditWarning asset={asset} />}

@@ -5,6 +5,7 @@ import { ActOnAll } from '../organise/act-on-all.tsx';
 import { EditMany } from '../organise/edit-many.tsx';
 import { MoveForm } from '../organise/move-form.tsx';
 import { hasRole, useSession } from '../session/session.ts';
+import { TeachForm } from '../terms/teach-form.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { jobFilterOf } from './filters.ts';
 
@@ -48,7 +49,7 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
           title="Edit all that this search finds"
           apply={(edit) => jobs.start('/api/jobs', { action: 'edit', edit, filter })}
         >
-          <EditSize filter={filter} />
+          <SearchSize filter={filter} />
         </EditMany>
       )}
       {isNarrowed && isApprover && (
@@ -58,6 +59,22 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
           title="Act on all that this search finds"
         >
           {(close) => <ActOnAll filter={filter} jobs={jobs} onStarted={close} />}
+        </DialogButton>
+      )}
+      {isNarrowed && isApprover && (
+        <DialogButton
+          className="quiet compact"
+          label="Teach with all"
+          title="Teach a term with all that this search finds"
+        >
+          {(close) => (
+            <TeachForm
+              start={(job) => jobs.start('/api/jobs', { ...job, filter })}
+              onStarted={close}
+            >
+              <SearchSize filter={filter} />
+            </TeachForm>
+          )}
         </DialogButton>
       )}
       {isApprover && from && (
@@ -80,6 +97,7 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
   );
 }
 
-function EditSize({ filter }: { filter: object }): ReactNode {
+/** An edit and a mark both reach all that a search finds, and a dry run of an edit needs no term. */
+function SearchSize({ filter }: { filter: object }): ReactNode {
   return <JobSize dryRun={useDryRun('/api/jobs', { action: 'edit', filter })} />;
 }

@@ -3,7 +3,9 @@ import { request } from '../api/client.ts';
 import { loadAll, type AssetList } from '../assets/asset.ts';
 import { AddToCollection } from '../collections/add-to-collection.tsx';
 import type { StartedJobs } from '../jobs/started-jobs.tsx';
+import { hasRole, useSession } from '../session/session.ts';
 import { ShareButton } from '../shares/share-button.tsx';
+import { TeachForm } from '../terms/teach-form.tsx';
 import { Action } from '../ui/action.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { countOf } from '../ui/format.ts';
@@ -25,6 +27,7 @@ export function SelectionBar({
   jobs: StartedJobs;
 }): ReactNode {
   const toast = useToast();
+  const { user } = useSession();
   const { assets } = selection;
   if (assets.length === 0) return null;
   const assetIds = assets.filter(({ mayShare }) => mayShare).map(({ id }) => id);
@@ -86,6 +89,11 @@ export function SelectionBar({
               </p>
             </MoveForm>
           )}
+        </DialogButton>
+      )}
+      {hasRole(user, 'approver') && (
+        <DialogButton label="Teach" title={`Teach a term with ${subject}`}>
+          {(close) => <TeachForm start={startJob} onStarted={close} />}
         </DialogButton>
       )}
       {collection && (

@@ -129,3 +129,28 @@ test('reprocessing follows new rules and terms, and keeps edits and approvals', 
   expect(asset.renditions.map(({ name }) => name)).toContain('tiny');
   expect(stepOf(asset, 'tag')).toEqual(stepOf(edited, 'tag'));
 });
+
+test('`teach` marks assets by their ids and by a filter', async () => {
+  const upload = async (color) => {
+    const sent = await millrace.upload('taught.jpg', await picture({ color }), {
+      metadata: { line: color },
+    });
+    return (await millrace.when(sent, 'awaiting_approval')).id;
+  };
+  const [green, blue] = await Promise.all(['green', 'blue'].map(upload));
+  const marked = () =>
+    Promise.all(
+      ['exampleOf', 'counterExampleOf'].map(async (filter) =>
+        (await millrace.get(`/assets?${filter}=Boats > Kayak`)).items.map(({ id }) => id),
+      ),
+    );
+  const teach = async (...args) =>
+    expect(await millrace.cli(['teach', 'Kayak', ...args])).toMatchObject({ code: 0 });
+
+  await teach(green);
+  await teach('--not', '--field', 'line:blue');
+  expect(await marked()).toEqual([[green], [blue]]);
+  await teach('--not', green);
+  await teach('--field', 'line:blue');
+  expect(await marked()).toEqual([[blue], [green]]);
+});

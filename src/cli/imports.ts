@@ -98,7 +98,9 @@ export function addImportCommands(program: Command): void {
 
   imports
     .command('report <id>')
-    .description('print its rejected and failed records, and those that an undo left, as CSV')
+    .description(
+      'print its rejected, failed and unapproved records, and those that an undo left, as CSV',
+    )
     .action(async (id: string) => {
       const api = createClient();
       process.stdout.write(await api.text('GET', `${routeOf(id)}/report.csv`));

@@ -6,7 +6,7 @@ import { applyNext } from '../../src/sources/feeds/apply.ts';
 import { changesFrom } from '../../src/sources/feeds/changes.ts';
 import { describeImport } from '../../src/sources/feeds/describe-import.ts';
 import { findImport, lockImport, requestImport } from '../../src/sources/feeds/imports.ts';
-import { problemsOf } from '../../src/sources/feeds/outcomes.ts';
+import { problemsOf } from '../../src/sources/feeds/report.ts';
 import { adoptPlan, lastSourceCounts } from '../../src/sources/feeds/plan-import.ts';
 import { Planner } from '../../src/sources/feeds/planning/planner.ts';
 import { Spool } from '../../src/sources/feeds/planning/spool.ts';

@@ -61,6 +61,7 @@ export const filterSchema = z.strictObject({
   exampleOf: shortText(2000).optional().describe('Examples of the term with this full path'),
   counterExampleOf: shortText(2000).optional().describe('Its counter-examples'),
   failedCheck: repeatable(shortText(64)).describe("A check's name"),
+  noFailedCheck: flag.describe('Assets that fail no check'),
   approvedBy: z.enum(['rule', 'person']).optional().describe('Of the live file'),
   spotCheck: flag.describe('Assets that wait for a spot check. For approvers'),
   live: flag.describe('Matches assets as they were last approved, in place of their newest state'),

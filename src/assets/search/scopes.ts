@@ -29,6 +29,7 @@ const ABOUT_HISTORY = [
   'exampleOf',
   'approvedBy',
   'spotCheck',
+  'noFailedCheck',
   'counterExampleOf',
   'stage',
   'waitsForMe',
@@ -157,6 +158,17 @@ export function fullAccessScope(
       .where('spotCheck', 'is not', null)
       .where('retiredAt', 'is', null)
       .where((eb) => eb.lit(hasRole(caller, 'approver')));
+  if (filter.noFailedCheck)
+    query = query.where((eb) =>
+      eb.exists(
+        eb
+          .selectFrom('versions')
+          .select('versions.assetId')
+          .whereRef('versions.assetId', '=', 'assets.id')
+          .whereRef('versions.arrival', '=', 'assets.arrival')
+          .where((it) => it(it.cast<string>('versions.failedChecks', 'text'), '=', '[]')),
+      ),
+    );
   if (filter.approvedBy) query = query.where(isApprovedBy(filter.approvedBy));
   const marked = source.db.selectFrom('examples').select('assetSeq');
   if (filter.isTaught) query = query.where('assets.seq', 'in', marked);

@@ -13,7 +13,7 @@ import {
   latestImports,
   requestImport,
 } from '../../sources/feeds/imports.ts';
-import { PROBLEM_COLUMNS, problemsOf } from '../../sources/feeds/outcomes.ts';
+import { PROBLEM_COLUMNS, problemsOf } from '../../sources/feeds/report.ts';
 import { requireUndoable } from '../../sources/feeds/undo.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
@@ -62,7 +62,7 @@ export const importRoutes: Routes = (app, { catalog, config }) => {
   app.get(
     '/imports/:id/report.csv',
     {
-      schema: { summary: 'Rejected records and, once it has ended, failed ones', params: idParams },
+      schema: { summary: 'Records that were rejected, failed or not approved', params: idParams },
     },
     async ({ params }, reply) => {
       const row = await findImport(db, params.id);

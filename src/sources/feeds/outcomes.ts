@@ -1,6 +1,6 @@
 import { sql, type SelectQueryBuilder } from 'kysely';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
-import type { ImportItem, ImportRow, Tables } from '../../storage/catalog/tables.ts';
+import type { ImportRow, Tables } from '../../storage/catalog/tables.ts';
 import type { Counts } from './counts.ts';
 
 // A record is counted when its asset enters the pipeline. The counts are corrected later if the
@@ -84,31 +84,3 @@ export async function settleOutcomes({ db }: Tx, row: ImportRow): Promise<Counts
   counts.updated += sameBytes.count;
   return counts;
 }
-
-/** Records that were rejected, that failed, or that an undo has left, as rows for a report. */
-export async function* problemsOf(db: Db, row: ImportRow): AsyncGenerator<string[]> {
-  const query = db
-    .selectFrom('importItems')
-    .selectAll()
-    .where('importId', '=', row.id)
-    .where('planId', '=', row.plan?.id ?? '')
-    .where((eb) => eb('outcome', 'in', ['rejected', 'failed']).or('undoState', '=', 'left'))
-    .orderBy('seq')
-    .limit(1000);
-  for (let after: number | undefined = 0; after !== undefined;) {
-    const items: ImportItem[] = await query.where('seq', '>', after).execute();
-    for (const { outcome, key, file, position, reason, assetId, undoState } of items) {
-      yield [
-        undoState === 'left' ? 'not undone' : outcome,
-        key,
-        file,
-        position,
-        reason ?? '',
-        assetId ?? '',
-      ];
-    }
-    after = items.at(-1)?.seq;
-  }
-}
-
-export const PROBLEM_COLUMNS = ['outcome', 'key', 'file', 'position', 'reason', 'asset'];

@@ -15,7 +15,7 @@ import { ApiDocsPage } from './api-docs/api-docs-page.tsx';
 import { CollectionsPage } from './collections/collections-page.tsx';
 import { LibraryPage } from './library/library-page.tsx';
 import { OperationsPage } from './operations/operations-page.tsx';
-import { ReviewPage } from './review/review-page.tsx';
+import { ReviewViews } from './review/review-views.tsx';
 import type { Role } from './session/session.ts';
 import { SharesPage } from './shares/shares-page.tsx';
 import { UploadPage } from './upload/upload-page.tsx';
@@ -32,7 +32,7 @@ export interface PageEntry {
 export const PAGES: PageEntry[] = [
   { path: '/library', label: 'Library', icon: Images, role: 'viewer', component: LibraryPage },
   { path: '/upload', label: 'Upload', icon: Upload, role: 'contributor', component: UploadPage },
-  { path: '/review', label: 'Review', icon: CheckCheck, role: 'approver', component: ReviewPage },
+  { path: '/review', label: 'Review', icon: CheckCheck, role: 'approver', component: ReviewViews },
   {
     path: '/collections',
     label: 'Collections',

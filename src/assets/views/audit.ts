@@ -38,6 +38,12 @@ const VERDICTS: EntryType[] = ['asset.approved', 'asset.rejected'];
 
 function summaryOf({ type, detail }: Pick<Entry, 'type' | 'detail'>): string {
   if (VERDICTS.includes(type)) return '';
+  if (type === 'spot_checked') {
+    const verdict = detail.decision === 'wrong' ? 'wrong' : 'right';
+    return [`The automatic approval was ${verdict}.`, ...textsOf(detail.comment)].join(' ');
+  }
+  if (type === 'source_resumed')
+    return `Rules approve the files of ${textsOf(detail.source).join()} again.`;
   const changes = (detail.changes ?? []) as Change[];
   if (changes.length > 0) return describeChanges(changes);
   // The stage of a review that has no groups goes without saying.

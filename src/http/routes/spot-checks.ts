@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { errorRateOf } from '../../assets/checks/error-rate.ts';
 import { daysOf, OUTCOMES } from '../../assets/checks/outcomes.ts';
 import {
   describeSource,
@@ -17,7 +18,9 @@ const daySchema = z.object({
     z.ZodInt
   >),
   failedChecks: z.record(z.string(), z.int()).describe('How many files failed each check'),
+  errorRate: sourceSchema.shape.errorRate.describe("The 95% interval of this day's spot checks"),
 });
+export type DayView = z.output<typeof daySchema>;
 
 export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
   const approver = { allow: 'approver' } as const;
@@ -49,7 +52,13 @@ export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
       const days = await daysOf(catalog.db, source);
       if (days.length === 0 && !config.feeds.has(source))
         throw new Refusal('not-found', `There is no feed or rule "${source}".`);
-      return { ...(await describeSource(catalog.db, config, source)), days };
+      return {
+        ...(await describeSource(catalog.db, config, source)),
+        days: days.map((day) => ({
+          ...day,
+          errorRate: errorRateOf(day.wrong, day.right + day.wrong),
+        })),
+      };
     },
   );
 

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useGet } from '../api/queries.ts';
 import { assetUrl, fileUrl, isBusy, summaryOf, titleOf, type Asset } from '../assets/asset.ts';
 import { Flags } from '../assets/flags.tsx';
+import { Measures } from '../assets/measures.tsx';
 import { Metadata } from '../assets/metadata.tsx';
 import { Picture } from '../assets/picture.tsx';
 import { Stages } from '../assets/stages.tsx';
@@ -78,6 +79,7 @@ function Details({ asset }: { asset: Asset }): ReactNode {
         <Stages asset={asset} />
         <Tags asset={asset} />
         <Metadata asset={asset} />
+        <Measures asset={asset} />
         {seesHistory && (
           <Section title="Steps" actions={workflow}>
             <Steps asset={asset} isTimeline />

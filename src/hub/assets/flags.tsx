@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { Notice } from '../ui/states.tsx';
 import type { Asset } from './asset.ts';
+import { labelOfCheck } from './checks.ts';
 
 /** What a person should know before they use an asset, or decide on it. */
 export function Flags({ asset }: { asset: Asset }): ReactNode {
@@ -23,6 +24,11 @@ export function Flags({ asset }: { asset: Asset }): ReactNode {
           back.
         </Notice>
       )}
+      {asset.failedChecks.map(({ name, reason }) => (
+        <Notice key={name} tone="warn">
+          {reason} <small>(Check: {labelOfCheck(name)})</small>
+        </Notice>
+      ))}
       {asset.error && <Notice tone="bad">{asset.error}</Notice>}
       {asset.incoming?.error && (
         <Notice tone="bad">The new version could not be fetched. {asset.incoming.error}</Notice>

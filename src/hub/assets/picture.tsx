@@ -19,13 +19,17 @@ export function renditionFor(
 export function Picture({
   asset,
   size,
+  version = asset.version,
 }: {
   asset: Asset;
+  /** An earlier version to show. It has its renditions, even while the newest has none. */
+  version?: number;
   size: 'thumbnail' | 'preview';
 }): ReactNode {
   const [broken, setBroken] = useState<string>();
-  const rendition = renditionFor(asset, size);
-  const url = rendition && fileUrl(asset, rendition);
+  const shown = { id: asset.id, version };
+  const rendition = renditionFor(asset, size) ?? (version === asset.version ? undefined : size);
+  const url = rendition && fileUrl(shown, rendition);
   const { altText } = asset.metadata;
   const description = typeof altText === 'string' ? altText : `Preview of ${titleOf(asset)}`;
 
@@ -33,8 +37,8 @@ export function Picture({
     <span className={`picture ${size}`}>
       {size === 'preview' && asset.renditions.some(({ name }) => name === 'video') ? (
         <video
-          key={fileUrl(asset)}
-          src={fileUrl(asset, 'video')}
+          key={fileUrl(shown)}
+          src={fileUrl(shown, 'video')}
           poster={url}
           aria-label={description}
           preload="none"

@@ -1,4 +1,5 @@
 import type { FacetCounts } from '../../assets/search/count-facets.ts';
+import { labelOfCheck } from '../assets/checks.ts';
 import { inWords } from '../ui/format.ts';
 
 export type Facet = FacetCounts['facets'][number];
@@ -24,6 +25,7 @@ export function rowsOf({ key, values }: Facet): FacetRow[] {
 
   function labelOf(value: string): string {
     const name = parentOf(value) ? value.split(separator!).at(-1)! : value;
+    if (key === 'failedCheck') return labelOfCheck(name);
     if (key === 'folder') return name.replace(/^\/(?=.)/, '');
     if (key === 'type' && name !== value)
       return name.replace(/^(x-|vnd\.)|\+xml$/g, '').toUpperCase();

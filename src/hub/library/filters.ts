@@ -15,6 +15,7 @@ const KEYS = [
   'color',
   'year',
   'meta',
+  'failedCheck',
   'expiresBy',
   'batch',
   'cause',
@@ -23,7 +24,7 @@ const KEYS = [
 ];
 
 /** An asset must match each value of these. */
-const REPEATABLE = ['folder', 'term', 'type', 'color', 'meta'];
+const REPEATABLE = ['folder', 'term', 'type', 'color', 'meta', 'failedCheck'];
 
 export interface Filters {
   /**

@@ -75,7 +75,7 @@ export function Imports(): ReactNode {
   );
 }
 
-function Import({ run }: { run: ImportView }): ReactNode {
+export function Import({ run }: { run: ImportView }): ReactNode {
   const url = `/api/imports/${run.id}`;
   const { tone, commands } = STATES[run.state];
   const { finished, changes, secondsLeft } = run.progress;

@@ -1,17 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
-import pLimit from 'p-limit';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import { loadAll, type Asset } from '../assets/asset.ts';
 import { untilEditsEnd } from '../assets/edits.ts';
-import { outcomeOfApproval } from '../assets/outcomes.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
-import { decide, type Decision } from './decide.ts';
+import { decideEach, outcomeOfDecisions, type Decision } from './decide.ts';
 
 interface Props {
   batchId: string;
@@ -61,10 +59,6 @@ export function BatchDialog(props: Props): ReactNode {
   );
 }
 
-/**
- * Sends a separate decision for each asset, for the version shown here. Assets and versions that
- * arrive later are not affected, which a job could not promise.
- */
 function Batch({
   toCome,
   assets,
@@ -81,24 +75,14 @@ function Batch({
   const [comment, setComment] = useState(comments[currentId] ?? '');
 
   const change = useChange(async (decision: Decision) => {
-    const decided: Asset[] = [];
-    const replies: Asset[] = [];
-    const problems: string[] = [];
-    await pLimit(4).map(ticked, async (asset) => {
-      const own = (asset.id !== currentId && comments[asset.id]) || '';
-      try {
-        replies.push(await decide(asset, decision, `${own} ${comment}`));
-        decided.push(asset);
-      } catch (error) {
-        problems.push(`${asset.name}: ${(error as Error).message}`);
-      }
+    const { decided, replies, refused } = await decideEach(ticked, decision, ({ id }) => {
+      const own = (id !== currentId && comments[id]) || '';
+      return `${own} ${comment}`;
     });
+    const problems = refused.map(({ asset, problem }) => `${asset.name}: ${problem}`);
     onDecided(decided);
     setShown([...new Set(shown).difference(new Set(decided))]);
-    const subject = countOf(decided.length, 'asset');
-    const text =
-      decision === 'approve' ? outcomeOfApproval(subject, replies) : `You rejected ${subject}.`;
-    if (decided.length > 0) toast({ text });
+    if (decided.length > 0) toast({ text: outcomeOfDecisions(decision, replies) });
     if (problems.length === 0) onClose();
     return problems;
   });

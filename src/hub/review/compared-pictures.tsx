@@ -49,7 +49,7 @@ export function ComparedVersions({ asset, live }: { asset: Asset; live: number }
         </figcaption>
       </figure>
       <figure>
-        <Picture asset={{ ...asset, version: live }} size="preview" />
+        <Picture asset={asset} version={live} size="preview" />
         <figcaption>
           <strong>Live: version {live}</strong>
         </figcaption>

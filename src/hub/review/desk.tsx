@@ -5,6 +5,7 @@ import { useGet } from '../api/queries.ts';
 import { assetUrl, summaryOf, type Asset } from '../assets/asset.ts';
 import { EarlierComments } from '../assets/comments.tsx';
 import { Flags } from '../assets/flags.tsx';
+import { Measures } from '../assets/measures.tsx';
 import { Metadata } from '../assets/metadata.tsx';
 import { Picture } from '../assets/picture.tsx';
 import { Stages } from '../assets/stages.tsx';
@@ -82,6 +83,7 @@ export function Desk({ shown, onShow, onDone, children }: Props): ReactNode {
           <Stages asset={asset} />
           {asset.live && !hasChanged && <Changes asset={asset} />}
           <EarlierComments asset={asset} />
+          <Measures asset={asset} />
           <Tags asset={asset} onEdited={onShow} />
           <Metadata asset={asset} onEdited={onShow} />
         </div>

@@ -8,13 +8,12 @@ import { Page } from '../ui/page.tsx';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { BatchDialog, waitingIn } from './batch-dialog.tsx';
+import { PAUSE_AFTER_DECISION_MS } from './decide.ts';
 import { DecisionForm } from './decision-form.tsx';
 import { Desk } from './desk.tsx';
 import { Filmstrip } from './filmstrip.tsx';
 import { useReviewQueue } from './review-queue.ts';
-
-/** Long enough that both clicks of a double click fall on one asset. */
-const PAUSE_AFTER_DECISION_MS = 500;
+import { ReviewTabs } from './review-tabs.tsx';
 
 export function ReviewPage(): ReactNode {
   const { query, assets, current, show, update, remove } = useReviewQueue();
@@ -46,7 +45,7 @@ export function ReviewPage(): ReactNode {
     </>
   );
   return (
-    <Page title="Review" isWide actions={actions}>
+    <Page title="Review" tabs={<ReviewTabs />} isWide actions={actions}>
       <Loaded query={query.isFetchedAfterMount ? query : { ...query, data: undefined }}>
         {() =>
           current ? (

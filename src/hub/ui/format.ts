@@ -15,6 +15,10 @@ export function formatDuration(ms: number | null): string {
   return ms < 3_600_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
 }
 
+export function formatShare(share: number): string {
+  return share.toLocaleString(undefined, { style: 'percent', maximumFractionDigits: 2 });
+}
+
 export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }

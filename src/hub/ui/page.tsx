@@ -17,8 +17,9 @@ export function Page({
   lead,
   actions,
   isWide,
+  tabs,
   children,
-}: Props & { isWide?: boolean }): ReactNode {
+}: Props & { isWide?: boolean; tabs?: ReactNode }): ReactNode {
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${title} · Millrace`;
@@ -36,6 +37,7 @@ export function Page({
           <h1>{title}</h1>
           {lead && <p className="lead">{lead}</p>}
         </div>
+        {tabs}
         {actions && <div className="row">{actions}</div>}
       </div>
       {children}

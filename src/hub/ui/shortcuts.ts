@@ -1,10 +1,11 @@
 import { useEffect } from 'react';
 
-/** Single keys, which do nothing while a person types, holds the key down or has a dialog open. */
+/** Single keys, such as `a` or `shift+a`, which do nothing while a person types, holds the key down or has a dialog open. */
 export function useShortcuts(shortcuts: Record<string, () => void>): void {
   useEffect(() => {
     function onKey(event: KeyboardEvent): void {
-      const run = shortcuts[event.key.toLowerCase()];
+      const key = event.key.toLowerCase();
+      const run = (event.shiftKey ? shortcuts[`shift+${key}`] : undefined) ?? shortcuts[key];
       if (!run || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
       const isTyping = (event.target as Element).closest('input, textarea, select');
       if (isTyping || document.querySelector('dialog[open]')) return;

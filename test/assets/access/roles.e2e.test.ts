@@ -129,7 +129,7 @@ test('every route needs the least role that is listed here, and any other needs 
     contributor:
       /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections|jobs).*)$/,
     approver:
-      /^(POST \/folders\/move|POST \/assets\/x\/(decision|proof|withdraw|reopen|move)|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
+      /^(POST \/folders\/move|POST \/assets\/x\/(decision|proof|withdraw|reopen|move|spot-check)|GET \/spot-checks(\/x)?|\w+ \/assets\/x\/hold|GET \/(unmapped-tags|assets\/(by-path|x\/changes)))$/,
   };
   const { paths } = await millrace.get('/openapi.json');
   const routes = Object.entries(paths)

@@ -48,6 +48,7 @@ export class Library {
   runs = new Map();
   /** The pool whose process plans every import. */
   #planner;
+  #longWork = [];
 
   /** Call at the top of a suite: it closes everything when the suite ends. */
   constructor() {
@@ -108,6 +109,7 @@ export class Library {
 
   async close() {
     clock.now = realNow;
+    this.#longWork = [];
     if (this.#planner) await closeProcesses.call(this.#planner);
     await this.app?.close();
     await this.pictures?.close();
@@ -244,8 +246,9 @@ export class Library {
   /** Does all the work that is due, as the loops and the workflows would. */
   async settle() {
     const { catalog } = this.services;
-    let longWork = [];
-    for (let isBusy = true; isBusy;) {
+    let longWork = this.#longWork.splice(0);
+    // A job may wait for a step that nothing here runs. It is then left for a later call.
+    for (let idleRounds = 0, last; idleRounds < 3;) {
       const rows = await this.#outbox().execute();
       for (const { seq, workflowId, message } of rows) {
         await catalog.db.deleteFrom('outbox').where('seq', '=', seq).execute();
@@ -260,8 +263,18 @@ export class Library {
         await relayJournal(this.services),
         await startDuePublications(this.services),
       ];
-      isBusy = rows.length + turns.length > 0 || more.some(Boolean);
+      const isBusy = rows.length > 0 || more.some(Boolean);
+      if (!isBusy && turns.length === 0) break;
+      const cursors = await catalog.db
+        .selectFrom('imports')
+        .select('cursor')
+        .where('state', '=', 'running')
+        .execute();
+      const progress = JSON.stringify([turns, cursors]);
+      idleRounds = isBusy || progress !== last ? 0 : idleRounds + 1;
+      last = progress;
     }
+    this.#longWork.push(...longWork);
   }
 
   /** Settles, while one step finds storage broken and so fails for good. */

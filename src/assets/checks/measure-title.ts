@@ -1,6 +1,7 @@
 import { toBytes, unit } from '../../processing/tagging/vectors.ts';
 import { vectorOf } from '../search/pictures/embeddings.ts';
 import { hash } from 'node:crypto';
+import { phraseForTitle, titleMatch } from '../../processing/quality/title.ts';
 import type { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import { findResult, recipeOf, type ResultKey } from '../../storage/catalog/results.ts';
@@ -26,14 +27,22 @@ export async function measureTitle(
   if (!missingMeasures(config, record).includes('matchesTitle'))
     return { titleMatch: record.version.titleMatch };
   const title = titleOf(record);
-  const { recipe: model } = await tagger.ready();
-  let result: MeasuredTitle['result'];
-  const score = await tagger.matchTitle(picture, title, async (phrase, embed) => {
-    const key = { sha256: hash('sha256', phrase), recipe: recipeOf('title', model) };
-    const stored = await findResult<{ embedding: string }>(db, key);
-    const embedding = stored?.embedding ?? Buffer.from(toBytes(await embed())).toString('base64');
-    if (!stored) result = [key, { embedding }];
-    return unit(vectorOf(Buffer.from(embedding, 'base64')));
-  });
-  return { titleMatch: { title, score }, result };
+  const { calibration, background } = await tagger.yardstick();
+  const phrase = phraseForTitle(title, calibration.isMultilingual);
+  if (phrase === null) return { titleMatch: { title, score: null } };
+
+  const key = {
+    sha256: hash('sha256', phrase),
+    recipe: recipeOf('title', (await tagger.ready()).recipe),
+  };
+  const stored = await findResult<{ embedding: string }>(db, key);
+  const embedding =
+    stored?.embedding ?? Buffer.from(toBytes(await tagger.embedText(phrase))).toString('base64');
+  const score = titleMatch(
+    picture,
+    unit(vectorOf(Buffer.from(embedding, 'base64'))),
+    background,
+    calibration,
+  );
+  return { titleMatch: { title, score }, result: stored ? undefined : [key, { embedding }] };
 }

@@ -80,12 +80,15 @@ export const assetActionRoutes: Routes = (app, context) => {
         summary: "Say whether a rule's approval was right. A wrong one is withdrawn",
         body: decisionSchema
           .pick({ comment: true })
-          .extend({ verdict: z.enum(['right', 'wrong']) }),
+          .extend({
+            verdict: z.enum(['right', 'wrong']),
+            version: z.int().min(1).optional().describe('Refused if another is live'),
+          }),
       },
     },
     (request, reply) => {
-      const { verdict, comment = null } = request.body;
-      return answer(request, reply, { type: 'spotCheck', verdict, comment });
+      const { comment = null, ...asked } = request.body;
+      return answer(request, reply, { type: 'spotCheck', comment, ...asked });
     },
   );
 

@@ -106,10 +106,10 @@ async function copyCatalog(source: Catalog, draft: string): Promise<void> {
   await withCatalog(draft, async (copy) => {
     if (source.engine.name === 'postgres') {
       await migrate(copy);
-      await source.write(async (from) => {
-        await sql`set transaction isolation level repeatable read, read only`.execute(from.db);
-        await copy.write((to) => copyTables(from, to));
-      });
+      const oneMoment = source.db.transaction().setIsolationLevel('repeatable read');
+      await oneMoment.execute((db) =>
+        copy.write((to) => copyTables({ db, engine: source.engine }, to)),
+      );
       await copy.write(rebuildSearch);
     }
     await removeMarker(copy.db, 'storage');

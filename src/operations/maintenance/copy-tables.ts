@@ -79,7 +79,10 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
 const PAGE = 200;
 
 /** Copies one catalog's rows into an empty one on the other database engine. */
-export async function copyTables(from: Tx, { db, engine }: Tx): Promise<void> {
+export async function copyTables(
+  from: Pick<Tx, 'db' | 'engine'>,
+  { db, engine }: Tx,
+): Promise<void> {
   // A server that ran on the empty database has left its rules, and cursors in its journal.
   for (const table of ['noticeCursors', 'journalCursors', 'journal', 'ruleSets'] as const)
     await db.deleteFrom(table).execute();

@@ -86,10 +86,15 @@ export function withdraw(draft: Draft, { comment }: Comment): void {
 /** A person's verdict on an approval that was drawn for a spot check. */
 export function spotCheck(
   draft: Draft,
-  { verdict, comment }: Comment & { verdict: 'right' | 'wrong' },
+  { verdict, comment, version }: Comment & { verdict: 'right' | 'wrong'; version?: number },
 ): void {
   requireAction(draft, 'spotCheck');
-  const { asset } = draft;
+  const { asset, snapshot } = draft;
+  if (version !== undefined && version !== snapshot?.version)
+    throw new Refusal(
+      'conflict',
+      `Version ${snapshot?.version} is live now. Look at that one first.`,
+    );
   if (asset.spotCheck) draft.spotVerdict = { ...asset.spotCheck, isWrong: verdict === 'wrong' };
   asset.spotCheck = null;
   note(draft, 'spot_checked', { decision: verdict, comment });

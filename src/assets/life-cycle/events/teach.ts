@@ -58,6 +58,13 @@ export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
   retag();
   const hasNewTerms = !isDeepStrictEqual(terms, newest.version.terms);
   if (hasNewTerms || tags !== newest.version.tags) note(draft, 'reprocessed', { step: ['tag'] });
+  // What an approver has taught must not get a waiting asset past its review.
+  if (
+    hasNewTerms &&
+    newest.version.status === 'awaiting_approval' &&
+    draft.caller?.role === 'approver'
+  )
+    newest.version.stagesFloor ??= newest.version.stages;
   proceed(draft, hasNewTerms ? outdatedByEdit(draft.config.customSteps, newest) : []);
   if (newest.version.workflowId !== workflowId) requireRightToRun(draft.caller);
 }

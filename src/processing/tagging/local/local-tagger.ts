@@ -1,6 +1,5 @@
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
-import { phraseForTitle, titleMatch } from '../../quality/title.ts';
 import { blankJpeg } from '../small-jpeg.ts';
 import { nameScorer, type NameScorer, type Vocabulary } from '../scoring/by-name.ts';
 import { chooseTags, type Teaching } from '../scoring/choose-tags.ts';
@@ -57,19 +56,14 @@ export class LocalTagger implements Tagger {
     return (picture, teaching) => chooseTags(names, picture, teaching, this.#config);
   }
 
-  /** Null if the model cannot read the title. `remember` may answer for a phrase without calling `embed`. */
-  async matchTitle(
-    picture: Float32Array,
-    title: string,
-    remember: (phrase: string, embed: () => Promise<Float32Array>) => Promise<Float32Array>,
-  ): Promise<number | null> {
+  embedText(text: string): Promise<Float32Array> {
+    return this.#model.use((pool, options) => pool.call('embedText', text, options));
+  }
+
+  /** What a text's similarity to a picture is judged against. */
+  async yardstick(): Promise<{ calibration: Model['calibration']; background: Float32Array[] }> {
     const { calibration } = await this.#model.ready();
-    const phrase = phraseForTitle(title, calibration.isMultilingual);
-    if (phrase === null) return null;
-    const embedding = await remember(phrase, () =>
-      this.#model.use((pool, options) => pool.call('embedText', phrase, options)),
-    );
-    return titleMatch(picture, embedding, (await this.#currentNames()).background, calibration);
+    return { calibration, background: (await this.#currentNames()).background };
   }
 
   /** Goes by the terms' names alone. */

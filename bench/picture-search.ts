@@ -1,8 +1,7 @@
 import { sql } from 'kysely';
 import { ADMIN } from '../src/assets/access/caller.ts';
 import type { Filter } from '../src/assets/search/filter.ts';
-import { toBytes } from '../src/processing/tagging/vectors.ts';
-import { vectorOf } from '../src/assets/search/pictures/embeddings.ts';
+import { toBytes, vectorOf } from '../src/processing/tagging/vectors.ts';
 import { LoadedVectors } from '../src/assets/search/pictures/loaded-vectors.ts';
 import { PictureSearch } from '../src/assets/search/pictures/picture-search.ts';
 import {

@@ -40,9 +40,9 @@ export async function measureTeaching(
     (await readdir(path.join(samples, folder), { recursive: true }))
       .filter((it) => /\.jpe?g$/i.test(it))
       .sort();
-  const products = [...new Set((await filesIn('products/examples')).map(path.dirname))].filter(
-    wanted,
-  );
+  const products = [
+    ...new Set((await filesIn('products/examples')).map((file) => path.dirname(file))),
+  ].filter(wanted);
   const terms = products.map((_, index) => `P${100 + index}`);
   const tagger = openModel(
     model,

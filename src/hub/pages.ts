@@ -16,7 +16,7 @@ import { ApiDocsPage } from './api-docs/api-docs-page.tsx';
 import { CollectionsPage } from './collections/collections-page.tsx';
 import { LibraryPage } from './library/library-page.tsx';
 import { OperationsPage } from './operations/operations-page.tsx';
-import { ReviewViews } from './review/review-views.tsx';
+import { ReviewViews } from './review-views.tsx';
 import type { Role } from './session/session.ts';
 import { SharesPage } from './shares/shares-page.tsx';
 import { TermsPage } from './terms/terms-page.tsx';

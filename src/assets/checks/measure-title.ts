@@ -1,5 +1,4 @@
-import { toBytes, unit } from '../../processing/tagging/vectors.ts';
-import { vectorOf } from '../search/pictures/embeddings.ts';
+import { toBytes, unit, vectorOf } from '../../processing/tagging/vectors.ts';
 import { hash } from 'node:crypto';
 import { phraseForTitle, titleMatch } from '../../processing/quality/title.ts';
 import type { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { fitLesson } from '../../processing/tagging/scoring/by-example.ts';
 import { branchOf } from '../../processing/tagging/scoring/by-name.ts';
-import { dot, meanOf, unit } from '../../processing/tagging/vectors.ts';
+import { dot, meanOf, unit, vectorOf } from '../../processing/tagging/vectors.ts';
 import { LEVEL_SEPARATOR } from '../../processing/taxonomy/taxonomy.ts';
 import type { Catalog, Db } from '../../storage/catalog/catalog.ts';
-import { vectorOf } from '../search/pictures/embeddings.ts';
 import { asBytes, asFloats, dueLessons, librarySizeOf } from './lessons.ts';
 
 // A fit sees a bounded number of pictures, so its cost does not grow with the examples or the library.

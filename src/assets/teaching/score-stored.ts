@@ -4,9 +4,8 @@ import type { Quality } from '../checks/checks.ts';
 import type { Scorer } from '../../processing/tagging/local/local-tagger.ts';
 import type { Lesson } from '../../processing/tagging/scoring/by-example.ts';
 import type { Tag } from '../../processing/tagging/tagger.ts';
-import { unit } from '../../processing/tagging/vectors.ts';
+import { unit, vectorOf } from '../../processing/tagging/vectors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import { vectorOf } from '../search/pictures/embeddings.ts';
 
 const SCORED_WITHOUT_A_BREAK = 20;
 

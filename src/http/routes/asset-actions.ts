@@ -78,12 +78,10 @@ export const assetActionRoutes: Routes = (app, context) => {
       schema: {
         ...common,
         summary: "Say whether a rule's approval was right. A wrong one is withdrawn",
-        body: decisionSchema
-          .pick({ comment: true })
-          .extend({
-            verdict: z.enum(['right', 'wrong']),
-            version: z.int().min(1).optional().describe('Refused if another is live'),
-          }),
+        body: decisionSchema.pick({ comment: true }).extend({
+          verdict: z.enum(['right', 'wrong']),
+          version: z.int().min(1).optional().describe('Refused if another is live'),
+        }),
       },
     },
     (request, reply) => {

@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { useId, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { hasRole, useSession } from '../session/session.ts';
-import { isOfferedTerm, TermOptions } from '../terms/term-options.tsx';
+import { isOfferedTerm, TermOptions } from '../taxonomy/term-options.tsx';
 import { Form } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';

@@ -2,7 +2,7 @@ import { useId, useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
-import { TermOptions } from './term-options.tsx';
+import { TermOptions } from '../taxonomy/term-options.tsx';
 import { useWhyUnteachable } from './terms.ts';
 
 interface Props {

@@ -6,7 +6,8 @@ import { Notice, Problem } from '../ui/states.tsx';
 import type { Candidates, Search } from './candidates.ts';
 import { JudgingGrid } from './judging-grid.tsx';
 import { useJudging } from './judging.ts';
-import { nameOf, type Term } from './terms.ts';
+import { type Term } from './terms.ts';
+import { nameOf } from '../taxonomy/paths.ts';
 
 const ENOUGH_EXAMPLES = 5;
 

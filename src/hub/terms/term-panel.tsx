@@ -7,7 +7,8 @@ import { Loaded } from '../ui/states.tsx';
 import { MarkedAssets } from './marked-assets.tsx';
 import { Teaching } from './teaching.tsx';
 import { assetCountOf } from './term-tree.tsx';
-import { shownPath, useTerm, type Term } from './terms.ts';
+import { useTerm, type Term } from './terms.ts';
+import { shownPath } from '../taxonomy/paths.ts';
 
 /** Whatever grows with a mark is below the grid, so that no tile moves. */
 export function TermPanel({

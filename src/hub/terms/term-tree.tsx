@@ -2,7 +2,8 @@ import { ChevronDown, ChevronRight, Search } from 'lucide-react';
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { countOf } from '../ui/format.ts';
-import { nameOf, parentOf, pathsMatching, SEPARATOR, shownPath, type Term } from './terms.ts';
+import { type Term } from './terms.ts';
+import { nameOf, parentOf, pathsMatching, SEPARATOR, shownPath } from '../taxonomy/paths.ts';
 
 /** The server stops counting here. */
 const MOST_COUNTED = 10_000;

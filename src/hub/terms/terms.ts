@@ -8,7 +8,6 @@ export type Term = TermView;
 /** True for an example, false for a counter-example, and null for neither. */
 export type Verdict = boolean | null;
 
-export const SEPARATOR = ' > ';
 const TERMS = '/api/terms';
 
 /** Other approvers may be teaching the same term. */
@@ -16,31 +15,6 @@ export const TERM_POLL_MS = 5000;
 
 export function termUrl(path: string): string {
   return `${TERMS}/${encodeURIComponent(path)}`;
-}
-
-export function shownPath(path: string): string {
-  return path.replaceAll(SEPARATOR, ' › ');
-}
-
-export function nameOf(path: string): string {
-  return path.split(SEPARATOR).at(-1) ?? path;
-}
-
-export function parentOf(path: string): string {
-  return path.split(SEPARATOR).slice(0, -1).join(SEPARATOR);
-}
-
-function folded(text: string): string {
-  return text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
-}
-
-/** The paths that have all the typed words. Those whose own name has them come first. */
-export function pathsMatching(paths: string[], typed: string): string[] {
-  const words = folded(typed).split(/[\s>›]+/);
-  const hasWords = (text: string): boolean => words.every((word) => text.includes(word));
-  const found = paths.filter((path) => hasWords(folded(path)));
-  const named = found.filter((path) => hasWords(folded(nameOf(path))));
-  return [...new Set([...named, ...found])];
 }
 
 /** Counting a whole taxonomy is slow, so a mark reloads only its own term. */

@@ -1,8 +1,8 @@
 import { missingMeasures } from '../../assets/checks/checks.ts';
 import { measureTitle } from '../../assets/checks/measure-title.ts';
 import { newestOf, type AssetState } from '../../assets/records/state.ts';
-import { findEmbedding, vectorOf } from '../../assets/search/pictures/embeddings.ts';
-import { unit } from '../../processing/tagging/vectors.ts';
+import { findEmbedding } from '../../assets/search/pictures/embeddings.ts';
+import { unit, vectorOf } from '../../processing/tagging/vectors.ts';
 import { Learner } from '../../assets/teaching/learner.ts';
 import { latestModel } from '../../assets/teaching/lessons.ts';
 import type { Scoring } from '../../assets/teaching/score-stored.ts';

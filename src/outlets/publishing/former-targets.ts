@@ -19,7 +19,7 @@ import { stagingFolderIn } from './targets/folder.ts';
 /** Runs for each version of the rules, and carries publications over to the names that their places have now. */
 export async function followTargetSettings(
   { catalog, config }: Services,
-  knowsPlaceOf = (_name: string): boolean => true,
+  knowsPlaceOf: (name: string) => boolean = () => true,
 ): Promise<void> {
   for (const target of config.publish)
     if (knowsPlaceOf(target[0])) await recordPlace(catalog, target);

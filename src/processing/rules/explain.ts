@@ -23,7 +23,7 @@ export function unmetParts({ metadata = {}, ...parts }: Condition, facts: Facts)
   const sentences = Object.entries(PARTS).flatMap(([key, [asked, fact]]) => {
     const wanted = parts[key as keyof typeof PARTS];
     if (matches({ [key]: wanted }, facts)) return [];
-    return sentence(`${asked} ${wanted?.join(' or ')}`, textsOf(facts[fact] as string));
+    return sentence(`${asked} ${wanted?.join(' or ')}`, textsOf(facts[fact]));
   });
   for (const [field, wanted] of Object.entries(metadata)) {
     if (matches({ metadata: { [field]: wanted } }, facts)) continue;

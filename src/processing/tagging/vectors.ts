@@ -29,3 +29,7 @@ export function meanOf(vectors: Float32Array[]): Float32Array {
     for (let at = 0; at < mean.length; at++) mean[at]! += vector[at]! / vectors.length;
   return mean;
 }
+
+export function vectorOf(stored: Uint8Array): Int8Array {
+  return new Int8Array(stored.buffer, stored.byteOffset, stored.length);
+}

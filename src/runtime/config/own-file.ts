@@ -59,7 +59,7 @@ function rulesIn(written: Metadata): Metadata {
       RULE_KEYS.flatMap((key) => (key in written ? [[key, written[key]]] : [])),
     ),
     ...(selfApproval === true && { access: { selfApproval } }),
-  } as Metadata;
+  };
 }
 
 /** It goes into the catalog, so it is too short to confirm a guess at a secret. */

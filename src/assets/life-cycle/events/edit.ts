@@ -14,7 +14,7 @@ import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
 import { metadataOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
-import { recordAt, newestOf, isSameIn, pick, type AssetState } from '../../records/state.ts';
+import { recordAt, newestOf, isSameIn, type AssetState } from '../../records/state.ts';
 import type { Config } from '../../services.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';

@@ -1,14 +1,11 @@
 import { sql } from 'kysely';
+import { vectorOf } from '../../../processing/tagging/vectors.ts';
 import type { Catalog, Db, Tx } from '../../../storage/catalog/catalog.ts';
 import type { Tables, Version } from '../../../storage/catalog/tables.ts';
 
 type Embedding = Pick<Tables['embeddings'], 'model' | 'vector'>;
 
 const LOCK = 'embeddings';
-
-export function vectorOf(stored: Uint8Array): Int8Array {
-  return new Int8Array(stored.buffer, stored.byteOffset, stored.length);
-}
 
 /** Gives a version its embedding, in place of any other. Returns whether that is new. */
 export async function storeEmbedding(

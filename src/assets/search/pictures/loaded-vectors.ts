@@ -1,7 +1,7 @@
 import type { PictureQuery } from '../../../processing/tagging/tagger.ts';
-import { dot, lengthOf } from '../../../processing/tagging/vectors.ts';
+import { dot, lengthOf, vectorOf } from '../../../processing/tagging/vectors.ts';
 import type { Catalog } from '../../../storage/catalog/catalog.ts';
-import { committedUpTo, vectorOf } from './embeddings.ts';
+import { committedUpTo } from './embeddings.ts';
 import type { Scan } from './scan.ts';
 import { Shortlist, type Scored } from './shortlist.ts';
 

@@ -5,12 +5,12 @@ import { ProcessPool } from '../../../platform/isolation/process-pool.ts';
 import { shortText } from '../../../platform/validation.ts';
 import { cannotSearchByText, QueryModel } from '../../../processing/tagging/local/query-model.ts';
 import { ModelUnavailableError, type PictureQuery } from '../../../processing/tagging/tagger.ts';
-import { unit } from '../../../processing/tagging/vectors.ts';
+import { unit, vectorOf } from '../../../processing/tagging/vectors.ts';
 import type { Caller } from '../../access/caller.ts';
 import { requireVisible } from '../../access/visibility.ts';
 import type { Services } from '../../services.ts';
 import type { Filter } from '../filter.ts';
-import { findEmbedding, vectorOf } from './embeddings.ts';
+import { findEmbedding } from './embeddings.ts';
 import type { Ranking, RankRequest } from './rank.ts';
 import type { RankingService } from './ranking-process.ts';
 

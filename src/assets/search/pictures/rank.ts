@@ -1,11 +1,10 @@
 import { chunks } from '../../../platform/chunks.ts';
 import type { PictureQuery } from '../../../processing/tagging/tagger.ts';
-import { dot, lengthOf } from '../../../processing/tagging/vectors.ts';
+import { dot, lengthOf, vectorOf } from '../../../processing/tagging/vectors.ts';
 import type { Catalog } from '../../../storage/catalog/catalog.ts';
 import type { Caller } from '../../access/caller.ts';
 import type { Filter } from '../filter.ts';
 import { countUpTo, scopesFor, narrowedTo, type SearchScope } from '../scopes.ts';
-import { vectorOf } from './embeddings.ts';
 import type { LoadedVectors } from './loaded-vectors.ts';
 import { bestFirst, type Scored } from './shortlist.ts';
 

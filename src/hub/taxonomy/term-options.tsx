@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { queries, useGet, type List } from '../api/queries.ts';
-import { pathsMatching } from './terms.ts';
+import { pathsMatching } from './paths.ts';
 
 const TAXONOMY = '/api/taxonomy';
 const MOST_OFFERED = 50;

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
-import { ExceptionsPage } from '../exceptions/exceptions-page.tsx';
-import { ReviewPage } from './review-page.tsx';
-import { SourcePage } from '../error-rates/source-page.tsx';
-import { SourcesPage } from '../error-rates/sources-page.tsx';
-import { SpotChecksPage } from '../spot-checks/spot-checks-page.tsx';
+import { ExceptionsPage } from './exceptions/exceptions-page.tsx';
+import { ReviewPage } from './review/review-page.tsx';
+import { SourcePage } from './error-rates/source-page.tsx';
+import { SourcesPage } from './error-rates/sources-page.tsx';
+import { SpotChecksPage } from './spot-checks/spot-checks-page.tsx';
 
 export function ReviewViews(): ReactNode {
   const [search] = useSearchParams();

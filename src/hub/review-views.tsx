@@ -13,7 +13,7 @@ export function ReviewViews(): ReactNode {
     case 'exceptions':
       return <ExceptionsPage check={search.get('check')} />;
     case 'spot-checks':
-      return <SpotChecksPage />;
+      return <SpotChecksPage key={source} source={source} />;
     case 'sources':
       return source ? <SourcePage key={source} name={source} /> : <SourcesPage />;
     default:

@@ -38,6 +38,15 @@ export function qualityOf(record: Measured): Quality {
   return titleMatch?.title === title ? { ...quality, matchesTitle: titleMatch.score } : quality;
 }
 
+/** A check goes by the file's own size, whatever a sender calls `width`, `height` or `bytes`. */
+function checkedFactsOf(record: Measured): Facts {
+  const facts = factsOf(record);
+  const fields = Object.entries(facts.metadata).filter(
+    ([field]) => !Object.hasOwn(facts.measures ?? {}, field.toLowerCase()),
+  );
+  return { ...facts, metadata: Object.fromEntries(fields) };
+}
+
 /** With `lacksTerms`, a check about terms is taken to apply. */
 function checksFor({ checks }: Config, facts: Facts, lacksTerms: boolean): [string, Check][] {
   return [...checks].filter(([, { when }]) =>
@@ -49,13 +58,15 @@ function checksFor({ checks }: Config, facts: Facts, lacksTerms: boolean): [stri
 export function missingMeasures(config: Config, record: Measured): Measure[] {
   if (config.checks.size === 0) return [];
   const quality = qualityOf(record);
-  const asked = checksFor(config, factsOf(record), true).map(([, check]) => check.require.quality);
+  const asked = checksFor(config, checkedFactsOf(record), true).map(
+    ([, check]) => check.require.quality,
+  );
   return MEASURES.filter((it) => quality[it] === undefined && asked.some((each) => each?.[it]));
 }
 
 export function failedChecksOf(config: Config, record: VersionRecord): FailedCheck[] {
   if (config.checks.size === 0) return [];
-  const [facts, quality] = [factsOf(record), qualityOf(record)];
+  const [facts, quality] = [checkedFactsOf(record), qualityOf(record)];
   const lacksTerms = stepOf(record, 'tag')?.deferred === 1;
   return checksFor(config, facts, lacksTerms).flatMap(
     ([name, { when, require }]): FailedCheck | [] => {
@@ -72,6 +83,9 @@ export function failedChecksOf(config: Config, record: VersionRecord): FailedChe
           { ...facts, metadata: byName((it) => quality[it] ?? null) },
         ),
       ];
+      // Two wrong titles can score the same, and whoever accepted one has not seen the other.
+      if (unmet.some((it) => it.includes(NAMES.matchesTitle)))
+        unmet.push(`The title is "${titleOf(record)}".`);
       const isUnsure = lacksTerms && when?.term !== undefined;
       if (unmet.length > 0 && !isUnsure) return { name, reason: unmet.join(' ') };
       if (lacksTerms && (condition.term ?? unmet[0])) lacking.push('terms');

@@ -93,3 +93,6 @@ export function facetsOf(
 export function waitsFor(group: string | null): Facet {
   return { key: 'waits for', value: group ?? '' };
 }
+
+/** For the assets that fail some check, whichever it is. */
+export const ANY_FAILED_CHECK: Facet = { key: 'failedCheck', value: '' };

@@ -11,6 +11,7 @@ import {
   facetsOf,
   facetToken,
   waitsFor,
+  ANY_FAILED_CHECK,
   EVERY_ASSET,
   type Facet,
   type SearchableFields,
@@ -86,6 +87,7 @@ export async function reindex(tx: Tx, record: VersionRecord): Promise<void> {
     { key: 'uploader', value: asset.uploadedBy },
     { key: 'status', value: asset.status },
     ...(asset.status === 'awaiting_approval' ? [waitsFor(version.stageGroup)] : []),
+    ...(version.failedChecks.length > 0 ? [ANY_FAILED_CHECK] : []),
   ];
   const shown = { name: version.name, tags: tagsOf(record), facets };
   await writeIndex(tx, 'search', record, searchableFieldsOf(record), shown);

@@ -14,10 +14,14 @@ export function makeChecks(draft: Draft): FailedCheck[] {
   const { snapshot, config, stoppedSources } = draft;
   const source =
     stoppedSources.length > 0 && version.status !== 'approved' && sourceOf(config, newest);
-  const reason = 'Automatic approval has stopped, because too many spot checks were wrong.';
+  // What a stop has held back is suspect, so it still needs a person once its source is resumed.
+  const isStopped =
+    (source && stoppedSources.includes(source)) ||
+    version.failedChecks.some(({ name }) => name === STOPPED);
+  const reason = 'Automatic approval was stopped, because too many spot checks were wrong.';
   version.failedChecks = [
     ...failedChecksOf(config, newest),
-    ...(source && stoppedSources.includes(source) ? [{ name: STOPPED, reason }] : []),
+    ...(isStopped ? [{ name: STOPPED, reason }] : []),
   ];
   // Whoever approved this file has seen what it failed then.
   const isLiveFile = snapshot?.arrival === version.arrival && !snapshot.lacksApprovals;
@@ -55,8 +59,9 @@ export function drawForSpotCheck(draft: Draft): void {
   const { asset, chance = 1, config, now } = draft;
   const source = sourceOf(config, newest);
   if (!source || draft.snapshot?.arrival === newest.version.arrival) return;
-  if (asset.spotCheck ?? chance < config.spotChecks.share)
-    asset.spotCheck = { source, arrival: newest.version.arrival, approvedAt: now };
+  if (!asset.spotCheck && chance >= config.spotChecks.share) return;
+  const rank = asset.spotCheck?.rank ?? Math.ceil(chance * 1e9);
+  asset.spotCheck = { source, rank, arrival: newest.version.arrival, approvedAt: now };
 }
 
 /** What has become of the newest file in this transition, for its source's totals. */

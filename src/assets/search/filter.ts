@@ -63,7 +63,8 @@ export const filterSchema = z.strictObject({
   failedCheck: repeatable(shortText(64)).describe("A check's name"),
   noFailedCheck: flag.describe('Assets that fail no check'),
   approvedBy: z.enum(['rule', 'person']).optional().describe('Of the live file'),
-  spotCheck: flag.describe('Assets that wait for a spot check. For approvers'),
+  spotCheck: flag.describe('Assets that wait for a spot check, in random order. For approvers'),
+  drawnFrom: shortText(2000).optional().describe('With `spotCheck`, only those of this source'),
   live: flag.describe('Matches assets as they were last approved, in place of their newest state'),
   stage: shortText(50).optional().describe('Assets that wait at this stage of approval'),
   waitsForMe: flag.describe(

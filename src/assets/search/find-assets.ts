@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../platform/errors.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
 import { ADMIN } from '../access/caller.ts';
+import { RANK_OF_DRAW } from '../checks/drawn.ts';
 import { SORT_KEYS } from '../indexing/sort-keys.ts';
 import type { Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
@@ -66,7 +67,14 @@ export async function findAssets(
       rows.push(...found.map((row) => ({ ...row, sortValue: tier })));
     }
   } else {
-    rows.push(...(await rowsOf(scopes, sort ?? '-createdAt', after, limit + 1)));
+    rows.push(
+      ...(await rowsOf(
+        scopes,
+        sort ?? (filter.spotCheck ? 'draw' : '-createdAt'),
+        after,
+        limit + 1,
+      )),
+    );
   }
 
   const total = await countUpTo(source, scopes, countTo + 1);
@@ -81,7 +89,7 @@ export async function findAssets(
 
 async function rowsOf(
   scopes: SearchScope[],
-  sort: Sort,
+  sort: Sort | 'draw',
   after: Position | undefined,
   most: number,
 ): Promise<Row[]> {
@@ -91,16 +99,17 @@ async function rowsOf(
     : (['asc', '>'] as const);
   const rows: Row[] = [];
   for (const { query, order, index } of scopes) {
-    const columns = key ? [sql.ref(`sortKeys.${key}`), sql.ref('sortKeys.seq')] : [sql.ref(order)];
+    const value = sort === 'draw' ? RANK_OF_DRAW : key && sql.ref(`sortKeys.${key}`);
+    const columns = value ? [value, sql.ref(key ? 'sortKeys.seq' : order)] : [sql.ref(order)];
     let page = query
       .selectAll('assets')
-      .select(sql<Row['sortValue']>`${key ? columns[0] : sql.lit(0)}`.as('sortValue'));
+      .select(sql<Row['sortValue']>`${value ?? sql.lit(0)}`.as('sortValue'));
     if (key)
       page = page
         .innerJoin('sortKeys', 'sortKeys.seq', 'assets.seq')
         .where('searchIndex', '=', index);
     if (after) {
-      const values = key ? [after[1], after[0]] : [after[0]];
+      const values = value ? [after[1], after[0]] : [after[0]];
       page = page.where(sql`(${sql.join(columns)})`, beyond, sql`(${sql.join(values)})`);
     }
     for (const column of columns) page = page.orderBy(column, direction);

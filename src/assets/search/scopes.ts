@@ -3,7 +3,13 @@ import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catal
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
-import { facetToken, waitsFor, EVERY_ASSET, type Facet } from '../indexing/facets.ts';
+import {
+  facetToken,
+  waitsFor,
+  ANY_FAILED_CHECK,
+  EVERY_ASSET,
+  type Facet,
+} from '../indexing/facets.ts';
 import { isPublic, availabilityInSql, type Availability } from '../release/availability.ts';
 import {
   waitingVersion,
@@ -12,6 +18,7 @@ import {
   isApprovedBy,
 } from './by-review.ts';
 import { deferredAssets, failedAssets } from './by-step.ts';
+import { waitsForSpotCheck } from '../checks/drawn.ts';
 import { tokensAsked, type Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
 
@@ -155,20 +162,8 @@ export function fullAccessScope(
   // A sender who knew what is drawn could replace it.
   if (filter.spotCheck)
     query = query
-      .where('spotCheck', 'is not', null)
-      .where('retiredAt', 'is', null)
+      .where(waitsForSpotCheck(filter.drawnFrom))
       .where((eb) => eb.lit(hasRole(caller, 'approver')));
-  if (filter.noFailedCheck)
-    query = query.where((eb) =>
-      eb.exists(
-        eb
-          .selectFrom('versions')
-          .select('versions.assetId')
-          .whereRef('versions.assetId', '=', 'assets.id')
-          .whereRef('versions.arrival', '=', 'assets.arrival')
-          .where((it) => it(it.cast<string>('versions.failedChecks', 'text'), '=', '[]')),
-      ),
-    );
   if (filter.approvedBy) query = query.where(isApprovedBy(filter.approvedBy));
   const marked = source.db.selectFrom('examples').select('assetSeq');
   if (filter.isTaught) query = query.where('assets.seq', 'in', marked);
@@ -211,6 +206,7 @@ function scopeOn(
     groups.push(...closer.slice(0, filter.closeness).flat());
     unwanted.push(...closer.slice(filter.closeness, filter.closeness + 1));
   }
+  if (filter.noFailedCheck) unwanted.push([[facetToken(ANY_FAILED_CHECK)]]);
   if (groups.length === 0 && unwanted.length > 0) groups.push([EVERY_ASSET]);
   // Filter by status in the index, or a rare status would mean checking every text match.
   if (groups.length > 0 && filter.status && index === 'search') {

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { OUTCOMES } from '../../assets/checks/outcomes.ts';
 import type { SourceView } from '../../assets/checks/spot-checks.ts';
 import type { DayView as Day } from '../../http/routes/spot-checks.ts';
@@ -87,6 +88,11 @@ function Record({ source }: { source: Source }): ReactNode {
           lead={`Wrong in ${wrong.toLocaleString()} of ${checked.toLocaleString()} spot checks. ${standingOf(source)}`}
         >
           <ErrorRateChart days={days} limit={source.maxErrorRate} />
+          <p>
+            <Link href={`/review?view=spot-checks&source=${encodeURIComponent(source.source)}`}>
+              Check more of its files
+            </Link>
+          </p>
         </Section>
       </div>
       <Section title="Failed checks">

@@ -8,13 +8,14 @@ import { Empty, Loaded } from '../ui/states.tsx';
 import { ReviewTabs } from '../review/review-tabs.tsx';
 import { SpotCheck } from './spot-check.tsx';
 
-const DRAWN = '/api/assets?spotCheck=true&sort=createdAt&limit=20';
+const DRAWN = '/api/assets?spotCheck=true&limit=20';
 
 const keyOf = ({ id, live }: Asset): string => `${id} ${live?.revision}`;
 
 /** There is no way to skip one: leaving out the hard cases would bias the error rate. */
-export function SpotChecksPage(): ReactNode {
-  const query = useGet<AssetList>(DRAWN, 5000);
+export function SpotChecksPage({ source }: { source: string | null }): ReactNode {
+  const narrowing = source ? `&drawnFrom=${encodeURIComponent(source)}` : '';
+  const query = useGet<AssetList>(DRAWN + narrowing, 5000);
   // The asset on screen stays as it was shown, and a list from before a verdict may still hold it.
   const [current, setCurrent] = useState<Asset>();
   const [done, setDone] = useState(new Set<string>());
@@ -30,7 +31,7 @@ export function SpotChecksPage(): ReactNode {
   const left = current && list && (
     <span className="muted">
       {list.total.toLocaleString()}
-      {list.isCapped && '+'} to check
+      {list.isCapped && '+'} to check{source && ` from ${source}`}
     </span>
   );
   return (

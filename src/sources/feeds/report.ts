@@ -48,18 +48,19 @@ export async function* problemsOf(db: Db, row: ImportRow): AsyncGenerator<string
       .where('seq', '>', after)
       .execute();
     for (const { outcome, key, file, position, reason, assetId, undoState, rejection } of items) {
-      const line = (what: string, why: string | null): string[] => [
+      const line = (what: string, why: string): string[] => [
         what,
         key,
-        withoutAddresses(file),
+        withoutFolders(file),
         position,
-        withoutAddresses(why ?? ''),
+        why,
         assetId ?? '',
       ];
-      if (undoState === 'left') yield line('not undone', reason);
-      else if (outcome === 'rejected' || outcome === 'failed') yield line(outcome, reason);
+      if (undoState === 'left') yield line('not undone', withoutFolders(reason ?? ''));
+      else if (outcome === 'rejected' || outcome === 'failed')
+        yield line(outcome, withoutFolders(reason ?? ''));
       else if (rejection !== null && outcome !== 'retired' && undoState === 'stands')
-        yield line('not approved', rejection);
+        yield line('not approved', withoutAddresses(rejection));
     }
     after = items.at(-1)?.seq;
   }
@@ -71,11 +72,15 @@ const BEFORE_NAME_IN_PATH = /(?<=^|[\s"'(])(?:[A-Z]:\\|\/)(?:(?:(?!\.\w+[ ,])[^/
 const IP_ADDRESS = /\b(\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?\b/g;
 const isPublic = addressPolicy([]);
 
-/** Cuts each path and URL down to its file's name, and leaves out private IPv4 addresses. */
+/** For an error, which may name a path on the server. A slash in what a person or a check says is left alone. */
+function withoutFolders(text: string): string {
+  return withoutAddresses(text).replace(BEFORE_NAME_IN_PATH, '');
+}
+
+/** Cuts each URL down to its file's name, and leaves out private IPv4 addresses. */
 function withoutAddresses(text: string): string {
   return text
     .replace(BEFORE_NAME_IN_URL, '')
-    .replace(BEFORE_NAME_IN_PATH, '')
     .replace(IP_ADDRESS, (whole, address: string) =>
       isPublic(address, address) ? whole : 'a private address',
     );

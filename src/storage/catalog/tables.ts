@@ -96,7 +96,7 @@ interface AssetsTable {
   /** Set while it is under at least one hold. */
   heldAt: Timestamp | null;
   /** Set from when a rule's approval is drawn for a spot check, until a person gives a verdict. */
-  spotCheck: { source: string; arrival: number; approvedAt: Timestamp } | null;
+  spotCheck: { source: string; rank: number; arrival: number; approvedAt: Timestamp } | null;
   /** The most approval that a rule has asked of it, under the rules with that hash. */
   mostAsked: { rulesHash?: string; stages: Stage[] } | null;
   /**

@@ -59,7 +59,10 @@ onEachSetUp((environment) => {
   describe('checks', () => {
     test('send a file to review with a plain reason, once', async () => {
       await open({ checks: { large: LARGE } });
-      const [good, small] = await deliver({ id: 'good' }, { id: 'small', width: 64 });
+      const [good, small] = await deliver(
+        { id: 'good', Width: '45 cm' },
+        { id: 'small', width: 64, Width: 2000 },
+      );
       expect(good).toMatchObject({ status: 'approved', failedChecks: [] });
       expect(small).toMatchObject({
         status: 'awaiting_approval',
@@ -222,11 +225,28 @@ onEachSetUp((environment) => {
 
       expect((await library.post('anna', '/spot-checks/vendor/resume')).status).toBe(403);
       await library.post('admin', '/spot-checks/vendor/resume');
+      expect(await found('spotCheck=true')).toEqual([]);
       await judge(assets[3], 'wrong');
+      expect(await deliver({ id: 'late', price: 1 })).toMatchObject([
+        { status: 'awaiting_approval', failedChecks: [{ name: 'stopped' }] },
+      ]);
       expect((await deliver({ id: 'later' }))[0].status).toBe('approved');
       expect((await library.get('/spot-checks')).items).toMatchObject([
         { approved: 6, checked: 0, isStopped: false },
       ]);
+    });
+
+    test('are queued in random order, page by page, and by source', async () => {
+      await open({ approval: [{ auto: true }], spotChecks: { share: 1 } });
+      await library.upload('admin', 'other.txt', 'from no feed');
+      await deliver(...many(12));
+      const query = 'spotCheck=true&drawnFrom=vendor';
+      const [drawn, oldestFirst] = [await found(query), await found('feed=vendor&sort=createdAt')];
+      expect(drawn.toSorted()).toEqual(oldestFirst.toSorted());
+      // Either order would come by chance once in 479 million runs.
+      expect([oldestFirst, oldestFirst.toReversed()]).not.toContainEqual(drawn);
+      const { next } = await library.get(`/assets?${query}&limit=5`);
+      expect(await found(`${query}&cursor=${next}`)).toEqual(drawn.slice(5));
     });
 
     test('draw a share of the files, which a sender can neither see nor shake off', async () => {
@@ -254,18 +274,42 @@ onEachSetUp((environment) => {
     });
   });
 
+  test('a new title that no review is asked for still has to match its picture', async () => {
+    const checks = { fits: { require: { quality: { matchesTitle: '>=0.5' } } } };
+    await open({ ...colourTagging(), checks }, { reviewFields: ['description'] });
+    writeFileSync(path.join(folder, 'red.png'), await picture({ color: '#ff0000', format: 'png' }));
+    const send = async (title) => (await deliver({ id: 'red', file: 'red.png', title }))[0];
+    expect((await send('red kayak')).status).toBe('approved');
+    const wrong = await send('blue kayak');
+    expect(wrong.status).toBe('awaiting_approval');
+    await library.decide('anna', wrong);
+    expect(await send('Blue kayak')).toMatchObject({
+      status: 'awaiting_approval',
+      failedChecks: [{ reason: expect.stringContaining('The title is "Blue kayak".') }],
+    });
+  });
+
   test("only a feed's listed fields, its dates or a failed check send a picture back", async () => {
     const checks = { priced: { require: { metadata: { price: '>0' } } } };
-    await open({ checks }, { approval: 'manual', reviewFields: ['Title'] });
+    const businessRules = [
+      { when: { metadata: { validTo: '*' } }, set: { expiresAt: '{validTo}' } },
+    ];
+    await open({ checks, businessRules }, { approval: 'manual', reviewFields: ['Title'] });
     const first = { title: 'Kayak', price: 100 };
-    const ids = ['price', 'title', 'date', 'free'];
+    const ids = ['price', 'title', 'date', 'free', 'derived'];
     for (const asset of await deliver(...ids.map((id) => ({ id, ...first }))))
       await library.decide('anna', asset);
-    const changes = [{ price: 90 }, { title: 'Canoe' }, { expiresAt: '2099-01-01' }, { price: 0 }];
+    const changes = [
+      { price: 90 },
+      { title: 'Canoe' },
+      { expiresAt: '2099-01-01' },
+      { price: 0 },
+      { validTo: '2099-01-01' },
+    ];
     const after = await deliver(...ids.map((id, at) => ({ id, ...first, ...changes[at] })));
     expect(after.map(({ status }) => status)).toEqual([
       'approved',
-      ...Array(3).fill('awaiting_approval'),
+      ...Array(4).fill('awaiting_approval'),
     ]);
     expect(await found('live=true&meta=price:90')).toEqual([after[0].id]);
   });

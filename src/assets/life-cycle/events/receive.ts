@@ -132,20 +132,32 @@ function updateDetails(draft: Draft, details: Details): void {
     changes.length === 0 &&
     sidecarSha256 === version.sidecarSha256 &&
     version.status === 'awaiting_approval';
+  const isUnlisted = (): boolean =>
+    needsNoReview(
+      draft.config,
+      draft.asset,
+      details.receivedBy,
+      changesBetween(before, reviewedContentOf(newest)),
+    );
   const isMinor =
     (isSameSender || version.status === 'approved') &&
     version.status !== 'rejected' &&
     sidecarSha256 === version.sidecarSha256 &&
-    needsNoReview(draft.config, draft.asset, details.receivedBy, changes);
+    isUnlisted();
   const review = (): void => beginReview(draft, `New metadata from ${details.receivedBy}`);
   if (isChanged && !isMove && !isMinor && needsNewReview(draft)) review();
   if (isChanged) takeOver(draft, details);
   derive(draft);
-  // The new values may still bring it under a stricter rule, or fail a check.
-  if (isMinor && version.status === 'approved') {
-    const isWorse = makeChecks(draft).some(({ isUnmade }) => !isUnmade);
-    if (isWorse || asksForMore(stagesForNewest(draft), strictest(version.stages, asked))) review();
-  }
+  // A business rule may copy the new values into a listed field. They may also need a stricter rule, or fail a check.
+  const isWorse = (): boolean =>
+    makeChecks(draft).length > 0 ||
+    asksForMore(stagesForNewest(draft), strictest(version.stages, asked));
+  if (
+    isMinor &&
+    (!isUnlisted() || (version.status === 'approved' && isWorse())) &&
+    needsNewReview(draft)
+  )
+    review();
   note(draft, 'asset.updated', { changes }, details.receivedBy);
   proceed(draft, outdatedSteps(draft, inputs));
 }

@@ -18,6 +18,13 @@ export function reachesTargets({ request }: JobRow): boolean {
   return REACHES_TARGETS.includes(request.action);
 }
 
+/** A job that publishes to one target does not wait for the backlog of another. */
+function targetsOf(job: JobRow, { publish }: Config): string[] {
+  const { request } = job;
+  if (request.action === 'publish' && request.target) return [request.target];
+  return reachesTargets(job) ? [...publish.keys()] : [];
+}
+
 export async function awaitResults(tx: Tx, job: JobRow, assets: JobAsset[]): Promise<void> {
   for (const some of chunks(assets, CHECKED_AT_ONCE))
     await tx.db
@@ -30,12 +37,12 @@ export async function awaitResults(tx: Tx, job: JobRow, assets: JobAsset[]): Pro
 /** Looks at the unfinished assets after a position, and returns the position to go on from. */
 export async function collectResults(
   tx: Tx,
-  { publish }: Config,
+  config: Config,
   job: JobRow,
   after: number,
 ): Promise<number> {
   if (job.unfinished === 0) return 0;
-  const targets = reachesTargets(job) ? [...publish.keys()] : [];
+  const targets = targetsOf(job, config);
   const exists = (table: string, condition: unknown): RawBuilder<SqlBool> =>
     sql`exists (select 1 from ${sql.table(table)}
       where ${sql.ref(`${table}.assetId`)} = unfinished_assets.asset_id and ${condition})`;

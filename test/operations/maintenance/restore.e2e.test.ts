@@ -122,10 +122,15 @@ test('verify finds the file of an asset that is not approved on a target', async
   const file = path.join(millrace.folder, 'public', assets.third.path);
   mkdirSync(path.dirname(file), { recursive: true });
   writeFileSync(file, photo);
-  const config = 'publish: { site: { type: folder, path: public } }';
+  const config = 'tagging: { type: none }\npublish: { site: { type: folder, path: public } }';
   writeFileSync(path.join(millrace.folder, 'site.yaml'), config);
+  // In a copy, so that the tests after this one have no target.
+  const copy = path.join(millrace.folder, 'with-target');
+  cpSync(millrace.data, copy, { recursive: true });
+  const env = { MILLRACE_CONFIG: 'site.yaml', MILLRACE_DATA: copy };
+  expect(await millrace.cli(['apply', '--yes'], env)).toMatchObject({ code: 0 });
 
-  const { code, stdout } = await millrace.cli(['verify'], { MILLRACE_CONFIG: 'site.yaml' });
+  const { code, stdout } = await millrace.cli(['verify'], env);
   expect(code).toBe(1);
   expect(stdout).toMatch(
     /unaccounted-file: .*third\.jpg is on the target site.*millrace reconcile/,

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { PermanentError } from '../../../src/platform/errors.ts';
@@ -119,7 +119,11 @@ describe('a model that cannot be had', () => {
     for (const part of ['platform', 'processing']) {
       cpSync(installedFile(`dist/src/${part}`), path.join(root, part), { recursive: true });
     }
-    writeFileSync(path.join(root, 'package.json'), '{ "type": "module" }');
+    cpSync(installedFile('package.json'), path.join(root, 'package.json'));
+    const [installed, linked] = [installedFile('node_modules'), path.join(root, 'node_modules')];
+    mkdirSync(linked);
+    for (const name of readdirSync(installed).filter((it) => it !== 'onnxruntime-node'))
+      symlinkSync(path.join(installed, name), path.join(linked, name));
     const script = path.join(root, 'processing/tagging/local/model-process.js');
     const pool = new ProcessPool({ script, size: 1 });
     const loading = pool.call('load', { model }, { timeoutMs: 60_000 }).finally(() => pool.close());

@@ -82,6 +82,8 @@ const ADDITIONS: Paths = {
   '/api/export.zip': { get: { responses: { 200: file('The export', 'application/zip') } } },
   '/api/collections/{id}': { delete: DONE },
   '/api/collections/{id}/assets/{assetId}': { put: DONE, delete: DONE },
+  '/api/collections/{id}/remove': { post: DONE },
+  '/api/terms/{path}/examples/{assetId}': { put: DONE, delete: DONE },
   '/api/me/password': { post: DONE },
   '/api/shares/{id}': { delete: DONE },
   '/api/tokens/{id}': { delete: DONE },

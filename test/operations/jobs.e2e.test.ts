@@ -52,7 +52,7 @@ function jobs(backends) {
   test('a job is a workflow with its id, which shows progress and is replaced if terminated', async () => {
     const job = await stalledJob();
     expect(job.workflowId).toContain(job.id);
-    expect((await millrace.cli(['jobs'])).stdout).toMatch(/reprocess +running +1 of 3/);
+    expect((await millrace.cli(['jobs'])).stdout).toMatch(/reprocess +running +0 of 3/);
     await millrace.workflowOf(job).terminate();
     const revived = await jobWhen(job, ({ workflowId }) => workflowId !== job.workflowId);
     await resume();

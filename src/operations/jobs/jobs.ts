@@ -188,7 +188,7 @@ export async function finishJob(
   if (state === 'done' && row.request.action === 'apply')
     await updateRuleSet(tx, row.request.version, { isCaughtUp: 1 });
   await tx.db.deleteFrom('unfinishedAssets').where('jobId', '=', row.id).execute();
-  return updateJob(tx, row, { state, error, finishedAt: now() });
+  return updateJob(tx, row, { state, error, unfinished: 0, finishedAt: now() });
 }
 
 /** Cancelling undoes nothing, and assets that the job already sent into the pipeline continue. */

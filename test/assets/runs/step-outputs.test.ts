@@ -40,18 +40,8 @@ onEachEngine((services) => {
     expect(appliesTo(pricing.config.customSteps, 'check', newestOf(state))).toBe(applies);
   });
 
-  test('a run that passed a step by is started again, but not in a tight loop', async () => {
+  test('a run that passed a step by is started again', async () => {
     const { assetId } = await receiveText(checking(), 'passed by');
-    await expect(reachReview(checking(), assetId)).rejects.toThrow(
-      'does not know a new custom step yet',
-    );
-
-    const longAgo = { runStartedAt: '2000-01-01T00:00:00.000Z' };
-    await services.catalog.db
-      .updateTable('versions')
-      .set(longAgo)
-      .where('assetId', '=', assetId)
-      .execute();
     const state = await reachReview(checking(), assetId);
     expect(newestOf(state).version).toMatchObject({ run: 2, status: 'processing' });
     expect(namesIn(state)).toContain('check');

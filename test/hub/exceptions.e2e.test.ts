@@ -115,13 +115,13 @@ describeInBrowser('review by exception, in Chromium', () => {
   });
 
   test('spot checks show what is live, and wrong ones stop the feed', async () => {
-    const drawn = await find('spotCheck=true');
+    const drawn = (await library.get('/assets?spotCheck=true')).items;
     await library.addUser('carl', 'contributor');
     await library.edit('carl', drawn[0], { title: 'Not approved' });
     await library.settle();
     const [anna, ben] = [
       await open('anna', 'view=spot-checks'),
-      await open('ben', 'view=spot-checks'),
+      await open('ben', 'view=spot-checks&source=vendor'),
     ];
     const showing = async (page, { metadata }) => {
       await page.getByRole('heading', { name: metadata.title }).waitFor();

@@ -23,8 +23,8 @@ function jobs(backends) {
 
   /** While processing is paused, the first asset fills the window and the job can get no further. */
   async function stalledJob() {
-    await millrace.post('/queue/pause');
     const pauses = millrace.worker.output.split('"Paused"').length;
+    await millrace.post('/queue/pause');
     await millrace.until(
       'the pause',
       () => millrace.worker.output.split('"Paused"').length > pauses,
@@ -58,7 +58,7 @@ function jobs(backends) {
     await resume();
     expect(await (await millrace.startedWorkflowOf(revived)).result()).toEqual({
       state: 'done',
-      counts: { total: 3, changed: 3, passedOver: 0 },
+      counts: { total: 3, changed: 3, passedOver: 0, unfinished: 0, failed: 0 },
     });
     await millrace.until(
       'the pipeline to empty',

@@ -2,10 +2,10 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { findFreePort } from '../../src/platform/ports.ts';
-import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
+import { Browser, describeInBrowser } from '../support/browser.ts';
 import { Library } from '../support/library.ts';
 import { picture } from '../support/pictures.ts';
-import { screenshot } from '../support/team.ts';
+import { inspect, screenshot } from '../support/team.ts';
 
 const browser = new Browser();
 const library = new Library();
@@ -23,15 +23,6 @@ describeInBrowser('review by exception, in Chromium', () => {
 
   async function press(page, ...keys) {
     for (const key of keys) await page.keyboard.press(key);
-  }
-
-  async function inspect(page, name) {
-    expect(await barriersOn(page)).toEqual([]);
-    await screenshot(page, name);
-    const desktop = page.viewportSize();
-    await page.setViewportSize({ width: 375, height: 700 });
-    await screenshot(page, `${name}-phone`);
-    await page.setViewportSize(desktop);
   }
 
   beforeAll(async () => {

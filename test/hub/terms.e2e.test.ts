@@ -1,10 +1,10 @@
 import { appendFileSync } from 'node:fs';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import sharp from 'sharp';
-import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
+import { Browser, describeInBrowser } from '../support/browser.ts';
 import { colourTagging } from '../support/colour-tagging.ts';
 import { Instance } from '../support/instance.ts';
-import { screenshot } from '../support/team.ts';
+import { inspect, screenshot } from '../support/team.ts';
 
 const millrace = new Instance();
 const browser = new Browser();
@@ -26,15 +26,6 @@ describeInBrowser('teaching a term, in Chromium', () => {
     page.getByText(new RegExp(`· ${examples} examples? · ${counter} counter`)).waitFor();
   const layoutOf = (page) =>
     tiles(page).evaluateAll((all) => all.map((it) => [it.ariaLabel, it.offsetLeft, it.offsetTop]));
-
-  async function look(page, name) {
-    expect(await barriersOn(page)).toEqual([]);
-    await screenshot(page, name);
-    const desktop = page.viewportSize();
-    await page.setViewportSize({ width: 375, height: 700 });
-    await screenshot(page, `${name}-phone`);
-    await page.setViewportSize(desktop);
-  }
 
   beforeAll(async () => {
     const config = { ...colourTagging(), approval: [{ auto: true }] };
@@ -60,12 +51,12 @@ describeInBrowser('teaching a term, in Chromium', () => {
     await anna.getByRole('link', { name: 'Terms' }).click();
     await press(anna, 'Terms under Stock');
     await anna.getByRole('link', { name: 'Aisle 39' }).waitFor();
-    await look(anna, 'terms');
+    await inspect(anna, 'terms');
     await anna.getByLabel('Find a term').fill('k/7');
     await anna.getByRole('link', { name: 'K/7' }).click();
     await anna.getByText('guesses from the name alone').waitFor();
     await anna.getByText('Too few to tell').waitFor();
-    await look(anna, 'term-untaught');
+    await inspect(anna, 'term-untaught');
 
     await anna.getByLabel('Search the library for examples').fill('launch');
     await anna.keyboard.press('Enter');
@@ -96,7 +87,7 @@ describeInBrowser('teaching a term, in Chromium', () => {
     for (const key of 'yyy') await anna.keyboard.press(key);
     await counts(anna, 4, 1);
     await tiles(anna).nth(1).getByText('Not saved').waitFor();
-    await look(anna, 'term-unsaved');
+    await inspect(anna, 'term-unsaved');
     await press(anna, 'Try again');
     await counts(anna, 5, 1);
   });
@@ -120,7 +111,7 @@ describeInBrowser('teaching a term, in Chromium', () => {
     await press(anna, 'Update existing assets');
     await anna.getByText('Done · 8 of 8 assets').waitFor();
     await anna.getByRole('link', { name: '6 assets' }).waitFor();
-    await look(anna, 'term-taught');
+    await inspect(anna, 'term-taught');
     await anna.getByRole('link', { name: '6 assets' }).click();
     await anna.getByRole('link', { name: unmarked }).click();
     await anna.getByText(/\d+% from examples/).waitFor();

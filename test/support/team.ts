@@ -1,4 +1,6 @@
 import { mkdirSync } from 'node:fs';
+import { expect } from '@jest/globals';
+import { barriersOn } from './browser.ts';
 import { picture } from './pictures.ts';
 
 /** People who each have a window of the hub, and a token for what a test does behind their back. */
@@ -53,4 +55,14 @@ export async function screenshot(page, name) {
   if (!folder) return;
   mkdirSync(folder, { recursive: true });
   await page.screenshot({ path: `${folder}/${name}.png` });
+}
+
+/** Checks a page's accessibility, and takes screenshots of it as on a desktop and on a phone. */
+export async function inspect(page, name) {
+  expect(await barriersOn(page)).toEqual([]);
+  await screenshot(page, name);
+  const desktop = page.viewportSize();
+  await page.setViewportSize({ width: 375, height: 700 });
+  await screenshot(page, `${name}-phone`);
+  await page.setViewportSize(desktop);
 }

@@ -14,6 +14,7 @@ const LONGEST_NAME = 2;
 /** English has borrowed these accents, as in "café". */
 const ENGLISH_LETTERS = /^[a-zéèëï]+$/i;
 
+const load = createRequire(import.meta.url);
 let dictionary: Set<string> | undefined;
 
 /** Whether these words are English, or names that English might use. */
@@ -33,7 +34,6 @@ export function mayBeEnglish(words: string[]): boolean {
 }
 
 function isEnglish(word: string): boolean {
-  const load = createRequire(import.meta.url);
   dictionary ??= new Set(LISTS.flatMap((list) => load(list) as string[]));
   return dictionary.has(word.toLowerCase());
 }

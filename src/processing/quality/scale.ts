@@ -1,4 +1,6 @@
+import { sigmoid } from '../tagging/scoring/statistics.ts';
+
 /** Turns log odds into a measure from 0 to 1, so that an even chance is the advised threshold. */
 export function measureFrom(logOdds: number): number {
-  return Number((1 / (1 + Math.exp(-logOdds))).toFixed(3));
+  return Number(sigmoid(logOdds).toFixed(3));
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { installedFile } from '../../platform/installation.ts';
-import { dot } from '../tagging/vectors.ts';
+import { dot, vectorOf } from '../tagging/vectors.ts';
 import { measureFrom } from './scale.ts';
 
 /** Written by `npm run bench -- fit-watermark`. docs/quality.md credits the photos. */
@@ -24,5 +24,5 @@ export function watermarkOf(embedding: Float32Array, modelId: string): number | 
   fits ??= JSON.parse(readFileSync(installedFile(WATERMARK_FILE), 'utf8')) as WatermarkFits;
   if (!Object.hasOwn(fits, modelId)) return null;
   const { weights, scale, bias } = fits[modelId]!;
-  return measureFrom(scale * dot(new Int8Array(Buffer.from(weights, 'base64')), embedding) + bias);
+  return measureFrom(scale * dot(vectorOf(Buffer.from(weights, 'base64')), embedding) + bias);
 }

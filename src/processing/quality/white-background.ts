@@ -1,4 +1,5 @@
 import type { Pixels } from '../media/decoders/decoder.ts';
+import { mean } from '../tagging/scoring/statistics.ts';
 import { measureFrom } from './scale.ts';
 
 // Marketplaces ask for pure white, so that a picture has no visible frame on a white page. They
@@ -55,8 +56,4 @@ function isWhite({ data, width, height, channels }: Pixels, x: number, y: number
   const opacity = channels === 4 ? data[at + 3]! / 255 : 1;
   const darkest = Math.min(data[at]!, data[at + 1]!, data[at + 2]!);
   return 255 - (255 - darkest) * opacity >= LEAST_WHITE;
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }

@@ -1,6 +1,6 @@
 import { dot, meanOf, unit } from '../vectors.ts';
 import { ridge, type Row } from './ridge.ts';
-import { sigmoid } from './statistics.ts';
+import { mean, sigmoid } from './statistics.ts';
 
 // Each taught term has a linear model of its own, which is fitted to score 1 for its examples and 0 for other pictures.
 
@@ -161,8 +161,4 @@ function closenessToRest(vectors: Float32Array[]): number[] {
   return vectors.map((vector) =>
     dot(vector, unit(centre.map((value, at) => value - vector[at]! / vectors.length))),
   );
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }

@@ -16,17 +16,37 @@ export interface TowerConfig {
 /** The name of each graph's output, as in other exports of SigLIP. */
 export const OUTPUT = 'pooler_output';
 
-/**
- * Matrix products quantise their weights and input in blocks of this size. A single scale for the
- * whole input is a fifth faster, but a few huge values then lower some pictures' cosine by 0.03.
- */
+export const NORM_EPSILON = 1e-6;
+
+/** Matrix products quantise their weights and input in blocks of this size. */
 const BLOCK_SIZE = 128;
+
+/** Adds a linear layer to a graph. */
+export type Multiply = (
+  graph: OnnxGraph,
+  input: Value,
+  weights: Weights,
+  bias: Float32Array,
+) => Value;
+
+const multiplyInBlocks: Multiply = (graph, input, weights, bias) => {
+  const [outputs = 0, inputs = 0] = weights.shape;
+  if (inputs % BLOCK_SIZE !== 0) throw new Error(`its layers of width ${inputs} are not supported`);
+  const { bytes, scales } = quantize(weights.values, BLOCK_SIZE);
+  const matrix = graph.constant(bytes, [outputs, inputs / BLOCK_SIZE, BLOCK_SIZE]);
+  return graph.apply(
+    'com.microsoft.MatMulNBits',
+    [input, matrix, graph.constant(scales), '', '', graph.constant(bias)],
+    { K: inputs, N: outputs, bits: 8, block_size: BLOCK_SIZE, accuracy_level: 4 },
+  );
+};
 
 export async function pictureTower(
   read: ReadWeights,
   config: TowerConfig = {},
+  multiply = multiplyInBlocks,
 ): Promise<Uint8Array> {
-  const tower = new Tower((name) => read(`vision_model.${name}`), config);
+  const tower = new Tower((name) => read(`vision_model.${name}`), config, multiply);
   const { graph } = tower;
   const positions = await tower.read('embeddings.position_embedding.weight');
   const kernel = await tower.read('embeddings.patch_embedding.weight');
@@ -45,7 +65,7 @@ export async function pictureTower(
 }
 
 export async function textTower(read: ReadWeights, config: TowerConfig = {}): Promise<Uint8Array> {
-  const tower = new Tower((name) => read(`text_model.${name}`), config);
+  const tower = new Tower((name) => read(`text_model.${name}`), config, multiplyInBlocks);
   const { graph } = tower;
   const tokens = graph.input('input_ids', 'BigInt64Array', ['texts', 'tokens']);
   const words = await tower.lookUp('embeddings.token_embedding.weight', tokens);
@@ -60,8 +80,10 @@ class Tower {
   readonly read: ReadWeights;
   readonly #layers: number;
   readonly #heads: number;
+  readonly #multiply: Multiply;
 
-  constructor(read: ReadWeights, config: TowerConfig) {
+  constructor(read: ReadWeights, config: TowerConfig, multiply: Multiply) {
+    this.#multiply = multiply;
     this.read = read;
     this.#layers = config.num_hidden_layers ?? 12;
     this.#heads = config.num_attention_heads ?? 12;
@@ -110,7 +132,8 @@ class Tower {
     const projected = [await this.constant('head.probe'), patches, patches].map((input, third) => {
       const part = (all: Float32Array): Float32Array =>
         all.subarray((third * all.length) / 3, ((third + 1) * all.length) / 3);
-      return this.#multiply(input, { values: part(values), shape: [width, width] }, part(biases));
+      const weights = { values: part(values), shape: [width, width] };
+      return this.#multiply(this.graph, input, weights, part(biases));
     });
     const pooled = await this.linear('head.attention.out_proj', this.#attend(projected));
     return this.#feedForward('head.mlp', 'head.layernorm', pooled);
@@ -118,12 +141,12 @@ class Tower {
 
   async normalize(name: string, input: Value): Promise<Value> {
     const weights = [await this.constant(`${name}.weight`), await this.constant(`${name}.bias`)];
-    return this.graph.apply('LayerNormalization', [input, ...weights], { epsilon: 1e-6 });
+    return this.graph.apply('LayerNormalization', [input, ...weights], { epsilon: NORM_EPSILON });
   }
 
   async linear(name: string, input: Value): Promise<Value> {
     const { values: bias } = await this.read(`${name}.bias`);
-    return this.#multiply(input, await this.read(`${name}.weight`), bias);
+    return this.#multiply(this.graph, input, await this.read(`${name}.weight`), bias);
   }
 
   async #feedForward(name: string, norm: string, state: Value): Promise<Value> {
@@ -140,19 +163,5 @@ class Tower {
 
   #add(one: Value, other: Value): Value {
     return this.graph.apply('Add', [one, other]);
-  }
-
-  #multiply(input: Value, weights: Weights, bias: Float32Array): Value {
-    const { graph } = this;
-    const [outputs = 0, inputs = 0] = weights.shape;
-    if (inputs % BLOCK_SIZE !== 0)
-      throw new Error(`its layers of width ${inputs} are not supported`);
-    const { bytes, scales } = quantize(weights.values, BLOCK_SIZE);
-    const matrix = graph.constant(bytes, [outputs, inputs / BLOCK_SIZE, BLOCK_SIZE]);
-    return graph.apply(
-      'com.microsoft.MatMulNBits',
-      [input, matrix, graph.constant(scales), '', '', graph.constant(bias)],
-      { K: inputs, N: outputs, bits: 8, block_size: BLOCK_SIZE, accuracy_level: 4 },
-    );
   }
 }

@@ -151,12 +151,15 @@ export function folderOf(path: string | null): string | null {
 
 /** Later layers win, and field names match case-insensitively. A null removes the field. */
 export function merge(layers: Metadata[]): Metadata {
-  const fields = new Map<string, Json>();
+  const [fields, spellings] = [new Map<string, Json>(), new Map<string, string>()];
   for (const layer of layers) {
-    const lower = new Map([...fields.keys()].map((name) => [name.toLowerCase(), name]));
+    const added: string[] = [];
     for (const [name, value] of Object.entries(layer)) {
-      fields.set(lower.get(name.toLowerCase()) ?? name, value);
+      const earlier = spellings.get(name.toLowerCase());
+      fields.set(earlier ?? name, value);
+      if (earlier === undefined) added.push(name);
     }
+    for (const name of added) spellings.set(name.toLowerCase(), name);
   }
   return Object.fromEntries([...fields].filter(([, value]) => value !== null));
 }

@@ -1,10 +1,16 @@
 export type Vector = Float32Array | Float64Array | Int8Array;
 
-/** A plain loop, as it runs for every phrase on every picture. */
+/** This runs for every phrase on every picture. With four sums, no addition has to wait for the one before. */
 export function dot(one: Vector, other: Vector): number {
-  let sum = 0;
-  for (let index = 0; index < one.length; index++) sum += one[index]! * other[index]!;
-  return sum;
+  let [a, b, c, d, at] = [0, 0, 0, 0, 0];
+  for (const end = one.length - 3; at < end; at += 4) {
+    a += one[at]! * other[at]!;
+    b += one[at + 1]! * other[at + 1]!;
+    c += one[at + 2]! * other[at + 2]!;
+    d += one[at + 3]! * other[at + 3]!;
+  }
+  for (; at < one.length; at++) a += one[at]! * other[at]!;
+  return a + b + c + d;
 }
 
 export function lengthOf(vector: Vector): number {

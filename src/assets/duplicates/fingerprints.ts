@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { sql } from 'kysely';
-import { havePreviewsAlike } from '../../processing/media/decoding/compare-previews.ts';
+import { comparerOf } from '../../processing/media/decoding/compare-previews.ts';
 import { distanceBetween, keysOf } from '../../processing/media/decoding/fingerprint.ts';
 import { MissingBlobError } from '../../storage/blobs/blob-store.ts';
 import type { Blobs } from '../../storage/blobs/blobs.ts';
@@ -15,6 +15,8 @@ const MOST_PREVIEWS = 8;
 const KEYS_A_LOCK = 2 ** 30;
 
 export type Claim = Pick<Version, 'fingerprintSeq' | 'pictureSince'>;
+
+type IsAlike = (preview: Buffer) => Promise<boolean>;
 
 interface Picture {
   version: Version;
@@ -45,6 +47,9 @@ export async function withFingerprint<Result>(
   commit: (claim: (tx: Tx) => Promise<Claim>) => Promise<Result>,
 ): Promise<Result> {
   const verdicts = new Map<number, boolean>();
+  let comparer: Promise<IsAlike> | undefined;
+  const isAlike: IsAlike = async (other) =>
+    (await (comparer ??= picture.readPreview().then(comparerOf)))(other);
   for (;;) {
     try {
       return await commit(async (tx) =>
@@ -52,7 +57,7 @@ export async function withFingerprint<Result>(
       );
     } catch (error) {
       if (!(error instanceof NeedsCloserLook)) throw error;
-      verdicts.set(error.seq, await isCopyOf(services, picture, error.seq));
+      verdicts.set(error.seq, await isCopyOf(services, picture.version, error.seq, isAlike));
     }
   }
 }
@@ -113,8 +118,9 @@ async function claimFor(
 
 async function isCopyOf(
   { catalog, blobs }: { catalog: Catalog; blobs: Blobs },
-  { version, readPreview }: Picture,
+  version: Version,
   seq: number,
+  isAlike: IsAlike,
 ): Promise<boolean> {
   const holder = await catalog.db
     .selectFrom('versions')
@@ -135,7 +141,7 @@ async function isCopyOf(
     // This asset should not fail because another asset's preview is missing.
     if (!(error instanceof MissingBlobError)) throw error;
   });
-  return theirs !== undefined && havePreviewsAlike(await readPreview(), theirs);
+  return theirs !== undefined && isAlike(theirs);
 }
 
 /**

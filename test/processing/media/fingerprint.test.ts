@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import sharp from 'sharp';
-import { havePreviewsAlike } from '../../../src/processing/media/decoding/compare-previews.ts';
+import { comparerOf } from '../../../src/processing/media/decoding/compare-previews.ts';
 import {
   distanceBetween,
   fingerprintOf,
@@ -77,10 +77,11 @@ test('previews tell apart a detail that is too small for a fingerprint, but not 
       .toBuffer();
   const [blue, green] = [await withStone('#6070a0'), await withStone('#608060')];
   expect(isFound(await fingerprint(blue), await fingerprint(green))).toBe(true);
-  expect(await havePreviewsAlike(blue, green)).toBe(false);
-  expect(
-    await havePreviewsAlike(blue, await sharp(blue).resize(350).webp({ quality: 50 }).toBuffer()),
-  ).toBe(true);
+  const isLikeBlue = comparerOf(blue);
+  expect(await isLikeBlue(green)).toBe(false);
+  expect(await isLikeBlue(await sharp(blue).resize(350).webp({ quality: 50 }).toBuffer())).toBe(
+    true,
+  );
 });
 
 test('blank pictures, such as white logos on nothing, have no fingerprint', async () => {

@@ -1,3 +1,4 @@
+import { createWriteStream } from 'node:fs';
 import {
   access,
   constants,
@@ -8,12 +9,15 @@ import {
   rm,
   stat,
   statfs,
-  writeFile,
 } from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { codeOf, UnreachableError } from '../../platform/errors.ts';
 import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
+
+/** An upload arrives in small pieces. Up to this much gathers while one write is under way, and goes in the next. */
+const GATHERED_BYTES = 2 ** 20;
 
 export class DiskStore implements BlobStore {
   readonly #folder: string;
@@ -27,13 +31,8 @@ export class DiskStore implements BlobStore {
     const folder = path.dirname(file);
     try {
       if (await mkdir(folder, { recursive: true })) await syncFolder(this.#folder);
-      const handle = await open(partial(file), 'wx');
-      try {
-        await writeFile(handle, source);
-        await handle.sync();
-      } finally {
-        await handle.close();
-      }
+      const options = { flags: 'wx', flush: true, highWaterMark: GATHERED_BYTES };
+      await pipeline(source, createWriteStream(partial(file), options));
       await rename(partial(file), file);
       await syncFolder(folder);
     } catch (error) {

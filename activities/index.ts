@@ -33,6 +33,7 @@ import { lookup } from './lookup.ts';
 import { mapTaxonomy } from './map-taxonomy.ts';
 import { move } from './move.ts';
 import { publish } from './publish.ts';
+import { runSqlStep } from './plumbing/run-sql-step.ts';
 import { runStep, type StepWork } from './plumbing/run-step.ts';
 import { tag } from './tag.ts';
 import { transcode } from './transcode.ts';
@@ -70,7 +71,7 @@ export function createActivities(services: WorkerServices): Activities {
     enrich: builtIn('enrich', enrich),
     lookup: builtIn('lookup', lookup),
     tag: builtIn('tag', tag),
-    mapTaxonomy: builtIn('mapTaxonomy', mapTaxonomy),
+    mapTaxonomy: (run) => runSqlStep(services, run, 'mapTaxonomy', mapTaxonomy),
     describe: builtIn('describe', describe),
     transcode: builtIn('transcode', transcode),
     customStep(run, name, earlierAttempts) {
@@ -80,7 +81,7 @@ export function createActivities(services: WorkerServices): Activities {
       if (!options) throw new Error(`The rules no longer have the step ${name}.`);
       return runStep(services, { run, name, options, earlierAttempts }, customStep(name, options));
     },
-    approve: (run) => withHeartbeat(log, () => approve(services, run)),
+    approve: (run) => runSqlStep(services, run, 'approve', approve),
     recordDecision: (run, signal) => withHeartbeat(log, () => acceptSignal(services, run, signal)),
     recordIgnoredSignal: (run, reason) =>
       withHeartbeat(log, () => recordIgnoredSignal(catalog, run, reason)),

@@ -14,7 +14,6 @@ const STEPS = [
   ['move', move],
   ['enrich', enrich],
   ['tag', tag],
-  ['mapTaxonomy', mapTaxonomy],
 ] as const;
 
 const settings = readSettings(JSON.parse(process.argv[2] ?? '') as NodeJS.ProcessEnv);
@@ -34,6 +33,7 @@ async function carry(assetId: string): Promise<void> {
     const { signal } = new AbortController();
     await work(services, { record, attempt, signal, commit: (apply) => attempt.commit(apply) });
   }
+  await mapTaxonomy(services, run, new Attempt(services, run, 'mapTaxonomy', 1));
   await approve(services, run);
   process.send?.(assetId);
 }

@@ -87,11 +87,7 @@ const SAFE_HEADERS = {
 /** An upload may take as long as it likes, provided that it keeps moving. */
 const IDLE_TIMEOUT_MS = 120_000;
 
-/** `onChange` is called after any request that may have put something in the outbox. */
-export async function createServer(
-  context: ServerContext,
-  onChange: () => void,
-): Promise<FastifyInstance> {
+export async function createServer(context: ServerContext): Promise<FastifyInstance> {
   // A request is logged without its URL, which may be a signed or a secret one.
   const serializers = { req: ({ method }: { method: string }) => ({ method }) };
   const logger: FastifyBaseLogger = context.log.child({}, { level: 'warn', serializers });
@@ -108,10 +104,6 @@ export async function createServer(
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(sendProblem).setNotFoundHandler(({ method }) => {
     throw new Refusal('not-found', `No such route for ${method}. /api/openapi.json lists them.`);
-  });
-  app.addHook('onResponse', (request, _, done) => {
-    if (request.method !== 'GET') onChange();
-    done();
   });
   // Clients often declare JSON on a POST that has no body.
   const parseJson = app.getDefaultJsonParser('error', 'error');

@@ -30,10 +30,14 @@ export async function startServer(services: Services): Promise<RunningServer> {
   const pictures = new PictureSearch(services);
   const learner = new Learner(services);
   const publicFiles = new PublicFiles(services);
-  const app = await createServer(
-    { ...services, secrets, temporal, pictures, learner, publicFiles },
-    () => loops.wake(),
-  );
+  const app = await createServer({
+    ...services,
+    secrets,
+    temporal,
+    pictures,
+    learner,
+    publicFiles,
+  });
   await app.listen({ host, port });
   const url = localUrl(settings);
   await writeFile(urlFile(settings), url);

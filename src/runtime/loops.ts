@@ -33,11 +33,15 @@ import { Sweep } from './temporal/sweep.ts';
 // work that is long or repeated is a workflow. Any number of processes may run these at once. Each
 // loop has one task, so that an error in one task cannot keep another from running.
 
-export interface Loops {
-  /** Delivers the outbox at once, as after a request that may have added to it. */
-  wake(): void;
-  stop(): Promise<void>;
-}
+export type Loops = Pick<Repeating, 'stop'>;
+
+/**
+ * A commit wakes the loops of its own process. They also look this often, for what a command or a dead process has
+ * left, and for what has become due.
+ */
+const LOOK_MS = 1000;
+/** In a busy spell, this much of the journal or of the publications is taken in one transaction. */
+const GATHER_MS = 200;
 
 /** The loops of servers and workers alike, so that either kind keeps the work going. */
 export async function startSharedLoops(services: Services, temporal: Temporal): Promise<Loops> {
@@ -46,29 +50,41 @@ export async function startSharedLoops(services: Services, temporal: Temporal): 
   if (closure) log.warn(closure);
 
   // This loop is how work reaches Temporal. The outbox holds the work while Temporal is down.
-  const dispatcher = repeat('Dispatching to Temporal', 500, log, () =>
-    dispatchOutbox(services, temporal),
+  const dispatcher = repeat('Dispatching to Temporal', LOOK_MS, log, () =>
+    dispatchOutbox(services, temporal, 'work'),
   );
+  catalog.work.on('outbox', () => dispatcher.wake());
 
   // A publishing backlog waits in the catalog, so an unreachable target ties up only a few workflows.
-  const publishing = repeat('Starting to publish', 1000, log, async () => {
-    if (await startDuePublications(services)) dispatcher.wake();
-  });
+  const publishing = repeat(
+    'Starting to publish',
+    LOOK_MS,
+    log,
+    async () => void (await startDuePublications(services)),
+    GATHER_MS,
+  );
+  catalog.work.on('publications', () => publishing.wake());
 
   // Events, the audit trail and alerts follow the journal, and must not depend on Temporal.
-  const journal = repeat('Following the journal', 250, log, () =>
-    relayJournal(services).finally(() => publishing.wake()),
+  const journal = repeat(
+    'Following the journal',
+    LOOK_MS,
+    log,
+    () => relayJournal(services),
+    GATHER_MS,
   );
+  catalog.work.on('journal', () => journal.wake());
 
   // Expiries and the end of embargoes are recorded on time, even while Temporal is down.
-  const dates = repeat('Applying release dates', 250, log, () => applyDueReleaseDates(services));
-  const expiries = repeat('Announcing expiries', 1000, log, () => announceExpiries(services));
+  const dates = repeat('Applying release dates', LOOK_MS, log, () =>
+    applyDueReleaseDates(services),
+  );
+  const expiries = repeat('Announcing expiries', LOOK_MS, log, () => announceExpiries(services));
 
   // Operators must hear of a takedown that is stuck, also when Temporal is the cause.
-  const takedowns = repeat('Watching takedowns', 1000, log, () => noteSilentRemovals(services));
+  const takedowns = repeat('Watching takedowns', LOOK_MS, log, () => noteSilentRemovals(services));
 
   return {
-    wake: () => dispatcher.wake(),
     stop: () => stopAll([dispatcher, publishing, journal, dates, expiries, takedowns]),
   };
 }
@@ -102,7 +118,7 @@ export async function startServerLoops(services: Services, temporal: Temporal): 
     repeat(`Notifying by ${channel.name}`, 1000, log, () => sendDigests(services, channel)),
   );
 
-  return { ...shared, stop: () => stopAll([shared, heartbeat, sweeping, ...events, ...alerts]) };
+  return { stop: () => stopAll([shared, heartbeat, sweeping, ...events, ...alerts]) };
 }
 
 /**
@@ -111,8 +127,9 @@ export async function startServerLoops(services: Services, temporal: Temporal): 
  */
 export function startWorkerLoops(
   services: WorkerServices & Services,
+  temporal: Temporal,
   onRead: (isPaused: boolean) => void,
-): Pick<Loops, 'stop'> {
+): Loops {
   const { catalog, config, rules, settings, log } = services;
   const tagger = (): Tagger | undefined =>
     services.queues().includes('tagging') ? services.tagger : undefined;
@@ -140,6 +157,11 @@ export function startWorkerLoops(
       await catchUp(catalog, 'describe', services.describer);
   });
 
+  // These messages wait for workers, so they must not be in the way of the others.
+  const afterwards = repeat('Telling workflows of bulk changes', LOOK_MS, log, () =>
+    dispatchOutbox(services, temporal, 'afterwards'),
+  );
+
   // Temporal cannot pause a task queue, or tell of a new one, so each worker has to look.
   let reported = rules.version;
   const pause = repeat('Following a pause and the rules', 500, log, async () => {
@@ -149,7 +171,7 @@ export function startWorkerLoops(
     reported = rules.version;
   });
 
-  return { stop: () => stopAll([heartbeat, tagging, describing, pause]) };
+  return { stop: () => stopAll([heartbeat, tagging, describing, afterwards, pause]) };
 }
 
 /** Temporal's own list of workers keeps dead ones for minutes, and knows nothing of their models and rules. */
@@ -169,6 +191,6 @@ function startHeartbeat(
   return { ...loop, stop: () => loop.stop().then(forget) };
 }
 
-async function stopAll(loops: Pick<Repeating, 'stop'>[]): Promise<void> {
+async function stopAll(loops: Loops[]): Promise<void> {
   await Promise.all(loops.map((loop) => loop.stop()));
 }

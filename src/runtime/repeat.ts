@@ -8,23 +8,25 @@ export interface Repeating {
 }
 
 /**
- * Runs `task` now and again after every pause, or immediately if it returns `more`. A repeated
- * failure is logged only once, so an outage does not flood the log.
+ * Runs `task` now and again after every pause, or immediately if it returns `more`. However often it is woken, it
+ * begins at most once in `gatherMs`. A repeated failure is logged only once, so an outage does not flood the log.
  */
 export function repeat(
   name: string,
   pauseMs: number,
   log: Logger,
   task: () => Promise<'more' | void>,
+  gatherMs = 0,
 ): Repeating {
   let stopped = false;
   let woken = false;
-  let endPause = (): void => {};
+  let hurry = (): void => {};
 
   async function loop(): Promise<void> {
     let lastFailure: string | undefined;
     while (!stopped) {
       woken = false;
+      const gatheredAt = performance.now() + gatherMs;
       let outcome: 'more' | void = undefined;
       try {
         outcome = await task();
@@ -35,13 +37,14 @@ export function repeat(
         lastFailure = messageOf(error);
       }
       // Always yield through a timer: SQLite's promises alone would starve the event loop.
-      const hurry = stopped || outcome === 'more' || (woken && !lastFailure);
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, hurry ? 0 : pauseMs);
-        endPause = (): void => {
+        let timer = setTimeout(resolve, outcome === 'more' ? 0 : pauseMs);
+        hurry = (): void => {
+          if (outcome === 'more' || (lastFailure && !stopped)) return;
           clearTimeout(timer);
-          setImmediate(resolve);
+          timer = setTimeout(resolve, stopped ? 0 : Math.max(0, gatheredAt - performance.now()));
         };
+        if (stopped || woken) hurry();
       });
     }
   }
@@ -49,12 +52,13 @@ export function repeat(
   const running = loop();
   return {
     wake(): void {
+      if (woken) return;
       woken = true;
-      endPause();
+      hurry();
     },
     stop(): Promise<void> {
       stopped = true;
-      endPause();
+      hurry();
       return running;
     },
   };

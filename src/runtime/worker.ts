@@ -22,7 +22,7 @@ export async function runWorker(services: WorkerServices & Services): Promise<vo
   const temporal = new Temporal(services.settings);
   const loops = await startSharedLoops(services, temporal);
   const connection = await connectWhenUp(temporal, services);
-  if (connection) await work(services, connection);
+  if (connection) await work(services, temporal, connection);
   await loops.stop();
   await temporal.close();
   // The runtime shuts down with its last connection. If it never had one, shut it down explicitly.
@@ -31,6 +31,7 @@ export async function runWorker(services: WorkerServices & Services): Promise<vo
 
 async function work(
   services: WorkerServices & Services,
+  temporal: Temporal,
   connection: NativeConnection,
 ): Promise<void> {
   const { settings, config, rules, log, stopping } = services;
@@ -44,7 +45,7 @@ async function work(
     ...concurrencyFor(settings),
   });
   let wasPaused = false;
-  const loops = startWorkerLoops(services, (isPaused) => {
+  const loops = startWorkerLoops(services, temporal, (isPaused) => {
     if (isPaused && !wasPaused) log.info('Paused');
     wasPaused = isPaused;
     polling.keepTo(

@@ -31,6 +31,7 @@ test('a folder is uploaded as one batch, followed, and approved', async () => {
 
   await millrace.cli(['reject', assets[0].id, '--comment', 'Wrong \x1b[2J shoot']);
   expect((await millrace.cli(['approve', '--batch', batchId])).code).toBe(0);
+  expect(await millrace.workflowOf(assets[1]).result()).toBe('approved');
   expect((await millrace.cli(['status', '--batch', batchId])).stdout).toContain(
     '2 of 2 processed (1 approved, 1 rejected)',
   );

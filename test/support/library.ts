@@ -79,7 +79,7 @@ export class Library {
     if (!env?.DATABASE_URL) await sql`pragma synchronous = off`.execute(this.services.catalog.db);
     this.pictures = new PictureSearch(this.services);
     const secrets = { adminToken: this.tokens.admin, webhookSecret: `whsec_${btoa(randomUUID())}` };
-    this.app = await createServer({ ...this.services, secrets, pictures: this.pictures }, () => {});
+    this.app = await createServer({ ...this.services, secrets, pictures: this.pictures });
   }
 
   #write(config, name = 'millrace.yaml') {

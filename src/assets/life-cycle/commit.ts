@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { now, type Tx } from '../../storage/catalog/catalog.ts';
 import { journalAll } from '../../storage/catalog/journal.ts';
-import { PRIORITY, enqueue } from '../../storage/catalog/outbox.ts';
+import { AFTERWARDS, PRIORITY, enqueue } from '../../storage/catalog/outbox.ts';
 import { noSuchAsset } from '../access/visibility.ts';
 import { countOutcome } from '../checks/outcomes.ts';
 import { countVerdict } from '../checks/spot-checks.ts';
@@ -79,15 +79,16 @@ async function carryOut(
   const { asset, snapshot } = state;
   await journalAll(tx, asset, effects.entries);
 
+  const urgency = priority === PRIORITY.bulk ? AFTERWARDS : PRIORITY.interactive;
   for (const workflowId of effects.workflowsToCancel) {
     await tx.db.deleteFrom('outbox').where('workflowId', '=', workflowId).execute();
-    await enqueue(tx, workflowId, { kind: 'cancel' });
+    await enqueue(tx, workflowId, { kind: 'cancel' }, urgency);
   }
   for (const version of effects.runsToStart)
     await enqueue(tx, version.workflowId, { kind: 'start', run: runOf(version) }, version.priority);
   for (const { decision, approver, comment, id: decisionId } of effects.signals) {
     const signal = { decision, approver, comment: comment ?? undefined, decisionId };
-    await enqueue(tx, newest.version.workflowId, { kind: 'decide', signal }, priority);
+    await enqueue(tx, newest.version.workflowId, { kind: 'decide', signal }, urgency);
   }
 
   for (const step of effects.endedCalls) await closeCall(tx, step);

@@ -5,7 +5,7 @@ import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Version, Step } from '../../storage/catalog/tables.ts';
 import type { Outcome } from '../checks/outcomes.ts';
 import { outcomesOf } from './checking.ts';
-import { isSettled, type VersionRecord } from '../records/records.ts';
+import { isFinished, isSettled, type VersionRecord } from '../records/records.ts';
 import { isBuiltIn } from '../steps/custom-steps.ts';
 import { availability } from '../release/availability.ts';
 import type { Note, Draft } from './draft.ts';
@@ -91,9 +91,6 @@ export function effectsOf(before: AssetState, after: Draft): Effects {
     ),
   );
 
-  const isSearchedAlike =
-    isSameIn(SEARCHED_ON_ASSET, before.asset, asset) &&
-    isSameIn(SEARCHED_ON_VERSION, earlier(asset.arrival)?.version, version);
   const isLiveAlike = !after.snapshot || isSameIn(LEAVES, before.snapshot, after.snapshot);
   const isWithdrawn = asset.withdrawal?.at === after.now && before.snapshot && !after.snapshot;
   return {
@@ -117,7 +114,7 @@ export function effectsOf(before: AssetState, after: Draft): Effects {
     endedSteps,
     endedCalls: [...endedSteps, ...after.redoneSteps].filter(({ name }) => !isBuiltIn(name)),
     indexes: [
-      ...(isSearchedAlike ? [] : ['search' as const]),
+      ...(needsIndexing(before, after) ? ['search' as const] : []),
       ...(isLiveAlike ? [] : ['liveSearch' as const]),
     ],
     marks: after.marks,
@@ -129,6 +126,19 @@ export function effectsOf(before: AssetState, after: Draft): Effects {
         ? version.sha256
         : undefined,
   };
+}
+
+/** A run's last steps follow each other at once, so what they find is indexed together, by whatever comes after them. */
+function needsIndexing(before: AssetState, after: Draft): boolean {
+  const [was, is] = [recordAt(before, after.asset.arrival), newestOf(after)];
+  if (!isSameIn(SEARCHED_ON_ASSET, before.asset, after.asset)) return true;
+  if (after.reportingWorkflow && isAtLastSteps(is)) return false;
+  return !was || isAtLastSteps(was) || !isSameIn(SEARCHED_ON_VERSION, was.version, is.version);
+}
+
+function isAtLastSteps({ version, steps }: VersionRecord): boolean {
+  const isLast = ({ name }: Step): boolean => name === 'mapTaxonomy' || name === 'approve';
+  return version.runState === 'working' && steps.every((it) => isFinished(it) || isLast(it));
 }
 
 function isNewlyApproved(before: AssetState, after: AssetState): boolean {

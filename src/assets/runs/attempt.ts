@@ -4,7 +4,7 @@ import { claimBlob } from '../../storage/blobs/blobs.ts';
 import { now, type Tx } from '../../storage/catalog/catalog.ts';
 import type { Step } from '../../storage/catalog/tables.ts';
 import { applyHoldsOnBytes } from '../holds/holds.ts';
-import type { StepResult } from '../life-cycle/events/steps.ts';
+import { begunIfPending, type StepResult } from '../life-cycle/events/steps.ts';
 import { recordAt } from '../records/state.ts';
 import { stepOf, isFinished, ofVersion, type VersionRecord } from '../records/records.ts';
 import { endOf } from '../records/run.ts';
@@ -32,6 +32,8 @@ export interface StepContext {
   commit: (result: StepResult | Apply) => Promise<RunStatus>;
 }
 
+type Work<Result> = (tx: Tx, open: OpenRun, step: Step) => Promise<Result>;
+
 const LONGEST_REASON = 1000;
 
 /**
@@ -53,7 +55,7 @@ export class Attempt {
 
   /** Returns the version to work on, or a status if there is nothing to do, or a failure. */
   begin(): Promise<VersionRecord | RunStatus | Failure> {
-    return this.write(async (tx, open, step) => {
+    const begin = this.#ifCurrent<VersionRecord | Failure>(async (tx, open, step) => {
       // Still `running` means that the attempt before this one never reported back.
       const wasLost = step.state === 'running' && !step.isWaiting;
       const interruptions = step.interruptions + (wasLost ? 1 : 0);
@@ -71,6 +73,8 @@ export class Attempt {
       });
       return open.record;
     });
+    // A power cut ends the attempt too, so it may as well take this record of it.
+    return this.#services.catalog.writeUnsynced(begin);
   }
 
   /** Stores the step's result and its state together. */
@@ -103,7 +107,12 @@ export class Attempt {
     const reason = messageOf(error).slice(0, LONGEST_REASON);
     return this.write(async (tx, open, step) => {
       const { spent, ...charged } = countFailure(step, error, options, Date.now());
-      await updateStep(tx, step, { ...spent, state: 'pending', error: reason });
+      await updateStep(tx, step, {
+        ...spent,
+        ...begunIfPending(step, now()),
+        state: 'pending',
+        error: reason,
+      });
       const failure = { reason, cause: error, ...charged };
       return failure.retryInMs ? failure : this.#failForGood(open, failure);
     });
@@ -126,17 +135,18 @@ export class Attempt {
   }
 
   /** Does `work` in a transaction, if this is still the step's current attempt. */
-  write<Result>(
-    work: (tx: Tx, open: OpenRun, step: Step) => Promise<Result>,
-  ): Promise<Result | RunStatus> {
-    return this.#services.catalog.write((tx) =>
+  write<Result>(work: Work<Result>): Promise<Result | RunStatus> {
+    return this.#services.catalog.write(this.#ifCurrent(work));
+  }
+
+  #ifCurrent<Result>(work: Work<Result>): (tx: Tx) => Promise<Result | RunStatus> {
+    return (tx) =>
       inOpenRun(tx, this.#services, this.#run, async (open): Promise<Result | RunStatus> => {
         const step = stepOf(open.record, this.#name);
         if (!step || isFinished(step)) return 'processing';
         if (step.latestAttempt > this.#number) throw new SupersededError();
         return work(tx, open, step);
-      }),
-    );
+      });
   }
 }
 

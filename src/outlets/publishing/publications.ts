@@ -69,7 +69,7 @@ export async function lockPublication(
 }
 
 export async function updatePublication(
-  { db }: Tx,
+  { db, workIn }: Tx,
   row: Publication,
   changes: Partial<Publication>,
 ): Promise<void> {
@@ -80,6 +80,8 @@ export async function updatePublication(
     .where('assetId', '=', row.assetId)
     .execute();
   Object.assign(row, changes);
+  // One that has ended makes room for the next.
+  if (changes.state && changes.state !== 'started') workIn.add('publications');
 }
 
 interface Marking {
@@ -171,11 +173,12 @@ async function awaitsFirstPublication(db: Db, row: Publication | undefined): Pro
 }
 
 function addPublication(
-  { db }: Tx,
+  { db, workIn }: Tx,
   key: PublicationKey,
   state: Publication['state'],
 ): Promise<Publication> {
   const fresh = { run: 0, attempts: 0, failures: 0, isStale: 0, rechecks: 0 } as const;
+  workIn.add('publications');
   return db
     .insertInto('publications')
     .values({ ...key, state, ...fresh, updatedAt: now() })

@@ -3,7 +3,7 @@ import {
   WorkflowNotFoundError,
   type Client,
 } from '@temporalio/client';
-import { calledBack, decide } from '../../../workflows/contract.ts';
+import { calledBack, decide, progress } from '../../../workflows/contract.ts';
 import type { bulkJob, importFeed, ingestAsset, publishAsset } from '../../../workflows/index.ts';
 import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import { CALL_TIMEOUT_MS, type Temporal } from '../../platform/temporal/connection.ts';
@@ -13,7 +13,7 @@ import type { Services } from '../services.ts';
 import { triggerHousekeeping } from './schedules.ts';
 import { publishOptions, ingestOptions } from './start-options.ts';
 
-const BATCH = 16;
+const BATCH = { work: 16, afterwards: 4 };
 const LEASE_MS = CALL_TIMEOUT_MS + 2000;
 
 /**
@@ -23,10 +23,11 @@ const LEASE_MS = CALL_TIMEOUT_MS + 2000;
 export async function dispatchOutbox(
   services: Services,
   temporal: Temporal,
+  kind: keyof typeof BATCH,
 ): Promise<'more' | void> {
   const { catalog } = services;
   await temporal.ready();
-  const rows = await claimMessages(catalog, BATCH, LEASE_MS);
+  const rows = await claimMessages(catalog, kind, BATCH[kind], LEASE_MS);
   const results = await Promise.allSettled(
     rows.map((row) =>
       temporal.call((client) => deliver(services, client, row).catch(ignoreIfOutdated)),
@@ -36,7 +37,19 @@ export async function dispatchOutbox(
   await acknowledge(catalog, delivered);
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) throw failure.reason;
-  return rows.length === BATCH ? 'more' : undefined;
+  if (kind === 'afterwards') await Promise.all(rows.map((row) => untilHandled(temporal, row)));
+  return rows.length === BATCH[kind] ? 'more' : undefined;
+}
+
+/**
+ * A workflow answers a query only once it has handled its messages. So this sends no faster than the workers keep up,
+ * and no queue builds up in Temporal for an upload or a publication to wait behind.
+ */
+async function untilHandled(temporal: Temporal, { workflowId }: OutboxRow): Promise<void> {
+  // The message has been delivered, so a workflow that is gone or slow is no fault.
+  await temporal
+    .call((client) => client.workflow.getHandle(workflowId).query(progress))
+    .catch(() => {});
 }
 
 /** The workflow has ended, or an earlier delivery of the same message has started it. */

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import type { Expression, Kysely, Transaction } from 'kysely';
 import type { Caller } from '../../assets/access/caller.ts';
 import { codeOf } from '../../platform/errors.ts';
@@ -27,6 +28,11 @@ export interface Engine {
    * wait, unless both use `shared` mode.
    */
   lock(tx: Db, name: string, mode?: 'shared'): Promise<void>;
+  /**
+   * Lets `work` commit without waiting for the disk. A power cut may then lose its writes, unless a later commit has
+   * taken them along. It is for bookkeeping that is safe to do again.
+   */
+  unsynced<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
   /** With no words, the asset is taken out of the index. */
   indexWords(tx: Db, index: SearchIndex, seq: number, words: string[]): Promise<void>;
   /** A subquery for the assets that match `wanted` and none of `unwanted`, with their `seq` as `hit`. */
@@ -36,6 +42,9 @@ export interface Engine {
     unwanted: TokenGroups[],
   ): Expression<{ hit: number }>;
 }
+
+/** The tables whose new rows are work for a loop. */
+export type WorkTable = 'outbox' | 'journal' | 'publications';
 
 /** A write transaction. */
 export interface Tx {
@@ -47,6 +56,8 @@ export interface Tx {
    * Set when a person is making the change, which must then be one that they are allowed to make.
    */
   caller?: Caller;
+  /** The tables in which it leaves work. */
+  workIn: Set<WorkTable>;
 }
 
 /**
@@ -59,6 +70,8 @@ export class Catalog {
   readonly #by: Pick<Tx, 'actor' | 'caller'>;
   /** Runs at the start of every transaction. */
   beforeWrite: ((tx: Tx) => Promise<void>) | undefined;
+  /** Names each table in which a transaction of this process has just committed work. */
+  readonly work = new EventEmitter<Record<WorkTable, []>>();
 
   constructor(engine: Engine, by: Pick<Tx, 'actor' | 'caller'> = { actor: MILLRACE }) {
     this.#by = by;
@@ -69,7 +82,8 @@ export class Catalog {
   /** Returns the same catalog, with its changes attributed to `who`. */
   as(who: string | Caller): Catalog {
     const by = typeof who === 'string' ? { actor: who } : { actor: who.name, caller: who };
-    return Object.assign(new Catalog(this.engine, by), { beforeWrite: this.beforeWrite });
+    const { beforeWrite, work } = this;
+    return Object.assign(new Catalog(this.engine, by), { beforeWrite, work });
   }
 
   /**
@@ -77,14 +91,26 @@ export class Catalog {
    * so its only I/O must be SQL through `tx`. It runs again if Postgres aborts it to break a
    * deadlock.
    */
-  async write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+  write<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return this.#writeOn(this.db, work);
+  }
+
+  /** The same for bookkeeping that a power cut may lose. */
+  writeUnsynced<Result>(work: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return this.engine.unsynced((db) => this.#writeOn(db, work));
+  }
+
+  async #writeOn<Result>(connection: Db, work: (tx: Tx) => Promise<Result>): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.db.transaction().execute(async (db) => {
-          const tx = { db, engine: this.engine, ...this.#by };
+        const workIn = new Set<WorkTable>();
+        const result = await connection.transaction().execute(async (db) => {
+          const tx = { db, engine: this.engine, workIn, ...this.#by };
           await this.beforeWrite?.(tx);
           return work(tx);
         });
+        for (const table of workIn) this.work.emit(table);
+        return result;
       } catch (error) {
         if (codeOf(error) !== DEADLOCK || attempt === DEADLOCK_ATTEMPTS) throw error;
       }

@@ -91,6 +91,7 @@ export async function writeEntry(
     .insertInto('journal')
     .values({ id: uuid(), type, subject, actor: tx.actor, at: now(), detail })
     .execute();
+  tx.workIn.add('journal');
 }
 
 export function journal(
@@ -104,7 +105,7 @@ export function journal(
 
 /** Adds entries about an asset, each with what subscribers need to know of the asset and its version. */
 export async function journalAll(
-  { db }: Tx,
+  { db, workIn }: Tx,
   asset: Asset,
   entries: { type: EntryType; version: Version; actor: string; detail: Metadata }[],
 ): Promise<void> {
@@ -127,5 +128,7 @@ export async function journalAll(
       ...detail,
     },
   }));
-  if (rows.length > 0) await db.insertInto('journal').values(rows).execute();
+  if (rows.length === 0) return;
+  await db.insertInto('journal').values(rows).execute();
+  workIn.add('journal');
 }

@@ -4,6 +4,12 @@ import type { OutboxMessage, OutboxRow } from './tables.ts';
 /** Temporal's priority keys: lower goes first. */
 export const PRIORITY = { removal: 1, interactive: 2, bulk: 4 } as const;
 
+/**
+ * The priority of messages that tell workflows of what bulk work has already done to their assets. Nobody waits for
+ * them, and there may be a million, so they are delivered apart from the rest.
+ */
+export const AFTERWARDS = 5;
+
 const HOUSEKEEPING_DELAY_MS = 2000;
 
 /** Queues a message for Temporal, which is sent if and only if the transaction commits. */
@@ -17,6 +23,7 @@ export async function enqueue(
     .insertInto('outbox')
     .values({ workflowId, message, priority, dueAt: now() })
     .execute();
+  tx.workIn.add('outbox');
 }
 
 /**
@@ -44,31 +51,37 @@ export async function requestHousekeeping({ db }: Tx): Promise<void> {
  * again.
  */
 export async function claimMessages(
-  catalog: Catalog,
+  { db, engine }: Catalog,
+  kind: 'work' | 'afterwards',
   limit: number,
   leaseMs: number,
 ): Promise<OutboxRow[]> {
-  const due = await catalog.db
+  const due = await db
     .selectFrom('outbox')
     .select('seq')
+    .where('priority', kind === 'work' ? '<' : '=', AFTERWARDS)
     .where('dueAt', '<=', now())
     .orderBy('priority')
     .orderBy('seq')
     .limit(limit)
     .execute();
   if (due.length === 0) return [];
-  return catalog.db
-    .updateTable('outbox')
-    .set({ dueAt: now(leaseMs) })
-    .where('seq', 'in', sequenceNumbers(due))
-    .where('dueAt', '<=', now())
-    .returningAll()
-    .execute();
+  return engine.unsynced((held) =>
+    held
+      .updateTable('outbox')
+      .set({ dueAt: now(leaseMs) })
+      .where('seq', 'in', sequenceNumbers(due))
+      .where('dueAt', '<=', now())
+      .returningAll()
+      .execute(),
+  );
 }
 
-export async function acknowledge(catalog: Catalog, rows: OutboxRow[]): Promise<void> {
+export async function acknowledge({ engine }: Catalog, rows: OutboxRow[]): Promise<void> {
   if (rows.length === 0) return;
-  await catalog.db.deleteFrom('outbox').where('seq', 'in', sequenceNumbers(rows)).execute();
+  await engine.unsynced((db) =>
+    db.deleteFrom('outbox').where('seq', 'in', sequenceNumbers(rows)).execute(),
+  );
 }
 
 function sequenceNumbers(rows: { seq: number }[]): number[] {

@@ -100,9 +100,14 @@ export function postgresEngine(url: string): Engine {
     createQueryCompiler: () => new CatalogCompiler(),
   });
 
+  const db = new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS });
+
   return {
     name: 'postgres',
-    db: new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS }),
+    db,
+
+    // Postgres groups its commits by itself, and waiting for one holds up no other writer.
+    unsynced: (work) => work(db),
 
     async lock(tx, name, mode): Promise<void> {
       const lock = mode ? sql`pg_advisory_xact_lock_shared` : sql`pg_advisory_xact_lock`;

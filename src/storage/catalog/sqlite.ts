@@ -93,9 +93,22 @@ export function sqliteEngine(file: string): Engine {
     createQueryCompiler: () => new CatalogCompiler(),
   });
 
+  const db = new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS });
+
   return {
     name: 'sqlite',
-    db: new Kysely<Tables>({ dialect, plugins: COLUMN_PLUGINS }),
+    db,
+
+    // The one connection is held meanwhile, so no other write can be left unsynced.
+    unsynced: (work) =>
+      db.connection().execute(async (held) => {
+        database.pragma('synchronous = NORMAL');
+        try {
+          return await work(held);
+        } finally {
+          database.pragma('synchronous = FULL');
+        }
+      }),
 
     // No lock is needed, because SQLite allows only one writer at a time.
     lock: () => Promise.resolve(),

@@ -8,7 +8,7 @@ import { changeAsset } from '../../../src/assets/life-cycle/commit.ts';
 import { describeById } from '../../../src/assets/views/describe-assets.ts';
 import { installedFile } from '../../../src/platform/installation.ts';
 import { readSettings } from '../../../src/platform/settings.ts';
-import { claimMessages } from '../../../src/storage/catalog/outbox.ts';
+import { claimMessages, enqueue } from '../../../src/storage/catalog/outbox.ts';
 import { describeWithPostgres, newDatabase } from '../../support/backends.ts';
 import { happen, reachReview } from '../../support/life-cycle.ts';
 import { onEachEngine, receiveText, testServices } from '../../support/services.ts';
@@ -66,9 +66,25 @@ onEachEngine((services, freshSettings) => {
 
   test('each message is claimed by one dispatcher', async () => {
     await announce(Array(20).fill(undefined));
-    const claimed = (await times(4, () => claimMessages(services.catalog, 1000, 60_000))).flat();
+    const claimed = (
+      await times(4, () => claimMessages(services.catalog, 'work', 1000, 60_000))
+    ).flat();
     const all = await services.catalog.db.selectFrom('outbox').select('seq').execute();
     expect(claimed.map(({ seq }) => seq).sort()).toEqual(all.map(({ seq }) => seq).sort());
+  });
+
+  test('a commit names the tables in which it has left work, and a failed one none', async () => {
+    const named = [];
+    for (const table of ['outbox', 'journal', 'publications'])
+      services.catalog.work.on(table, () => named.push(table));
+    const failing = services.catalog.write(async (tx) => {
+      await enqueue(tx, 'never', { kind: 'cancel' });
+      throw new Error('undone');
+    });
+    await expect(failing).rejects.toThrow('undone');
+    expect(named).toEqual([]);
+    await receiveText({ ...services, catalog: services.catalog.as('anna') }, 'wakes');
+    expect(named).toEqual(['journal', 'outbox']);
   });
 
   test('metadata comes back exactly, and a failed transaction leaves nothing', async () => {
@@ -99,4 +115,18 @@ test('timers, and so heartbeats, go on while SQLite waits for another writer', a
   setTimeout(() => other.close(), 300);
   const { assetId } = await receiveText(services, 'patient');
   expect(await describeById(services, assetId)).toMatchObject({ status: 'processing' });
+});
+
+test('on SQLite, a write that races unsynced ones is still synced', async () => {
+  const { catalog } = await testServices();
+  const level = async ({ db }) => (await sql`pragma synchronous`.execute(db)).rows[0].synchronous;
+  const [normal, full] = [1, 2];
+  const writes = [
+    catalog.writeUnsynced(level),
+    catalog.write(level),
+    catalog.writeUnsynced(() => Promise.reject(new Error('failed'))).catch(String),
+    catalog.write(level),
+    level(catalog),
+  ];
+  expect(await Promise.all(writes)).toEqual([normal, full, 'Error: failed', full, full]);
 });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Sidecar } from '../../../processing/media/embedded/embedded-reader.ts';
-import type { Version, StepOutput, Step } from '../../../storage/catalog/tables.ts';
+import type { Version, StepOutput, Step, Timestamp } from '../../../storage/catalog/tables.ts';
 import type { Quality } from '../../checks/checks.ts';
 import { stepOf, isFinished, isSettled, type VersionRecord } from '../../records/records.ts';
 import { isBuiltIn, waitsForApproval } from '../../steps/custom-steps.ts';
@@ -60,6 +60,12 @@ interface OfStep {
   step: string;
 }
 
+/** A step that is only SQL is one transaction, so its attempt is counted as it ends. */
+export function begunIfPending(step: Step, now: Timestamp): Partial<Step> {
+  if (step.state !== 'pending') return {};
+  return { attempts: step.attempts + 1, error: null, startedAt: step.startedAt ?? now };
+}
+
 export function finishStep(
   draft: Draft,
   { arrival, step: name, result }: OfStep & { result: StepResult },
@@ -69,7 +75,7 @@ export function finishStep(
   if (!record || !step) return;
   const { skipped, warnings = [], fetched } = result;
   const ended = { error: null, finishedAt: draft.now };
-  Object.assign(step, ended, {
+  Object.assign(step, begunIfPending(step, draft.now), ended, {
     state: skipped ? 'skipped' : 'done',
     deferred: skipped === 'for-now' ? 1 : 0,
     warnings,
@@ -167,12 +173,7 @@ export function reachReview(draft: Draft): void {
   if (hasWorkLeft(draft, record)) return startRun(draft, record);
 
   const step = stepOf(record, 'approve');
-  if (step?.state === 'pending')
-    Object.assign(step, {
-      attempts: step.attempts + 1,
-      error: null,
-      startedAt: step.startedAt ?? draft.now,
-    });
+  if (step) Object.assign(step, begunIfPending(step, draft.now));
   judge(draft);
   shareRenditions(draft);
   if (version.review > version.run && !isSettled(version.status)) return startRun(draft, record);

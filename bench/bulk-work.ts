@@ -4,20 +4,27 @@ import type { Job } from '../src/operations/jobs/jobs.ts';
 import type { ImportView } from '../src/sources/feeds/describe-import.ts';
 import { until, type Stack } from './stack.ts';
 
+/** A copy's path must be the one that its name gives, or every job would find it misfiled and move it. */
+const NAME = ":copy || '-' || name";
+
 /** The tables that hold an asset, each with what a copy has in place of the original's values. */
 const COPIED: Record<string, Record<string, string>> = {
   assets: {
     seq: 'null',
     id: "id || '-' || :copy",
     external_id: 'cast(external_id + :offset as text)',
-    path: "'/shop/' || (external_id + :offset) || '.png'",
+    path: "'/shop/' || :copy || '-' || substr(path, length('/shop/') + 1)",
   },
-  versions: {},
+  versions: { name: NAME },
   steps: {},
-  revisions: {},
+  revisions: { name: NAME },
+  decisions: { seq: 'null', id: "id || '-' || :copy" },
+  renditions: {},
   snapshots: {
+    name: NAME,
     path: "(select path from assets where id = asset_id || '-' || :copy)",
   },
+  live_renditions: {},
 };
 
 /** Confirms the import if it is held, as one that retitles everything is. */

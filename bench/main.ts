@@ -13,7 +13,7 @@ const numbers = (list: string): number[] => list.split(',').map(Number);
 program
   .command('throughput')
   .description('photos from arrival to awaiting approval, against BullMQ and a bare loop')
-  .requiredOption('--photos <folder>', 'JPEG photos, of which distinct copies are made')
+  .requiredOption('--photos <folder>', 'JPEG photos, from which different pictures are made')
   .option(
     '--model <model>',
     'a hub id, a folder or "none"; without it, the default model and then none',
@@ -22,7 +22,9 @@ program
   .option('--runs <count>', 'how many times to race; the median counts', Number, 3)
   .option('--against <folder>', 'a built checkout of another commit, to compare the overhead with')
   .option('--full-size', 'keep the full counts even where Temporal is emulated')
-  .option('--only <parts>', 'some of race,overhead,backlog,kill,memory', (list) => list.split(','))
+  .option('--only <parts>', 'some of race,packshots,overhead,backlog,kill,memory', (list) =>
+    list.split(','),
+  )
   .option('--json', 'end with the figures as one line of JSON')
   .action(async (options: ThroughputOptions) => {
     await (await import('./throughput/main.ts')).benchThroughput(options);
@@ -96,6 +98,14 @@ program
   .option('--per-second <rate>', "the target's rate limit", Number, 20)
   .action(async (options: { backlog: number; perSecond: number }) => {
     await (await import('./takedown.ts')).benchTakedown(options);
+  });
+
+program
+  .command('bulk-approval')
+  .description('how fast a bulk approval is published, and how long an upload takes meanwhile')
+  .option('--assets <count>', 'how many are approved', Number, 600)
+  .action(async ({ assets }: { assets: number }) => {
+    await (await import('./bulk-approval.ts')).benchBulkApproval(assets);
   });
 
 program

@@ -52,7 +52,7 @@ export async function measureUnderBacklog(
   try {
     await stack.readyWorker();
     // The same photos each time, in other variants.
-    const round = UPLOADS * photos.originals;
+    const round = photos.originals;
     await medianUpload(0);
     const idle = await medianUpload(round);
 

@@ -6,6 +6,7 @@ import sharp, { type Sharp } from 'sharp';
 import { cacheFolder } from '../../src/platform/installation.ts';
 import { colorsOf } from '../../src/processing/media/decoding/colors.ts';
 import { openModel } from '../../src/processing/tagging/local/open-model.ts';
+import { openPictureTower } from '../../src/processing/tagging/local/siglip/picture-tower.ts';
 import { nameScorer } from '../../src/processing/tagging/scoring/by-name.ts';
 import { chooseTags } from '../../src/processing/tagging/scoring/choose-tags.ts';
 import type { Tag } from '../../src/processing/tagging/tagger.ts';
@@ -13,7 +14,8 @@ import { loadTaxonomy } from '../../src/processing/taxonomy/load-taxonomy.ts';
 import { mapTerms } from '../../src/processing/taxonomy/map-terms.ts';
 
 // What one would write in Millrace's place: one job an asset. So that the outputs are the same, it
-// borrows Millrace's model wrapper, colour names and taxonomy mapping.
+// borrows Millrace's scoring, colour names and taxonomy mapping. It borrows the model's code too, unless it is given
+// the `stock` model.
 
 export interface Tuning {
   concurrency: number;
@@ -21,9 +23,10 @@ export interface Tuning {
   threads: number;
 }
 
-const { port, model, concurrency, threads } = JSON.parse(process.argv[2] ?? '') as Tuning & {
+const { port, model, stock, concurrency, threads } = JSON.parse(process.argv[2] ?? '') as Tuning & {
   port: number;
   model?: string;
+  stock?: string;
 };
 const exifTool = new ExifTool({ maxProcs: concurrency });
 const taxonomy = await loadTaxonomy(undefined);
@@ -31,11 +34,13 @@ const places = { hub: process.env.HF_ENDPOINT, cache: cacheFolder('models') };
 const mapping = { threshold: 0.5, fields: [], oneOf: [] };
 const network = model ? await openModel({ model, threads, ...places }, () => {}) : undefined;
 const names = network && (await nameScorer({ taxonomy, mapping }, network));
+const stockTower = stock ? await openPictureTower(stock, threads, (graph) => graph) : undefined;
 
 async function tagsOf(preview: Buffer): Promise<Tag[]> {
   if (!network || !names) return [];
   const limits = { maxTags: 10, minConfidence: 0.35 };
-  return chooseTags(names, await network.embedPicture(preview), { lessons: new Map() }, limits);
+  const picture = await (stockTower?.embed(preview) ?? network.embedPicture(preview));
+  return chooseTags(names, picture, { lessons: new Map() }, limits);
 }
 
 async function ingest({ data: { file } }: Job<{ file: string }>): Promise<object> {

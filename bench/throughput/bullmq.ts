@@ -27,24 +27,27 @@ export interface BullMq extends Contender {
   addWorker(tuning: Tuning): ChildProcess;
 }
 
-export async function raceBullMq(
-  course: Course,
-  setUps: SetUp[] = SET_UPS,
-): Promise<Result & { setUp: SetUp }> {
-  const results: (Result & { setUp: SetUp })[] = [];
-  for (const setUp of setUps) {
-    await withBullMq(course, async (bullMq) => {
-      while (bullMq.workers.length < setUp.processes)
-        await once(bullMq.addWorker(setUp), 'message');
-      results.push({ ...(await race(bullMq, course)), setUp });
-    });
-  }
-  return results.reduce((best, it) => (it.assetsPerSecond > best.assetsPerSecond ? it : best));
+/** With `stock`, the folder of the model as it is published. */
+type BullMqCourse = Course & { stock?: string };
+
+/** Tries each set-up on a few photos. */
+export async function bestSetUp(course: BullMqCourse): Promise<SetUp> {
+  const trial = { ...course, assets: Math.ceil(course.assets / 4) };
+  const rates: number[] = [];
+  for (const setUp of SET_UPS) rates.push((await raceBullMq(trial, setUp)).assetsPerSecond);
+  return SET_UPS[rates.indexOf(Math.max(...rates))]!;
+}
+
+export function raceBullMq(course: BullMqCourse, setUp: SetUp): Promise<Result> {
+  return withBullMq(course, async (bullMq) => {
+    while (bullMq.workers.length < setUp.processes) await once(bullMq.addWorker(setUp), 'message');
+    return race(bullMq, course);
+  });
 }
 
 /** On a Redis of its own, with its append-only file. */
 export async function withBullMq<Outcome>(
-  { model }: Course,
+  { model, stock }: BullMqCourse,
   use: (bullMq: BullMq) => Promise<Outcome>,
 ): Promise<Outcome> {
   const folder = await mkdtemp(path.join(tmpdir(), 'millrace-bench-'));
@@ -62,7 +65,7 @@ export async function withBullMq<Outcome>(
       workers,
       others: { redis },
       addWorker(tuning) {
-        const options = JSON.stringify({ ...tuning, port, model });
+        const options = JSON.stringify({ ...tuning, port, model, stock });
         // In a process group of its own, so that its ExifTool can be ended with it.
         const worker = fork(new URL('bullmq-worker.js', import.meta.url), [options], {
           detached: true,

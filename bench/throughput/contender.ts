@@ -39,7 +39,7 @@ export interface Result {
 }
 
 /** Enough to start every process, load the model and let the compiler settle. */
-const WARM_UP = 8 * availableParallelism();
+export const WARM_UP = 8 * availableParallelism();
 
 /** Times the course's photos, sent one after another without waiting for their results. */
 export async function race(contender: Contender, { photos, assets }: Course): Promise<Result> {

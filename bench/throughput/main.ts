@@ -9,11 +9,11 @@ import { aboutProcess, childrenOf } from '../processes.ts';
 import { Stack } from '../stack.ts';
 import { openModel } from '../tagging-model.ts';
 import { measureUnderBacklog } from './backlog.ts';
-import type { Course } from './contender.ts';
+import { WARM_UP, type Course } from './contender.ts';
 import { killBullMq, killMillrace } from './kill.ts';
 import { measureMemory } from './memory.ts';
 import { measureOverhead } from './overhead.ts';
-import { readPhotos } from './photos.ts';
+import { readPhotos, type PhotoKind, type Photos } from './photos.ts';
 import { raceAll } from './race-all.ts';
 
 export interface ThroughputOptions {
@@ -35,19 +35,24 @@ export async function benchThroughput(options: ThroughputOptions): Promise<void>
     throw new Error('BullMQ needs redis-server on PATH. On Debian: apt-get install redis-server');
   }
   const { runs, against } = options;
-  const photos = await readPhotos(options.photos);
   const model = await chooseModel(options.model);
   const engine = await findEngine();
   const share = engine === 'native' || options.fullSize ? 1 : EMULATED_SHARE;
   const scaled = (count: number): number => count / share;
-  const course: Course = { photos, model, assets: options.assets ?? scaled(300) };
+  const assets = options.assets ?? scaled(300);
+  const photosOf = (kind: PhotoKind): Promise<Photos> =>
+    readPhotos(options.photos, kind, assets + WARM_UP);
+  const course: Course = { photos: await photosOf('camera'), model, assets };
+
+  async function raceOn(photos: Photos): Promise<object> {
+    const figures = await raceAll({ ...course, photos }, runs);
+    if (!model || options.model) return figures;
+    return { ...figures, withoutModel: await raceAll({ photos, assets, model: undefined }, runs) };
+  }
 
   const parts: Record<string, () => Promise<object>> = {
-    async race() {
-      const figures = await raceAll(course, runs);
-      if (!model || options.model) return figures;
-      return { ...figures, withoutModel: await raceAll({ ...course, model: undefined }, runs) };
-    },
+    race: () => raceOn(course.photos),
+    packshots: async () => ({ packshots: await raceOn(await photosOf('packshots')) }),
     overhead: async () => ({ overhead: await measureOverhead(course.assets, runs, against) }),
     backlog: () => measureUnderBacklog(course, scaled(2000)),
     kill: async () => ({
@@ -80,7 +85,7 @@ export async function benchThroughput(options: ThroughputOptions): Promise<void>
   }
 }
 
-/** Where the default model cannot be had, all three run with none, as Millrace itself would. */
+/** Where the default model cannot be had, all run with none, as Millrace itself would. */
 async function chooseModel(named: string | undefined): Promise<string | undefined> {
   if (named === 'none') return undefined;
   const { model } = localConfigSchema('.').parse({ type: 'local', model: named });

@@ -1,24 +1,27 @@
 import { medianRun } from '../figures.ts';
 import { raceBare } from './bare.ts';
-import { raceBullMq, type SetUp } from './bullmq.ts';
+import { bestSetUp, raceBullMq, type SetUp } from './bullmq.ts';
 import type { Course, Result } from './contender.ts';
 import { raceMillrace, type Histories } from './millrace.ts';
+import { stockModelOf } from './stock-model.ts';
 
 /**
  * The contenders take turns, so that a busy spell on the machine slows them alike. Each one's
- * figures are those of its median run. BullMQ's first run finds its best set-up, which it keeps.
+ * figures are those of its median run.
  */
 export async function raceAll(course: Course, count: number): Promise<object> {
-  const runs: Record<string, Result[]> = { millrace: [], bullmq: [], bare: [] };
-  let best: SetUp | undefined;
+  const stock = course.model && (await stockModelOf(course.model));
+  const queues = { bullmq: course, ...(stock && { bullmqStock: { ...course, stock } }) };
+  const best: Record<string, SetUp> = {};
+  const runs: Record<string, Result[]> = {};
   let histories: Histories | undefined;
   for (let run = 0; run < count; run++) {
-    const bare = await raceBare(course);
-    const bullmq = await raceBullMq(course, best && [best]);
+    (runs.bare ??= []).push(await raceBare(course));
+    for (const [name, own] of Object.entries(queues))
+      (runs[name] ??= []).push(await raceBullMq(own, (best[name] ??= await bestSetUp(own))));
     const millrace = await raceMillrace(course);
-    for (const [name, result] of Object.entries({ millrace, bullmq, bare }))
-      runs[name]?.push(result);
-    [best, histories] = [bullmq.setUp, millrace.histories];
+    (runs.millrace ??= []).push(millrace);
+    ({ histories } = millrace);
   }
 
   const each = (figureOf: (results: Result[]) => unknown): object =>
@@ -31,7 +34,8 @@ export async function raceAll(course: Course, count: number): Promise<object> {
     workerCpuMs: median('workerCpuMs'),
     cpuMs: median('cpuMs'),
     tags: median('tags'),
-    bestBullMq: best,
+    bestBullMq: best.bullmq,
+    bestBullMqStock: best.bullmqStock,
     historyEvents: histories?.ingestAsset,
     publishEvents: histories?.publishAsset,
   };

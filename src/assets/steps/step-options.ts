@@ -72,7 +72,7 @@ export function needsTranscoding(
 }
 
 /**
- * A local model tags one picture at a time. Its parallelism is capped, because an upload cannot
+ * A local model tags two pictures at a time. Its parallelism is capped, because an upload cannot
  * overtake pictures that are already waiting inside the worker.
  */
 export function parallelismOf(

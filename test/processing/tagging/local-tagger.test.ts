@@ -161,6 +161,23 @@ describe('the model process', () => {
     expect(modelProcesses()).toEqual([]);
   });
 
+  test('gets a second one once pictures come together, with the same results', async () => {
+    const { tagger } = openTagger({ model, threads: 2 });
+    const picture = await plain('red').jpeg().toBuffer();
+    const alone = await tagger.embed(picture);
+    await tagger.embed(picture);
+    expect(modelProcesses()).toHaveLength(1);
+
+    const together = () => Promise.all([tagger.embed(picture), tagger.embed(picture)]);
+    expect(await together()).toEqual([alone, alone]);
+    await until('the second process', () => modelProcesses().length === 2);
+    process.kill(modelProcesses()[1], 'SIGKILL');
+    await until('its end', () => modelProcesses().length === 1);
+    expect(await together()).toEqual([alone, alone]);
+    await tagger.close();
+    expect(modelProcesses()).toEqual([]);
+  });
+
   function isRunning(pid) {
     try {
       return process.kill(pid, 0);

@@ -18,7 +18,11 @@ const WASTED_DOWNLOAD_BACK_OFF = 4;
 const LOG_PROGRESS_EVERY_MS = 5000;
 
 type Pool = ProcessPool<ModelService>;
-type Loader<Loaded> = (pool: Pool, source: SourceOptions, options: CallOptions) => Promise<Loaded>;
+export type Loader<Loaded> = (
+  pool: Pool,
+  source: SourceOptions,
+  options: CallOptions,
+) => Promise<Loaded>;
 
 /** One try at loading the model. All callers share it. */
 interface Load<Loaded> {

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
 import { blankJpeg } from '../small-jpeg.ts';
@@ -5,8 +6,10 @@ import { nameScorer, type NameScorer, type Vocabulary } from '../scoring/by-name
 import { chooseTags, type Teaching } from '../scoring/choose-tags.ts';
 import type { ModelStatus, Tag, Tagger, TaggerIdentity, Tagging } from '../tagger.ts';
 import type { LocalConfig } from './config.ts';
-import { LOAD_TIMEOUT_MS, LocalModel } from './local-model.ts';
+import { LOAD_TIMEOUT_MS, LocalModel, type Loader } from './local-model.ts';
 import type { Model } from './open-model.ts';
+
+type Loaded = Pick<Model, 'id' | 'calibration'>;
 
 export type Scorer = (picture: Float32Array, teaching: Teaching) => Tag[];
 
@@ -17,17 +20,30 @@ export type Scorer = (picture: Float32Array, teaching: Teaching) => Tag[];
 export class LocalTagger implements Tagger {
   readonly #config: LocalConfig;
   readonly #vocabulary: Vocabulary;
-  readonly #model: LocalModel<Pick<Model, 'id' | 'calibration'>>;
+  readonly #model: LocalModel<Loaded>;
+  /**
+   * A second copy, which starts when two pictures first come at once. Two pictures on half the threads each take an
+   * eighth less CPU than one after the other on all of them.
+   */
+  readonly #spare: LocalModel<Loaded> | undefined;
+  #isSeeing = false;
   #names: { key: string; scorer: Promise<NameScorer> } | undefined;
 
   /** `vocabulary` is read at each use, so it may change. */
   constructor(config: LocalConfig, vocabulary: Vocabulary, log: Logger) {
     this.#config = config;
     this.#vocabulary = vocabulary;
-    this.#model = new LocalModel(config, log, async (pool, source, options) => {
-      const loaded = await pool.call('load', source, options);
+    const threads = config.threads ?? availableParallelism();
+    const pictureThreads = Math.ceil(threads / 2);
+    const loadForPictures: Loader<Loaded> = async (pool, source, options) => {
+      const loaded = await pool.call('load', { ...source, pictureThreads }, options);
       // Open the tower now, so that a failure is the model's status and not an asset's.
       await pool.call('embedPicture', await blankJpeg(), options);
+      return loaded;
+    };
+    if (threads > 1) this.#spare = new LocalModel(config, log, loadForPictures);
+    this.#model = new LocalModel(config, log, async (pool, source, options) => {
+      const loaded = await loadForPictures(pool, source, options);
       // A large taxonomy takes minutes to embed the first time, which counts as loading.
       await this.#namesBy(
         loaded,
@@ -47,8 +63,17 @@ export class LocalTagger implements Tagger {
     return { model: name, recipe: (await this.#model.ready(signal)).id };
   }
 
-  embed(picture: Buffer, signal?: AbortSignal): Promise<Float32Array> {
-    return this.#model.use((pool, options) => pool.call('embedPicture', picture, options), signal);
+  async embed(picture: Buffer, signal?: AbortSignal): Promise<Float32Array> {
+    const embedBy = (model: LocalModel<Loaded>): Promise<Float32Array> =>
+      model.use((pool, options) => pool.call('embedPicture', picture, options), signal);
+    await this.#model.ready(signal);
+    if (this.#isSeeing) {
+      // Until the spare is ready, or if it cannot start, pictures take turns.
+      this.#spare?.ready().catch(() => {});
+      return embedBy(this.#spare?.status.state === 'ready' ? this.#spare : this.#model);
+    }
+    this.#isSeeing = true;
+    return embedBy(this.#model).finally(() => (this.#isSeeing = false));
   }
 
   async scorer(signal?: AbortSignal): Promise<Scorer> {
@@ -72,8 +97,8 @@ export class LocalTagger implements Tagger {
     return { tags: score(await this.embed(picture, signal), { lessons: new Map() }) };
   }
 
-  close(): Promise<void> {
-    return this.#model.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#model.close(), this.#spare?.close()]);
   }
 
   async #currentNames(signal?: AbortSignal): Promise<NameScorer> {

@@ -16,6 +16,8 @@ export interface SourceOptions {
   hub: string | undefined;
   cache: string;
   threads: number | undefined;
+  /** For the picture tower, if it is to have fewer. */
+  pictureThreads?: number;
 }
 
 const CHOOSE_A_MODEL =

@@ -32,7 +32,7 @@ const FINGERPRINTED = [FILES.config, FILES.pixels, FILES.tokenizer, FILES.pictur
  * on, so this is for the model's own process.
  */
 export async function openModel(options: SourceOptions, report: Report): Promise<Model> {
-  const { cache, threads } = options;
+  const { cache, threads, pictureThreads = threads } = options;
   const folder = await locateModel(options, report);
 
   function withRemedy<Result>(work: Promise<Result>): Promise<Result> {
@@ -46,7 +46,7 @@ export async function openModel(options: SourceOptions, report: Report): Promise
   const phraseFile = path.join(cache, '.phrases', hash);
   const openTexts = (): Promise<TextTower> => withRemedy(openTextTower(folder, threads));
   const textTower = openedOnce(openTexts);
-  const pictureTower = openedOnce(() => withRemedy(openPictureTower(folder, threads)));
+  const pictureTower = openedOnce(() => withRemedy(openPictureTower(folder, pictureThreads)));
 
   return {
     id: hash.slice(0, 16),

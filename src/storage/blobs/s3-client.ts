@@ -1,5 +1,7 @@
 import {
   AbortMultipartUploadCommand,
+  DeleteObjectCommand,
+  HeadBucketCommand,
   ListMultipartUploadsCommand,
   S3Client,
   S3ServiceException,
@@ -24,10 +26,14 @@ export function s3PlaceOf(url: string): S3Place {
   };
 }
 
+function usesAmazon(): boolean {
+  return !process.env.AWS_ENDPOINT_URL && !process.env.AWS_ENDPOINT_URL_S3;
+}
+
 /** Creates a client from the standard `AWS_*` environment variables. */
 export function createS3Client(overrides: S3ClientConfig = {}): S3Client {
-  const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3, AWS_REGION, AWS_DEFAULT_REGION } = process.env;
-  const isAmazon = !AWS_ENDPOINT_URL && !AWS_ENDPOINT_URL_S3;
+  const { AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+  const isAmazon = usesAmazon();
   return new S3Client({
     region: AWS_REGION || AWS_DEFAULT_REGION || (isAmazon ? undefined : 'us-east-1'),
     followRegionRedirects: true,
@@ -38,6 +44,25 @@ export function createS3Client(overrides: S3ClientConfig = {}): S3Client {
     requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
     ...overrides,
   });
+}
+
+/**
+ * The region to sign for, if it may not be the configured one. Another store is believed only when
+ * it redirects as Amazon does: R2 can report a location such as ENAM, and takes only `auto`.
+ */
+export async function discoverRegion(Bucket: string): Promise<{ region?: string }> {
+  const client = createS3Client({ followRegionRedirects: false });
+  try {
+    const { BucketRegion: region } = await client.send(new HeadBucketCommand({ Bucket }));
+    return region && usesAmazon() ? { region } : {};
+  } catch (error) {
+    const reply = error instanceof S3ServiceException ? error.$response : undefined;
+    const region = reply?.headers['x-amz-bucket-region'];
+    if (region && [301, 400].includes(reply.statusCode)) return { region };
+    throw bucketError(Bucket, error);
+  } finally {
+    client.destroy();
+  }
 }
 
 export function isMissingKey(error: unknown): boolean {
@@ -62,6 +87,16 @@ export function sharedS3Client(): S3Client {
   return (shared ??= createS3Client());
 }
 
+/** Amazon answers 204 if the key is already gone, and Google Cloud Storage answers 404. */
+export async function deleteObject(
+  client: S3Client,
+  object: { Bucket: string; Key: string },
+): Promise<void> {
+  await client.send(new DeleteObjectCommand(object)).catch((error: unknown) => {
+    if (!isMissingKey(error)) throw error;
+  });
+}
+
 /** Frees the parts that unfinished uploads to this key have left. */
 export async function abortUploads(
   client: S3Client,
@@ -71,6 +106,10 @@ export async function abortUploads(
     new ListMultipartUploadsCommand({ Bucket: object.Bucket, Prefix: object.Key }),
   );
   for (const { UploadId } of Uploads.filter(({ Key }) => Key === object.Key)) {
-    await client.send(new AbortMultipartUploadCommand({ ...object, UploadId }));
+    await client
+      .send(new AbortMultipartUploadCommand({ ...object, UploadId }))
+      .catch((error: Error) => {
+        if (error.name !== 'NoSuchUpload') throw error;
+      });
   }
 }

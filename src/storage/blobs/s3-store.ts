@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import {
-  DeleteObjectCommand,
   GetObjectCommand,
   HeadBucketCommand,
   HeadObjectCommand,
@@ -16,6 +15,8 @@ import {
   abortUploads,
   bucketError,
   createS3Client,
+  deleteObject,
+  discoverRegion,
   isMissingKey,
   type S3Place,
 } from './s3-client.ts';
@@ -83,7 +84,7 @@ export class S3Store implements BlobStore {
   async remove(key: string): Promise<void> {
     const object = this.#object(key);
     try {
-      await this.#client.send(new DeleteObjectCommand(object));
+      await deleteObject(this.#client, object);
       await abortUploads(this.#client, object);
     } catch (error) {
       throw bucketError(this.#place.bucket, error);
@@ -105,7 +106,7 @@ export class S3Store implements BlobStore {
     // A signed URL cannot follow a redirect to the bucket's region, and with a checksum it would be
     // valid only for an empty body.
     this.#signer ??= createS3Client({
-      ...(await this.#region()),
+      ...(await discoverRegion(this.#place.bucket)),
       requestChecksumCalculation: 'WHEN_REQUIRED',
     });
     const command = new PutObjectCommand({ ...this.#object(key), ContentLength: bytes });
@@ -113,22 +114,15 @@ export class S3Store implements BlobStore {
   }
 
   async ping(): Promise<void> {
-    await this.#region();
+    const { bucket: Bucket } = this.#place;
+    await this.#client.send(new HeadBucketCommand({ Bucket })).catch((error: unknown) => {
+      throw bucketError(Bucket, error);
+    });
   }
 
   async close(): Promise<void> {
     this.#client.destroy();
     await this.#cache.close();
-  }
-
-  async #region(): Promise<{ region?: string }> {
-    const { bucket: Bucket } = this.#place;
-    const { BucketRegion: region } = await this.#client
-      .send(new HeadBucketCommand({ Bucket }))
-      .catch((error: unknown) => {
-        throw bucketError(Bucket, error);
-      });
-    return region ? { region } : {};
   }
 
   #object(key: string): { Bucket: string; Key: string } {

@@ -1,13 +1,14 @@
 import {
-  DeleteObjectCommand,
   GetObjectCommand,
   HeadObjectCommand,
   paginateListObjectsV2,
+  S3ServiceException,
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import {
   abortUploads,
   bucketError,
+  deleteObject,
   isMissingKey,
   s3PlaceOf,
   sharedS3Client,
@@ -16,6 +17,9 @@ import type { Tree } from './file-tree.ts';
 
 /** Object metadata that holds the hash, and so marks an object as one that Millrace wrote. */
 const HASH_METADATA = 'millrace-sha256';
+
+/** Buckets that have answered 501 to a write with `If-None-Match`, as those of Backblaze B2 do. */
+const lacksConditionalWrites = new Set<string>();
 
 interface BucketOptions {
   bucket: string;
@@ -36,6 +40,28 @@ export function bucketTree({ bucket, prefix, maxAge }: BucketOptions): Tree {
     throw bucketError(bucket, error);
   };
 
+  const hashAt: Tree['hashAt'] = (path) =>
+    client.send(new HeadObjectCommand(objectAt(path))).then(
+      ({ Metadata }) => Metadata?.[HASH_METADATA] ?? 'not ours',
+      (error: unknown) => (isMissingKey(error) ? undefined : fail(error)),
+    );
+
+  const upload = async (file: Parameters<Tree['write']>[0], IfNoneMatch?: '*'): Promise<void> => {
+    const Body = await file.open();
+    const params = {
+      ...objectAt(file.path),
+      Body,
+      ContentType: file.type,
+      CacheControl,
+      Metadata: { [HASH_METADATA]: file.sha256 },
+      IfNoneMatch,
+    };
+    await new Upload({ client, params, partSize: 16 * 2 ** 20, queueSize: 2 })
+      .done()
+      .catch(fail)
+      .finally(() => Body.destroy());
+  };
+
   return {
     async *paths(beginning = '/'): AsyncGenerator<string> {
       const Prefix = objectAt(beginning).Key;
@@ -53,11 +79,7 @@ export function bucketTree({ bucket, prefix, maxAge }: BucketOptions): Tree {
           isMissingKey(error) || error.name === 'InvalidRange' ? undefined : fail(error),
       ),
 
-    hashAt: (path) =>
-      client.send(new HeadObjectCommand(objectAt(path))).then(
-        ({ Metadata }) => Metadata?.[HASH_METADATA] ?? 'not ours',
-        (error: unknown) => (isMissingKey(error) ? undefined : fail(error)),
-      ),
+    hashAt,
 
     hasOldHeaders: (path) =>
       client
@@ -65,28 +87,30 @@ export function bucketTree({ bucket, prefix, maxAge }: BucketOptions): Tree {
         .then((head) => head.CacheControl !== CacheControl, fail),
 
     async write(file, replace, publishing): Promise<void> {
+      const isConditional = !replace && !lacksConditionalWrites.has(bucket);
+      // Where the store cannot refuse to overwrite, looking just before the write is the next best.
+      if (!replace && !isConditional && (await hashAt(file.path)) !== undefined)
+        fail(new Error(`Another program has just written ${file.path}.`));
       await publishing.requireCurrent();
-      const Body = await file.open();
-      const params = {
-        ...objectAt(file.path),
-        Body,
-        ContentType: file.type,
-        CacheControl,
-        Metadata: { [HASH_METADATA]: file.sha256 },
-        IfNoneMatch: replace ? undefined : '*',
-      };
-      const upload = new Upload({ client, params, partSize: 16 * 2 ** 20, queueSize: 2 });
-      await upload
-        .done()
-        .catch(fail)
-        .finally(() => Body.destroy());
+      try {
+        await upload(file, isConditional ? '*' : undefined);
+      } catch (error) {
+        if (!isConditional || !isNotImplemented(error)) throw error;
+        lacksConditionalWrites.add(bucket);
+        await abortUploads(client, objectAt(file.path)).catch(fail);
+        await this.write(file, replace, publishing);
+      }
     },
 
-    remove: async (path) =>
-      void (await client.send(new DeleteObjectCommand(objectAt(path))).catch(fail)),
+    remove: (path) => deleteObject(client, objectAt(path)).catch(fail),
 
     async tidy(_, paths): Promise<void> {
       for (const path of paths) await abortUploads(client, objectAt(path)).catch(fail);
     },
   };
+}
+
+function isNotImplemented(error: unknown): boolean {
+  const { cause } = error as Error;
+  return cause instanceof S3ServiceException && cause.name === 'NotImplemented';
 }

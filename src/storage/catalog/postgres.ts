@@ -23,8 +23,15 @@ const MOST_INDEXED_BYTES = 1_000_000;
  */
 const OUTAGE_STATES = /^(08|53|57P|25P03|25006)/;
 
+/** Node's codes for a certificate from an unknown authority, or for another host. */
+const UNTRUSTED = /SELF_SIGNED_CERT|^UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|CERT_ALTNAME_INVALID/;
+const HOW_TO_TRUST =
+  ". Unlike psql, Millrace checks the server's certificate and name with sslmode=require too. In DATABASE_URL, " +
+  "use the host name on the certificate, and add sslrootcert=FILE with your provider's CA certificate.";
+
 function outageOf(cause: unknown): UnreachableError {
-  return new UnreachableError(`Postgres cannot be used: ${messageOf(cause)}`, { cause });
+  const remedy = UNTRUSTED.test(codeOf(cause) ?? '') ? HOW_TO_TRUST : '';
+  return new UnreachableError(`Postgres cannot be used: ${messageOf(cause)}${remedy}`, { cause });
 }
 
 function isOutage(error: unknown): boolean {

@@ -3,7 +3,13 @@ import { backOff, describeAttempt } from '../src/assets/runs/retry-budget.ts';
 import { applyJob } from '../src/operations/jobs/apply-job.ts';
 import { nextAssetsOf, type JobAsset } from '../src/operations/jobs/job-assets.ts';
 import { requesterOf } from '../src/operations/jobs/job-request.ts';
-import { lockJob, finishJob, findJob, updateJob } from '../src/operations/jobs/jobs.ts';
+import {
+  lockJob,
+  finishJob,
+  findJob,
+  jobWorkflowId,
+  updateJob,
+} from '../src/operations/jobs/jobs.ts';
 import { hasLearned, withScores } from '../src/operations/jobs/rescoring.ts';
 import { collectResults } from '../src/operations/jobs/results.ts';
 import { UnreachableError, messageOf, PermanentError } from '../src/platform/errors.ts';
@@ -28,6 +34,7 @@ const whileRunning = guardOfRuns(
     failed,
     passedOver,
   }),
+  jobWorkflowId,
 );
 
 export async function advanceJob(

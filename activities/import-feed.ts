@@ -8,6 +8,7 @@ import { plannedCountsOf } from '../src/sources/feeds/describe-import.ts';
 import {
   findImport,
   finishImport,
+  importWorkflowId,
   lockImport,
   requestImport,
   updateImport,
@@ -18,6 +19,7 @@ import {
   hasLostTooOften,
   makePlan,
 } from '../src/sources/feeds/plan-import.ts';
+import { isRepeatedFiring } from '../src/sources/feeds/schedule.ts';
 import {
   watchedSourcesOf,
   importIfChanged,
@@ -36,6 +38,7 @@ const WATCH_TURN_MS = 3_600_000;
 const whileRunning = guardOfRuns(
   (tx, { importId }: ImportRun) => lockImport(tx, importId),
   (row) => withTotal(plannedCountsOf(row) ?? row.counts),
+  importWorkflowId,
 );
 
 export async function planImport(
@@ -110,9 +113,12 @@ export async function watchFolders(services: WorkerServices, name: string): Prom
 
 /** A scheduled import is skipped if the feed already has an open one. */
 export async function startScheduledImport(
-  { catalog, log }: WorkerServices,
+  { catalog, config, log }: WorkerServices,
   feed: string,
+  dueAtMs?: number,
 ): Promise<string | null> {
+  const line = config.feeds.get(feed)?.schedule;
+  if (line && dueAtMs && isRepeatedFiring(line, config.timeZone, dueAtMs)) return null;
   try {
     return (await requestImport(catalog, feed, {}, 'schedule')).id;
   } catch (error) {

@@ -56,7 +56,7 @@ export interface Activities extends Record<
   advanceJob: (run: JobRun) => Promise<Summary>;
   cancelJob: (run: JobRun) => Promise<Summary>;
   doChores: () => Promise<'more' | 'done'>;
-  startScheduledImport: (feed: string) => Promise<string | null>;
+  startScheduledImport: (feed: string, dueAtMs?: number) => Promise<string | null>;
 }
 
 export function createActivities(services: WorkerServices): Activities {
@@ -92,7 +92,8 @@ export function createActivities(services: WorkerServices): Activities {
     planImport: (run) => withHeartbeat(log, (show) => planImport(services, run, show)),
     advanceImport: (run) => withHeartbeat(log, (show) => advanceImport(services, run, show)),
     cancelImport: (run) => withHeartbeat(log, () => cancelImport(services, run)),
-    startScheduledImport: (feed) => withHeartbeat(log, () => startScheduledImport(services, feed)),
+    startScheduledImport: (feed, dueAtMs) =>
+      withHeartbeat(log, () => startScheduledImport(services, feed, dueAtMs)),
     watchFolders: (feed) => withHeartbeat(log, () => watchFolders(services, feed)),
 
     advanceJob: (run) => withHeartbeat(log, (show) => advanceJob(services, run, show)),

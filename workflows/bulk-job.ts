@@ -17,7 +17,7 @@ export async function bulkJob(input: JobInput): Promise<Outcome> {
   try {
     for (let turn = 0; turn < TURNS_A_HISTORY; turn++) {
       const summary = await advanceJob(run);
-      if (!isGoingOn(summary)) return outcomeOf(summary, 'JobFailed');
+      if (!isGoingOn(summary)) return await outcomeOf(summary, 'JobFailed');
     }
   } catch (error) {
     return outcomeAfter(error, () => cancelJob(run));

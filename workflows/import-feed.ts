@@ -1,4 +1,5 @@
-import { continueAsNew } from '@temporalio/workflow';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { activities } from './plumbing/activities.ts';
 import type { ImportInput } from './contract.ts';
 import {
@@ -8,6 +9,8 @@ import {
   TURNS_A_HISTORY,
   type Outcome,
 } from './plumbing/long-work.ts';
+
+const SCHEDULED_FOR = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
 
 /**
  * Reads the whole feed and plans its changes, then passes them to `ingestAsset`, a limited number
@@ -25,7 +28,7 @@ export async function importFeed(input: ImportInput): Promise<Outcome> {
       if (turn === TURNS_A_HISTORY) return await continueAsNew<typeof importFeed>(input);
       summary = await advanceImport(run);
     }
-    return outcomeOf(summary, 'ImportFailed');
+    return await outcomeOf(summary, 'ImportFailed');
   } catch (error) {
     return outcomeAfter(error, () => cancelImport(run));
   }
@@ -35,7 +38,8 @@ export async function importFeed(input: ImportInput): Promise<Outcome> {
  * A feed's Temporal Schedule starts this workflow. The catalog decides whether an import may begin.
  */
 export function scheduledImport(feed: string): Promise<string | null> {
-  return activities('Start the import').startScheduledImport(feed);
+  const dueAt = workflowInfo().typedSearchAttributes.get(SCHEDULED_FOR);
+  return activities('Start the import').startScheduledImport(feed, dueAt?.getTime());
 }
 
 /**
@@ -46,6 +50,8 @@ export async function watchFeed(feed: string, taskQueue: string): Promise<void> 
   const { watchFolders } = activities('Watch the folders', {
     taskQueue,
     startToCloseTimeout: '2h',
+    // This runs for ever, and Temporal Cloud bills each heartbeat. One is sent in 0.8 of this time.
+    heartbeatTimeout: '1m',
   });
   for (let turn = 0; turn < TURNS_A_HISTORY; turn++) {
     if (!(await watchFolders(feed))) return;

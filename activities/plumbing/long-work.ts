@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { letOthersWrite } from '../../src/storage/catalog/bulk.ts';
 import type { Catalog, Tx } from '../../src/storage/catalog/catalog.ts';
+import { enqueue } from '../../src/storage/catalog/outbox.ts';
 import type { ImportRow, JobRow } from '../../src/storage/catalog/tables.ts';
 import type { Summary } from '../../workflows/contract.ts';
 
@@ -19,12 +20,15 @@ type WhileRunning<Run, Row> = (
 export function guardOfRuns<Run extends { number: number }, Row extends ImportRow | JobRow>(
   lock: (tx: Tx, run: Run) => Promise<Row>,
   countsOf: (row: Row) => Summary['counts'],
+  workflowIdOf: (row: Row) => string,
 ): WhileRunning<Run, Row> {
   return (catalog, run, work) =>
     catalog.write(async (tx) => {
       const row = await lock(tx, run);
       const isRunning = (): boolean => row.run === run.number && row.state === 'running';
       if (isRunning()) await work?.(tx, row);
+      // The first request to cancel is lost if it reaches Temporal before the workflow has started.
+      else if (row.state === 'cancelled') await enqueue(tx, workflowIdOf(row), { kind: 'cancel' });
       const { state, error } = row;
       return { state, error, counts: countsOf(row), hasStopped: !isRunning() };
     });

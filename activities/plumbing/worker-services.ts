@@ -3,7 +3,7 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { Author } from '../../src/aem/author.ts';
 import { aemTarget } from '../../src/aem/publishing/aem-target.ts';
 import { pick } from '../../src/assets/records/state.ts';
-import { queuesOf } from '../../src/assets/steps/step-options.ts';
+import { queuesOf } from '../../src/assets/steps/queues.ts';
 import { Learner } from '../../src/assets/teaching/learner.ts';
 import { onEachVersion, setUpOutlets } from '../../src/operations/rules/follow.ts';
 import type { Services } from '../../src/operations/services.ts';

@@ -1,12 +1,11 @@
 import { type Command } from 'commander';
-import { QUEUES, queuesOf } from '../assets/steps/step-options.ts';
+import { QUEUES, queuesOf } from '../assets/steps/queues.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { requireSharedSecrets } from '../platform/secrets.ts';
-import { readSettings } from '../platform/settings.ts';
 import { shutdownSignal, whenAborted } from '../platform/shutdown.ts';
 import type { Config } from '../runtime/config/schema.ts';
+import { loadSettings } from './settings.ts';
 
-/** Each role loads its code only when it is run, so that the other commands start quickly. */
 export function addRoleCommands(program: Command): void {
   program
     .command('dev')
@@ -14,7 +13,7 @@ export function addRoleCommands(program: Command): void {
     .option('--no-worker', 'leave the worker to be run separately')
     .action(async (options: { worker: boolean }) => {
       const { runDev } = await import('./dev.ts');
-      await runDev(readSettings(), options);
+      await runDev(await loadSettings(), options);
     });
 
   program
@@ -24,7 +23,7 @@ export function addRoleCommands(program: Command): void {
       const stop = shutdownSignal();
       const { openServices } = await import('../runtime/services.ts');
       const { startServer } = await import('../http/start-server.ts');
-      const settings = readSettings();
+      const settings = await loadSettings();
       if (settings.DATABASE_URL) requireSharedSecrets(settings);
       const services = await openServices('server', settings);
       const server = await startServer(services);
@@ -43,7 +42,7 @@ export function addRoleCommands(program: Command): void {
       const { openServices } = await import('../runtime/services.ts');
       const { openWorkerServices } = await import('../../activities/plumbing/worker-services.ts');
       const { runWorker } = await import('../runtime/worker.ts');
-      const shared = await openServices('worker', readSettings());
+      const shared = await openServices('worker', await loadSettings());
       const queues =
         options.queues === undefined ? undefined : chosenQueues(shared.config, options.queues);
       const services = await openWorkerServices(shared, stop, queues);

@@ -1,4 +1,4 @@
-import { queuesOf } from '../assets/steps/step-options.ts';
+import { queuesOf } from '../assets/steps/queues.ts';
 import type { ModelStatus } from '../processing/tagging/tagger.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import type { Config } from './services.ts';

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
 import { describeWithBoth, runSql, sharedBackends } from '../support/backends.ts';
+import { recordHistory } from '../support/histories.ts';
 import { Instance } from '../support/instance.ts';
 
 const PLANT_FAULT = {
@@ -74,6 +75,12 @@ function jobs(backends) {
     await cancel(job);
     await jobWhen(job, ({ state }) => state === 'cancelled');
     await resume();
+    await millrace
+      .workflowOf(job)
+      .result()
+      .catch(() => {});
+    expect((await millrace.workflowOf(job).describe()).status.name).toBe('CANCELLED');
+    await recordHistory('cancelled-job', millrace.workflowOf(job));
     const { code, stdout } = await millrace.cli(['jobs', 'show', job.id, '--wait']);
     expect([code, stdout]).toEqual([1, expect.stringMatching(/cancelled, at 1 of 3/)]);
     expect((await millrace.post(`/jobs/${job.id}/cancel`)).status).toBe(409);

@@ -2,7 +2,9 @@ import {
   ApplicationFailure,
   CancellationScope,
   isCancellation,
+  patched,
   setCurrentDetails,
+  sleep,
 } from '@temporalio/workflow';
 import type { Summary } from '../contract.ts';
 
@@ -20,9 +22,14 @@ export function isGoingOn(summary: Summary): boolean {
   return !summary.hasStopped;
 }
 
-/** Returns the workflow's result, or throws if the work failed. */
-export function outcomeOf({ state, counts, error }: Summary, failureType: string): Outcome {
+/** Returns the workflow's result, or throws if the work failed or was cancelled. */
+export async function outcomeOf(
+  { state, counts, error }: Summary,
+  failureType: string,
+): Promise<Outcome> {
   if (state === 'failed') throw ApplicationFailure.nonRetryable(error, failureType);
+  // A workflow can end as cancelled only at Temporal's request, which is on its way through the outbox.
+  if (state === 'cancelled' && patched('await-cancellation')) await sleep('10 minutes');
   return { state, counts };
 }
 

@@ -3,21 +3,7 @@ import { z } from 'zod';
 import { STEP_NAMES, type StepName } from '../../../workflows/contract.ts';
 import { duration } from '../../platform/config-values.ts';
 import type { CustomSteps } from './custom-steps.ts';
-
-/**
- * Work is split over task queues so that slow work does not block other kinds, and each kind can be
- * scaled separately.
- */
-export const QUEUES = [
-  'workflows',
-  'fetching',
-  'images',
-  'tagging',
-  'steps',
-  'imports',
-  'publishing',
-] as const;
-export type Queue = (typeof QUEUES)[number];
+import type { Queue } from './queues.ts';
 
 /** Each name in `--queues` selects the task queue of that name. Some also select one of these. */
 type TaskQueue =
@@ -47,11 +33,6 @@ export const QUEUE_OF_STEP: Record<StepName, TaskQueue> = {
   transcode: 'videos',
   approve: 'workflows',
 };
-
-/** The names that `--queues` takes: the built-in ones, and those that custom steps give. */
-export function queuesOf({ customSteps }: { customSteps: CustomSteps }): string[] {
-  return [...new Set([...QUEUES, ...[...customSteps.values()].map(({ queue }) => queue)])];
-}
 
 /** The steps that every version has once it has its bytes. A video gets `transcode` when it is filed. */
 export function stepsFor(config: {

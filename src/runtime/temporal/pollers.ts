@@ -1,12 +1,7 @@
 import type { WorkerOptions } from '@temporalio/worker';
 import type { StepName } from '../../../workflows/contract.ts';
-import {
-  parallelismOf,
-  QUEUE_OF_STEP,
-  QUEUES,
-  taskQueueOf,
-  type Queue,
-} from '../../assets/steps/step-options.ts';
+import { QUEUES, type Queue } from '../../assets/steps/queues.ts';
+import { parallelismOf, QUEUE_OF_STEP, taskQueueOf } from '../../assets/steps/step-options.ts';
 import type { Settings } from '../../platform/settings.ts';
 import type { Config } from '../config/schema.ts';
 import { WORKFLOW_BUNDLE } from './bundle.ts';
@@ -119,6 +114,7 @@ function builtInPollersOf(queue: Queue, config: Config): Poller[] {
           maxConcurrentActivityTaskExecutions: FEED_SLOTS,
           // A watcher has nothing to finish, so it must not hold up a pause or a shutdown.
           shutdownGraceTime: 0,
+          maxHeartbeatThrottleInterval: '1m',
         },
       ];
   }

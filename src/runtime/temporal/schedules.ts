@@ -7,6 +7,7 @@ import {
 import { taskQueueOf } from '../../assets/steps/step-options.ts';
 import { messageOf } from '../../platform/errors.ts';
 import type { Temporal } from '../../platform/temporal/connection.ts';
+import { scheduleSpecOf } from '../../sources/feeds/schedule.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import { readMarker, writeMarker } from '../../storage/catalog/markers.ts';
 import type { Config } from '../config/schema.ts';
@@ -75,7 +76,7 @@ function feedSchedules(config: Config): ScheduleOptions[] {
     return [
       {
         scheduleId: `${config.queuePrefix}-feed-${name}`,
-        spec: { cronExpressions: [schedule], timezone: config.timeZone },
+        spec: scheduleSpecOf(schedule, config.timeZone),
         action: { type: 'startWorkflow', workflowType: 'scheduledImport', args: [name], taskQueue },
         // After a long outage one run catches up, since each reads the whole feed.
         policies: { overlap: 'SKIP', catchupWindow: '1 day' },

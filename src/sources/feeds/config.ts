@@ -3,6 +3,7 @@ import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { z } from 'zod';
 import { folderTemplateSchema } from '../../assets/filing/filing-rules.ts';
 import { duration, namedSections, oneOrMore, size, orJust } from '../../platform/config-values.ts';
+import { scheduleSchema } from '../../platform/cron.ts';
 import { FORMAT_NAMES } from './reading/format.ts';
 
 /** `key`, `url`, `name`, `hash` and `modified` are special. Any other field becomes metadata. */
@@ -73,10 +74,7 @@ function feedSchema(baseFolder: string) {
     /** The fields whose change needs a new review. By default that is all of them. */
     reviewFields: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).optional(),
     publish: z.enum(['now', 'defer']).default('now'),
-    schedule: z
-      .string()
-      .regex(/^(@\w+( \w+)?|\S+( +\S+){4})$/, 'expected five cron fields, such as "0 2 * * *"')
-      .optional(),
+    schedule: scheduleSchema.optional(),
     credentials: z.record(z.string(), credentialsSchema).default({}),
     downloadsPerHost: z.int().min(1).default(8),
   });

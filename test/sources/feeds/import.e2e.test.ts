@@ -36,11 +36,12 @@ const assetOf = async (id) => (await millrace.get(`/assets?externalId=${id}`)).i
 const feeds = {
   vendor: { sources: ['vendor.jsonl'], folder: '{brand}', approval: 'auto', downloadsPerHost: 2 },
   manual: { sources: ['manual.jsonl'], schedule: '0 2 1 1 *' },
+  nightly: { sources: ['nightly.jsonl'], schedule: '0 2 13 3,10 sun' },
   drop: { sources: [{ path: 'drop', watch: true, stableFor: '300ms' }] },
 };
 beforeAll(() => {
   mkdirSync(path.join(millrace.folder, 'drop'));
-  return millrace.start({ config: { feeds } });
+  return millrace.start({ config: { feeds, timeZone: 'europe/oslo' } });
 });
 afterAll(() => vendor.close());
 
@@ -123,10 +124,51 @@ test('delete is reversible, and purge frees only what nothing else uses', async 
   expect((await run('vendor')).counts).toMatchObject({ records: 4, unchanged: 4 });
 });
 
+test('a schedule fires as cron would: on either day, and on the night that has no two o’clock', async () => {
+  const year = new Date().getUTCFullYear() + 1;
+  const at = (date) => ({ seconds: Date.parse(`${year}-${date}`) / 1000 });
+  const { workflowService, options } = millrace.temporal;
+  const { startTime } = await millrace.until('the schedule', () =>
+    workflowService.listScheduleMatchingTimes({
+      namespace: options.namespace,
+      scheduleId: `${millrace.queuePrefix}-feed-nightly`,
+      startTime: at('02-01'),
+      endTime: at('05-01'),
+    }),
+  );
+  // One o'clock in UTC is two in winter, and three when the clocks have just gone forward.
+  const march = Array.from({ length: 31 }, (_, day) => new Date(Date.UTC(year, 2, day + 1, 1)));
+  expect(startTime.map(({ seconds }) => new Date(Number(seconds) * 1000))).toEqual(
+    march.filter((day) => day.getUTCDate() === 13 || day.getUTCDay() === 0),
+  );
+});
+
+test('a cancelled import is cancelled in Temporal too', async () => {
+  write('nightly.jsonl', jsonLines([record('n')]));
+  held.set('/n', undefined);
+  const started = (await millrace.post('/feeds/nightly/imports')).body;
+  await millrace.post(`/imports/${started.id}/cancel`);
+  const workflow = await millrace.startedWorkflowOf(started);
+  await workflow.result().catch(() => {});
+  expect((await workflow.describe()).status.name).toBe('CANCELLED');
+  await recordHistory('cancelled-import', workflow);
+});
+
 test('a schedule runs its feed, whose changes cannot get around review', async () => {
   const schedule = millrace.temporal.schedule.getHandle(`${millrace.queuePrefix}-feed-manual`);
   write('manual.jsonl', jsonLines([record('m')]));
   await schedule.trigger();
+  const { action } = await millrace.until(
+    'its run',
+    async () => (await schedule.describe()).info.recentActions[0],
+  );
+  const fired = millrace.workflowOf(action.workflow);
+  await fired.result();
+  // The activity needs the time that it was due, to know an hour that the clocks repeat.
+  const [{ input }] = (await fired.fetchHistory()).events.flatMap(
+    (it) => it.activityTaskScheduledEventAttributes ?? [],
+  );
+  expect(Number(Buffer.from(input.payloads[1].data))).toBeGreaterThan(Date.now() - 600_000);
   const asset = await millrace.when(
     await millrace.until('the asset', () => assetOf('m')),
     'awaiting_approval',

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
+import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute } from '../client/api-client.ts';
 import { createClient, type Client } from '../client/client.ts';
 import type { CollectionView } from '../http/routes/collections.ts';
 import type { ShareView } from '../http/routes/shares.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { oneByOne } from './one-by-one.ts';
-import { counted } from './output.ts';
+import { counted, printAssets, printJson } from './output.ts';
 import { addCommand, report } from './report.ts';
-import { withSelection, chosenIds, type Selection } from './selection.ts';
+import { withSelection, chosenFilter, type FilterQuery, type Selection } from './selection.ts';
 
 interface ShareOptions {
   collection?: string;
@@ -31,6 +32,32 @@ async function idOf(api: Client, nameOrId: string): Promise<string> {
       `There is no collection "${nameOrId}". See \`millrace collection list\`.`,
     );
   return found.id;
+}
+
+/** Adds or removes what a filter finds, with one request for each page of the search. */
+async function changeAll(
+  api: Client,
+  route: string,
+  verb: 'add' | 'remove',
+  filter: FilterQuery,
+  { json }: { json?: boolean },
+): Promise<void> {
+  const assets: AssetView[] = [];
+  let done = 0;
+  let cursor: string | undefined;
+  do {
+    const { items, next } = await api.searchPage({ ...filter, limit: 200, countTo: 0, cursor });
+    if (items.length === 0) break;
+    const reply = await api.call<{ passedOver: number } | undefined>('POST', `${route}/${verb}`, {
+      json: { assetIds: items.map(({ id }) => id) },
+    });
+    done += items.length - (reply?.passedOver ?? 0);
+    if (json) assets.push(...items);
+    else printAssets(items);
+    cursor = next ?? undefined;
+  } while (cursor);
+  if (json) printJson({ assets, refused: [] });
+  else console.log(`${verb}: ${counted(done, 'asset')}, 0 refused`);
 }
 
 export function addCollectionCommands(program: Command): void {
@@ -68,7 +95,9 @@ export function addCollectionCommands(program: Command): void {
       async (named: string, ids: string[], options: Selection & { json?: boolean }) => {
         const api = createClient();
         const route = `/collections/${await idOf(api, named)}`;
-        await oneByOne(verb, chosenIds(api, ids, options), options, async (id) => {
+        const filter = chosenFilter(ids, options);
+        if (filter) return changeAll(api, route, verb, filter, options);
+        await oneByOne(verb, ids, options, async (id) => {
           await api.call(method, route + assetRoute(id));
           return api.get(id);
         });

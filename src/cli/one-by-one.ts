@@ -3,18 +3,18 @@ import { PermanentError } from '../platform/errors.ts';
 import { counted, printable, printAssets, printJson } from './output.ts';
 
 /**
- * Makes a request for each asset. If one is refused, it reports that and continues with the rest.
+ * Makes a request for each asset that was named. If one is refused, it reports that and continues with the rest.
  */
 export async function oneByOne(
   command: string,
-  ids: Iterable<string> | AsyncIterable<string>,
+  ids: string[],
   { json }: { json?: boolean },
   request: (id: string) => Promise<AssetView | undefined>,
 ): Promise<void> {
   const assets: AssetView[] = [];
   const refused: { id: string; error: string }[] = [];
   let done = 0;
-  for await (const id of ids) {
+  for (const id of ids) {
     try {
       const asset = await request(id);
       done++;

@@ -134,6 +134,27 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await page.getByText('You are all caught up').waitFor();
   });
 
+  test('the whole batch is one job, which leaves a version that arrived after it was shown', async () => {
+    const names = ['seen-1.jpg', 'seen-2.jpg', 'unseen.jpg'];
+    const assets = await team.send('agency', names, { batchId: 'job' });
+    const page = await team.open('brand', '/review');
+    await button(page, 'Whole batch, 3 assets').click();
+    await button(page, 'Approve 3').waitFor();
+    const newer = { 'unseen.jpg': await picture({ color: 'blue' }) };
+    await millrace.send(newer, {}, {}, `/api/assets/${assets[2].id}/versions`);
+    // A batch that outlasts its request is followed to its end.
+    await page.route('**/api/jobs', async (route) => {
+      const job = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...job, state: 'running', changed: 0, passedOverAssets: [] } });
+    });
+    await button(page, 'Approve 3').click();
+    await page.getByText('You approved 2 assets.').waitFor();
+    await page.getByText(/unseen\.jpg: .*the newest is 2/).waitFor();
+    await page.unrouteAll();
+    expect((await millrace.get('/jobs')).items[0]).toMatchObject({ changed: 2, passedOver: 1 });
+    expect((await millrace.get(`/assets/${assets[2].id}`)).decisions).toEqual([]);
+  });
+
   test("an upload replaces only the sender's own asset, and its list follows the verdict", async () => {
     await team.decide((await team.send('studio', ['DSC_1.jpg']))[0], 'approve');
     const buffer = await picture({ color: 'green' });

@@ -61,6 +61,49 @@ onEachSetUp((environment) => {
     expect((await library.request('legal', 'GET', `/api/jobs/${moving.id}`)).status).toBe(404);
   });
 
+  test('a decision on assets as they were seen takes effect at once, and on nothing else', async () => {
+    const assets = [];
+    for (let count = 0; count < 6; count++) assets.push(await waiting('north'));
+    const [plain, commented, replaced, edited, settled, unnamed] = assets;
+    const foreign = await waiting('south');
+    const seen = Object.fromEntries(
+      [...assets.slice(0, 5), foreign].map(({ id, version, review }) => [id, { version, review }]),
+    );
+    seen[commented.id].comment = 'Its own';
+    await library.upload('agency', 'a.txt', randomUUID(), { of: replaced });
+    await library.edit('agency', edited, { title: 'Not seen' });
+    await library.decide('admin', settled, 'reject');
+    await library.settle();
+
+    const { body } = await start('north', 'approve', {}, { seen, comment: 'For all' });
+    expect(body).toMatchObject({
+      state: 'done',
+      changed: 2,
+      passedOverAssets: [
+        { id: replaced.id, reason: expect.stringContaining('the newest is 2') },
+        { id: edited.id, reason: expect.stringContaining('changed since you looked') },
+        { id: settled.id, reason: expect.stringContaining('rejected') },
+      ],
+    });
+    expect(await statusesOf(plain, commented)).toEqual(['approved', 'approved']);
+    await library.settle();
+    expect(new Set(await statusesOf(replaced, edited, unnamed, foreign))).toEqual(
+      new Set(['awaiting_approval']),
+    );
+    expect((await library.view(plain)).decisions).toMatchObject([
+      { approver: 'north', comment: 'For all' },
+    ]);
+    expect((await library.view(commented)).decisions).toMatchObject([{ comment: 'Its own' }]);
+
+    expect((await start('north', 'approve', {}, { seen: {} })).body.total).toBe(0);
+    expect((await start('north', 'withdraw', {}, { seen })).status).toBe(400);
+    expect((await start('north', 'approve', {}, { seen: { [plain.id]: {} } })).status).toBe(400);
+    const many = Array.from({ length: 5000 }, () => [randomUUID(), { version: 1, review: 1 }]);
+    expect((await start('north', 'approve', {}, { seen: Object.fromEntries(many) })).status).toBe(
+      202,
+    );
+  });
+
   test('a filter names up to 5,000 assets by id, and reaches no more than its requester does', async () => {
     const assets = [await waiting('north'), await waiting('north'), await waiting('south')];
     const unknown = Array.from({ length: 4998 }, () => randomUUID());

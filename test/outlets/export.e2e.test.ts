@@ -226,6 +226,11 @@ onEachSetUp((environment) => {
 
   test("a collection's link shows only what is approved, and its errors are pages", async () => {
     await millrace.cli(['collection', 'create', 'Press']);
+    const added = await json('collection', 'add', 'press', '--all');
+    expect((await json('collection', 'list')).items[0].assets).toBe(added.assets.length);
+    expect((await millrace.cli(['collection', 'remove', 'press', '--all'])).stdout).toContain(
+      `remove: ${added.assets.length} assets, 0 refused`,
+    );
     await millrace.cli(['collection', 'add', 'press', ...assets.map(({ id }) => id)]);
     const { id, url } = await json('share', 'create', '--collection', 'Press');
     const { text } = await page(url);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { hasRole } from '../../assets/access/caller.ts';
 import { readFilter } from '../../assets/search/filter.ts';
 import { requireComplete, roleToStart } from '../../operations/jobs/actions.ts';
+import { giveHeadStart } from '../../operations/jobs/head-start.ts';
 import { jobRequestSchema } from '../../operations/jobs/job-request.ts';
 import {
   cancelJob,
@@ -12,7 +13,7 @@ import {
   previewJob,
   requireOwnJob,
 } from '../../operations/jobs/jobs.ts';
-import { Refusal } from '../../platform/errors.ts';
+import { messageOf, Refusal } from '../../platform/errors.ts';
 import type { Routes } from '../app.ts';
 import { routeOf } from '../authenticate.ts';
 import { idParams, listOf } from '../replies.ts';
@@ -25,13 +26,15 @@ export const jobRoutes: Routes = (app, context) => {
     '/jobs',
     {
       config,
+      // Room for 5,000 assets under `seen`, each with a comment.
+      bodyLimit: 4 * 2 ** 20,
       schema: {
         summary: 'Act on every asset that a filter finds',
         body: jobRequestSchema.extend({ dryRun: z.boolean().default(false) }),
         response: { 202: jobSchema },
       },
     },
-    async ({ body: { dryRun, ...asked }, caller, headers }, reply) => {
+    async ({ body: { dryRun, ...asked }, caller, headers, log }, reply) => {
       const role = roleToStart(asked);
       if (!hasRole(caller, role))
         throw new Refusal('forbidden', `A job to ${asked.action} needs the role ${role}.`);
@@ -44,7 +47,13 @@ export const jobRoutes: Routes = (app, context) => {
       const job = await (dryRun
         ? previewJob(catalog, request, caller)
         : createJob(catalog, request, caller.name));
-      return reply.status(202).send(job);
+      reply.status(202);
+      if (!job.id || !request.seen) return job;
+      // The job has been accepted, so an error from here on is for its workflow to retry and report.
+      return giveHeadStart(context, job.id).catch((error: unknown) => {
+        log.warn(`Job ${job.id} is left to its workflow: ${messageOf(error)}`);
+        return job;
+      });
     },
   );
 
@@ -62,7 +71,8 @@ export const jobRoutes: Routes = (app, context) => {
     {
       config,
       schema: {
-        summary: 'The latest 20 jobs. Only an admin sees those of others',
+        summary:
+          'The latest 20 jobs, and earlier ones that still run. Only an admin sees those of others',
         response: listOf(jobSchema),
       },
     },

@@ -1,4 +1,5 @@
 import type { AssetPage, AssetView } from '../../assets/views/asset-schema.ts';
+import { chunks } from '../../platform/chunks.ts';
 import { request } from '../api/client.ts';
 import { formatBytes, joined } from '../ui/format.ts';
 
@@ -49,4 +50,15 @@ export async function loadAll(filter: URLSearchParams): Promise<Asset[]> {
     assets.push(...page.items);
   }
   return assets;
+}
+
+/** As many ids as fit in a URL that every proxy takes. */
+export const IDS_A_REQUEST = 80;
+
+/** Loads assets as they are now. Those that have been deleted, or moved out of reach, are left out. */
+export async function loadByIds(ids: string[]): Promise<Map<string, Asset>> {
+  const assets: Asset[] = [];
+  for (const some of chunks(ids, IDS_A_REQUEST))
+    assets.push(...(await loadAll(new URLSearchParams(some.map((id) => ['ids', id])))));
+  return new Map(assets.map((asset) => [asset.id, asset]));
 }

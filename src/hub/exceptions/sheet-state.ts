@@ -3,7 +3,7 @@ import { queries, useChange, useGet } from '../api/queries.ts';
 import type { Asset, AssetList } from '../assets/asset.ts';
 import { useSession } from '../session/session.ts';
 import { useToast } from '../ui/toasts.tsx';
-import { decideEach, outcomeOfDecisions, type Decision } from '../review/decide.ts';
+import { decideAll, outcomeOfDecisions, type Decision } from '../review/decide.ts';
 
 export interface Entry {
   /** As it was shown, which is what a decision names. */
@@ -48,7 +48,13 @@ export function useSheet(assets: Asset[]): SheetState {
   const [problems, setProblems] = useState(new Map<Asset, string>());
 
   const change = useChange(async ([chosen, decision, comment]: Parameters<SheetState['send']>) => {
-    const { decided, replies, refused } = await decideEach(chosen, decision, () => comment);
+    const { decided, replies, refused } = await decideAll(chosen, decision, () => comment).catch(
+      (error: Error) => ({
+        decided: [],
+        replies: [],
+        refused: chosen.map((asset) => ({ asset, problem: error.message })),
+      }),
+    );
     // Most refusals mean that someone else was first, and their name says more than the refusal.
     if (refused.length > 0) await queries.refetchQueries({ queryKey: [url] });
     setOwn((all) => new Map([...all, ...decided.map((asset) => [asset, decision] as const)]));

@@ -7,9 +7,9 @@ import { Picture } from '../assets/picture.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
-import { Loaded, Notice } from '../ui/states.tsx';
+import { Loaded, Notice, Problem } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
-import { decideEach, outcomeOfDecisions, type Decision } from './decide.ts';
+import { decideAll, outcomeOfDecisions, type Decision } from './decide.ts';
 
 interface Props {
   batchId: string;
@@ -75,7 +75,7 @@ function Batch({
   const [comment, setComment] = useState(comments[currentId] ?? '');
 
   const change = useChange(async (decision: Decision) => {
-    const { decided, replies, refused } = await decideEach(ticked, decision, ({ id }) => {
+    const { decided, replies, refused } = await decideAll(ticked, decision, ({ id }) => {
       const own = (id !== currentId && comments[id]) || '';
       return `${own} ${comment}`;
     });
@@ -123,6 +123,10 @@ function Batch({
           {withdrawn.map(({ name }) => name).join(', ')}. Decide on each one by itself.
         </Notice>
       )}
+      {change.isPending && (
+        <Notice tone="info">Millrace is recording your decisions, and goes on if you leave.</Notice>
+      )}
+      <Problem error={change.error} />
       {change.data?.map((problem, index) => (
         <Notice key={index} tone="bad">
           {problem}

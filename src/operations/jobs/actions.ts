@@ -3,6 +3,7 @@ import { LONGEST_COMMENT } from '../../../workflows/contract.ts';
 import { moveFolderOfPath } from '../../aem/dam-paths.ts';
 import { ADMIN, type Role } from '../../assets/access/caller.ts';
 import { noSuchAsset, deletedAsset } from '../../assets/access/visibility.ts';
+import { decisionSchema } from '../../assets/approval/decision-schema.ts';
 import { checkedMove, type FolderMove } from '../../assets/filing/move-folder.ts';
 import { folderPath } from '../../assets/filing/names.ts';
 import { placeHold, liftHolds } from '../../assets/holds/holds.ts';
@@ -53,6 +54,8 @@ const JOB_ROLES = {
   publish: 'admin',
 } as const satisfies Record<string, Role>;
 
+export const MOST_SEEN = 5000;
+
 export const actionSchema = z.strictObject({
   action: z.enum(Object.keys(JOB_ROLES) as (keyof typeof JOB_ROLES)[]),
   comment: z.string().max(LONGEST_COMMENT).optional().describe('For a decision, withdraw or lift'),
@@ -66,6 +69,19 @@ export const actionSchema = z.strictObject({
   folder: shortText(1000).optional().describe('For move: where the assets go'),
   term: shortText(2000).optional().describe('For teach'),
   is: z.boolean().optional().describe('For teach. False makes the assets counter-examples'),
+  seen: z
+    .record(
+      z.uuid(),
+      decisionSchema.omit({ decision: true }).required({ version: true, review: true }),
+    )
+    .refine(
+      (assets) => Object.keys(assets).length <= MOST_SEEN,
+      `expected at most ${MOST_SEEN} assets`,
+    )
+    .optional()
+    .describe(
+      'For a decision: only these assets, by their ids, and each only if it is still as it was seen',
+    ),
   steps: stepsToRedo,
   target: z.string().optional().describe('For publish. All of them by default'),
   edit: editSchema
@@ -88,7 +104,7 @@ export function roleToStart({ action, steps }: { action: string; steps?: string[
 /** Refuses what no asset could take, so that a job does not pass over a million of them for it. */
 export function requireComplete(
   { config }: Services,
-  { action, reason, folder, folders, steps = [], target, edit, term }: Action,
+  { action, reason, folder, folders, steps = [], target, edit, term, seen }: Action,
   { dryRun = false } = {},
 ): void {
   // A dry run only counts, and can come before anyone has typed these.
@@ -96,6 +112,8 @@ export function requireComplete(
     throw new Refusal('invalid', 'A hold needs a `reason`.');
   if (!dryRun && action === 'move' && (folder ?? folders) === undefined)
     throw new Refusal('invalid', 'A move needs a `folder`.');
+  if (seen && action !== 'approve' && action !== 'reject')
+    throw new Refusal('invalid', '`seen` goes only with approve and reject.');
   if (action === 'teach') termNamed(config.taxonomy, term ?? '');
   if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
     throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
@@ -145,11 +163,11 @@ export async function actOn(
 
   switch (action) {
     case 'approve':
-    case 'reject':
-      return change({
-        type: 'decide',
-        vote: { ...voteBy(tx.caller ?? ADMIN, action), route: asked.route ?? 'api', comment },
-      });
+    case 'reject': {
+      const { comment: own, ...seen } = asked.seen?.[id] ?? {};
+      const vote = { ...voteBy(tx.caller ?? ADMIN, action), route: asked.route ?? 'api' };
+      return change({ type: 'decide', vote: { ...vote, comment: own ?? comment }, seen });
+    }
     case 'withdraw':
     case 'reopen':
     case 'resubmit':

@@ -131,7 +131,8 @@ async function prepare(
     if (request.action === 'reprocess') requireRightToRun(tx.caller);
     if (request.action === 'restage')
       return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
-    if (request.action === 'approve' || request.action === 'reject') requireAsSeen(state, job);
+    if ((request.action === 'approve' || request.action === 'reject') && !request.seen)
+      requireAsSeen(state, job);
     return actOn(tx, services, state, request, PRIORITY.bulk);
   };
 }

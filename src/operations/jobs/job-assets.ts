@@ -46,6 +46,10 @@ const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
   resubmit: REJECTED,
 };
 
+function isAmong(ids: string[], onlyId?: string): RawBuilder<boolean> {
+  return sql`assets.id in (${sql.join(['', ...ids.filter((id) => id === (onlyId ?? id))])})`;
+}
+
 function renamedFolderOf(request: JobRequest): string | undefined {
   return 'folders' in request ? request.folders?.from : undefined;
 }
@@ -78,6 +82,9 @@ function partsOf(
   }
 
   const { action, filter } = request;
+  const seen = 'seen' in request ? request.seen : undefined;
+  // A reviewer who has named an asset is told why it was passed over.
+  const concern = seen ? isAmong(Object.keys(seen), onlyId) : CONCERNS[action];
   const renamed = renamedFolderOf(request);
   // A takedown or a new name for a folder also reaches what is live there, and what could be restored there.
   const isThorough = ['hold', 'lift', 'withdraw'].includes(action) || renamed !== undefined;
@@ -103,7 +110,7 @@ function partsOf(
   return scopes.map(({ query, order }) => ({
     query: query
       .select([...columns, 'assets.seq as position'])
-      .where(CONCERNS[action] ?? sql<boolean>`true`),
+      .where(concern ?? sql<boolean>`true`),
     order: sql.ref(order),
   }));
 }

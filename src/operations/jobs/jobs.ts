@@ -155,13 +155,18 @@ export async function requireOwnJob(db: Db, { role, name }: Caller, id: string):
   throw new Refusal('not-found', `There is no job ${id}.`);
 }
 
+/** The latest jobs, and any earlier one that is still running. */
 export async function latestJobs(db: Db, { role, name }: Caller, limit: number): Promise<Job[]> {
+  const ids = db
+    .selectFrom('jobs')
+    .select('id')
+    .$if(role !== 'admin', (own) => own.where('requestedBy', '=', name));
+  const latest = db.selectFrom(ids.orderBy('id', 'desc').limit(limit).as('latest')).select('id');
   const rows = await db
     .selectFrom('jobs')
     .selectAll()
-    .$if(role !== 'admin', (own) => own.where('requestedBy', '=', name))
+    .where('id', 'in', latest.union(ids.where('finishedAt', 'is', null)))
     .orderBy('id', 'desc')
-    .limit(limit)
     .execute();
   return rows.map(describeJob);
 }

@@ -4,6 +4,7 @@ import {
   pruneReceipts,
   pruneImports,
   pruneJobs,
+  pruneRecentTotals,
   pruneRenditions,
 } from '../src/operations/housekeeping/retention.ts';
 import type { Services } from '../src/operations/services.ts';
@@ -18,6 +19,7 @@ const CHORES: ((services: Services) => Promise<'more' | void>)[] = [
   pruneImports,
   pruneJobs,
   pruneRenditions,
+  pruneRecentTotals,
   clearTransfers,
   ({ blobs }) => blobs.collectAbandoned(),
 ];

@@ -36,6 +36,8 @@ export async function fillCatalog(
     select ${id}, 1, 1, i || '.jpg', ${path}, ${metadata}, '[]', '[]', ${time} from n where ${isApproved}`);
   await run(sql`insert into steps (asset_id, arrival, name, state, attempts, latest_attempt, failures, interruptions, outages, deferred, cause, warnings)
     select ${id}, 1, 'lookup', 'failed', 1, 1, 1, 0, 0, 0, 'HTTP 503', '[]' from n where i % 10 = 0`);
+  await run(sql`insert into failure_totals select 'lookup', 'HTTP 503', count(*) from n where i % 10 = 0
+    on conflict (step, cause) do update set assets = failure_totals.assets + excluded.assets`);
 
   const word = (facet: Facet): RawBuilder<unknown> => sql.lit(` ${facetToken(facet)}`);
   const brands = Array.from(

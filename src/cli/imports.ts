@@ -59,13 +59,21 @@ export function addImportCommands(program: Command): void {
   const imports = program.command('imports').description('list, follow and control imports');
   imports
     .command('list', { isDefault: true })
-    .description('list the latest imports')
+    .description('list the latest imports, and all that have not ended')
     .option('--json', 'print JSON')
     .action(async ({ json }: Options) => {
       const list = await createClient().call<{ items: ImportView[] }>('GET', '/imports');
       if (json) return printJson(list);
       printTable(
-        list.items.map((it) => [it.id, it.feed, it.createdAt, it.state, describeCounts(it)]),
+        list.items.map((it) => [
+          it.id,
+          it.feed,
+          it.createdAt,
+          it.state,
+          describeCounts(it),
+          it.state === 'running' ? describeProgress(it) : '',
+          it.error ?? '',
+        ]),
       );
     });
 
@@ -151,12 +159,13 @@ function describeCounts(it: ImportView): string {
   return retired > 0 ? `${sum}; ${counted(retired, 'asset')} retired` : sum;
 }
 
-function describeProgress({ progress }: ImportView): string {
+function describeProgress({ progress, counts }: ImportView): string {
   const { recordsRead, changes, finished, perSecond, secondsLeft } = progress;
   if (changes === null) return `Reading: ${counted(recordsRead, 'record')}`;
   const pace =
     perSecond && secondsLeft
       ? `, ${perSecond.toFixed(1)} a second, ${ms(secondsLeft * 1000)} left`
       : '';
-  return `${finished} of ${counted(changes, 'change')}${pace}`;
+  const failed = counts.failed > 0 ? `, of which ${counts.failed} failed` : '';
+  return `${finished} of ${counted(changes, 'change')}${failed}${pace}`;
 }

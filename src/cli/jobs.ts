@@ -16,7 +16,7 @@ export function addJobCommands(program: Command): void {
     .description('list, follow and cancel actions on many assets');
   jobs
     .command('list', { isDefault: true })
-    .description('list the latest jobs')
+    .description('list the latest jobs, and all that still run')
     .option('--json', 'print JSON')
     .action(async ({ json }: Options) => {
       const api = createClient();
@@ -28,7 +28,7 @@ export function addJobCommands(program: Command): void {
           job.action,
           job.state,
           progressOf(job),
-          job.error ?? '',
+          job.error ?? (job.failed > 0 ? `${job.failed} failed` : ''),
         ]),
       );
     });

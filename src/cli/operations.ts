@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import ms from 'ms';
-import type { AuditEntry } from '../assets/views/audit.ts';
-import { assetRoute } from '../client/api-client.ts';
-import { createClient } from '../client/client.ts';
+import type { AuditEntry, AuditPage } from '../assets/views/audit.ts';
+import { assetRoute, type Sending } from '../client/api-client.ts';
+import { createClient, type Client } from '../client/client.ts';
 import type { FailureGroup } from '../operations/failures.ts';
 import type { Job } from '../operations/jobs/jobs.ts';
 import type { Queue } from '../operations/queue.ts';
@@ -16,6 +16,7 @@ import { filterOf, withFilterOptions } from './selection.ts';
 interface Options {
   target?: string;
   subscription?: string;
+  last?: string;
   wait?: boolean;
   json?: boolean;
 }
@@ -37,13 +38,24 @@ export function addOperationCommands(program: Command): void {
     );
   }
   report(
-    add('failures', 'list what has failed, by cause; retry or cancel them with --cause'),
+    add(
+      'failures',
+      'list what has failed or is being tried again, by cause; retry or cancel them with --cause',
+    ),
     (api) => api.call<{ items: FailureGroup[] }>('GET', '/failures'),
-    ({ items }) => items.map(({ assets, step, cause }) => [counted(assets, 'asset'), step, cause]),
+    ({ items }) =>
+      items.map(({ assets, step, cause, isRetrying }) => [
+        counted(assets, 'asset'),
+        step,
+        isRetrying ? `Still being tried: ${cause}` : cause,
+      ]),
   );
   report(
-    add('audit [id]', "show an asset's audit trail, or with no id the installation's"),
-    (api, id) => api.call<{ items: AuditEntry[] }>('GET', `${id && assetRoute(id)}/audit`),
+    add('audit [id]', "show an asset's audit trail, or with no id the installation's").option(
+      '--last <count>',
+      'only the latest entries, up to 1000',
+    ),
+    auditTrail,
     ({ items }) =>
       items.map(({ at, version, actor, type, summary }) => [
         at,
@@ -88,11 +100,32 @@ export function addOperationCommands(program: Command): void {
     .action(publish);
 }
 
+async function auditTrail(
+  api: Client,
+  id: string,
+  { last }: Options,
+): Promise<{ items: AuditEntry[] }> {
+  const ask = (query: Sending['query']): Promise<AuditPage> =>
+    api.call('GET', `${id && assetRoute(id)}/audit`, { query });
+  if (last !== undefined)
+    return { items: (await ask({ limit: last, order: 'newest' })).items.reverse() };
+  const items: AuditEntry[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await ask({ limit: 1000, cursor });
+    items.push(...page.items);
+    cursor = page.next ?? undefined;
+  } while (cursor);
+  return { items };
+}
+
 function queueRows(queue: Queue): string[][] {
   const time = (value: number | null): string => (value === null ? '' : ms(value));
   const row = (name: string, it: Omit<Queue['steps'][number], 'name'>): string[] => [
     name,
-    ...[it.queued, it.active, it.waiting, it.finished, it.failed, it.retries].map(String),
+    ...[it.queued, it.active, it.waiting, it.finished, it.failed, it.retrying, it.retries].map(
+      String,
+    ),
     ...[
       it.meanWaitMs,
       it.meanProcessingMs,
@@ -107,13 +140,18 @@ function queueRows(queue: Queue): string[][] {
       'waiting',
       'finished',
       'failed',
+      'retrying',
       'retries',
       'wait',
       'work',
       'oldest',
+      'left',
     ],
     ...queue.steps.map((step) => row(step.name, step)),
-    row('all', queue),
+    [
+      ...row('all', queue),
+      queue.secondsLeft === null ? 'unknown' : time(queue.secondsLeft * 1000 || null),
+    ],
     ...queue.targets.map((it) => [
       `to ${it.name}`,
       ...[it.queued, it.active, it.deferred, '', it.failed].map(String),

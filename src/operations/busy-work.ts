@@ -45,3 +45,26 @@ export async function busyWork(db: Db, customSteps: CustomSteps): Promise<Busy[]
     isWaiting: (place ?? 0) % 3 === 2,
   }));
 }
+
+export interface OpenSteps {
+  name: string;
+  /** Set for those whose last attempt failed, and which are being tried again. */
+  cause: string | null;
+  count: number;
+  retries: number;
+}
+
+/** Counts the steps that busy runs have yet to finish. */
+export async function openSteps(db: Db): Promise<OpenSteps[]> {
+  const { rows } = await sql<OpenSteps>`
+    select steps.name, case when steps.error is not null then coalesce(cause, steps.error) end as cause,
+      count(*) as count,
+      sum(case when latest_attempt <= 1 or attempts <= 1 then 0
+        when latest_attempt < attempts then latest_attempt - 1 else attempts - 1 end) as retries
+    from versions cross join steps
+    where priority in (${sql.join(Object.values(PRIORITY))}) and ${RUN_IS_BUSY}
+      and steps.asset_id = versions.asset_id and steps.arrival = versions.arrival
+      and steps.state in ('pending', 'running')
+    group by 1, 2`.execute(db);
+  return rows;
+}

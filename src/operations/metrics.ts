@@ -28,11 +28,12 @@ export function metricsOf(
   const worked = counter('step_processing_seconds', 'Time that steps took');
   for (const step of queue.steps) {
     const { name } = step;
-    for (const state of ['queued', 'active', 'waiting', 'failed'] as const)
+    for (const state of ['queued', 'active', 'waiting', 'retrying', 'failed'] as const)
       assets.labels(name, state).set(step[state]);
     oldest.labels(name).set(step.oldest ? (Date.now() - Date.parse(step.oldest)) / 1000 : 0);
     finished.labels(name).inc(step.finished);
-    retries.labels(name).inc(step.retries);
+    // Those of steps that have not ended are left out, since a counter must never go down.
+    retries.labels(name).inc(totals(name).retries);
     waited.labels(name).inc(totals(name).waitMs / 1000);
     worked.labels(name).inc(totals(name).workMs / 1000);
   }

@@ -5,9 +5,10 @@ import { now, type Db } from '../storage/catalog/catalog.ts';
 import { readMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
 import type { AssetStatus } from '../storage/catalog/tables.ts';
-import { busyWork, type Busy } from './busy-work.ts';
-import { failureGroups } from './failures.ts';
+import { busyWork, openSteps, type Busy } from './busy-work.ts';
+import { countFailed, retriedOnTargets } from './failures.ts';
 import type { Config } from './services.ts';
+import { secondsLeftInQueue } from './time-left.ts';
 
 const figures = {
   queued: z.int(),
@@ -15,7 +16,8 @@ const figures = {
   waiting: z.int().describe("For a person, or for a step's callback"),
   finished: z.int(),
   failed: z.int().describe('And not yet retried'),
-  retries: z.int(),
+  retrying: z.int().describe('Their last attempt failed, and they are being tried again'),
+  retries: z.int().describe('Attempts after the first, also of steps that have not ended'),
   meanWaitMs: z.int().nullable(),
   meanProcessingMs: z.int().nullable(),
   oldest: z.string().nullable().describe('When the run of the oldest queued or active item began'),
@@ -25,6 +27,12 @@ export const queueSchema = z.object({
   paused: z.boolean(),
   ...figures,
   planned: z.int().describe('Of the queued, those of imports and jobs'),
+  secondsLeft: z
+    .int()
+    .nullable()
+    .describe(
+      'Until nothing is queued, with all that imports and jobs have yet to send, at the recent rate. Null if that is not known',
+    ),
   steps: z.array(z.object({ name: z.string(), ...figures })),
   targets: z.array(
     z.object({
@@ -50,7 +58,10 @@ export async function queueStatistics(
   const busy = await busyWork(db, customSteps);
   const totals = await allTimeTotals(db);
   const waiting = await countWith(db, 'awaiting_approval');
-  const failures = await failureGroups(db);
+  const failures = await countFailed(db);
+  const unfinished = await openSteps(db);
+  const onTargets = await retriedOnTargets(db, [...publish.keys()]);
+  const paused = await isPaused(db);
   const failedAt = (name: string): number =>
     sum(failures.filter(({ step }) => step === name).map(({ assets }) => assets));
 
@@ -65,6 +76,7 @@ export async function queueStatistics(
     .filter((name) => name !== 'publish')
     .map((name) => {
       const { finished, retries, waitMs, workMs } = totals(name);
+      const own = unfinished.filter((row) => row.name === name);
       return {
         name,
         ...open(busy.filter((row) => row.name === name)),
@@ -76,7 +88,8 @@ export async function queueStatistics(
               ),
         finished,
         failed: failedAt(name),
-        retries,
+        retrying: sum(own.filter(({ cause }) => cause !== null).map(({ count }) => count)),
+        retries: retries + sum(own.map((row) => row.retries)),
         meanWaitMs: finished > 0 ? Math.round(waitMs / finished) : null,
         meanProcessingMs: finished > 0 ? Math.round(workMs / finished) : null,
       };
@@ -90,12 +103,15 @@ export async function queueStatistics(
       ? Math.round(sum(machineSteps.map((step) => (step[mean] ?? 0) * step.finished)) / finished)
       : null;
   return {
-    paused: await isPaused(db),
+    paused,
     ...open(busy),
     planned: open(busy.filter(({ priority }) => priority === PRIORITY.bulk)).queued,
+    secondsLeft: paused ? null : await secondsLeftInQueue(db, unfinished, open(busy).oldest),
     waiting,
     finished,
     failed: sum(failures.map(({ assets }) => assets)),
+    retrying:
+      sum(steps.map(({ retrying }) => retrying)) + sum(onTargets.map(({ assets }) => assets)),
     retries: sum(steps.map(({ retries }) => retries)),
     meanWaitMs: perAsset('meanWaitMs'),
     meanProcessingMs: perAsset('meanProcessingMs'),

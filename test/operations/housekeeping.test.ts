@@ -2,10 +2,12 @@ import { expect, test } from '@jest/globals';
 import { acceptDeliveries } from '../../src/assets/intake/intake.ts';
 import { findAsset, newestRecord } from '../../src/assets/records/records.ts';
 import { describeVersion } from '../../src/assets/runs/description.ts';
+import { recentPeriod } from '../../src/assets/steps/step-totals.ts';
 import {
   pruneImports,
   pruneJobs,
   pruneReceipts,
+  pruneRecentTotals,
   pruneRenditions,
 } from '../../src/operations/housekeeping/retention.ts';
 import { cancelJob, createJob } from '../../src/operations/jobs/jobs.ts';
@@ -32,6 +34,18 @@ onEachEngine((services) => {
     });
     return read();
   }
+
+  test('the totals that give the current rate go once they are past, and no others do', async () => {
+    const kept = ['2020-01-01T00', 'all', recentPeriod()];
+    const counts = { shard: 0, finished: 1, failed: 0, retries: 0, waitMs: 0, workMs: 0 };
+    const periods = [...kept, recentPeriod('2020-01-01T00:00:00Z')];
+    await services.catalog.db
+      .insertInto('stepTotals')
+      .values(periods.map((period) => ({ period, step: 'move', ...counts })))
+      .execute();
+    await finish(pruneRecentTotals);
+    expect((await column('stepTotals', 'period')).sort()).toEqual(kept);
+  });
 
   test('receipts go', async () => {
     await acceptDeliveries(services, {

@@ -235,8 +235,12 @@ export class Library {
   }
 
   activity(name, ...input) {
+    return this.attempt(1, name, ...input);
+  }
+
+  attempt(attempt, name, ...input) {
     const context = {
-      info: { attempt: 1, activityType: name },
+      info: { attempt, activityType: name },
       cancellationSignal: new AbortController().signal,
       heartbeat() {},
     };

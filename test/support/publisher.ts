@@ -92,7 +92,7 @@ export class Publisher {
   }
 
   async trail(id) {
-    return (await auditTrail(this.services.catalog.db, id)).map(({ type }) => type);
+    return (await auditTrail(this.services.catalog.db, id)).items.map(({ type }) => type);
   }
 
   async health(name) {

@@ -10,6 +10,7 @@ import { claimPaths } from '../filing/paths.ts';
 import { reindex, indexSnapshot } from '../indexing/reindex.ts';
 import { runOf } from '../records/run.ts';
 import { markWithdrawn, unmarkWithdrawn } from '../release/withdrawn-files.ts';
+import { countFailures } from '../steps/failure-totals.ts';
 import { closeCall } from '../steps/step-calls.ts';
 import { countStep } from '../steps/step-totals.ts';
 import { saveMark } from '../teaching/examples.ts';
@@ -91,6 +92,7 @@ async function carryOut(
     await enqueue(tx, newest.version.workflowId, { kind: 'decide', signal }, urgency);
   }
 
+  await countFailures(tx, before, state);
   for (const step of effects.endedCalls) await closeCall(tx, step);
   for (const step of effects.endedSteps)
     await countStep(tx, recordAt(state, step.arrival) ?? newest, step);

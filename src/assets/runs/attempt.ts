@@ -9,6 +9,7 @@ import { recordAt } from '../records/state.ts';
 import { stepOf, isFinished, ofVersion, type VersionRecord } from '../records/records.ts';
 import { endOf } from '../records/run.ts';
 import type { Services } from '../services.ts';
+import { causeOf } from '../steps/failure-cause.ts';
 import {
   MAX_INTERRUPTIONS,
   countFailure,
@@ -112,6 +113,7 @@ export class Attempt {
         ...begunIfPending(step, now()),
         state: 'pending',
         error: reason,
+        cause: causeOf(reason),
       });
       const failure = { reason, cause: error, ...charged };
       return failure.retryInMs ? failure : this.#failForGood(open, failure);

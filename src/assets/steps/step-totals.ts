@@ -8,6 +8,11 @@ import type { VersionRecord } from '../records/records.ts';
 const SHARDS = 8;
 const COUNTERS = ['finished', 'failed', 'retries', 'waitMs', 'workMs'] as const;
 
+/** Names the ten seconds around a time. These periods give the current rate, and sort after all others. */
+export function recentPeriod(time = now()): string {
+  return `recent ${time.slice(0, 18)}0Z`;
+}
+
 const shards = new WeakMap<Db, number>();
 
 /** A transaction keeps to one shard, so that two of them cannot wait for each other. */
@@ -45,7 +50,7 @@ export async function countStep(
   ]);
   await tx.db
     .insertInto('stepTotals')
-    .values(['all', now().slice(0, 13)].map((period) => ({ period, ...values })))
+    .values(['all', now().slice(0, 13), recentPeriod()].map((period) => ({ period, ...values })))
     .onConflict((conflict) =>
       conflict.columns(['period', 'step', 'shard']).doUpdateSet(Object.fromEntries(sums) as object),
     )

@@ -1,14 +1,17 @@
 import { z } from 'zod';
-import { hasRole } from '../../assets/access/caller.ts';
 import { noSuchAsset, requireVisible } from '../../assets/access/visibility.ts';
 import { changeSchema, changesFromLive } from '../../assets/approval/changes.ts';
 import { acceptDeliveries } from '../../assets/intake/intake.ts';
 import { sourcesOf } from '../../assets/metadata/layers.ts';
-import { isInside } from '../../assets/metadata/places.ts';
 import { newestRecord } from '../../assets/records/records.ts';
 import { findSnapshot } from '../../assets/release/released.ts';
 import { assetSchema } from '../../assets/views/asset-schema.ts';
-import { auditEntrySchema, auditTrail, sinceSentBy } from '../../assets/views/audit.ts';
+import {
+  auditPageSchema,
+  auditQuerySchema,
+  auditTrail,
+  hasAuditTrail,
+} from '../../assets/views/audit.ts';
 import { describeById } from '../../assets/views/describe-assets.ts';
 import { listVersions, fileOfVersion } from '../../assets/views/versions.ts';
 import { STATUSES } from '../../storage/catalog/tables.ts';
@@ -88,21 +91,16 @@ export const assetHistoryRoutes: Routes = (app, context) => {
       schema: {
         summary: 'Who or what changed it, and when',
         params: idParams,
-        response: listOf(auditEntrySchema),
+        querystring: auditQuerySchema,
+        response: { 200: auditPageSchema },
       },
     },
-    async ({ caller, params: { id } }) => {
+    async ({ caller, params: { id }, query }) => {
       // An admin can read the trail of an asset that is gone.
       if (caller.role !== 'admin' && (await requireVisible(db, caller, id)).only)
-        return { items: [] };
-      let items = await auditTrail(db, id);
-      if (items.length === 0) throw noSuchAsset(id);
-      if (!hasRole(caller, 'approver')) items = sinceSentBy(caller.name, items);
-      const isVisible = (path: unknown): boolean =>
-        typeof path !== 'string' || isInside(caller.folders, path);
-      return {
-        items: items.filter(({ detail }) => [detail.path, detail.from, detail.to].every(isVisible)),
-      };
+        return { items: [], next: null };
+      if (!(await hasAuditTrail(db, id))) throw noSuchAsset(id);
+      return auditTrail(db, id, query, caller);
     },
   );
 

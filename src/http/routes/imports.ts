@@ -42,7 +42,7 @@ export const importRoutes: Routes = (app, { catalog, config }) => {
     '/imports',
     {
       schema: {
-        summary: 'The latest 20 imports, and the feeds',
+        summary: 'The latest 20 imports, earlier ones that have not ended, and the feeds',
         response: { 200: z.object({ items: z.array(importSchema), feeds: z.array(z.string()) }) },
       },
     },

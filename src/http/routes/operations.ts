@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { allTimeTotals } from '../../assets/steps/step-totals.ts';
 import { rulesStatus, rulesStatusSchema } from '../../operations/rules-status.ts';
-import { auditEntrySchema, auditTrail } from '../../assets/views/audit.ts';
+import { auditPageSchema, auditQuerySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
 import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
@@ -69,10 +69,11 @@ export const operationRoutes: Routes = (app, context) => {
     {
       schema: {
         summary: 'The audit trail of the installation: new rules, restores, and forgotten targets',
-        response: listOf(auditEntrySchema),
+        querystring: auditQuerySchema,
+        response: { 200: auditPageSchema },
       },
     },
-    async () => ({ items: await auditTrail(db, THE_CATALOG) }),
+    ({ query }) => auditTrail(db, THE_CATALOG, query),
   );
 
   for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {
@@ -90,11 +91,11 @@ export const operationRoutes: Routes = (app, context) => {
     '/failures',
     {
       schema: {
-        summary: 'Failures, by cause',
+        summary: 'Failures, and steps that are being tried again, by cause',
         response: listOf(failureGroupSchema),
       },
     },
-    async () => ({ items: await failureGroups(db) }),
+    async () => ({ items: await failureGroups(db, [...context.config.publish.keys()]) }),
   );
 };
 

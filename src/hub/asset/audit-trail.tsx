@@ -1,6 +1,7 @@
+import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { AuditEntry } from '../../assets/views/audit.ts';
-import { useGet, type List } from '../api/queries.ts';
+import type { AuditPage } from '../../assets/views/audit.ts';
+import { request } from '../api/client.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
 import { formatTime, inWords } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -8,14 +9,22 @@ import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 
 export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
-  const trail = useGet<List<AuditEntry>>(`${assetUrl(asset)}/audit`, 5000);
+  const url = `${assetUrl(asset)}/audit?order=newest&limit=50`;
+  const trail = useInfiniteQuery({
+    queryKey: [url],
+    queryFn: ({ pageParam }) =>
+      request<AuditPage>('GET', pageParam ? `${url}&cursor=${pageParam}` : url),
+    initialPageParam: '',
+    getNextPageParam: ({ next }) => next,
+    refetchInterval: 5000,
+  });
   return (
     <Section title="Audit trail">
       <Loaded query={trail}>
-        {({ items }) => (
+        {({ pages }) => (
           <Table
             label="Audit trail"
-            rows={items.map((entry, place) => ({ ...entry, place })).reverse()}
+            rows={pages.flatMap(({ items }) => items).map((entry, place) => ({ ...entry, place }))}
             keyOf={({ place }) => place}
             columns={{
               What: ({ type, summary }) => (
@@ -30,6 +39,17 @@ export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
           />
         )}
       </Loaded>
+      {trail.hasNextPage && (
+        <div className="row">
+          <button
+            className="button compact"
+            disabled={trail.isFetchingNextPage}
+            onClick={() => void trail.fetchNextPage()}
+          >
+            Show earlier entries
+          </button>
+        </div>
+      )}
     </Section>
   );
 }

@@ -13,10 +13,13 @@ const VERBS: Record<string, string> = {
   resubmitted: 'sent it back',
 };
 
+const COMMENTED =
+  'order=newest&limit=200&type=decision&type=withdrawn&type=reopened&type=resubmitted';
+
 /** What people said about the asset before the decisions of its current review, the newest first. */
 export function EarlierComments({ asset }: { asset: Asset }): ReactNode {
-  const { data } = useGet<List<AuditEntry>>(`${assetUrl(asset)}/audit`, 5000);
-  const trail = data?.items ?? [];
+  const { data } = useGet<List<AuditEntry>>(`${assetUrl(asset)}/audit?${COMMENTED}`, 5000);
+  const trail = data?.items.toReversed() ?? [];
   const decisions = trail.filter(({ type }) => type === 'decision');
   const current = decisions.slice(decisions.length - asset.decisions.length);
   const comments = trail.flatMap((entry) => {

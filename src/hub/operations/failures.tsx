@@ -11,24 +11,32 @@ import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 
 const COLUMNS: Record<string, (group: FailureGroup) => ReactNode> = {
-  Cause: ({ cause }) => cause,
+  Cause: ({ cause, isRetrying }) => (
+    <>
+      {isRetrying && <span className="badge warn">Still being tried</span>} {cause}
+    </>
+  ),
   Step: ({ step }) => labelOfStep(step),
-  Assets: ({ cause, assets }) => (
-    <Link className="truncate" href={`/library?${new URLSearchParams({ cause })}`}>
-      {countOf(assets, 'asset')}
-    </Link>
-  ),
-  Actions: ({ cause, step, assets }) => (
-    <Action
-      className="compact"
-      run={() =>
-        request('POST', '/api/jobs', { action: 'retry', filter: { cause, failedStep: step } })
-      }
-      done={`Trying ${countOf(assets, 'asset')} again.`}
-    >
-      Retry
-    </Action>
-  ),
+  Assets: ({ cause, assets, isRetrying }) =>
+    isRetrying ? (
+      countOf(assets, 'asset')
+    ) : (
+      <Link className="truncate" href={`/library?${new URLSearchParams({ cause })}`}>
+        {countOf(assets, 'asset')}
+      </Link>
+    ),
+  Actions: ({ cause, step, assets, isRetrying }) =>
+    !isRetrying && (
+      <Action
+        className="compact"
+        run={() =>
+          request('POST', '/api/jobs', { action: 'retry', filter: { cause, failedStep: step } })
+        }
+        done={`Trying ${countOf(assets, 'asset')} again.`}
+      >
+        Retry
+      </Action>
+    ),
 };
 
 export function Failures(): ReactNode {
@@ -40,7 +48,7 @@ export function Failures(): ReactNode {
           <Table
             label="Failures"
             rows={items}
-            keyOf={({ step, cause }) => step + cause}
+            keyOf={({ step, cause, isRetrying }) => `${step} ${isRetrying} ${cause}`}
             columns={COLUMNS}
             empty="Nothing has failed."
           />

@@ -78,15 +78,18 @@ export function Imports(): ReactNode {
 export function Import({ run }: { run: ImportView }): ReactNode {
   const url = `/api/imports/${run.id}`;
   const { tone, commands } = STATES[run.state];
-  const { finished, changes, secondsLeft } = run.progress;
-  const { records, retired } = run.counts;
+  const { finished, made, changes, secondsLeft } = run.progress;
+  const { records, retired, failed, rejected } = run.counts;
+  const hasProblems = run.state === 'done' && failed + rejected > 0;
   const counts = namedCounts(run).map(([name, count]) => `${count.toLocaleString()} ${name}`);
   return (
     <li>
       <div className="stack tight grow">
         <div className="row">
           <strong>{run.feed}</strong>
-          <span className={`badge ${tone}`}>{inWords(run.state)}</span>
+          <span className={`badge ${hasProblems ? 'warn' : tone}`}>
+            {hasProblems ? 'Done, with problems' : inWords(run.state)}
+          </span>
           <small>{joined(formatTime(run.createdAt), run.dryRun && 'Dry run')}</small>
         </div>
         {(run.state === 'running' || (run.state === 'paused' && Boolean(changes))) && (
@@ -97,7 +100,7 @@ export function Import({ run }: { run: ImportView }): ReactNode {
         )}
         <small>
           {joined(
-            changes ? `${finished.toLocaleString()} of ${countOf(changes, 'change')} made` : null,
+            changes ? `${made.toLocaleString()} of ${countOf(changes, 'change')} made` : null,
             records > 0 && countOf(records, 'record'),
             ...counts,
             retired > 0 && `${countOf(retired, 'asset')} retired`,

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Queue } from '../../operations/queue.ts';
 import { labelOfStep } from '../assets/steps.tsx';
-import { formatDuration } from '../ui/format.ts';
+import { countOf, formatDuration } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -15,11 +15,18 @@ export function QueueFigures({ queue }: { queue: Queue }): ReactNode {
     Failed: queue.failed,
     Processed: queue.finished,
     'Mean time': formatDuration(queue.meanProcessingMs),
+    'Time left': formatDuration(queue.secondsLeft ? queue.secondsLeft * 1000 : null),
   };
   return (
     <>
       {queue.paused && (
         <Notice tone="warn">Processing is paused. Uploads, decisions and publishing go on.</Notice>
+      )}
+      {queue.retrying > 0 && (
+        <Notice tone="warn">
+          Millrace is trying {countOf(queue.retrying, 'asset')} again. The causes are under
+          Failures.
+        </Notice>
       )}
       <dl className="figures">
         {Object.entries(figures).map(([name, value]) => (
@@ -49,6 +56,7 @@ export function StepFigures({ queue: { steps, targets } }: { queue: Queue }): Re
           Active: ({ active }) => active.toLocaleString(),
           Finished: ({ finished }) => finished.toLocaleString(),
           Failed: ({ failed }) => failed.toLocaleString(),
+          Retrying: ({ retrying }) => retrying.toLocaleString(),
           Retries: ({ retries }) => retries.toLocaleString(),
           'Mean wait': ({ meanWaitMs }) => formatDuration(meanWaitMs),
           'Mean time': ({ meanProcessingMs }) => formatDuration(meanProcessingMs),

@@ -53,6 +53,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   publishedFiles: 'copy',
   aemPlaces: 'copy',
   stepTotals: 'copy',
+  failureTotals: 'copy',
   reviewTotals: 'copy',
   spotChecks: 'copy',
   ruleSets: 'copy',

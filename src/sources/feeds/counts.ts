@@ -34,3 +34,8 @@ export function withTotal(counts: Counts): z.output<typeof countsSchema> {
   const { retired, ...parts } = counts;
   return { records: Object.values(parts).reduce((sum, count) => sum + count), ...counts };
 }
+
+/** Whether records failed, and every other record was rejected. */
+export function hasOnlyFailures({ failed, rejected, ...others }: Counts): boolean {
+  return failed > 0 && Object.values(others).every((count) => count === 0);
+}

@@ -33,7 +33,8 @@ export const importSchema = z
     progress: z.object({
       recordsRead: z.int(),
       changes: z.int().nullable().describe('Null until every source has been read'),
-      finished: z.int(),
+      finished: z.int().describe('Of the changes, whether they were made or failed'),
+      made: z.int().describe('Of the finished, those that did not fail'),
       perSecond: z.number().nullable(),
       secondsLeft: z.int().nullable(),
     }),
@@ -45,9 +46,24 @@ export const importSchema = z
   .meta({ id: 'Import' });
 export type ImportView = z.output<typeof importSchema>;
 
+const BLOCKS_ITS_FEED =
+  'No other import of this feed can start, by its schedule or otherwise, until this one is resumed or cancelled.';
+
 /** A dry run and a held import have applied nothing, so they show what they would do. */
 export function plannedCountsOf({ options, state, plan }: ImportRow): Counts | undefined {
   return options.dryRun || state === 'held' ? plan?.counts : undefined;
+}
+
+/** How far an import is, with that many of its assets still in the pipeline. */
+export function paceOf(
+  { plan, state, cursor, resumedAt, resumedFrom }: ImportRow,
+  busy: number,
+): Pick<ImportView['progress'], 'finished' | 'perSecond' | 'secondsLeft'> {
+  const finished = Math.max(0, cursor - busy);
+  if (!plan || state !== 'running' || finished <= resumedFrom)
+    return { finished, perSecond: null, secondsLeft: null };
+  const perSecond = (finished - resumedFrom) / ((Date.now() - Date.parse(resumedAt)) / 1000);
+  return { finished, perSecond, secondsLeft: Math.ceil((plan.changes - finished) / perSecond) };
 }
 
 export async function describeImport(db: Db, row: ImportRow): Promise<ImportView> {
@@ -60,10 +76,8 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
   const waits = retrying
     .slice(0, 1)
     .map(({ error }) => `Downloads being tried again: ${retrying.length}. ${error}`);
-  const finished = Math.max(0, row.cursor - busy.length);
-  const seconds = (Date.now() - Date.parse(row.resumedAt)) / 1000;
-  const isMoving = plan !== null && row.state === 'running' && finished > row.resumedFrom;
-  const perSecond = isMoving ? (finished - row.resumedFrom) / seconds : null;
+  const isBlocking = row.state === 'paused' && !options.dryRun;
+  const pace = paceOf(row, busy.length);
   return {
     id: row.id,
     feed: row.feed,
@@ -73,14 +87,13 @@ export async function describeImport(db: Db, row: ImportRow): Promise<ImportView
     counts: withTotal(counts),
     mayBeReplaced: planned ? (plan?.mayBeReplaced ?? planned.replaced) : 0,
     holdReasons: plan?.holdReasons ?? [],
-    notes: [...(plan?.notes ?? []), ...waits],
+    notes: [...(plan?.notes ?? []), ...waits, ...(isBlocking ? [BLOCKS_ITS_FEED] : [])],
     examples: plan?.examples ?? [],
     progress: {
       recordsRead: plan ? withTotal(plan.counts).records : row.recordsRead,
       changes: plan?.changes ?? null,
-      finished,
-      perSecond,
-      secondsLeft: plan && perSecond ? Math.ceil((plan.changes - finished) / perSecond) : null,
+      ...pace,
+      made: Math.max(0, pace.finished - counts.failed),
     },
     undoJobId: row.undoJobId,
     workflowId: importWorkflowId(row),

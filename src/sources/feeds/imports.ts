@@ -9,7 +9,7 @@ import { enqueue } from '../../storage/catalog/outbox.ts';
 import type { ImportRow } from '../../storage/catalog/tables.ts';
 import type { Config } from '../services.ts';
 import type { Feed } from './config.ts';
-import { noCounts, withTotal } from './counts.ts';
+import { hasOnlyFailures, noCounts, withTotal } from './counts.ts';
 import { settleOutcomes } from './outcomes.ts';
 
 export const importOptionsSchema = z.strictObject({
@@ -38,8 +38,16 @@ export function findImport(db: Db, id: string): Promise<ImportRow> {
     .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no import ${id}.`));
 }
 
+/** The latest imports, and any earlier one that has not ended, since that may be blocking its feed. */
 export function latestImports(db: Db, limit: number): Promise<ImportRow[]> {
-  return db.selectFrom('imports').selectAll().orderBy('id', 'desc').limit(limit).execute();
+  const ids = db.selectFrom('imports').select('id');
+  const latest = db.selectFrom(ids.orderBy('id', 'desc').limit(limit).as('latest')).select('id');
+  return db
+    .selectFrom('imports')
+    .selectAll()
+    .where('id', 'in', latest.union(ids.where('finishedAt', 'is', null)))
+    .orderBy('id', 'desc')
+    .execute();
 }
 
 /**
@@ -93,7 +101,12 @@ export function requestImport(
     if (!options.dryRun) await requireNoUndo(tx.db, feed);
     for (const other of options.dryRun ? [] : await openImportsOf(tx.db, feed)) {
       if (other.state !== 'held') {
-        throw new Refusal('conflict', `Import ${other.id} of this feed is still ${other.state}.`);
+        const remedy =
+          other.state === 'paused' ? 'Resume or cancel it' : 'Wait for it, or cancel it';
+        throw new Refusal(
+          'conflict',
+          `Import ${other.id} of this feed is still ${other.state}. ${remedy}.`,
+        );
       }
       await finishImport(tx, other, 'cancelled', 'A later run replaced it.');
     }
@@ -144,14 +157,18 @@ export async function startImportRun(tx: Tx, row: ImportRow): Promise<void> {
 export async function finishImport(
   tx: Tx,
   row: ImportRow,
-  state: 'done' | 'failed' | 'cancelled',
-  error: string | null = null,
+  ending: 'done' | 'failed' | 'cancelled',
+  reason: string | null = null,
 ): Promise<void> {
   const counts = await settleOutcomes(tx, row);
   await tx.db.deleteFrom('importChunks').where('importId', '=', row.id).execute();
-  if (state === 'done' && row.plan && !row.options.dryRun) {
+  if (ending === 'done' && row.plan && !row.options.dryRun) {
     await writeMarker(tx.db, `sources ${row.feed}`, JSON.stringify(row.plan.sourceCounts));
   }
+  const isInVain = ending === 'done' && !row.options.dryRun && hasOnlyFailures(counts);
+  const [state, error] = isInVain
+    ? (['failed', 'No record could be imported. Its report gives the reason for each.'] as const)
+    : [ending, reason];
   await updateImport(tx, row, { state, error, counts, finishedAt: now() });
   if (row.options.dryRun) return;
   const { id, feed } = row;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { onEachSetUp } from '../../support/backends.ts';
+import { expectTrueFailureTotals } from '../../support/failure-totals.ts';
 import { Library } from '../../support/library.ts';
 import { ModelWithFeed } from './model-with-feed.ts';
 import { commands } from './operations.ts';
@@ -49,6 +50,7 @@ onEachSetUp((environment) => {
             counts[kind] = (counts[kind] ?? 0) + 1;
             done++;
           }
+          await expectTrueFailureTotals(library.services.catalog.db);
         });
         await fc.assert(follows, {
           seed: SEED + count,

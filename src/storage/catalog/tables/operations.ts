@@ -57,7 +57,9 @@ export interface OperationTables {
     resumedAt: Timestamp;
   };
   reviewTotals: { source: string; day: string; outcome: string; shard: number; count: number };
-  /** `period` is `all`, or an hour. */
+  /** How many assets stand failed at each step, for each cause. */
+  failureTotals: { step: string; cause: string; assets: number };
+  /** `period` is `all`, an hour, or ten recent seconds. */
   stepTotals: { period: string; step: string; shard: number } & Record<
     'finished' | 'failed' | 'retries' | 'waitMs' | 'workMs',
     number

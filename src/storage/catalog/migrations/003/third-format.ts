@@ -6,6 +6,7 @@ import { folders } from './folders.ts';
 import { lifeCycle } from './life-cycle.ts';
 import { narrowing } from './narrowing.ts';
 import { rules } from './rules.ts';
+import { statistics } from './statistics.ts';
 import { takedowns } from './takedowns.ts';
 import { teaching } from './teaching.ts';
 import { undo } from './undo.ts';
@@ -23,6 +24,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...exactSearch(),
     ...descriptions(),
     ...checks(),
+    ...statistics(engine),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

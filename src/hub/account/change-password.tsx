@@ -24,6 +24,7 @@ function PasswordForm(): ReactNode {
   const change = useChange(
     (body: object) => request('POST', '/api/me/password', body),
     () => toast({ text: 'Your password is changed. Sign in with the new one.' }),
+    'accounts',
   );
   return (
     <Form onSubmit={(values) => change.mutate(values)}>

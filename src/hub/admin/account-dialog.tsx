@@ -57,6 +57,7 @@ export function AccountDialog({
       });
     },
     onClose,
+    'accounts',
   );
 
   return (

@@ -40,6 +40,7 @@ export function AdminPage(): ReactNode {
         </button>
         {account.signsInWith === 'oidc' && account.isSetByHand && (
           <Action
+            subject="accounts"
             className="compact"
             run={() => request('PATCH', accountUrl(account), { followsProvider: true })}
             done="Single sign-on sets their rights at their next sign-in."
@@ -48,6 +49,7 @@ export function AdminPage(): ReactNode {
           </Action>
         )}
         <Action
+          subject="accounts"
           className="compact"
           label={`Remove ${account.name}`}
           run={() => request('DELETE', accountUrl(account))}

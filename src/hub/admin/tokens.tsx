@@ -18,6 +18,7 @@ const COLUMNS: Record<string, (token: TokenView) => ReactNode> = {
   'Last used': ({ usedAt }) => (usedAt ? formatTime(usedAt) : 'Never'),
   Actions: ({ id }) => (
     <Action
+      subject="accounts"
       className="compact"
       run={() => request('DELETE', `/api/tokens/${id}`)}
       confirm={{
@@ -61,8 +62,14 @@ export function Tokens({ names }: { names: string[] }): ReactNode {
 }
 
 function TokenForm({ names }: { names: string[] }): ReactNode {
-  const create = useChange(({ name, label }: Record<string, string>) =>
-    request<{ token: string }>('POST', '/api/tokens', { name, label: label?.trim() || undefined }),
+  const create = useChange(
+    ({ name, label }: Record<string, string>) =>
+      request<{ token: string }>('POST', '/api/tokens', {
+        name,
+        label: label?.trim() || undefined,
+      }),
+    undefined,
+    'accounts',
   );
   if (create.data) return <Secret label="Token" value={create.data.token} />;
   return (

@@ -9,6 +9,7 @@ import {
 } from '@tanstack/react-query';
 import type { TaggingStatus } from '../../operations/tagging-status.ts';
 import { ApiError, request } from './client.ts';
+import { isAffected, type Subject } from './subjects.ts';
 
 export const SESSION = '/auth/session';
 
@@ -44,15 +45,21 @@ export function useGet<Reply>(
   });
 }
 
-/** A mutation that reloads all the data on screen when it ends. */
+/** Reloads the data on screen that a change to the subject can have affected. */
+export function reload(subject: Subject): void {
+  void queries.invalidateQueries({ predicate: ({ queryKey }) => isAffected(subject, queryKey) });
+}
+
+/** A mutation that reloads what it can have affected when it ends. */
 export function useChange<Reply, Input = void>(
   change: (input: Input) => Promise<Reply>,
   onSuccess?: (reply: Reply, input: Input) => void,
+  subject: Subject = 'assets',
 ): UseMutationResult<Reply, Error, Input> {
   return useMutation({
     mutationFn: change,
     onSuccess,
-    onSettled: () => void queries.invalidateQueries(),
+    onSettled: () => reload(subject),
   });
 }
 

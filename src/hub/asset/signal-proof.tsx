@@ -19,13 +19,17 @@ export function SignalProof({ asset }: { asset: Asset }): ReactNode {
 
 function ProofForm({ asset }: { asset: Asset }): ReactNode {
   const { version, review } = asset;
-  const change = useChange(async (decision: string) => {
-    const { workflowId, ...sender } = await request<Proof>('POST', `${assetUrl(asset)}/proof`, {
-      version,
-      review,
-    });
-    return { workflowId, signal: JSON.stringify({ decision, ...sender }) };
-  });
+  const change = useChange(
+    async (decision: string) => {
+      const { workflowId, ...sender } = await request<Proof>('POST', `${assetUrl(asset)}/proof`, {
+        version,
+        review,
+      });
+      return { workflowId, signal: JSON.stringify({ decision, ...sender }) };
+    },
+    undefined,
+    'nothing',
+  );
   if (change.data) {
     return (
       <>

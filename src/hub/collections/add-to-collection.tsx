@@ -42,6 +42,7 @@ function AddForm({ assets, onAdded }: Props & { onAdded: () => void }): ReactNod
       toast({ text: `Added to the collection${except}.` });
       onAdded();
     },
+    'collections',
   );
   return (
     <Form onSubmit={(values) => add.mutate(values)}>

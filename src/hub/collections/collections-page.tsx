@@ -31,6 +31,7 @@ const COLUMNS: Record<string, (collection: CollectionView) => ReactNode> = {
           {(close) => <RenameForm id={id} name={name} onSaved={close} />}
         </DialogButton>
         <Action
+          subject="collections"
           className="compact"
           label={`Delete ${name}`}
           run={() => request('DELETE', `/api/collections/${id}`)}
@@ -81,6 +82,7 @@ function RenameForm({
   const rename = useChange(
     (body: object) => request('PATCH', `/api/collections/${id}`, body),
     onSaved,
+    'collections',
   );
   return (
     <Form onSubmit={(values) => rename.mutate(values)}>

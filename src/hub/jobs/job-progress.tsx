@@ -2,7 +2,7 @@ import { useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Job } from '../../operations/jobs/jobs.ts';
 import { request } from '../api/client.ts';
-import { queries, useGet } from '../api/queries.ts';
+import { reload, useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
 import { countOf, formatDuration, inWords, joined } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
@@ -51,7 +51,7 @@ export function JobProgress({ id }: { id: string }): ReactNode {
   const query = useGet<Job>(`/api/jobs/${id}`, ({ state }) => state === 'running' && 1000);
   const hasEnded = query.data !== undefined && query.data.state !== 'running';
   useEffect(() => {
-    if (hasEnded) void queries.invalidateQueries();
+    if (hasEnded) reload('assets');
   }, [hasEnded]);
 
   return (

@@ -18,7 +18,10 @@ export function OperationsPage(): ReactNode {
   const queue = useGet<Queue>('/api/queue', 3000);
   const isPaused = queue.data?.paused;
   const actions = queue.data && (
-    <Action run={() => request('POST', `/api/queue/${isPaused ? 'resume' : 'pause'}`)}>
+    <Action
+      subject="queue"
+      run={() => request('POST', `/api/queue/${isPaused ? 'resume' : 'pause'}`)}
+    >
       {isPaused ? <Play aria-hidden /> : <Pause aria-hidden />}
       {isPaused ? 'Resume processing' : 'Pause processing'}
     </Action>

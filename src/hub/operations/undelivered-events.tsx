@@ -11,6 +11,7 @@ import { Table } from '../ui/table.tsx';
 function Resend({ which, children }: { which: object; children: ReactNode }): ReactNode {
   return (
     <Action
+      subject="events"
       className="compact"
       run={() => request('POST', '/api/events/resend', which)}
       done="Sending again."

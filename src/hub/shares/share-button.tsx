@@ -33,13 +33,16 @@ export function ShareButton({ className = 'primary', ...props }: Props): ReactNo
 }
 
 function ShareForm({ what, leftOut = 0 }: Props): ReactNode {
-  const share = useChange(({ name, days, password }: Record<string, string>) =>
-    request<{ url: string }>('POST', '/api/shares', {
-      ...what,
-      name: name?.trim() || undefined,
-      expiresAt: new Date(Date.now() + Number(days) * DAY_MS).toISOString(),
-      password: password || undefined,
-    }),
+  const share = useChange(
+    ({ name, days, password }: Record<string, string>) =>
+      request<{ url: string }>('POST', '/api/shares', {
+        ...what,
+        name: name?.trim() || undefined,
+        expiresAt: new Date(Date.now() + Number(days) * DAY_MS).toISOString(),
+        password: password || undefined,
+      }),
+    undefined,
+    'shares',
   );
   if (share.data) return <Secret label="Link" value={share.data.url} />;
   return (

@@ -26,6 +26,7 @@ const COLUMNS: Record<string, (share: ShareView) => ReactNode> = {
   Access: ({ hasPassword }) => (hasPassword ? 'Link and password' : 'Anyone with the link'),
   Actions: ({ id }) => (
     <Action
+      subject="shares"
       className="compact"
       run={() => request('DELETE', `/api/shares/${id}`)}
       done="The link no longer works."

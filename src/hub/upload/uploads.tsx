@@ -3,8 +3,7 @@ import pLimit from 'p-limit';
 import { createContext, use, useEffect, useState, type ReactNode } from 'react';
 import { v4 as uuid } from 'uuid';
 import { useRoute } from 'wouter';
-import { ApiError, request } from '../api/client.ts';
-import { assetUrl, isBusy, type Asset } from '../assets/asset.ts';
+import { IDS_A_REQUEST, isBusy, loadByIds, type Asset } from '../assets/asset.ts';
 import { recall, remember } from '../session/remembered.ts';
 import { useSession } from '../session/session.ts';
 import { sendFile, type Delivery } from './send-file.ts';
@@ -33,8 +32,12 @@ interface UploadQueue {
 
 /** Browsers open six connections to a host, and the rest of the page needs some. */
 const sending = pLimit(3);
-const FOLLOWED_AT_ONCE = 12;
 const MOST_REMEMBERED = 1000;
+
+function changed(upload: Upload, change: Partial<Upload>): Upload {
+  const received = upload.received ?? (change.asset?.incoming ? undefined : change.asset);
+  return { ...upload, ...change, received };
+}
 
 const UploadContext = createContext<UploadQueue | null>(null);
 
@@ -52,11 +55,7 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
 
   function update(key: string, change: Partial<Upload>): void {
     setUploads((all) =>
-      all.map((upload) => {
-        if (upload.key !== key) return upload;
-        const received = upload.received ?? (change.asset?.incoming ? undefined : change.asset);
-        return { ...upload, ...change, received };
-      }),
+      all.map((upload) => (upload.key === key ? changed(upload, change) : upload)),
     );
   }
 
@@ -84,14 +83,19 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     send(upload);
   }
 
-  async function check({ key, assetId = '' }: Upload): Promise<void> {
-    update(key, { checkedAt: Date.now() });
-    try {
-      update(key, { asset: await request<Asset>('GET', assetUrl({ id: assetId })) });
-    } catch (error) {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
-      setUploads((all) => all.filter((upload) => upload.key !== key));
-    }
+  /** Asks about all of them in one request, and drops those whose assets are gone. */
+  async function check(some: Upload[]): Promise<null> {
+    const keys = new Set(some.map(({ key }) => key));
+    const assets = await loadByIds(some.flatMap(({ assetId }) => assetId ?? []));
+    const checkedAt = Date.now();
+    setUploads((all) =>
+      all.flatMap((upload) => {
+        if (!keys.has(upload.key)) return upload;
+        const asset = assets.get(upload.assetId ?? '');
+        return asset ? changed(upload, { asset, checkedAt }) : [];
+      }),
+    );
+    return null;
   }
 
   // Poll the least recently checked first, so a few slow assets do not hide the others' progress.
@@ -104,9 +108,7 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     enabled: isShown && received.length > 0,
     refetchInterval: busy.length > 0 ? 700 : 2000,
     queryFn: () =>
-      Promise.allSettled(
-        [...new Set([...byTurn(busy), ...byTurn(received)])].slice(0, FOLLOWED_AT_ONCE).map(check),
-      ),
+      check([...new Set([...byTurn(busy), ...byTurn(received)])].slice(0, IDS_A_REQUEST)),
   });
 
   const listed = JSON.stringify(received.slice(0, MOST_REMEMBERED), [

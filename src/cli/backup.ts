@@ -1,12 +1,10 @@
 import { Option, type Command } from 'commander';
-import { ADMIN } from '../assets/access/caller.ts';
 import type { Choices } from '../operations/maintenance/reconcile.ts';
 import type { Survey } from '../operations/maintenance/survey.ts';
 import { startByteBar } from '../platform/progress-bar.ts';
-import { readSettings } from '../platform/settings.ts';
-import { closeCatalog, whyClosed } from '../storage/catalog/closure.ts';
 import { openExisting } from './maintenance.ts';
 import { counted, printable, printJson } from './output.ts';
+import { loadSettings } from './settings.ts';
 
 const MOST_PRINTED = 1000;
 
@@ -57,7 +55,7 @@ export function addBackupCommands(program: Command): void {
 async function backup(folder: string, { json }: { json?: boolean }): Promise<void> {
   const { backUp } = await import('../operations/maintenance/backup.ts');
   const { bytesToCopy } = await import('../operations/maintenance/copy.ts');
-  const services = await openExisting(readSettings(), true);
+  const services = await openExisting(await loadSettings(), true);
   const bar = startByteBar('Backing up', await bytesToCopy(services));
   const made = await backUp(services, folder, (bytes) => bar.increment(bytes)).finally(() => {
     bar.stop();
@@ -80,16 +78,19 @@ async function backup(folder: string, { json }: { json?: boolean }): Promise<voi
 }
 
 async function close(): Promise<void> {
-  const services = await openExisting(readSettings());
+  const { ADMIN } = await import('../assets/access/caller.ts');
+  const { closeCatalog, whyClosed } = await import('../storage/catalog/closure.ts');
+  const services = await openExisting(await loadSettings());
   await services.catalog.as(ADMIN.name).write(closeCatalog);
   console.log(await whyClosed(services.catalog.db).finally(() => services.close()));
 }
 
 async function reconcile(options: Choices & { open?: boolean; json?: boolean }): Promise<void> {
   const { followTargetSettings } = await import('../outlets/publishing/former-targets.ts');
+  const { whyClosed } = await import('../storage/catalog/closure.ts');
   const { surveyTargets } = await import('../operations/maintenance/survey.ts');
   const maintenance = await import('../operations/maintenance/reconcile.ts');
-  const services = await openExisting(readSettings());
+  const services = await openExisting(await loadSettings());
   try {
     await followTargetSettings(services);
     const survey = await surveyTargets(services);

@@ -15,12 +15,7 @@ import { createClient, type Client } from '../client/client.ts';
 import { withRetries } from '../client/with-retries.ts';
 import { asksForApproved, exportFilter } from '../outlets/export/approved-only.ts';
 import type { ExportedAsset } from '../outlets/export/exported-asset.ts';
-import {
-  entryOf,
-  MANIFEST_NAME,
-  manifestLine,
-  type ManifestEntry,
-} from '../outlets/export/manifest.ts';
+import type { ManifestEntry } from '../outlets/export/manifest.ts';
 import { longName, SidecarNames, type Holders } from '../outlets/export/sidecar-names.ts';
 import { digestOf } from '../platform/digest.ts';
 import { messageOf, PermanentError, UnreachableError } from '../platform/errors.ts';
@@ -54,6 +49,7 @@ async function exportAssets(
   folder: string,
   options: Selection & { json?: boolean },
 ): Promise<void> {
+  const { entryOf, MANIFEST_NAME, manifestLine } = await import('../outlets/export/manifest.ts');
   const filter = exportFilter(chosenFilter([], options) ?? {});
   const query = { approved: asksForApproved(filter) };
   const api = createClient();
@@ -155,6 +151,7 @@ function fileIn(folder: string, assetPath: string): string {
 
 /** The files that the last whole run wrote, and those of a run that was interrupted since. */
 async function* earlierFilesIn(folder: string): AsyncGenerator<ManifestEntry & { file: string }> {
+  const { MANIFEST_NAME } = await import('../outlets/export/manifest.ts');
   const manifests = [MANIFEST_NAME, PARTIAL_MANIFEST].map((name) => path.join(folder, name));
   for (const manifest of manifests.filter(existsSync)) {
     for await (const line of (await open(manifest)).readLines()) {

@@ -23,6 +23,8 @@ import { addStatusCommand } from './status.ts';
 import { addUploadCommand } from './upload.ts';
 import { addUserCommands } from './users.ts';
 
+// Every command pays for what these files import. So each loads its heavy libraries, such as zod and
+// the catalog's, only when it is run.
 const program = new Command('millrace')
   .description('A durable pipeline for digital assets')
   .version(VERSION)

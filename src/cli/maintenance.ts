@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { ADMIN } from '../assets/access/caller.ts';
-import { bytesToCopy } from '../operations/maintenance/copy.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { startByteBar } from '../platform/progress-bar.ts';
-import { catalogFile, readSettings, type Settings } from '../platform/settings.ts';
+import type { Settings } from '../platform/settings.ts';
 import type { Diagnosis } from '../runtime/doctor.ts';
 import type { Services } from '../runtime/services.ts';
 import { counted, printable, printJson } from './output.ts';
+import { loadSettings } from './settings.ts';
 
 interface Options {
   quick?: boolean;
@@ -46,7 +45,7 @@ export function addMaintenanceCommands(program: Command): void {
 async function doctor({ json }: Options): Promise<void> {
   const { diagnose } = await import('../runtime/doctor.ts');
   const checks: Diagnosis[] = [];
-  for await (const check of diagnose(readSettings())) {
+  for await (const check of diagnose(await loadSettings())) {
     checks.push(check);
     if (check.status === 'fail') process.exitCode = 1;
     if (json) continue;
@@ -60,6 +59,7 @@ async function doctor({ json }: Options): Promise<void> {
  * Requires an existing catalog. In the wrong folder, a new and empty one would pass every check.
  */
 export async function openExisting(settings: Settings, asItIs = false): Promise<Services> {
+  const { catalogFile } = await import('../platform/settings.ts');
   if (!settings.DATABASE_URL && !existsSync(catalogFile(settings))) {
     throw new PermanentError(
       `There is no catalog in ${settings.MILLRACE_DATA}. Set MILLRACE_DATA.`,
@@ -72,8 +72,9 @@ export async function openExisting(settings: Settings, asItIs = false): Promise<
 }
 
 async function forget(name: string): Promise<void> {
+  const { ADMIN } = await import('../assets/access/caller.ts');
   const { forgetTarget } = await import('../outlets/publishing/former-targets.ts');
-  const services = await openExisting(readSettings(), true);
+  const services = await openExisting(await loadSettings(), true);
   const catalog = services.catalog.as(ADMIN.name);
   await forgetTarget({ ...services, catalog }, name).finally(() => services.close());
   console.log(`Forgot the target ${name}.`);
@@ -82,7 +83,7 @@ async function forget(name: string): Promise<void> {
 async function verify({ quick = false, json }: Options): Promise<void> {
   const { Temporal } = await import('../platform/temporal/connection.ts');
   const maintenance = await import('../operations/maintenance/verify.ts');
-  const services = await openExisting(readSettings(), true);
+  const services = await openExisting(await loadSettings(), true);
   const temporal = new Temporal(services.settings);
   const report = await maintenance.verify(services, temporal, { quick });
   await Promise.all([temporal.close(), services.close()]);
@@ -98,9 +99,9 @@ async function verify({ quick = false, json }: Options): Promise<void> {
 }
 
 async function copy({ allowLost, json }: Options): Promise<void> {
-  const { copyInstallation } = await import('../operations/maintenance/copy.ts');
+  const { bytesToCopy, copyInstallation } = await import('../operations/maintenance/copy.ts');
   const { lockDataFolder } = await import('../platform/folder-lock.ts');
-  const settings = readSettings();
+  const settings = await loadSettings();
   if (!settings.DATABASE_URL || !settings.MILLRACE_STORAGE) {
     throw new PermanentError('Set DATABASE_URL and MILLRACE_STORAGE to where the copy is to go.');
   }

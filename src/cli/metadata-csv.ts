@@ -5,15 +5,7 @@ import type { AssetView } from '../assets/views/asset-schema.ts';
 import { assetRoute, ApiError } from '../client/api-client.ts';
 import { createClient, type Client } from '../client/client.ts';
 import { codeOf, PermanentError } from '../platform/errors.ts';
-import { isWorkbookName } from '../platform/office/workbook.ts';
-import { decodeText } from '../platform/read-text.ts';
-import { exportMetadata } from '../sources/metadata-csv/export-metadata.ts';
-import {
-  importMetadata,
-  importWorkbook,
-  type Library,
-  type RowResult,
-} from '../sources/metadata-csv/import-metadata.ts';
+import type { Library, RowResult } from '../sources/metadata-csv/import-metadata.ts';
 import { counted, printable, printJson } from './output.ts';
 import { filterOf, withFilterOptions } from './selection.ts';
 
@@ -42,6 +34,7 @@ function addNames(list: string, earlier: string[] = []): string[] {
 }
 
 async function runExport(options: { fields?: string[]; output?: string }): Promise<void> {
+  const { exportMetadata } = await import('../sources/metadata-csv/export-metadata.ts');
   const { fields, output } = options;
   const api = createClient();
   const write = (lines: AsyncIterable<string>): Promise<void> =>
@@ -89,6 +82,10 @@ async function runImport(
   file: string,
   { dryRun = false, json }: { dryRun?: boolean; json?: boolean },
 ): Promise<void> {
+  const { isWorkbookName } = await import('../platform/office/workbook.ts');
+  const { decodeText } = await import('../platform/read-text.ts');
+  const { importMetadata, importWorkbook } =
+    await import('../sources/metadata-csv/import-metadata.ts');
   const api = createClient();
   // Check the token first, or a wrong one would be reported as an error on every row.
   await api.call('GET', '/assets', { query: { limit: 1 } });

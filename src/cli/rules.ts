@@ -1,14 +1,13 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import { ADMIN } from '../assets/access/caller.ts';
 import type { Plan } from '../operations/rules/plan.ts';
 import { PermanentError } from '../platform/errors.ts';
 import { findAdminToken } from '../platform/secrets.ts';
-import { readSettings } from '../platform/settings.ts';
 import type { Services } from '../runtime/services.ts';
 import { describeOutcome, followJob } from './jobs.ts';
 import { openExisting } from './maintenance.ts';
 import { printJson } from './output.ts';
+import { loadSettings } from './settings.ts';
 
 interface Options {
   yes?: boolean;
@@ -40,7 +39,7 @@ async function withPlan(use: (services: Services, plan: Plan) => Promise<void>):
   const { planRules } = await import('../operations/rules/plan.ts');
   const { versionInForce } = await import('../operations/rules/rule-sets.ts');
   const { loadConfig } = await import('../runtime/config/load-config.ts');
-  const settings = readSettings();
+  const settings = await loadSettings();
   const { file, exists, sections } = await loadConfig(settings.MILLRACE_CONFIG);
   if (!exists) throw new PermanentError(`There is no ${file}. Name the file in MILLRACE_CONFIG.`);
   await requireModules(sections);
@@ -82,6 +81,7 @@ async function apply(services: Services, plan: Plan, { yes, wait, json }: Option
 
 /** The audit trail names the holder of `MILLRACE_TOKEN`. */
 async function applierOf({ settings, catalog, config }: Services): Promise<string> {
+  const { ADMIN } = await import('../assets/access/caller.ts');
   const { holderOf } = await import('../assets/access/credentials.ts');
   const token = settings.MILLRACE_TOKEN;
   if (!token || token === (await findAdminToken(settings))) return ADMIN.name;

@@ -1,12 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { text as wholeText } from 'node:stream/consumers';
-import { request, type FormData } from 'undici';
+import type { FormData } from 'undici';
 import { validate as isUuid } from 'uuid';
 import { codeOf, messageOf, PermanentError, UnreachableError } from '../platform/errors.ts';
 import { VERSION } from '../platform/installation.ts';
 import { findAdminToken } from '../platform/secrets.ts';
-import { localUrl, readSettings, urlFile } from '../platform/settings.ts';
+
+// Every command loads this file, so the settings and undici are loaded only with the first request.
 
 export interface Sending {
   query?: Record<string, string | string[] | number | boolean | undefined>;
@@ -41,6 +42,7 @@ export function assetRoute(id: string): string {
 
 /** The instance that `MILLRACE_URL` names, or else the one whose data folder is here. */
 async function localAddress(): Promise<string> {
+  const { localUrl, readSettings, urlFile } = await import('../platform/settings.ts');
   const settings = readSettings();
   const noted = process.env.MILLRACE_PORT
     ? undefined
@@ -50,7 +52,7 @@ async function localAddress(): Promise<string> {
 
 /** The data folder's admin token is never sent to an address that a program has named. */
 async function localToken(isAddressGiven: boolean): Promise<string> {
-  const settings = readSettings();
+  const settings = (await import('../platform/settings.ts')).readSettings();
   const token =
     settings.MILLRACE_TOKEN ?? (isAddressGiven ? undefined : await findAdminToken(settings));
   if (token) return token;
@@ -107,6 +109,7 @@ export class ApiClient {
   ): Promise<{ status: number; body: Readable }> {
     this.#token ??= await localToken(this.#url !== undefined);
     this.#url ??= await localAddress();
+    const { request } = await import('undici');
     try {
       const response = await request(
         route.startsWith('/content/') ? this.#url + route : `${this.#url}/api${route}`,

@@ -7,7 +7,6 @@ import type { Accepted } from '../http/replies.ts';
 import { codeOf, PermanentError } from '../platform/errors.ts';
 import { assetRoute, type ApiClient } from './api-client.ts';
 import type { LocalFile } from './local-files.ts';
-import { sendInParts } from './send-in-parts.ts';
 import { withRetries } from './with-retries.ts';
 
 /** A larger file is sent in parts, so that a broken connection loses only one part. */
@@ -21,8 +20,10 @@ export async function sendFiles(
   onBytes: (bytes: number) => void,
 ): Promise<Accepted> {
   const [file, sidecar] = files;
-  if (file && file.bytes > LARGEST_WHOLE_FILE)
+  if (file && file.bytes > LARGEST_WHOLE_FILE) {
+    const { sendInParts } = await import('./send-in-parts.ts');
     return sendInParts(api, file, sidecar, fields, onBytes);
+  }
   const boundary = randomUUID();
   const { assetId, ...formFields } = fields;
   const pieces = formPieces(boundary, files, formFields);

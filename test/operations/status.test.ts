@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { sql } from 'kysely';
+import { statistics } from '../../src/storage/catalog/migrations/003/statistics.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { expectTrueFailureTotals } from '../support/failure-totals.ts';
 import { startFileServer } from '../support/file-server.ts';
@@ -56,6 +58,14 @@ onEachSetUp((environment) => {
     expect((await library.get('/failures')).items).toEqual([
       { step: 'fetch', cause: expect.stringContaining('404'), assets: await totals() },
     ]);
+  });
+
+  test('an upgrade counts the failures that the catalog already has', async () => {
+    const { db, engine } = library.services.catalog;
+    const before = await totals();
+    for (const statement of ['drop table failure_totals', ...statistics(engine.name)])
+      await sql.raw(statement).execute(db);
+    expect([before > 0, await totals()]).toEqual([true, before]);
   });
 
   test('a paused import stays in the list, and says that it blocks its feed', async () => {

@@ -10,7 +10,6 @@ import { readMarker, writeMarker } from '../../src/storage/catalog/markers.ts';
 import { isCurrentFormat, migrate } from '../../src/storage/catalog/migrate.ts';
 import { openCatalog } from '../../src/storage/catalog/open-catalog.ts';
 import { describeWithPostgres, newDatabase } from '../support/backends.ts';
-import { expectTrueFailureTotals } from '../support/failure-totals.ts';
 import { Library } from '../support/library.ts';
 import { copySecondFormat } from '../support/old-catalog.ts';
 
@@ -59,10 +58,6 @@ function opensWhole(newEnv) {
     Object.assign(library.tokens, stored.tokens);
     await library.open(stored.config, env);
     await library.addUser('vera', 'viewer');
-  });
-
-  test('its failures are in the totals', async () => {
-    expect(await expectTrueFailureTotals(library.services.catalog.db)).toBeGreaterThan(0);
   });
 
   test('each asset is shown as it was, with its history of approvals', async () => {

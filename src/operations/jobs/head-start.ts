@@ -6,6 +6,8 @@ import { nextAssetsOf } from './job-assets.ts';
 import { requesterOf } from './job-request.ts';
 import { describeJob, findJob, finishJob, lockJob, type Job } from './jobs.ts';
 
+/** The request does this many however long they take, and then more while its time lasts. */
+const ALWAYS_DONE = 100;
 const LONGEST_MS = 2000;
 
 /**
@@ -27,6 +29,9 @@ export async function giveHeadStart(services: Services, id: string): Promise<Job
         await finishJob(tx, job, 'done');
       return job;
     });
-    if (row.state !== 'running' || performance.now() > deadline) return describeJob(row);
+    const hasDoneEnough =
+      row.changed + row.passedOver >= Math.min(ALWAYS_DONE, assets.length) &&
+      performance.now() > deadline;
+    if (row.state !== 'running' || hasDoneEnough) return describeJob(row);
   }
 }

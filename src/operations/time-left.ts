@@ -1,12 +1,9 @@
-import { recentPeriod } from '../assets/steps/step-totals.ts';
+import { RATE_WINDOW_MS, recentPeriod } from '../assets/steps/step-totals.ts';
 import { inFlight } from '../sources/feeds/apply.ts';
 import { paceOf } from '../sources/feeds/describe-import.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import type { OpenSteps } from './busy-work.ts';
 import { describeJob } from './jobs/jobs.ts';
-
-/** A step's rate is taken over at most this long. */
-export const RATE_WINDOW_MS = 300_000;
 
 /**
  * How long the queue will take to empty, or null if that is not known. `oldest` is when its oldest

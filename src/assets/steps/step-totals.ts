@@ -8,6 +8,9 @@ import type { VersionRecord } from '../records/records.ts';
 const SHARDS = 8;
 const COUNTERS = ['finished', 'failed', 'retries', 'waitMs', 'workMs'] as const;
 
+/** A step's rate is taken over at most this long. */
+export const RATE_WINDOW_MS = 300_000;
+
 /** Names the ten seconds around a time. These periods give the current rate, and sort after all others. */
 export function recentPeriod(time = now()): string {
   return `recent ${time.slice(0, 18)}0Z`;

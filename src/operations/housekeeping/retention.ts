@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { isBlobUsed } from '../../assets/life-cycle/purge.ts';
 import { forgetCopiesWithRights } from '../../assets/release/public-copy.ts';
-import { recentPeriod } from '../../assets/steps/step-totals.ts';
+import { RATE_WINDOW_MS, recentPeriod } from '../../assets/steps/step-totals.ts';
 import { period } from '../../platform/config-values.ts';
 import { dropBlob } from '../../storage/blobs/blobs.ts';
 import { now } from '../../storage/catalog/catalog.ts';
 import type { Services } from '../services.ts';
-import { RATE_WINDOW_MS } from '../time-left.ts';
 
 /** How long each kind of record is kept. */
 export const retentionConfigSchema = z

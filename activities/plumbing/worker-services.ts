@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ApplicationFailure } from '@temporalio/activity';
 import { Author } from '../../src/aem/author.ts';
@@ -19,10 +20,12 @@ import { ModuleRunner, whyModuleFails } from '../../src/processing/steps/module-
 import { createTagger } from '../../src/processing/tagging/create-tagger.ts';
 import { Describer } from '../../src/processing/tagging/remote/describer.ts';
 import type { Tagger } from '../../src/processing/tagging/tagger.ts';
+import { OpenZips } from '../../src/sources/urls/open-zips.ts';
 
 /** The shared services plus those that only steps need. Child processes start on first use. */
 export interface WorkerServices extends Services {
   downloader: Downloader;
+  zips: OpenZips;
   media: MediaReader;
   tagger: Tagger | undefined;
   learner: Learner;
@@ -46,9 +49,11 @@ export async function openWorkerServices<Shared extends Services>(
 ): Promise<WorkerServices & Shared> {
   const { config, log } = services;
   let { taxonomy } = config;
+  const downloader = createDownloader(config.fetch);
   const worker: WorkerServices & Shared = {
     ...services,
-    downloader: createDownloader(config.fetch),
+    downloader,
+    zips: new OpenZips(downloader, path.join(services.settings.MILLRACE_DATA, 'tmp')),
     media: createMediaReader(config.media),
     tagger: createTagger(config.tagging, config, log),
     learner: new Learner(services),
@@ -71,8 +76,8 @@ export async function openWorkerServices<Shared extends Services>(
       await replaced?.close();
     }),
     async close(): Promise<void> {
-      const { downloader, media, publicFiles, tagger, learner, describer, author } = worker;
-      const opened = [downloader, media, publicFiles, tagger, learner, describer, author];
+      const { zips, media, publicFiles, tagger, learner, describer, author } = worker;
+      const opened = [downloader, zips, media, publicFiles, tagger, learner, describer, author];
       await Promise.all([...opened, ...worker.modules.values()].map(async (each) => each?.close()));
       await services.close();
     },

@@ -78,7 +78,7 @@ export class Author {
     consume: Consume<Result>,
   ): Promise<Result> {
     return this.#authorize((authorization) => {
-      const credentials = { [new URL(this.#origin).host]: { authorization } };
+      const credentials = { [new URL(this.#origin).host]: { headers: { authorization } } };
       return this.#downloader.download(
         originalUrl(this.#origin, asset),
         { ...options, credentials },

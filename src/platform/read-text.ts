@@ -3,10 +3,11 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { PermanentError } from './errors.ts';
 
 const LONGEST_MARK = 3;
+const LONGEST_DECLARATION = 256;
 
 interface Decoding {
-  /** For text that has no byte-order mark. */
-  encoding?: string;
+  /** For text that has no byte-order mark. A function finds it in the text's start, read as Latin-1. */
+  encoding?: string | ((start: string) => string | undefined);
   remedy?: string;
 }
 
@@ -26,6 +27,7 @@ export async function* decodeText(
   name: string,
   decoding?: Decoding,
 ): AsyncGenerator<string> {
+  const needed = typeof decoding?.encoding === 'function' ? LONGEST_DECLARATION : LONGEST_MARK;
   let start = Buffer.alloc(0);
   let decode: Decode | undefined;
   for await (const chunk of chunks) {
@@ -34,7 +36,7 @@ export async function* decodeText(
       continue;
     }
     start = Buffer.concat([start, chunk]);
-    if (start.length < LONGEST_MARK) continue;
+    if (start.length < needed) continue;
     decode = decoderFor(start, name, decoding);
     yield decode(start, true);
   }
@@ -44,10 +46,14 @@ export async function* decodeText(
 type Decode = (bytes: Uint8Array, hasMore: boolean) => string;
 
 function decoderFor(
-  start: Uint8Array,
+  start: Buffer,
   name: string,
-  { encoding = 'UTF-8', remedy = 'Save it as UTF-8 (in Excel, as "CSV UTF-8").' }: Decoding = {},
+  { encoding: given, remedy = 'Save it as UTF-8 (in Excel, as "CSV UTF-8").' }: Decoding = {},
 ): Decode {
+  const encoding =
+    (typeof given === 'function'
+      ? given(start.toString('latin1', 0, LONGEST_DECLARATION))
+      : given) ?? 'UTF-8';
   const decoder = new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
   const message = `${name} is not ${encoding} text. ${remedy}`;
   return (bytes, hasMore) => {

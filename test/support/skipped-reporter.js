@@ -1,7 +1,7 @@
 import process from 'node:process';
 
 const NEEDS =
-  'TEST_DATABASE_URL, TEST_S3_ENDPOINT, MILLRACE_SAMPLES or MILLRACE_TEST_MODELS, or ffmpeg or Chromium';
+  'TEST_DATABASE_URL, TEST_S3_ENDPOINT, MILLRACE_SAMPLES or MILLRACE_TEST_MODELS, or ffmpeg, Chromium, openssh-server, vsftpd or libnss-wrapper';
 
 /** Names the suites that this machine could not run, and under TEST_EVERYTHING fails on any. */
 export default class SkippedReporter {

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { fieldValue } from '../../platform/metadata.ts';
 import type { RecordHashes } from '../../sources/feeds/planning/known.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
@@ -72,6 +73,17 @@ export function hasSameDetails(version: Version, details: Details): boolean {
     withSidecarOf(version, details),
     version,
   );
+}
+
+/** A feed's record has its URL among its fields. A new token in that URL's path is nothing to review. */
+export function hasOnlyNewAddress(version: Version, details: Details): boolean {
+  const address = unescape(details.url?.replace(/[?#].*/s, '') ?? '');
+  const fields = Object.entries(details.supplied).map(([name, value]) => {
+    const isAddress =
+      typeof value === 'string' && value.includes('/') && address.endsWith(unescape(value));
+    return [name, isAddress ? (version.supplied[name] ?? value) : value] as const;
+  });
+  return hasSameDetails(version, { ...details, supplied: Object.fromEntries(fields) });
 }
 
 export function isSameAnnouncement(version: Version, details: Details): boolean {

@@ -1,5 +1,3 @@
-import bytes from 'bytes';
-import ms from 'ms';
 import { Agent, type Dispatcher } from 'undici';
 import { z } from 'zod';
 import { duration } from '../../platform/config-values.ts';
@@ -8,17 +6,13 @@ import { VERSION } from '../../platform/installation.ts';
 import { unlessAborted } from '../../platform/unless-aborted.ts';
 import { addressPolicy, allowedHostSchema } from './address-policy.ts';
 import { decodeBody } from './content-encoding.ts';
+import type { Credentials } from './credentials.ts';
+import { timeoutError, tooLarge, tooSlow } from './download-limits.ts';
 import { fileNameIn } from './file-name.ts';
 import { guardedConnector } from './guarded-connector.ts';
 import { describeUrl, headerOf, networkError, statusError } from './http-failures.ts';
-import {
-  firstHop,
-  headersFor,
-  nextHop,
-  REDIRECT_STATUSES,
-  type Credentials,
-  type Hop,
-} from './redirects.ts';
+import { firstHop, headersFor, nextHop, REDIRECT_STATUSES, type Hop } from './redirects.ts';
+import { FileServers } from './servers/file-servers.ts';
 
 export const fetchConfigSchema = z
   .strictObject({
@@ -51,6 +45,8 @@ export interface Downloader {
     options: { maxBytes: number; signal?: AbortSignal; credentials?: Credentials },
     consume: (body: AsyncIterable<Uint8Array>, labels: Labels) => Promise<T>,
   ): Promise<T>;
+  /** Reaches SFTP, FTPS and FTP servers, under the same settings. */
+  servers: FileServers;
   /** Drops every connection. Downloads that are under way fail. */
   close(): Promise<void>;
 }
@@ -64,8 +60,10 @@ export function createDownloader(config: FetchConfig): Downloader {
     headersTimeout: Math.ceil(config.readTimeout),
     bodyTimeout: Math.ceil(config.readTimeout),
   });
+  const servers = new FileServers(config);
 
   return {
+    servers,
     async download(url, { maxBytes, signal: callerSignal, credentials = {} }, consume) {
       const start = firstHop(url);
       const ending = new AbortController();
@@ -92,7 +90,10 @@ export function createDownloader(config: FetchConfig): Downloader {
         ending.abort(); // Lets go of every response that was not read to its end.
       }
     },
-    close: () => agent.destroy(),
+    close(): Promise<void> {
+      servers.close();
+      return agent.destroy();
+    },
   };
 
   async function follow(
@@ -169,27 +170,6 @@ export function createDownloader(config: FetchConfig): Downloader {
       yield chunk.value;
     }
   }
-}
-
-function tooLarge(subject: string, maxBytes: number): Error {
-  return new PermanentError(
-    `${subject} is larger than the limit of ${bytes(maxBytes)}. ` +
-      'Send a smaller file, or raise the limit.',
-  );
-}
-
-function tooSlow(subject: string, config: FetchConfig): Error {
-  return new Error(
-    `${subject} took more than ${ms(config.overallTimeout)} to download. ` +
-      'Check that server, or raise fetch.overallTimeout.',
-  );
-}
-
-function timeoutError(subject: string, config: FetchConfig): Error {
-  return new Error(
-    `${subject} sent nothing for ${ms(config.readTimeout)}. ` +
-      'Check that server, or raise fetch.readTimeout.',
-  );
 }
 
 function interruptedError(subject: string, error: unknown, config: FetchConfig): Error {

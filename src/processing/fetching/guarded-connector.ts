@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns';
-import { isIP, type LookupFunction } from 'node:net';
+import { once } from 'node:events';
+import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { buildConnector } from 'undici';
 import { PermanentError } from '../../platform/errors.ts';
 import type { AddressPolicy } from './address-policy.ts';
@@ -13,13 +14,27 @@ export function guardedConnector(
   allows: AddressPolicy,
   timeoutMs: number,
 ): buildConnector.connector {
-  const connect = buildConnector({ timeout: timeoutMs, lookup: guardedLookup(allows) });
+  const open = buildConnector({ timeout: timeoutMs, lookup: guardedLookup(allows) });
   return (options, callback) => {
     const host = options.hostname;
     // Node.js skips the lookup for an IP address, so check it here.
     if (isIP(host) && !allows(host, host)) queueMicrotask(() => callback(refusal(host), null));
-    else connect(options, callback);
+    else open(options, callback);
   };
+}
+
+/** Opens a plain socket under the same rule, for protocols other than HTTP. */
+export async function guardedSocket(
+  allows: AddressPolicy,
+  { host, port }: { host: string; port: number },
+  timeout: number,
+): Promise<Socket> {
+  if (isIP(host) && !allows(host, host)) throw refusal(host);
+  const socket = connect({ host, port, timeout, noDelay: true, lookup: guardedLookup(allows) });
+  const giveUp = (): void =>
+    void socket.destroy(Object.assign(new Error('Timed out'), { code: 'ETIMEDOUT' }));
+  await once(socket.once('timeout', giveUp), 'connect');
+  return socket.off('timeout', giveUp).setTimeout(0);
 }
 
 function guardedLookup(allows: AddressPolicy): LookupFunction {

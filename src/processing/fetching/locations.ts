@@ -4,8 +4,12 @@ import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { codeOf, PermanentError } from '../../platform/errors.ts';
 import type { Downloader, Labels } from './downloader.ts';
+import { isOnServer } from './servers/addresses.ts';
+import type { ReadOptions } from './servers/file-servers.ts';
+import { isInZip, zipMemberAt } from './zip-location.ts';
 
-// A location is an http(s), file or s3 URL. File and s3 URLs can arise only from the configuration.
+// A location is an http(s), file, s3, sftp, ftp(s) or zip URL. All but the first can arise only from
+// the configuration.
 
 export type Consume<Result> = (body: AsyncIterable<Uint8Array>, labels?: Labels) => Promise<Result>;
 
@@ -27,6 +31,10 @@ export function s3ObjectOf(location: string): { Bucket: string; Key: string } {
  */
 export function describeLocation(location: string): string {
   if (location.startsWith('file:')) return fileURLToPath(location);
+  if (isInZip(location)) {
+    const { archive, path } = zipMemberAt(location);
+    return `${describeLocation(archive)}/${path}`;
+  }
   return location.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
 }
 
@@ -40,9 +48,13 @@ export function withoutSignature(url: string): string {
   return kept.length > 0 ? `${address}?${kept.join('&')}` : address;
 }
 
-/** Hashes by which a URL can be recognised without being kept: with its query, and without. */
+/**
+ * Hashes by which a URL can be recognised without being kept: with its query, without it, and by the
+ * end of its path.
+ */
 export function hashesOfUrl(url: string): string[] {
-  return [withoutSignature(url), url.replace(/\?.*/s, '')].map((each) =>
+  const address = url.replace(/\?.*/s, '');
+  return [withoutSignature(url), address, address.slice(address.lastIndexOf('/') + 1)].map((each) =>
     hash('sha256', each).slice(0, 16),
   );
 }
@@ -50,12 +62,13 @@ export function hashesOfUrl(url: string): string[] {
 export function readLocation<Result>(
   downloader: Downloader,
   location: string,
-  options: Parameters<Downloader['download']>[1],
+  options: ReadOptions,
   consume: Consume<Result>,
 ): Promise<Result> {
   if (location.startsWith('file:'))
     return readFile(fileURLToPath(location), options.signal, consume);
   if (location.startsWith('s3:')) return readObject(location, options.signal, consume);
+  if (isOnServer(location)) return downloader.servers.download(location, options, consume);
   return downloader.download(location, options, consume);
 }
 

@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import { PermanentError } from '../../platform/errors.ts';
+import { credentialFor, type Credentials } from './credentials.ts';
 import { describeUrl } from './http-failures.ts';
 
 export const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
@@ -35,9 +36,6 @@ export function nextHop(from: Hop, location: string): Hop {
   return { url, authorization: basicAuthorization(url) ?? carried };
 }
 
-/** Headers by host. A host on a non-default port is written with that port. */
-export type Credentials = Record<string, Record<string, string>>;
-
 /**
  * Returns the headers configured for this hop's host. A download that began over TLS never sends
  * them over plain HTTP.
@@ -49,8 +47,7 @@ export function headersFor(
 ): Record<string, string> {
   if (start.url.protocol === 'https:' && url.protocol !== 'https:') return {};
   const names = url.origin === start.url.origin ? [url.host, url.hostname] : [url.host];
-  const [, headers = {}] =
-    Object.entries(credentials).find(([host]) => names.includes(host.toLowerCase())) ?? [];
+  const { headers = {} } = credentialFor(names, credentials);
   return Object.fromEntries(
     Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
   );

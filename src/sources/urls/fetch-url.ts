@@ -11,29 +11,34 @@ import {
   describeLocation,
   type Consume,
 } from '../../processing/fetching/locations.ts';
+import { isInZip } from '../../processing/fetching/zip-location.ts';
 import { unlessErrorPage } from '../../processing/media/error-page.ts';
 import type { StagedBlob } from '../../storage/blobs/blobs.ts';
 import { requestHousekeeping } from '../../storage/catalog/outbox.ts';
 import type { Services } from '../services.ts';
 import { joinParts } from '../transfers/transfers.ts';
+import { accessOf } from './feed-access.ts';
+import type { OpenZips } from './open-zips.ts';
 
 /** Fetches a version's file and its sidecar from their URLs, or joins the parts of an upload. */
 export function fetchUrl(
-  services: Services & { downloader: Downloader },
+  services: Services & { downloader: Downloader; zips: OpenZips },
   { record, signal, commit }: StepContext,
 ): Promise<RunStatus> {
   return services.blobs.staging(async (stage) => {
-    const { config, downloader } = services;
+    const { config, downloader, zips } = services;
     const { url, sidecarUrl } = record.version;
     let { name } = record.version;
     if (url === null) throw new PermanentError('This version has no URL to fetch.');
     const maxBytes = config.limits.fileSize;
-    const credentials = config.feeds.get(record.asset.space)?.credentials;
+    const feed = config.feeds.get(record.asset.space);
+    const options = { maxBytes, signal, ...(feed && accessOf(feed)) };
     const earlierType = (await newestRecord(services.catalog.db, record.asset)).version.type;
-    const download = (from: string, keep: Consume<StagedBlob>): Promise<StagedBlob> =>
-      isTransfer(from)
-        ? stage(joinParts(services, from, signal))
-        : readLocation(downloader, from, { maxBytes, signal, credentials }, keep);
+    const download = (from: string, keep: Consume<StagedBlob>): Promise<StagedBlob> => {
+      if (isTransfer(from)) return stage(joinParts(services, from, signal));
+      if (!isInZip(from)) return readLocation(downloader, from, options, keep);
+      return zips.read(from, feed?.sources.map(({ path }) => path) ?? [], options, keep);
+    };
 
     const sidecar = sidecarUrl
       ? await download(sidecarUrl, (body) => stage(withinLimit(body, `${name}.xmp`, maxBytes)))

@@ -1,5 +1,6 @@
 import { UnreachableError, Refusal } from '../../../platform/errors.ts';
 import type { StagedBlob } from '../../../storage/blobs/blobs.ts';
+import { feedOf } from '../../../storage/catalog/feed-of.ts';
 import { ADMIN } from '../../access/caller.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { stagesForNewest } from '../../approval/needed-stages.ts';
@@ -16,6 +17,7 @@ import {
   inheritedFrom,
   isSameAnnouncement,
   withSidecarOf,
+  hasOnlyNewAddress,
   hasSameDetails,
   DETAILS,
   type Received,
@@ -182,7 +184,10 @@ export function takeFetched(
     draft.priority = version.priority;
     if (newestOf(draft).version.sha256 === file.sha256) {
       dropIncoming(draft);
-      return updateDetails(draft, pick(version, DETAILS));
+      const details = pick(version, DETAILS);
+      if (feedOf(draft.asset) !== null && hasOnlyNewAddress(newestOf(draft).version, details))
+        return;
+      return updateDetails(draft, details);
     }
     promote(draft, record);
   }

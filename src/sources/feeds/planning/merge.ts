@@ -4,12 +4,19 @@ import { deliveryFields } from '../../../assets/intake/intake.ts';
 import { readDate, type DateReading } from '../../../platform/dates.ts';
 import type { Metadata } from '../../../platform/metadata.ts';
 import { s3Location } from '../../../processing/fetching/locations.ts';
+import {
+  isOnServer,
+  levelsOf,
+  locationBelow,
+} from '../../../processing/fetching/servers/addresses.ts';
 import type { Feed } from '../config.ts';
+import type { Attachment } from './file-columns.ts';
 import type { RecordHashes } from './known.ts';
 import { withoutQuery, type Part } from './parts.ts';
 import { addHashes, hashOfMark, hashOfText } from './record-hash.ts';
 import type { FileState } from './replaced-files.ts';
 
+const BEFORE_ATTACHMENT = ' attachment ';
 const BEFORE_MARK = ' file ';
 
 /** An asset as all of a feed's inputs together describe it. */
@@ -19,6 +26,7 @@ export interface Merged {
   name: string | undefined;
   /** The record has one name for several files, so only one of them can take it. */
   sharesName: boolean;
+  attachment: Attachment | undefined;
   folder: string | undefined;
   metadata: Metadata;
   isObsolete: boolean;
@@ -55,6 +63,8 @@ export function mergeParts(
   const [file, urlField, modified] = [first('file'), first('urlField'), first('modified')];
   const [names = [], hashes] = [first('names'), first('hashes')];
   const urls = (!file && first('urls')) || [undefined];
+  const attachments = file ? undefined : first('attachments');
+  const isObsolete = parts.some((part) => part.isObsolete);
   const isSeveral = urls.length > 1;
   const read = modified === undefined ? undefined : readDate(modified, dates);
   const modifiedAt = read && 'date' in read ? read.date.toISOString() : null;
@@ -88,16 +98,20 @@ export function mergeParts(
     ];
     const hash = hashAt(hashes, index);
     const fileState = hash === undefined ? files.get(url ?? '') : undefined;
-    const revision = `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}`;
+    const attachment = attachments?.[index];
+    const revision =
+      `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}` +
+      (attachment?.id ? BEFORE_ATTACHMENT + hashOfText(attachment.id) : '');
     return {
       url,
       sidecarUrl: file?.sidecarUrl ?? undefined,
-      name: names[names.length > 1 ? index : 0]?.replace(/\p{Cc}/gu, ' ').slice(-1000),
+      name: usableName(names[names.length > 1 ? index : 0]),
       sharesName: names.length < urls.length,
+      attachment: attachment && { ...attachment, name: usableName(attachment.name) },
       folder: file?.folder,
       metadata,
-      isObsolete: parts.some((part) => part.isObsolete),
-      isWaiting: file?.state === 'waiting',
+      isObsolete,
+      isWaiting: file?.state === 'waiting' || (fileState?.isArriving === 1 && !isObsolete),
       fileState,
       hashes: {
         rawRecordHash,
@@ -113,23 +127,31 @@ export function mergeParts(
   });
 }
 
+function usableName(name: string | undefined): string | undefined {
+  return name?.replace(/\p{Cc}/gu, ' ').slice(-1000);
+}
+
 /** A record has a hash for each URL, or one for them all. */
 export function hashAt(hashes: Part['hashes'] = [], index: number): string | undefined {
   return hashes[hashes.length > 1 ? index : 0];
 }
 
-/** Separates what the record says of a file with no hash from the mark that the file had. */
-export function splitRevision({ contentRevision }: RecordHashes): {
+/**
+ * Separates what the record says of a file with no hash from the mark that the file had. The first
+ * includes the hash of its attachment's id, if it has one.
+ */
+export function splitRevision({ contentRevision }: Pick<RecordHashes, 'contentRevision'>): {
   record?: string;
+  attachment?: string;
   mark?: string;
 } {
   const [record, mark] = contentRevision?.split(BEFORE_MARK) ?? [];
-  return { record, mark };
+  return { record, attachment: record?.split(BEFORE_ATTACHMENT)[1], mark };
 }
 
 /**
- * Resolves a record's URL. It may be any web address, but a local file or S3 object must be under
- * the feed's `files`.
+ * Resolves a record's URL. It may be any web address, but any other file must be under the feed's
+ * `files`.
  */
 export function resolve(written: string, base: string | undefined): string | undefined {
   if (/^https?:\/\//i.test(written))
@@ -141,11 +163,20 @@ export function resolve(written: string, base: string | undefined): string | und
       : undefined;
     return url?.protocol.startsWith('http') ? url.href : undefined;
   }
-  const inBase = base.startsWith('s3:') && written.startsWith(base.replace(/\/?$/, '/'));
-  const relative = inBase ? written.slice(base.length) : written;
+  const relative = belowBase(written, base) ?? written;
   const levels = relative.split(/[/\\]/).filter((level) => level !== '' && level !== '.');
   if (levels.includes('..') || /^\w+:/.test(relative)) return undefined;
+  if (isOnServer(base)) return locationBelow(base, ...levels);
   if (!base.startsWith('s3:')) return pathToFileURL(path.join(base, ...levels)).href;
   const [bucket = '', ...prefix] = base.slice('s3://'.length).split('/').filter(Boolean);
   return s3Location(bucket, [...prefix, ...levels].join('/'));
+}
+
+/** The rest of a full URL that leads into a bucket prefix, or into a folder on a server. */
+function belowBase(written: string, base: string): string | undefined {
+  if (base.startsWith('s3:'))
+    return written.startsWith(base.replace(/\/?$/, '/')) ? written.slice(base.length) : undefined;
+  if (!isOnServer(base) || !isOnServer(written) || !URL.canParse(written)) return undefined;
+  const isInside = locationBelow(written).startsWith(locationBelow(base).replace(/\/?$/, '/'));
+  return isInside ? levelsOf(written).slice(levelsOf(base).length).join('/') : undefined;
 }

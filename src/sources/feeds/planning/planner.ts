@@ -15,13 +15,13 @@ import { inputsOf, type Input } from '../reading/inputs.ts';
 import { classify, isInPlace, isOlder, isChange, type Verdict } from './classify.ts';
 import { Forecast } from './forecast.ts';
 import { holdReasons } from './holds.ts';
+import { FileIdentifier, type Identified } from './identify-files.ts';
 import { knownRecordsOf, type KnownRecord } from './known.ts';
 import { mergeParts, type Merged } from './merge.ts';
 import { partReader } from './parts.ts';
 import type { Plan } from './plan.ts';
 import { seedOf } from './record-hash.ts';
 import { isSameFile, lookAtFiles, unhashedFilesOf, type FileState } from './replaced-files.ts';
-import { keysFor, withStoredUrls } from './several-urls.ts';
 import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled, Doubtful } from './spool.ts';
 import { UndoneChanges } from './undone.ts';
@@ -55,6 +55,7 @@ export class Planner {
   readonly #filled = new Set<string>();
   readonly #unreviewed: UnreviewedChanges;
   readonly #forecast: Forecast;
+  readonly #identifier: FileIdentifier;
   #undone: UndoneChanges | undefined;
   #hasKeyless = false;
   #taken = 0;
@@ -81,6 +82,7 @@ export class Planner {
     this.#seed = seedOf(feed);
     this.#unreviewed = new UnreviewedChanges(catalog.db, job.config, job.row.feed);
     this.#forecast = new Forecast(catalog.db, job.row.feed, job.config.limits.fileSize);
+    this.#identifier = new FileIdentifier(catalog.db, downloader, job);
   }
 
   /** `scratch` is a folder for temporary files. */
@@ -90,7 +92,7 @@ export class Planner {
     const { counts } = this.#plan;
     for await (const input of inputsOf(feed, this.#downloader, scratch))
       await this.#read(input, onProgress);
-    await lookAtFiles(this.#spool, feed);
+    await lookAtFiles(this.#spool, feed, this.#downloader);
     const assetsInPlace = await this.#loadKnown();
     if (!row.options.reapply) this.#undone = await UndoneChanges.of(this.#catalog.db, row.feed);
 
@@ -203,13 +205,18 @@ export class Planner {
       (input) => !spooled.some((each) => each.input === input),
     );
 
-    const keys = await this.#keysFor(key, assets, known);
+    const identified = await this.#identifier.identify(key, assets, known);
+    const keys = identified.map((each) => each.key);
     let isTrusted = lacking === undefined;
     for (const [index, merged] of assets.entries()) {
-      const assetKey = keys[index] ?? key;
-      const name = merged.sharesName && assetKey !== key ? undefined : merged.name;
+      const identity = identified[index] as Identified;
+      const assetKey = identity.key;
+      const name =
+        (merged.sharesName && assetKey !== key ? undefined : merged.name) ??
+        merged.attachment?.name;
       let verdict = await this.#classify(
         merged,
+        identity,
         known.find((each) => each.key === assetKey),
       );
       if (lacking !== undefined && isChange(verdict)) {
@@ -218,7 +225,8 @@ export class Planner {
       }
       if (isChange(verdict) && (await this.#undone?.hasRecord(assetKey, merged.hashes)))
         verdict = { count: 'unchanged', because: WAS_UNDONE };
-      isTrusted &&= verdict.count !== 'rejected';
+      // A file that is still arriving may turn out to be the one that seems dropped.
+      isTrusted &&= verdict.count !== 'rejected' && !merged.isWaiting;
       await this.#take(
         verdict,
         { ...merged, name },
@@ -234,17 +242,18 @@ export class Planner {
     }
   }
 
-  async #classify(merged: Merged, known: KnownRecord | undefined): Promise<Verdict> {
+  async #classify(
+    merged: Merged,
+    { doubt, hasSameBytes }: Identified,
+    known: KnownRecord | undefined,
+  ): Promise<Verdict> {
+    if (doubt && !merged.isWaiting) return { count: 'rejected', reason: doubt };
     const verdict = classify(merged, known);
     if (verdict.count !== 'replaced' || !known) return verdict;
     const reach = { db: this.#catalog.db, downloader: this.#downloader };
-    if (!(await isSameFile(reach, this.#job.row.feed, merged, known))) return verdict;
+    if (!hasSameBytes && !(await isSameFile(reach, this.#job.row.feed, merged, known)))
+      return verdict;
     return classify(merged, { ...known, contentRevision: merged.hashes.contentRevision });
-  }
-
-  async #keysFor(key: string, assets: Merged[], known: KnownRecord[]): Promise<string[]> {
-    if (assets.length === 1 && known.every((each) => each.key === key)) return [key];
-    return keysFor(key, assets, await withStoredUrls(this.#catalog.db, this.#job.row.feed, known));
   }
 
   async #take(

@@ -2,9 +2,14 @@ import { stat } from 'node:fs/promises';
 import { digestOf } from '../../../platform/digest.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
 import { readLocation } from '../../../processing/fetching/locations.ts';
+import { folderOf, isOnServer } from '../../../processing/fetching/servers/addresses.ts';
+import { MissingPathError } from '../../../processing/fetching/servers/connection.ts';
 import type { Db } from '../../../storage/catalog/catalog.ts';
+import { accessOf } from '../../urls/feed-access.ts';
 import type { Feed } from '../config.ts';
 import { objectsBelow } from '../reading/listing.ts';
+import { filesIn, type ServerAccess } from '../reading/server-listing.ts';
+import { UploadsUnderWay } from '../reading/uploads-under-way.ts';
 import type { KnownRecord } from './known.ts';
 import { hashAt, resolve, splitRevision, type Merged } from './merge.ts';
 import type { Part } from './parts.ts';
@@ -18,6 +23,8 @@ export interface FileState {
   mark: string | null;
   bytes: number;
   writtenAtMs: number;
+  /** It is on a server, and is still being uploaded. */
+  isArriving?: 0 | 1;
 }
 
 /** The locations of a record's files that have no hash, and are in a folder or a bucket. */
@@ -30,7 +37,9 @@ export function unhashedFilesOf({ urls = [], hashes }: Part, { files }: Feed): s
 }
 
 /** Notes the state of each such file. A bucket is listed, which takes one request for a thousand. */
-export async function lookAtFiles(spool: Spool, { files = '' }: Feed): Promise<void> {
+export async function lookAtFiles(spool: Spool, feed: Feed, downloader: Downloader): Promise<void> {
+  const { files = '' } = feed;
+  if (isOnServer(files)) return lookOnServer(spool, { downloader, ...accessOf(feed) });
   for (const locations of spool.unhashedFiles()) {
     if (files.startsWith('s3:')) {
       for await (const object of objectsBelow(files)) {
@@ -40,6 +49,36 @@ export async function lookAtFiles(spool: Spool, { files = '' }: Feed): Promise<v
     }
     await Promise.all(locations.map((location) => lookAtFile(spool, location)));
   }
+}
+
+/** Lists only the folders that records name, since the server may hold much else. */
+async function lookOnServer(spool: Spool, access: ServerAccess): Promise<void> {
+  const folders = new Set<string>();
+  for (const locations of spool.unhashedFiles()) {
+    for (const location of locations) folders.add(folderOf(location));
+  }
+  const uploads = new UploadsUnderWay(access.stableMs);
+  async function look(isFirst: boolean): Promise<void> {
+    for (const folder of folders) {
+      try {
+        for await (const file of filesIn(access, folder)) {
+          if (isFirst) uploads.note(file);
+          const { bytes, mark, touchedAtMs: writtenAtMs = 0 } = file;
+          const isArriving = uploads.has(file) ? 1 : 0;
+          spool.setFileState(file.location, {
+            mark: bytes > 0 ? mark : null,
+            bytes,
+            writtenAtMs,
+            isArriving,
+          });
+        }
+      } catch (error) {
+        if (!(error instanceof MissingPathError)) throw error;
+      }
+    }
+  }
+  await look(true);
+  if (await uploads.pause()) await look(false);
 }
 
 async function lookAtFile(spool: Spool, location: string): Promise<void> {
@@ -64,6 +103,8 @@ export async function isSameFile(
   const [now, before] = [splitRevision(hashes), splitRevision(known)];
   if (!fileState || now.record !== before.record) return false;
   if (fileState.mark === null) return true;
+  // Comparing would take the same download as the `fetch` step, which compares too.
+  if (isOnServer(url)) return false;
   const fetched = await db
     .selectFrom('assets')
     .innerJoin('versions', 'versions.assetId', 'assets.id')

@@ -56,6 +56,7 @@ export class Spool {
       create table dropped (key text);
       create table files (
         key text, location text, mark text, checksum int default 0, bytes int, writtenAtMs real,
+        isArriving int,
         unique (key, location)
       );
       create index files_by_location on files (location);
@@ -67,7 +68,7 @@ export class Spool {
     this.#addKnown = this.#db.prepare('insert into known values (?, ?, ?, ?, ?, ?, ?)');
     this.#addFile = this.#db.prepare('insert or ignore into files (key, location) values (?, ?)');
     this.#setFileState = this.#db.prepare(
-      'update files set mark = ?, checksum = ?, bytes = ?, writtenAtMs = ? where location = ?',
+      'update files set mark = ?, checksum = ?, bytes = ?, writtenAtMs = ?, isArriving = ? where location = ?',
     );
   }
 
@@ -114,8 +115,15 @@ export class Spool {
     }
   }
 
-  setFileState(location: string, { mark, bytes, writtenAtMs }: FileState): void {
-    this.#setFileState.run(mark, hashOfMark(location, mark), bytes, writtenAtMs, location);
+  setFileState(location: string, { mark, bytes, writtenAtMs, isArriving = 0 }: FileState): void {
+    this.#setFileState.run(
+      mark,
+      hashOfMark(location, mark),
+      bytes,
+      writtenAtMs,
+      isArriving,
+      location,
+    );
   }
 
   addKnown({
@@ -183,7 +191,7 @@ export class Spool {
       'select input, position, start, length from parts where key = ? order by rowid',
     );
     const filesOf = this.#db.prepare<[string], FileState & { location: string }>(
-      'select location, mark, bytes, writtenAtMs from files where key = ?',
+      'select location, mark, bytes, writtenAtMs, isArriving from files where key = ?',
     );
     for (let done = 0; ; done += PAGE) {
       const keys = page.all(done) as string[];

@@ -2,14 +2,11 @@ import path from 'node:path';
 import mime from 'mime-types';
 import { isSidecarName, pairSidecars } from '../../../assets/metadata/sidecars.ts';
 import { fitsPattern } from '../../../processing/rules/wildcard.ts';
+import { USUAL_STABLE_MS } from '../../urls/feed-access.ts';
 import type { Source } from '../config.ts';
+import type { Input } from './inputs.ts';
 import { listFolder, locationsOf, type ListedFile } from './listing.ts';
-
-/**
- * How long a file must be unchanged by default. A watched folder is listed while files are still
- * arriving.
- */
-const WATCHED_STABLE_MS = 10_000;
+import type { UploadsUnderWay } from './uploads-under-way.ts';
 
 /** A file in a folder source, as the record that stands for it. */
 export type FileRecord = {
@@ -21,20 +18,55 @@ export type FileRecord = {
   state: 'ready' | 'waiting';
 };
 
+/** The files of a folder, a bucket prefix or a ZIP. */
+interface Listing {
+  list: () => AsyncIterable<ListedFile> | Iterable<ListedFile>;
+  /** The locations of files that describe the others. */
+  metadataFiles?: string[];
+  /** For a folder on a server. */
+  uploads?: UploadsUnderWay;
+}
+
+export function folderInput(source: Source, listing: Listing): Input {
+  return {
+    name: source.path,
+    source,
+    kind: 'file',
+    unit: 'file',
+    repeats: false,
+    fields: {},
+    async read(take): Promise<void> {
+      let position = 0;
+      for await (const value of recordsOf(source, listing)) take({ position: ++position, value });
+    },
+  };
+}
+
+/** Reads a folder on disk or a bucket prefix, which are what can be watched. */
 export async function* readFolder(source: Source): AsyncGenerator<FileRecord> {
+  const metadataFiles = source.metadata ? await locationsOf(source.metadata) : [];
+  yield* recordsOf(source, { list: () => listFolder(source.path), metadataFiles });
+}
+
+async function* recordsOf(
+  source: Source,
+  { list, metadataFiles = [], uploads }: Listing,
+): AsyncGenerator<FileRecord> {
   // Sidecars come in any order, so they are listed first. Only they are held in memory.
   const sidecars = new Map<string, ListedFile[]>();
-  for await (const file of listFolder(source.path)) {
+  for await (const file of list()) {
+    uploads?.note(file);
     if (!isSidecarName(file.path)) continue;
     sidecars.set(stemOf(file), [...(sidecars.get(stemOf(file)) ?? []), file]);
   }
+  await uploads?.pause();
 
-  const metadataFiles = source.metadata ? await locationsOf(source.metadata) : [];
-  const stableMs = source.stableFor ?? (source.watch ? WATCHED_STABLE_MS : 0);
-  const isStable = ({ bytes, touchedAtMs = 0 }: ListedFile): boolean =>
-    bytes > 0 && (stableMs === 0 || Date.now() - touchedAtMs >= stableMs);
+  const stableMs = source.stableFor ?? (source.watch ? USUAL_STABLE_MS : 0);
+  const isArriving = (file: ListedFile): boolean =>
+    uploads?.has(file) ?? (stableMs > 0 && Date.now() - (file.touchedAtMs ?? 0) < stableMs);
+  const isStable = (file: ListedFile): boolean => file.bytes > 0 && !isArriving(file);
 
-  for await (const file of listFolder(source.path)) {
+  for await (const file of list()) {
     if (isSidecarName(file.path) || metadataFiles.includes(file.location)) continue;
     if (file.bytes > 0 && !passesFilters(source, file)) continue;
     const [pair] = pairSidecars([file, ...(sidecars.get(stemOf(file)) ?? [])], (it) => it.path);

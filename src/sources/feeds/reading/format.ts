@@ -1,6 +1,6 @@
 import type { Json } from '../../../platform/metadata.ts';
 
-export const FORMAT_NAMES = ['json', 'jsonl', 'csv', 'xlsx', 'salsify'] as const;
+export const FORMAT_NAMES = ['json', 'jsonl', 'csv', 'xlsx', 'xml', 'salsify', 'zip'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
 
 export const MAX_RECORD_LENGTH = 4 * 2 ** 20;
@@ -32,6 +32,10 @@ export interface Format {
   unit: 'line' | 'record';
   /** Field names that the format fixes. */
   fields?: Record<string, string[]>;
+  /** Field names that it usually has, in place of the other formats'. A feed may give others. */
+  usualFields?: Record<string, string[]>;
+  /** The encoding that a file names at its start, which is given as Latin-1. */
+  declaredEncoding?: (start: string) => string | undefined;
   /** Whether the same record may appear more than once in a file. */
   repeats?: true;
   /** Calls `take` for each record. Throws if the text cannot be read to its end. */

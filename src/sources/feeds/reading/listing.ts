@@ -5,6 +5,8 @@ import { glob, isDynamicPattern } from 'tinyglobby';
 import { isJunkFile } from '../../../assets/intake/junk-files.ts';
 import { codeOf, PermanentError } from '../../../platform/errors.ts';
 import { s3Location } from '../../../processing/fetching/locations.ts';
+import { isOnServer, levelsOf } from '../../../processing/fetching/servers/addresses.ts';
+import type { Source } from '../config.ts';
 
 export interface ListedFile {
   /** Below the folder or prefix, with forward slashes. */
@@ -17,15 +19,17 @@ export interface ListedFile {
   touchedAtMs?: number;
 }
 
-export async function isFolder(place: string): Promise<boolean> {
+export async function isFolder({ path: place, format }: Source): Promise<boolean> {
   if (/^https?:/.test(place)) return false;
+  if (isOnServer(place))
+    return place.endsWith('/') || !(format ?? /[.*]/.test(levelsOf(place).at(-1) ?? ''));
   if (place.startsWith('s3:')) return place.endsWith('/') || !place.includes('/', 's3://'.length);
   return (await stat(place).catch(() => undefined))?.isDirectory() ?? false;
 }
 
 /** The files that a path, a glob or a URL stands for, in the order of their names. */
 export async function locationsOf(place: string): Promise<string[]> {
-  if (/^https?:/.test(place)) return [place];
+  if (/^https?:/.test(place) || isOnServer(place)) return [place];
   if (place.startsWith('s3:')) {
     const [bucket = '', ...levels] = place.slice('s3://'.length).split('/');
     return [s3Location(bucket, levels.join('/'))];

@@ -1,0 +1,141 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { ZipArchive, ZipMember } from '../../../assets/intake/zip-archive.ts';
+import { noHeader } from '../../../platform/csv/read-csv.ts';
+import { messageOf } from '../../../platform/errors.ts';
+import type { Metadata } from '../../../platform/metadata.ts';
+import type { Source } from '../config.ts';
+import { keyColumn } from './csv.ts';
+import type { RawRecord } from './format.ts';
+import type { Input, Reach } from './inputs.ts';
+import { fileInputs, PATH_COLUMNS, type RecordFile } from './record-files.ts';
+
+// A sheet in a ZIP is metadata if its rows name the ZIP's files. Otherwise it is one of those files.
+
+/** With one of these columns a row is about a product, and any of its cells may name a file. */
+const PRODUCT_COLUMNS = ['id', 'key', 'sku', 'gtin', 'ean', 'url', 'image', 'photo', 'title'];
+
+const KEY = 'sourcePath';
+
+interface Sheet {
+  member: ZipMember;
+  inputs: () => AsyncGenerator<Input>;
+}
+
+/** Gives the path of the file that a cell names. */
+type Finder = (written: string) => string | undefined;
+
+export async function findSheets(
+  reach: Reach,
+  source: Source,
+  zip: ZipArchive,
+): Promise<{ sheets: Sheet[]; notes: string[] }> {
+  const [sheets, notes]: [Sheet[], string[]] = [[], []];
+  const { key, url } = { ...reach.feed.fields, ...source.fields };
+  const columns = new Set([key ?? [], url ?? [], PATH_COLUMNS, PRODUCT_COLUMNS].flat());
+  for (const member of uppermostSheetsOf(zip)) {
+    const copy = path.join(reach.scratch, randomUUID());
+    await writeFile(copy, zip.read(member));
+    const name = `${zip.name}/${member.path}`;
+    const file: RecordFile = { name, read: (consume) => consume(createReadStream(copy)) };
+    const find = finderFor(zip, member);
+    const readBy = (column: string): AsyncGenerator<Input> =>
+      sheetInputs(reach, source, file, column, find);
+
+    let found: string | undefined;
+    for (const column of columns)
+      found ??= (await namesFiles(readBy(column), column)) ? column : undefined;
+    if (found !== undefined) sheets.push({ member, inputs: readBy.bind(null, found) });
+    else
+      notes.push(
+        `${name} is taken as an asset, since no row of it was seen to name a file in the ZIP. ` +
+          'If it is metadata, set `fields.key` to the column that names the files.',
+      );
+  }
+  return { sheets, notes };
+}
+
+function uppermostSheetsOf({ members }: ZipArchive): ZipMember[] {
+  const sheets = [...members.values()].filter(
+    (member) => member.bytes > 0 && /\.(csv|tsv|xls[xm])$/i.test(member.path),
+  );
+  const depthOf = (member: ZipMember): number => member.path.split('/').length;
+  const least = sheets.reduce((depth, sheet) => Math.min(depth, depthOf(sheet)), Infinity);
+  return sheets.filter((sheet) => depthOf(sheet) === least);
+}
+
+/** A sheet that cannot be read is an error, since it may hold embargoes. */
+async function namesFiles(inputs: AsyncIterable<Input>, column: string): Promise<boolean> {
+  let doesName = false;
+  try {
+    for await (const { read } of inputs) await read((record) => (doesName ||= 'value' in record));
+  } catch (error) {
+    if (!messageOf(error).includes(noHeader(keyColumn({ keyNames: [column] })))) throw error;
+  }
+  return doesName;
+}
+
+async function* sheetInputs(
+  reach: Reach,
+  source: Source,
+  file: RecordFile,
+  column: string,
+  find: Finder,
+): AsyncGenerator<Input> {
+  const keyed = { ...source, fields: { ...source.fields, key: column } };
+  for await (const input of fileInputs(reach, keyed, file, 'folder metadata')) {
+    yield {
+      ...input,
+      fields: { ...input.fields, key: [KEY] },
+      read: (take) => input.read((row) => recordsOf(row, column, find).forEach(take)),
+    };
+  }
+}
+
+/** A record for each file that a row names. */
+function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
+  const { position } = row;
+  if ('fault' in row) {
+    const possibleKeys = row.possibleKeys?.flatMap((written) => find(written) ?? []);
+    return [{ ...row, possibleKeys: possibleKeys?.length ? possibleKeys : undefined }];
+  }
+  const files = new Set<string>();
+  const others: Metadata = Object.create(null) as Metadata;
+  for (const [heading, cell] of Object.entries(row.value as Record<string, string>)) {
+    const mayName = heading === column || !PATH_COLUMNS.includes(column);
+    const named = mayName
+      ? (find(cell) ?? cell.split(/[|,;\n]/).flatMap((it) => find(it) ?? []))
+      : [];
+    if (named.length === 0) others[heading] = cell;
+    for (const file of [named].flat()) files.add(file);
+  }
+  if (files.size === 0)
+    return [{ position, fault: 'it names no file in the ZIP', possibleKeys: [] }];
+  return [...files].map((file) => ({ position, value: { ...others, [KEY]: file } }));
+}
+
+/** A path may start at the sheet or at the top, in any case. A name is enough if only one file has it. */
+function finderFor({ members }: ZipArchive, sheet: ZipMember): Finder {
+  const byPath = new Map<string, string>();
+  const byName = new Map<string, string | undefined>();
+  for (const member of members.values()) {
+    if (member === sheet) continue;
+    const lower = member.path.toLowerCase();
+    const name = path.posix.basename(lower);
+    byPath.set(lower, member.path);
+    byName.set(name, byName.has(name) ? undefined : member.path);
+  }
+  const folder = path.posix.dirname(sheet.path);
+  return (written) => {
+    const given = written.trim().replaceAll('\\', '/').normalize();
+    if (given === '' || given.length > 1000) return undefined;
+    const paths = [path.posix.join(folder, given), path.posix.join('.', given)];
+    return (
+      paths.find((each) => members.has(each) && each !== sheet.path) ??
+      paths.map((each) => byPath.get(each.toLowerCase())).find(Boolean) ??
+      byName.get(given.toLowerCase())
+    );
+  };
+}

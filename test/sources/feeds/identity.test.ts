@@ -1,0 +1,147 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { onEachSetUp } from '../../support/backends.ts';
+import { jsonLines } from '../../support/feeds.ts';
+import { startFileServer } from '../../support/file-server.ts';
+import { VendorLibrary } from '../../support/vendor-library.ts';
+
+/** What each path has. A token is good for one run. */
+const served = new Map();
+let [tokens, downloads] = [0, 0];
+const vendor = await startFileServer(({ url }, response) => {
+  downloads++;
+  const text = served.get(url);
+  response.writeHead(text ? 200 : 404, { 'content-type': 'text/plain' }).end(text);
+});
+afterAll(() => vendor.close());
+
+/** A URL that has never been seen, which may end in a name. */
+function link(text, name) {
+  const at = `/v3/token${++tokens}${name ? `/${name}` : ''}`;
+  served.set(at, text);
+  return vendor.url + at;
+}
+
+/** Ways to list files, each given as `[label, text]`, in which only the label or the bytes last. */
+const LISTINGS = {
+  'names in URLs': (files) => ({ url: files.map(([label, text]) => link(text, `${label}.txt`)) }),
+  'a column of names': (files) => ({
+    url: files.map(([, text]) => link(text)).join(),
+    filename: files.map(([label]) => `${label}.txt`).join(),
+  }),
+  "Airtable's cells": (files) => ({
+    url: files.map(([label, text]) => `${label}.txt (${link(text)})`).join(),
+  }),
+  'attachment ids': (files) => ({
+    url: files.map(([label, text]) => ({ id: label, url: link(text), filename: 'image.txt' })),
+  }),
+  'bytes alone': (files) => ({ url: files.map(([, text]) => link(text, 'original.txt')) }),
+};
+
+onEachSetUp((environment) => {
+  const library = new VendorLibrary();
+  const source = path.join(library.folder, 'feed.jsonl');
+  let env;
+  beforeAll(async () => (env = await environment()));
+
+  async function send(record, options) {
+    writeFileSync(source, jsonLines([{ id: 'sku-1', ...record }]));
+    const result = await library.run(options);
+    served.clear();
+    return result;
+  }
+  const facts = async () =>
+    (await library.assets()).map(({ id, text, version, status }) => ({
+      id,
+      text,
+      version,
+      status,
+    }));
+
+  async function approved(record, settings) {
+    await library.withFeed({ sources: source, ...settings }, env);
+    await send(record);
+    await library.approveAll();
+    return facts();
+  }
+
+  const FILES = [
+    ['front', 'a'],
+    ['side', 'b'],
+  ];
+
+  test.each(Object.keys(LISTINGS))(
+    'assets keep their approvals through new tokens, by %s',
+    async (kind) => {
+      const recordOf = LISTINGS[kind];
+      const before = await approved(recordOf(FILES));
+      expect(before).toMatchObject(Array(2).fill({ status: 'approved' }));
+
+      downloads = 0;
+      const { counts } = await send(recordOf(FILES), { dryRun: true });
+      expect([counts, downloads]).toEqual(
+        kind === 'bytes alone' ? [{ unchanged: 2 }, 2] : [{ replaced: 2 }, 0],
+      );
+      await send(recordOf(FILES));
+      expect(await facts()).toEqual(before);
+
+      await send(
+        recordOf([
+          ['top', 'c'],
+          ['side', 'b2'],
+          ['front', 'a'],
+        ]),
+      );
+      const after = (await facts()).filter(({ status }) => status !== 'retired');
+      expect(after.map(({ id, text }) => [text, before.findIndex((it) => it.id === id)])).toEqual([
+        ['a', 0],
+        ['b2', kind === 'bytes alone' ? -1 : 1],
+        ['c', -1],
+      ]);
+    },
+  );
+
+  test("so does a record's only file", async () => {
+    const before = await approved({ url: link('a') });
+    await send({ url: link('a') });
+    expect(await facts()).toEqual(before);
+  });
+
+  test('a file that cannot be compared is neither a new asset nor a dropped one', async () => {
+    const before = await approved({ url: [link('a'), link('b')] });
+    const { counts } = await send({ url: [link('a'), link(undefined)] });
+    expect([counts, await facts()]).toEqual([{ unchanged: 1, rejected: 1 }, before]);
+  });
+
+  test('deleted and purged assets do not come back under new tokens', async () => {
+    const recordOf = LISTINGS['names in URLs'];
+    const [one, other] = await approved(recordOf(FILES));
+    for (const { id } of [one, other])
+      await library.request('admin', 'DELETE', `/api/assets/${id}`);
+    await library.post('admin', `/assets/${other.id}/purge`, {});
+    expect(await library.view(other)).toMatchObject({ status: 404 });
+    expect((await send(recordOf(FILES))).counts).toEqual({ unchanged: 2 });
+  });
+
+  test('a new URL in the column of the main picture is a new version of it', async () => {
+    const recordOf = (...texts) =>
+      Object.fromEntries(
+        texts.map((text, at) => [`image_${at + 1}`, text && link(text, `${text}.txt`)]),
+      );
+    const [main, other] = await approved(recordOf('a', 'b'), { fields: { url: 'image_1' } });
+    expect((await send(recordOf('a2', 'b'))).counts).toEqual({ replaced: 1, updated: 1 });
+    expect(await facts()).toEqual([
+      { id: main.id, text: 'a2', version: 2, status: 'awaiting_approval' },
+      other,
+    ]);
+
+    // Here the second picture takes the first's place, and then there is no main picture at all.
+    expect((await send(recordOf('b', 'c'))).counts).toEqual({ updated: 1, created: 1, retired: 1 });
+    expect((await send(recordOf('', 'd', 'c'))).counts).toEqual({
+      created: 1,
+      updated: 1,
+      retired: 1,
+    });
+  });
+});

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { v7 as uuid } from 'uuid';
@@ -6,12 +5,15 @@ import type { AssetView } from '../assets/views/asset-schema.ts';
 import type { Batch } from '../assets/views/batches.ts';
 import type { Namesakes } from '../assets/views/namesakes.ts';
 import { createClient, type Client } from '../client/client.ts';
-import { listFiles, type FileWithSidecar } from '../client/local-files.ts';
+import { listFiles, nameOf, type FileWithSidecar } from '../client/local-files.ts';
 import { sendFiles } from '../client/send-files.ts';
+import { unpackZips } from '../client/unpack-zips.ts';
 import type { TaggingStatus } from '../operations/tagging-status.ts';
 import { chunks } from '../platform/chunks.ts';
 import { messageOf, PermanentError, UnreachableError } from '../platform/errors.ts';
+import { cacheFolder } from '../platform/installation.ts';
 import { startByteBar } from '../platform/progress-bar.ts';
+import { openScratch } from '../platform/scratch.ts';
 import { addField, type Fields } from './fields.ts';
 import { follow } from './follow.ts';
 import { counted, printable, printAssets, printJson } from './output.ts';
@@ -26,6 +28,7 @@ interface Options {
   batch?: string;
   externalId?: string;
   versionOf?: string;
+  unpack?: boolean;
   wait?: boolean;
   json?: boolean;
 }
@@ -41,14 +44,30 @@ export function addUploadCommand(program: Command): void {
     .option('--batch <id>', 'add to this batch, in place of a new one')
     .option('--external-id <id>', 'your own id for the file; a known one updates that asset')
     .option('--version-of <id>', 'send the file as a new version of this asset', notBlank)
+    .option('--unpack', 'send the files in each ZIP, in place of the ZIP')
     .option('--wait', 'wait until every asset is processed')
     .option('--json', 'print JSON')
     .action(upload);
 }
 
 async function upload(paths: string[], options: Options): Promise<void> {
+  const listed = await listFiles(paths);
+  if (!options.unpack) return uploadFiles(listed, paths, options);
+  // What an interrupted command leaves here is cleared by the next.
+  const scratch = await openScratch(cacheFolder('unpacked'));
+  try {
+    await uploadFiles(await unpackZips(listed, scratch.folder), paths, options);
+  } finally {
+    await scratch.remove();
+  }
+}
+
+async function uploadFiles(
+  files: FileWithSidecar[],
+  paths: string[],
+  options: Options,
+): Promise<void> {
   const api = createClient();
-  const files = await listFiles(paths);
   if (files.length === 0) throw new PermanentError(`There are no files in ${paths.join(', ')}.`);
   if (files.length > 1 && (options.externalId ?? options.versionOf)) {
     throw new PermanentError(
@@ -88,7 +107,7 @@ async function upload(paths: string[], options: Options): Promise<void> {
 async function noteNamesakes(api: Client, files: FileWithSidecar[], meta?: Fields): Promise<void> {
   const metadata = Object.fromEntries(meta ?? []);
   for (const some of chunks(files, NAMES_A_REQUEST)) {
-    const names = some.map(([file]) => path.basename(file.path).replace(/\p{Cc}/gu, ' '));
+    const names = some.map(([file]) => nameOf(file).replace(/\p{Cc}/gu, ' '));
     const { items } = await api.call<{ items: Namesakes[] }>('POST', '/uploads/existing', {
       json: { names, metadata },
     });
@@ -121,7 +140,7 @@ async function sendAll(
       return await sendFiles(api, group, fields, (bytes) => bar.increment(bytes));
     } catch (error) {
       if (error instanceof UnreachableError) outage = error;
-      return { file: group[0].path, error: messageOf(error) };
+      return { file: group[0].label ?? group[0].path, error: messageOf(error) };
     }
   });
   bar.stop();

@@ -7,6 +7,12 @@ import { codeOf, PermanentError } from '../platform/errors.ts';
 export interface LocalFile {
   path: string;
   bytes: number;
+  /** What the user knows it as, if `path` is a temporary file. */
+  label?: string;
+}
+
+export function nameOf(file: LocalFile): string {
+  return path.basename(file.label ?? file.path);
 }
 
 /** A file, and its XMP sidecar if it has one. They travel in one request. */

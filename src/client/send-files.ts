@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import path from 'node:path';
 import { Readable } from 'node:stream';
 import type { AssetView } from '../assets/views/asset-schema.ts';
 import type { Accepted } from '../http/replies.ts';
 import { codeOf, PermanentError } from '../platform/errors.ts';
 import { assetRoute, type ApiClient } from './api-client.ts';
-import type { LocalFile } from './local-files.ts';
+import { nameOf, type LocalFile } from './local-files.ts';
 import { withRetries } from './with-retries.ts';
 
 /** A larger file is sent in parts, so that a broken connection loses only one part. */
@@ -65,8 +64,7 @@ function formPieces(
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => `${opening} name="${name}"\r\n\r\n${value}\r\n`),
     ...files.flatMap((file) => {
-      const name = path
-        .basename(file.path)
+      const name = nameOf(file)
         .replace(/\p{Cc}/gu, ' ')
         .replace(/["\\]/g, '\\$&');
       return [`${opening} name="file"; filename="${name}"\r\n\r\n`, file, '\r\n'];

@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { request } from 'undici';
 import type { Accepted } from '../http/replies.ts';
@@ -9,7 +8,7 @@ import { PermanentError, UnreachableError } from '../platform/errors.ts';
 import { readTextFile } from '../platform/read-text.ts';
 import { networkError, statusError } from '../processing/fetching/http-failures.ts';
 import type { ApiClient } from './api-client.ts';
-import type { LocalFile } from './local-files.ts';
+import { nameOf, type LocalFile } from './local-files.ts';
 import { withRetries } from './with-retries.ts';
 
 /**
@@ -33,7 +32,7 @@ export async function sendInParts(
   }
 
   const before = await stat(file.path);
-  const named = { fileName: path.basename(file.path), fileSize: String(file.bytes) };
+  const named = { fileName: nameOf(file), fileSize: String(file.bytes) };
   const { completeURI, files } = await post<Initiated>('/content/dam.initiateUpload.json', named);
   const [{ uploadToken, uploadURIs, maxPartSize }] = files as [Initiated['files'][number]];
   for (const [index, url] of uploadURIs.entries()) {

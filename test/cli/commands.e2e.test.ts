@@ -1,7 +1,8 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { Instance } from '../support/instance.ts';
+import { zipOf } from '../support/zips.ts';
 
 const millrace = new Instance();
 beforeAll(() => millrace.start());
@@ -53,6 +54,28 @@ test('one bad file fails the command, but not the other files', async () => {
     assets: [{ name: 'full.txt' }],
     refused: [{ error: '"empty.txt" is empty.' }],
   });
+});
+
+test('a ZIP stays whole unless it is to be unpacked, and a damaged one sends nothing', async () => {
+  const files = { 'a/Gru\u0308n.txt': 'green', 'b/inner.zip': zipOf({ c: 'c' }), '.DS_Store': 'x' };
+  write('delivery.zip', zipOf({ ...files, 'a/Gru\u0308n.xmp': '<x:xmpmeta/>', 'b/empty.txt': '' }));
+  write('damaged.zip', zipOf([['lost.txt', 'text', { crc: 1 }]]));
+  const upload = (...args) =>
+    millrace.cli(['upload', 'delivery.zip', '--json', ...args], {
+      MILLRACE_CACHE: millrace.folder,
+    });
+  expect(JSON.parse((await upload()).stdout).assets).toMatchObject([{ name: 'delivery.zip' }]);
+  const { batchId, ...sent } = JSON.parse((await upload('--unpack')).stdout);
+  expect(sent).toMatchObject({
+    assets: ['Grün.txt', 'inner.zip'].map((name) => ({ name, batchId })),
+    refused: [{ file: 'delivery.zip/b/empty.txt' }],
+  });
+  expect(await upload('damaged.zip', '--unpack')).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('lost.txt: its checksum is wrong'),
+  });
+  expect(readdirSync(path.join(millrace.folder, 'unpacked'))).toEqual([]);
 });
 
 test.each([

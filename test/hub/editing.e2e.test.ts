@@ -3,6 +3,7 @@ import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
 import { Instance } from '../support/instance.ts';
 import { picture } from '../support/pictures.ts';
 import { button, screenshot, submit, Team } from '../support/team.ts';
+import { zipOf } from '../support/zips.ts';
 
 const millrace = new Instance();
 const browser = new Browser();
@@ -199,6 +200,41 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await page.getByText('only what you sent with it is new').waitFor();
     await screenshot(page, 'same-file');
     expect(await page.getByText('nothing has changed').count()).toBe(0);
+  });
+
+  test('one ZIP is unpacked into the batch, while another stays whole', async () => {
+    const zips = {
+      'shoot.zip': [
+        ['Shoot/Gru\u0308n.jpg', await picture({ color: 'green' })],
+        [Buffer.from('Shoot\\Troms\x9b.jpg', 'latin1'), await picture({ color: 'blue' })],
+        ['__MACOSX/Shoot/._a.jpg', 'litter'],
+      ],
+      'fonts.zip': { 'a.txt': 'a' },
+      'damaged.zip': [['a.txt', 'a', { crc: 1 }]],
+    };
+    const page = await team.open('agency', '/upload');
+    await page
+      .getByLabel('Choose files')
+      .setInputFiles(
+        Object.entries(zips).map(([name, files]) => ({
+          name,
+          mimeType: 'application/zip',
+          buffer: zipOf(files),
+        })),
+      );
+    await button(page, 'Unpack damaged.zip').click();
+    await page.getByText('damaged.zip is cut short, damaged').waitFor();
+    await screenshot(page, 'unpack');
+    expect(await barriersOn(page)).toEqual([]);
+    await button(page, 'Leave out damaged.zip').click();
+    await button(page, 'Unpack shoot.zip').click();
+    await button(page, 'Upload 3 files').click();
+    const items = await millrace.until('the uploads', async () => {
+      const { items } = await millrace.get('/assets');
+      return items.length === 3 && items;
+    });
+    expect(items.map(({ name }) => name).sort()).toEqual(['Grün.jpg', 'Tromsø.jpg', 'fonts.zip']);
+    expect(new Set(items.map(({ batchId }) => batchId)).size).toBe(1);
   });
 
   test("a contributor sees their edit of a colleague's asset, which stays approved if it is rejected", async () => {

@@ -26,7 +26,10 @@ export function DropZone({ onPick }: { onPick: (picked: Picked[]) => void }): Re
     >
       <CloudUpload aria-hidden />
       <h2>Drop files or folders here</h2>
-      <p className="muted">Photos, video, PDFs and design files. XMP sidecars attach themselves.</p>
+      <p className="muted">
+        Photos, video, PDFs and design files. XMP sidecars attach themselves, and a ZIP can be
+        unpacked.
+      </p>
       <div className="row">
         <FileButton multiple onPick={(files) => onPick(fromInput(files))}>
           Choose files

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
-import { X } from 'lucide-react';
+import { PackageOpen, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { isZipName } from '../../assets/intake/zip-rules.ts';
 import type { Namesakes } from '../../assets/views/namesakes.ts';
 import { request } from '../api/client.ts';
 import type { List } from '../api/queries.ts';
@@ -58,6 +59,20 @@ export function UploadPage(): ReactNode {
       planned.namesakes.length > 0 ? setToConfirm(planned) : start(planned.deliveries),
   });
 
+  const unpack = useMutation({
+    // Few uploads need the ZIP reader, so it is not part of the page.
+    mutationFn: async (zip: Picked) => (await import('./unpack-zip.ts')).unpackZip(zip),
+    onSuccess: (files, zip) =>
+      setPicked((all) =>
+        all.includes(zip)
+          ? merge(
+              all.filter((each) => each !== zip),
+              files,
+            )
+          : all,
+      ),
+  });
+
   return (
     <Page title="Upload" lead="Each file is filed, read and tagged, and then goes to review.">
       <div className="upload">
@@ -67,6 +82,17 @@ export function UploadPage(): ReactNode {
             {picked.map((each, index) => (
               <li key={index} className="chip">
                 {each.path} <small>{formatBytes(each.file.size)}</small>
+                {isZipName(each.path) && (
+                  <button
+                    className="unpack"
+                    aria-label={`Unpack ${each.path}`}
+                    disabled={unpack.isPending}
+                    onClick={() => unpack.mutate(each)}
+                  >
+                    <PackageOpen aria-hidden />
+                    {unpack.isPending && unpack.variables === each ? 'Unpacking…' : 'Unpack'}
+                  </button>
+                )}
                 <button
                   aria-label={`Leave out ${each.path}`}
                   onClick={() => setPicked(picked.toSpliced(index, 1))}
@@ -76,6 +102,7 @@ export function UploadPage(): ReactNode {
               </li>
             ))}
           </ul>
+          <Problem error={unpack.error} />
         </div>
         <Form className="card stack" onSubmit={(values) => submit.mutate(values)}>
           <h2>About these files</h2>
@@ -86,7 +113,10 @@ export function UploadPage(): ReactNode {
             <p className="muted small">You can upload into {user.folders.join(', ')}.</p>
           )}
           <Problem error={submit.error} />
-          <button className="button primary" disabled={picked.length === 0 || submit.isPending}>
+          <button
+            className="button primary"
+            disabled={picked.length === 0 || submit.isPending || unpack.isPending}
+          >
             {picked.length > 0 ? `Upload ${countOf(picked.length, 'file')}` : 'Add files to upload'}
           </button>
         </Form>

@@ -1,17 +1,19 @@
 import { Library } from './library.ts';
 
-/** A library with one feed, `vendor`, whose files are really fetched. */
+/** A library whose feeds' files are really fetched. */
 export class VendorLibrary extends Library {
-  #opened = 0;
+  /** The name of the feed that the other methods are about. */
   feed;
 
-  /** Opens it with a feed that has no assets yet. */
-  async withFeed(settings, env) {
-    this.feed = `vendor${++this.#opened}`;
-    const feeds = { [this.feed]: { missing: 'retire', ...settings } };
-    const config = { fetch: { allowHosts: ['127.0.0.1'] }, feeds };
-    await this.open(config, env);
-    if (this.#opened > 1) await this.apply(config).then(() => this.settle());
+  openWith(settings, env) {
+    const feeds = Object.entries(settings).map(([name, it]) => [
+      name,
+      { missing: 'retire', ...it },
+    ]);
+    return this.open(
+      { fetch: { allowHosts: ['127.0.0.1'] }, feeds: Object.fromEntries(feeds) },
+      env,
+    );
   }
 
   /** Gives the ended import, with only the counts that are not zero, and without `records`. */

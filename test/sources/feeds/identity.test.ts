@@ -42,8 +42,12 @@ const LISTINGS = {
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
   const source = path.join(library.folder, 'feed.jsonl');
-  let env;
-  beforeAll(async () => (env = await environment()));
+  const unused = Array.from({ length: 8 }, (_, at) => `vendor${at}`);
+  beforeAll(async () => {
+    const feeds = Object.fromEntries(unused.map((name) => [name, { sources: source }]));
+    const columns = { sources: source, fields: { url: 'image_1' } };
+    await library.openWith({ ...feeds, columns }, await environment());
+  });
 
   async function send(record, options) {
     writeFileSync(source, jsonLines([{ id: 'sku-1', ...record }]));
@@ -59,8 +63,8 @@ onEachSetUp((environment) => {
       status,
     }));
 
-  async function approved(record, settings) {
-    await library.withFeed({ sources: source, ...settings }, env);
+  async function approved(record, feed = unused.pop()) {
+    library.feed = feed;
     await send(record);
     await library.approveAll();
     return facts();
@@ -129,7 +133,7 @@ onEachSetUp((environment) => {
       Object.fromEntries(
         texts.map((text, at) => [`image_${at + 1}`, text && link(text, `${text}.txt`)]),
       );
-    const [main, other] = await approved(recordOf('a', 'b'), { fields: { url: 'image_1' } });
+    const [main, other] = await approved(recordOf('a', 'b'), 'columns');
     expect((await send(recordOf('a2', 'b'))).counts).toEqual({ replaced: 1, updated: 1 });
     expect(await facts()).toEqual([
       { id: main.id, text: 'a2', version: 2, status: 'awaiting_approval' },

@@ -93,19 +93,30 @@ describeWithServers('on real servers', () => {
 
   onEachSetUp((environment) => {
     const library = new VendorLibrary();
-    let env;
-    beforeAll(async () => (env = await environment()));
+    const servers = {};
+    beforeAll(async () => {
+      const feeds = {};
+      for (const protocol of ['sftp', 'ftp', 'ftps']) {
+        const { url, credentials } = (servers[protocol] = await VendorServer.start(protocol));
+        const folder = { path: `${url}drop/`, metadata: `${url}drop/info.csv`, mirror: true };
+        const sources = [`${url}list.csv`, `${url}more.zip`];
+        feeds[`folder-${protocol}`] = { sources: folder, credentials };
+        feeds[`records-${protocol}`] = { sources, files: `${url}files`, credentials };
+      }
+      await library.openWith(feeds, await environment());
+    });
     const texts = async () => (await library.assets()).map(({ text }) => text);
 
     test.each(['sftp', 'ftp'])(
       'a folder over %s is fetched once, and a part of it retires nothing',
       async (protocol) => {
-        const server = await VendorServer.start(protocol);
-        const { url, credentials } = server;
-        const source = { path: url, metadata: `${url}info.csv`, mirror: true };
-        await library.withFeed({ sources: source, credentials }, env);
-        server.put('info.csv', 'file,title\nSpring/Grün.txt,Green\n');
-        const [green] = [server.put('Spring/Grün.txt', 'green'), server.put('b.txt', 'blue')];
+        const server = servers[protocol];
+        library.feed = `folder-${protocol}`;
+        server.put('drop/info.csv', 'file,title\nSpring/Grün.txt,Green\n');
+        const [green, blue] = [
+          server.put('drop/Spring/Grün.txt', 'green'),
+          server.put('drop/b.txt', 'blue'),
+        ];
         expect((await library.run()).counts).toEqual({ created: 2 });
         expect(await library.assets()).toMatchObject([
           { text: 'blue' },
@@ -118,7 +129,7 @@ describeWithServers('on real servers', () => {
 
         // Fetching this file would now fail.
         chmodSync(green, 0);
-        server.put('b.txt', 'cyan', LATER);
+        server.put('drop/b.txt', 'cyan', LATER);
         expect((await library.run()).counts).toEqual({ replaced: 1, unchanged: 1 });
         chmodSync(path.dirname(green), 0o311);
         expect(await library.run()).toMatchObject({
@@ -127,16 +138,14 @@ describeWithServers('on real servers', () => {
         });
         expect(await texts()).toEqual(['cyan', 'green']);
         chmodSync(path.dirname(green), 0o755);
-        rmSync(green);
+        rmSync(blue);
         expect((await library.run()).counts).toMatchObject({ retired: 1, unchanged: 1 });
       },
     );
 
     test.each(['sftp', 'ftps'])('records, their files and a ZIP come over %s', async (protocol) => {
-      const server = await VendorServer.start(protocol);
-      const { url, credentials } = server;
-      const sources = [`${url}list.csv`, `${url}more.zip`];
-      await library.withFeed({ sources, files: `${url}files`, credentials }, env);
+      const server = servers[protocol];
+      library.feed = `records-${protocol}`;
       server.put('list.csv', 'id,url\n1,x/a.txt\n');
       server.put('files/x/a.txt', 'first');
       server.put('more.zip', zipOf({ 'b.txt': 'zipped', 'c.txt': 'zipped too' }));

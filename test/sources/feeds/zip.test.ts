@@ -162,13 +162,15 @@ afterAll(() => vendor.close());
 
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
-  let env;
-  beforeAll(async () => (env = await environment()));
+  const file = path.join(library.folder, 'delivery.zip');
+  beforeAll(async () => {
+    const web = { sources: { path: `${vendor.url}/get?key=SECRET`, format: 'zip' } };
+    await library.openWith({ disk: { sources: file, approval: 'auto' }, web }, await environment());
+  });
   const texts = async () => (await library.assets()).map(({ text }) => text);
 
   test('a new delivery changes only what differs in it, and can be undone', async () => {
-    const file = path.join(library.folder, 'delivery.zip');
-    await library.withFeed({ sources: file, approval: 'auto' }, env);
+    library.feed = 'disk';
     writeFileSync(file, zipOf({ '50% #1?.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' }));
     expect((await library.run()).counts).toEqual({ created: 3 });
     writeFileSync(
@@ -191,10 +193,7 @@ onEachSetUp((environment) => {
   });
 
   test("a worker downloads a ZIP once for all its files, and the catalog has no word of the link's secret", async () => {
-    await library.withFeed(
-      { sources: { path: `${vendor.url}/get?key=SECRET`, format: 'zip' } },
-      env,
-    );
+    library.feed = 'web';
     [served, requests] = [zipOf({ 'a.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' }), 0];
     await library.run();
     expect([await texts(), requests]).toEqual([['a', 'b', 'c'], 2]);

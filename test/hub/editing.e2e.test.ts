@@ -213,15 +213,13 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
       'damaged.zip': [['a.txt', 'a', { crc: 1 }]],
     };
     const page = await team.open('agency', '/upload');
-    await page
-      .getByLabel('Choose files')
-      .setInputFiles(
-        Object.entries(zips).map(([name, files]) => ({
-          name,
-          mimeType: 'application/zip',
-          buffer: zipOf(files),
-        })),
-      );
+    await page.getByLabel('Choose files').setInputFiles(
+      Object.entries(zips).map(([name, files]) => ({
+        name,
+        mimeType: 'application/zip',
+        buffer: zipOf(files),
+      })),
+    );
     await button(page, 'Unpack damaged.zip').click();
     await page.getByText('damaged.zip is cut short, damaged').waitFor();
     await screenshot(page, 'unpack');

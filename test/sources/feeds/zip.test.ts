@@ -80,6 +80,7 @@ test.each([
   [[['a.csv', `id,url\n1,${url}\n`, { size: 8 }]], /larger than the index says/],
   [[['a.csv', `id,url\n1,${url}\n`, { crc: 1 }]], /checksum is wrong/],
   [{ '.DS_Store': 'x' }, /has no files/],
+  [{ 'a.jpg': 'x', 'info.csv': '' }, /info.csv is empty/],
   [zipOf({ 'a.jpg': 'x' }).subarray(0, -30), /cut short/],
   [{ 'a.jpg': 'x', 'info.csv': bytes('file,title\na.jpg,\xe9\n') }, /`encoding`/],
 ])('a ZIP that cannot be trusted fails the import for good (%#)', async (files, why) => {
@@ -144,6 +145,7 @@ test('a row that names no file is reported, and a sheet that names none is an as
   const { changes, problems, notes } = await run({
     'a.jpg': 'a',
     'info.csv': 'file,title\na.jpg,A\nlost.jpg,B\n',
+    'more.csv': 'file,title\n',
     'prices.csv': 'name,price\nKayak,900\n',
   });
   expect(changes.map(({ key }) => key)).toEqual(['a.jpg', 'prices.csv']);

@@ -29,7 +29,7 @@ export interface ReadOptions {
   stableMs?: number;
 }
 
-export interface Range {
+interface Range {
   start: number;
   /** Exclusive. */
   end: number;

@@ -44,10 +44,8 @@ export async function findSheets(
     const readBy = (column: string): AsyncGenerator<Input> =>
       sheetInputs(reach, source, file, column, find);
 
-    let found: string | undefined;
-    for (const column of columns)
-      found ??= (await namesFiles(readBy(column), column)) ? column : undefined;
-    if (found !== undefined) sheets.push({ member, inputs: readBy.bind(null, found) });
+    const column = await firstThat(columns, (each) => namesFiles(readBy(each), each));
+    if (column !== undefined) sheets.push({ member, inputs: () => readBy(column) });
     else
       notes.push(
         `${name} is taken as an asset, since no row of it was seen to name a file in the ZIP. ` +
@@ -57,24 +55,41 @@ export async function findSheets(
   return { sheets, notes };
 }
 
+async function firstThat<Item>(
+  items: Iterable<Item>,
+  passes: (item: Item) => Promise<boolean>,
+): Promise<Item | undefined> {
+  for (const item of items) if (await passes(item)) return item;
+  return undefined;
+}
+
 function uppermostSheetsOf({ members }: ZipArchive): ZipMember[] {
-  const sheets = [...members.values()].filter(
-    (member) => member.bytes > 0 && /\.(csv|tsv|xls[xm])$/i.test(member.path),
+  const sheets = [...members.values()].filter((member) =>
+    /\.(csv|tsv|xls[xm])$/i.test(member.path),
   );
   const depthOf = (member: ZipMember): number => member.path.split('/').length;
   const least = sheets.reduce((depth, sheet) => Math.min(depth, depthOf(sheet)), Infinity);
   return sheets.filter((sheet) => depthOf(sheet) === least);
 }
 
-/** A sheet that cannot be read is an error, since it may hold embargoes. */
+/**
+ * A sheet that cannot be read is an error, since it may hold embargoes. One with no rows counts as
+ * metadata, so that the import is held for having lost them.
+ */
 async function namesFiles(inputs: AsyncIterable<Input>, column: string): Promise<boolean> {
-  let doesName = false;
+  let [rows, naming] = [0, 0];
   try {
-    for await (const { read } of inputs) await read((record) => (doesName ||= 'value' in record));
+    for await (const { read } of inputs) {
+      await read((record) => {
+        rows++;
+        if ('value' in record) naming++;
+      });
+    }
   } catch (error) {
-    if (!messageOf(error).includes(noHeader(keyColumn({ keyNames: [column] })))) throw error;
+    if (messageOf(error).includes(noHeader(keyColumn({ keyNames: [column] })))) return false;
+    throw error;
   }
-  return doesName;
+  return naming > 0 || rows === 0;
 }
 
 async function* sheetInputs(

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { DEFAULT_RENDITIONS } from '../../../src/processing/media/rendition-profile.ts';
 import { picture, quarters, quartersOf } from '../../support/pictures.ts';
 import { join, u16, u32 } from './binary.ts';
+import { encoded, testWithFfmpeg } from './ffmpeg.ts';
 import { describer, openReader, stored } from './reading.ts';
 
 const describe = describer();
@@ -63,7 +64,7 @@ test.each([
   [8, 'green yellow red blue'],
 ])('RAW in orientation %d shows its largest preview upright', async (orientation, expected) => {
   const { width, height, renditions, warnings } = await describe(dng({ orientation }));
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual([expect.stringContaining('only the small thumbnail')]);
   expect([width, height, renditions[0].width, renditions[0].height]).toEqual(
     orientation < 5 ? [6000, 4000, 120, 80] : [4000, 6000, 80, 120],
   );
@@ -82,6 +83,40 @@ test.each([
     dng({ orientation: 6, jpeg: await image.jpeg().toBuffer() }),
   );
   expect(await quartersOf(renditions[0].data)).toBe(expected);
+});
+
+testWithFfmpeg('a DNG shows its JPEG XL preview, and not the sensor data beside it', async () => {
+  const asJpegXl = async (png) => encoded(await png, '-frames:v 1 -c:v libjxl -f image2');
+  const sensor = await asJpegXl(picture({ width: 720, height: 480, format: 'png' }));
+  const developed = await asJpegXl(quarters(600, 400).png().toBuffer());
+  const entry = ([tag, value, count = 1]) => join(u16(tag, 4), u32(count, value));
+  const directory = (...entries) => Buffer.concat([join(u16(entries.length), ...entries)], 120);
+  const image = (kind, width, height, photometric, start, { length }) =>
+    directory(
+      ...[
+        [0xfe, kind],
+        [0x100, width],
+        [0x101, height],
+        [0x103, 52546],
+        [0x106, photometric],
+        [0x111, start],
+        [0x117, length],
+      ].map(entry),
+    );
+  const version = join(u16(0xc612, 1), u32(4), [1, 7, 0, 0]);
+  const file = join(
+    'MM\0*',
+    u32(8),
+    directory(entry([0xfe, 1]), entry([0x14a, 128, 2]), version),
+    u32(136, 256),
+    image(0, 720, 480, 32803, 376, sensor),
+    image(1, 600, 400, 2, 376 + sensor.length, developed),
+    sensor,
+    developed,
+  );
+  const { width, renditions, warnings } = await describe(file);
+  expect([width, renditions[0].width, warnings]).toEqual([720, 600, []]);
+  expect(await quartersOf(renditions[0].data)).toBe('red green blue yellow');
 });
 
 test('a NEF, with previews in its sub-directories, is read without its extension', async () => {

@@ -31,10 +31,17 @@ test.each([
   ['-f mp4 -movflags frag_keyframe+empty_moov', 96],
   ['-f mp4 -vf setsar=2', 192],
   ['-f matroska -vf setsar=2', 192],
+  ['-f mov -vf setsar=2', 192],
+  ['-f avi -vf setsar=1/2', 48],
 ])('%s gets its duration, size and a poster', async (options, width) => {
   const result = await describe(video(options));
   expect(result).toMatchObject({ width, height: 64, properties: { duration: 2 }, warnings: [] });
   expect(await quartersOf(result.renditions[0].data)).toBe('red green blue yellow');
+});
+
+test('a camcorder stream, whose container says nothing of its pixels, is shown as wide as it was shot', async () => {
+  const { width, renditions } = await describe(video('-f mpegts -c:v libx264 -vf setsar=4/3'));
+  expect([width, renditions[0].width, renditions[0].height]).toEqual([128, 128, 64]);
 });
 
 test('a video shot upright is shown upright', async () => {

@@ -10,7 +10,8 @@ initSync({ module: readFileSync(new URL(import.meta.resolve('jxl-oxide-wasm/modu
 /** The decoder works on planes of floating-point numbers, and hands over a PNG. */
 const BYTES_PER_PIXEL = 48;
 
-export async function open(file: string): Promise<Source> {
+/** Opens a file, or a picture that another decoder took out of one. */
+export async function open(file: string | Buffer): Promise<Source> {
   const header = await feed(file, (image) => image.tryInit());
   const { width, height } = header;
   header.free();
@@ -21,7 +22,9 @@ export async function open(file: string): Promise<Source> {
     height,
     properties: {},
     isVector: false,
-    memory: width * height * BYTES_PER_PIXEL + (await stat(file)).size,
+    memory:
+      width * height * BYTES_PER_PIXEL +
+      (Buffer.isBuffer(file) ? file.length : (await stat(file)).size),
     async draw(size, warn) {
       const image = await feed(file, () => false);
       try {
@@ -36,11 +39,14 @@ export async function open(file: string): Promise<Source> {
   };
 }
 
-async function feed(file: string, isEnough: (image: JxlImage) => boolean): Promise<JxlImage> {
+async function feed(
+  file: string | Buffer,
+  isEnough: (image: JxlImage) => boolean,
+): Promise<JxlImage> {
   const image = new JxlImage();
   let rest = Buffer.alloc(0);
   try {
-    for await (const chunk of createReadStream(file)) {
+    for await (const chunk of Buffer.isBuffer(file) ? [file] : createReadStream(file)) {
       const bytes = Buffer.concat([rest, chunk as Buffer]);
       rest = bytes.subarray(image.feedBytes(bytes));
       if (isEnough(image)) break;

@@ -2,7 +2,7 @@ import type { Metadata } from '../../../platform/metadata.ts';
 import type { Samples } from '../color/as-tiff.ts';
 import { binaryOf, readTags, sizeIn } from '../programs/read-tags.ts';
 import type { DecodeLimits, Source } from './decoder.ts';
-import { drawingFromPreview, previewsIn } from './embedded-preview.ts';
+import { drawingFromPreview, onlyThumbnail, previewsIn } from './embedded-preview.ts';
 import { findComposite, readComposite } from './photoshop-composite.ts';
 import { pixelsFrom } from './pixels.ts';
 
@@ -64,7 +64,7 @@ export async function open(file: string, limits: DecodeLimits): Promise<Source> 
     ...thumbnail,
     async draw(wanted, warn) {
       const pixels = await thumbnail.draw(wanted, warn);
-      warn(`The preview is only the small thumbnail in the file. ${remedy}`);
+      warn(onlyThumbnail(remedy));
       return pixels;
     },
   };

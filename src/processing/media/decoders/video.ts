@@ -22,10 +22,10 @@ export async function open(file: string, limits: DecodeLimits): Promise<Source> 
   const tags = await readTags(file, [...TAGS, ...EXTENT_TAGS]);
   // Windows Media counts the milliseconds that a player buffers as part of the duration.
   const stated = Number(tags.Duration) - Number(tags.Preroll ?? 0) / 1000;
-  const { duration: probed, codePoints } = await probe(file, limits);
+  const { duration: probed, codePoints, ...sizes } = await probe(file, limits);
   const duration = validSeconds(stated) || validSeconds(probed);
   const properties = duration ? { duration } : undefined;
-  const displayed = displayedSize(tags);
+  const displayed = displayedSize(tags, sizes);
   if (!displayed) {
     throw new NoPreviewError('the file holds only sound, or is damaged.', properties);
   }
@@ -60,11 +60,13 @@ function validSeconds(seconds: number): number {
   return Number.isFinite(seconds) && seconds > 0 ? Math.round(seconds * 1000) / 1000 : 0;
 }
 
-function displayedSize(tags: Tags): Size | undefined {
-  const stored = sizeIn(tags.ImageWidth, tags.ImageHeight);
+function displayedSize(tags: Tags, probed: { stored?: Size; shape?: Size }): Size | undefined {
+  const stored = sizeIn(tags.ImageWidth, tags.ImageHeight) ?? probed.stored;
   if (!stored) return undefined;
-  // For non-square pixels, Matroska gives the display aspect ratio. MP4 gives the display size.
-  const shape = sizeIn(tags.DisplayWidth ?? stored.width, tags.DisplayHeight ?? stored.height);
+  // Without ffprobe, only some containers tell of non-square pixels: Matroska gives the display
+  // aspect ratio, and MP4 the display size.
+  const shape =
+    probed.shape ?? sizeIn(tags.DisplayWidth ?? stored.width, tags.DisplayHeight ?? stored.height);
   const width = shape ? (stored.height * shape.width) / shape.height : stored.width;
   const size = sizeIn(width, stored.height) ?? stored;
   const degrees = Math.round(Number(tags.Rotation ?? tags.ProjectionPoseRoll));

@@ -9,7 +9,8 @@ import {
   unlessSrgb,
   type CodePoints,
 } from '../color/code-points.ts';
-import type { DecodeLimits } from '../decoders/decoder.ts';
+import type { DecodeLimits, Size } from '../decoders/decoder.ts';
+import { sizeIn } from './read-tags.ts';
 import { runProgram } from './run-program.ts';
 
 /**
@@ -27,29 +28,36 @@ const CODE_POINTS: Record<string, number> = {
   'arib-std-b67': HLG,
 };
 
+const STREAM_ENTRIES = 'color_primaries,color_transfer,width,height,display_aspect_ratio';
+
 /** A codec keeps several earlier frames to predict from. */
 export const BYTES_PER_PIXEL = 32;
 
 /**
  * Asks ffprobe. MPEG program streams, Ogg and fragmented MP4 have no duration in their headers, and
- * the colour space may be named only inside the video stream.
+ * the colour space and the pixels' shape may be named only inside the video stream.
  */
 export async function probe(
   file: string,
   limits: DecodeLimits,
-): Promise<{ duration: number; codePoints?: CodePoints }> {
+): Promise<{ duration: number; codePoints?: CodePoints; stored?: Size; shape?: Size }> {
   const ffprobe = await which('ffprobe', { nothrow: true });
   if (!ffprobe) return { duration: 0 };
   const { stdout } = await runProgram(ffprobe, [
     ...['-select_streams', 'V:0', '-print_format', 'default=noprint_wrappers=1'],
-    ...['-show_entries', 'format=duration:stream=color_primaries,color_transfer'],
+    ...['-show_entries', `format=duration:stream=${STREAM_ENTRIES}`],
     ...inputArguments(file, limits),
   ]);
   const valueOf = (name: string): string =>
     new RegExp(`^${name}=(\\S*)`, 'm').exec(stdout.toString())?.[1] ?? '';
   const primaries = CODE_POINTS[valueOf('color_primaries')] ?? 0;
   const transfer = CODE_POINTS[valueOf('color_transfer')] ?? 0;
-  return { duration: Number(valueOf('duration')), codePoints: unlessSrgb({ primaries, transfer }) };
+  return {
+    duration: Number(valueOf('duration')),
+    codePoints: unlessSrgb({ primaries, transfer }),
+    stored: sizeIn(valueOf('width'), valueOf('height')),
+    shape: sizeIn(...valueOf('display_aspect_ratio').split(':')),
+  };
 }
 
 export function inputArguments(file: string, limits: DecodeLimits): string[] {

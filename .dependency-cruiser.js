@@ -24,8 +24,8 @@ const SUBJECTS = Object.entries({
   processing: 'rules fetching lookup media taxonomy tagging steps',
   'processing/tagging': 'local remote',
   assets:
-    'metadata indexing records filing release access duplicates search collections steps approval life-cycle holds runs signals intake views',
-  outlets: 'publishing delivery sharing events notifications export',
+    'metadata indexing records filing release galleries access duplicates search collections steps approval life-cycle holds runs signals intake views',
+  outlets: 'publishing delivery galleries sharing events notifications export',
   sources: 'transfers urls buckets feeds metadata-csv',
   runtime: 'config temporal',
 }).map(([floor, names]) => names.split(' ').map((name) => `src/${floor}/${name}`));

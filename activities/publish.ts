@@ -1,7 +1,8 @@
 import { Context } from '@temporalio/activity';
 import { findPlace } from '../src/aem/places.ts';
+import { purgeFromCdn } from '../src/outlets/delivery/cdn.ts';
 import { PublishAttempt } from '../src/outlets/publishing/attempt.ts';
-import type { TargetConfig } from '../src/outlets/publishing/config.ts';
+import { CDN, type TargetConfig } from '../src/outlets/publishing/config.ts';
 import { resumeLaterSteps } from '../src/outlets/publishing/later-steps.ts';
 import { markChanged, wantedOnTarget } from '../src/outlets/publishing/publications.ts';
 import type { Outcome } from '../src/outlets/publishing/targets/target.ts';
@@ -28,6 +29,11 @@ async function reconcile(services: WorkerServices, run: PublishRun): Promise<'do
   if (!publication) return 'done';
   let isUnwanted = false;
   try {
+    if (run.target === CDN) {
+      await purgeFromCdn(services, run.assetId);
+      await attempt.finish(undefined, false, config.sweepEvery);
+      return 'done';
+    }
     const [settings, target] = [config.publish.get(run.target), targets.get(run.target)];
     if (!settings || !target) throw new PermanentError(`There is no target "${run.target}".`);
     let wanted = await wantedOnTarget(catalog.db, settings, run.assetId);

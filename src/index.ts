@@ -8,6 +8,14 @@ export {
   type Search,
   type UploadOptions,
 } from './client/client.ts';
+export {
+  deliveryUrls,
+  type DeliveryOptions,
+  type DeliveryUrls,
+  type PictureName,
+  type PictureOptions,
+} from './client/delivery-urls.ts';
+export type { Gallery } from './outlets/galleries/listing.ts';
 export { PermanentError, UnreachableError } from './platform/errors.ts';
 export { ApiError } from './client/api-client.ts';
 export type { Json, Metadata } from './platform/metadata.ts';

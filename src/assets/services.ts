@@ -16,6 +16,7 @@ import { accessConfigSchema, hubConfigSchema } from './access/config.ts';
 import { approvalRulesSchema } from './approval/rules.ts';
 import { checksSchema, spotChecksSchema } from './checks/config.ts';
 import { filingRulesSchema } from './filing/filing-rules.ts';
+import { galleriesConfigSchema } from './galleries/config.ts';
 import { limitsConfigSchema } from './intake/limits.ts';
 import { customStepsSchema } from './steps/custom-steps.ts';
 import { renditionsConfigSchema } from './steps/renditions.ts';
@@ -39,6 +40,7 @@ export function assetsSections(baseFolder: string) {
     approval: approvalRulesSchema,
     checks: checksSchema,
     spotChecks: spotChecksSchema,
+    galleries: galleriesConfigSchema.optional(),
     access: accessConfigSchema,
     hub: hubConfigSchema,
     timeZone: timeZoneSchema,

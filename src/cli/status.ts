@@ -31,7 +31,7 @@ export function addStatusCommand(program: Command): void {
     .option('--similar-to <id>', "pictures like that asset's, the most similar first", notBlank)
     .option(
       '--sort <key>',
-      'createdAt, name, takenAt, bytes or rating; a minus before it reverses the order',
+      'createdAt, name, takenAt, bytes or any numeric field; a minus before it reverses the order',
     )
     .option('--deleted', 'deleted assets, in place of the others')
     .option('--limit <count>', 'how many assets to list, up to 200', '50')

@@ -98,6 +98,9 @@ const ADDITIONS: Paths = {
       },
     },
   },
+  '/galleries/{key}/{n}': {
+    get: { responses: { 200: file('The picture', 'image/*'), 304: FILE.responses[304] } },
+  },
   '/webhooks/upload': { post: { parameters: SIGNED, requestBody: json(uploadEventSchema) } },
   '/webhooks/s3': { post: { requestBody: json(z.looseObject({})) } },
   '/steps/files/{token}/{file}': { get: FILE },

@@ -2,6 +2,7 @@ import { queuesOf } from '../assets/steps/queues.ts';
 import type { ModelStatus } from '../processing/tagging/tagger.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import type { Config } from './services.ts';
+import { destinationsOf } from '../outlets/publishing/config.ts';
 
 // Each server, and each worker that has reached Temporal, records a heartbeat in the catalog.
 
@@ -56,7 +57,7 @@ export function isNeeded(queue: string, config: Config): boolean {
   if ([...config.customSteps.values()].some((step) => step.queue === queue)) return true;
   if (queue === 'steps') return false;
   if (queue === 'imports') return config.feeds.size > 0;
-  return queue !== 'publishing' || config.publish.size > 0;
+  return queue !== 'publishing' || destinationsOf(config).size > 0;
 }
 
 /** The names in `--queues` whose workers serve a feed, a step, a target or the lookup. */

@@ -140,7 +140,7 @@ export class PublicFiles {
     });
   }
 
-  /** The same, for a picture that was resized on request. */
+  /** The same, for a picture that was resized on request, if its encoder could not embed them. */
   async resized(data: Buffer, metadata: Metadata): Promise<Buffer> {
     const rights = rightsIn(metadata);
     if (Object.keys(rights).length === 0) return data;

@@ -1,4 +1,5 @@
 import { readDate } from './dates.ts';
+import { textsOf, type Json } from './metadata.ts';
 
 // Each number and date has a position of 16 hexadecimal digits, and positions sort as the values do.
 // Search and conditions both compare positions, so a range means the same to them.
@@ -24,6 +25,13 @@ function numberSpan(text: string): Span | undefined {
   const bits = bytes.readBigUInt64BE();
   const position = Number(text) < 0 ? HIGHEST - bits : bits + (HIGHEST + 1n) / 2n;
   return [position, position];
+}
+
+/** A value as a number, if it is one or is written as one. Of a list, the first counts. */
+export function numberIn(value: Json | undefined): number | undefined {
+  if (typeof value === 'number') return value;
+  const [text = ''] = textsOf(value);
+  return NUMBER.test(text) ? Number(text) : undefined;
 }
 
 /** A date in ISO 8601, with the time of day that it was written with. */

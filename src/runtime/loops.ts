@@ -15,6 +15,7 @@ import {
   type ProcessReport,
 } from '../operations/processes.ts';
 import { onEachVersion, setUpOutlets } from '../operations/rules/follow.ts';
+import { forgettingPurged } from '../outlets/delivery/picture-cache.ts';
 import { EventSender } from '../outlets/events/deliveries.ts';
 import { relayJournal } from '../outlets/events/relay.ts';
 import { channelsOf } from '../outlets/notifications/channels.ts';
@@ -118,7 +119,11 @@ export async function startServerLoops(services: Services, temporal: Temporal): 
     repeat(`Notifying by ${channel.name}`, 1000, log, () => sendDigests(services, channel)),
   );
 
-  return { stop: () => stopAll([shared, heartbeat, sweeping, ...events, ...alerts]) };
+  // Each server has resized pictures on its own disk, where no workflow can reach them.
+  const purged = repeat('Forgetting purged pictures', 5000, log, forgettingPurged(services));
+
+  const own = [heartbeat, sweeping, purged, ...events, ...alerts];
+  return { stop: () => stopAll([shared, ...own]) };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
-import { reindexRange } from '../assets/indexing/reindex-range.ts';
+import { addSortNumbers, reindexRange } from '../assets/indexing/reindex-range.ts';
 import { lockRules } from '../operations/rules/rule-sets.ts';
 import { createLogger } from '../platform/log.ts';
 import type { Settings } from '../platform/settings.ts';
@@ -39,6 +39,7 @@ export async function openServices(
     else {
       await migrate(catalog, log);
       await inBatches(catalog, 'reindexed up to', log, reindexRange);
+      await inBatches(catalog, 'sorted up to', log, addSortNumbers);
       // Earlier releases cached embeddings here, those of purged assets included.
       const oldIndex = path.join(settings.MILLRACE_DATA, 'picture-index');
       await rm(oldIndex, { recursive: true, force: true });

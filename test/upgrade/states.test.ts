@@ -137,6 +137,13 @@ function opensWhole(newEnv) {
     });
   });
 
+  test('assets have the numbers that they can be sorted by', async () => {
+    const rows = await library.services.catalog.db.selectFrom('sortKeys').selectAll().execute();
+    const newest = rows.filter(({ searchIndex }) => searchIndex === 'search');
+    const hasNumbers = ({ numbers }) => /"n[\da-f]{10}/.test(JSON.stringify(numbers));
+    expect(newest.filter(hasNumbers).length).toBeGreaterThan(0);
+  });
+
   describe('an upgrade that fails between batches', () => {
     const other = new Library();
 

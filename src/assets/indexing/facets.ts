@@ -33,7 +33,7 @@ export interface SearchableFields {
 }
 
 /** A longer value is prose, which nobody filters by. */
-const LONGEST_META_VALUE = 100;
+export const LONGEST_META_VALUE = 100;
 
 /**
  * A facet is indexed as an extra word that no user can type. Filters and text search then need one

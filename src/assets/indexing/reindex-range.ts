@@ -1,7 +1,11 @@
-import type { Tx } from '../../storage/catalog/catalog.ts';
+import type { Metadata } from '../../platform/metadata.ts';
+import type { SearchIndex, Tx } from '../../storage/catalog/catalog.ts';
 import { IS_NEWEST_OR_LIVE_VERSION } from '../../storage/catalog/conditions.ts';
-import type { Asset } from '../../storage/catalog/tables.ts';
+import type { Asset, Snapshot } from '../../storage/catalog/tables.ts';
+import { metadataOf } from '../metadata/layers.ts';
+import type { VersionRecord } from '../records/records.ts';
 import { reindex, indexSnapshot } from './reindex.ts';
+import { numbersIn } from './sort-keys.ts';
 
 const PAGE = 200;
 
@@ -9,19 +13,45 @@ const PAGE = 200;
  * Indexes the assets with `seq` above `after`, and up to `last`, and returns how many there were. It takes
  * no locks, so it is for a catalog that is not in use yet: one that is being upgraded or copied.
  */
-export async function reindexRange(tx: Tx, after: number, last: number): Promise<number> {
-  const inRange = tx.db.selectFrom('assets').selectAll().where('seq', '<=', last);
+export function reindexRange(tx: Tx, after: number, last: number): Promise<number> {
+  return inRange(tx, after, last, async (record, live) => {
+    await reindex(tx, record);
+    if (live) await indexSnapshot(tx, record, live);
+  });
+}
+
+/** The same for only the numbers that assets are sorted by, which takes a fraction of the time. */
+export function addSortNumbers(tx: Tx, after: number, last: number): Promise<number> {
+  return inRange(tx, after, last, async (record, live) => {
+    const { asset, version } = record;
+    const write = (index: SearchIndex, metadata: Metadata): Promise<unknown> =>
+      tx.db
+        .updateTable('sortKeys')
+        .set({ numbers: numbersIn(version, metadata) })
+        .where('seq', '=', asset.seq)
+        .where('searchIndex', '=', index)
+        .execute();
+    if (version.arrival === asset.arrival) await write('search', metadataOf(record));
+    if (live) await write('liveSearch', live.metadata);
+  });
+}
+
+/** Called for an asset's newest version and for its live one, which comes with its snapshot. */
+type Work = (record: VersionRecord, live: Snapshot | undefined) => Promise<void>;
+
+async function inRange(tx: Tx, after: number, last: number, work: Work): Promise<number> {
+  const assets = tx.db.selectFrom('assets').selectAll().where('seq', '<=', last);
   for (let count = 0, cursor = after; ;) {
-    const page = await inRange.where('seq', '>', cursor).orderBy('seq').limit(PAGE).execute();
+    const page = await assets.where('seq', '>', cursor).orderBy('seq').limit(PAGE).execute();
     const end = page.at(-1);
     if (!end) return count;
-    await reindexAll(tx, page);
+    await onEachVersion(tx, page, work);
     count += page.length;
     cursor = end.seq;
   }
 }
 
-async function reindexAll(tx: Tx, assets: Asset[]): Promise<void> {
+async function onEachVersion(tx: Tx, assets: Asset[], work: Work): Promise<void> {
   const ids = assets.map(({ id }) => id);
   const snapshots = await tx.db
     .selectFrom('snapshots')
@@ -37,9 +67,10 @@ async function reindexAll(tx: Tx, assets: Asset[]): Promise<void> {
   for (const asset of assets) {
     const snapshot = snapshots.find(({ assetId }) => assetId === asset.id);
     for (const version of versions.filter(({ assetId }) => assetId === asset.id)) {
-      const record = { asset, version, steps: [] };
-      await reindex(tx, record);
-      if (snapshot?.arrival === version.arrival) await indexSnapshot(tx, record, snapshot);
+      await work(
+        { asset, version, steps: [] },
+        snapshot?.arrival === version.arrival ? snapshot : undefined,
+      );
     }
   }
 }

@@ -76,7 +76,7 @@ async function writeIndex(
     ...valueTokens(merge([{ bytes, width, height, createdAt }, metadata, measured(fields)])),
     ...indexTokens([...textsOf(texts), ...searchableTextsOf(metadata), version.text ?? '']),
   ]);
-  await writeSortKeys(tx, index, asset.seq, fields, { name: shown.name, bytes });
+  await writeSortKeys(tx, index, asset.seq, fields, { name: shown.name, bytes, width, height });
 }
 
 /** Updates the search index from the asset's newest version. */

@@ -4,6 +4,7 @@ import type { SearchIndex } from '../../storage/catalog/catalog.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Version, Step } from '../../storage/catalog/tables.ts';
 import type { Outcome } from '../checks/outcomes.ts';
+import { publicChangeBetween } from '../galleries/public-change.ts';
 import { outcomesOf } from './checking.ts';
 import { isFinished, isSettled, type VersionRecord } from '../records/records.ts';
 import { isBuiltIn } from '../steps/custom-steps.ts';
@@ -216,6 +217,6 @@ function entriesOf(before: AssetState, after: Draft, endedSteps: Step[]): Effect
     isSameIn([...LEAVES, ...WINDOW], before.snapshot, after.snapshot) &&
     isDeepStrictEqual(before.liveRenditions, after.liveRenditions);
   if ((before.snapshot ?? after.snapshot) && (!isAlike || isNewlyApproved(before, after)))
-    add('snapshot');
+    add('snapshot', publicChangeBetween(before, after, after.config, after.now));
   return entries;
 }

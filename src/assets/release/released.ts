@@ -1,7 +1,8 @@
+import type { SelectQueryBuilder } from 'kysely';
 import { fieldValue, type Metadata } from '../../platform/metadata.ts';
 import type { Facts } from '../../processing/rules/condition.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
-import type { Snapshot } from '../../storage/catalog/tables.ts';
+import type { Snapshot, Tables } from '../../storage/catalog/tables.ts';
 import { isPublic } from './availability.ts';
 import { folderOf } from '../metadata/layers.ts';
 
@@ -15,7 +16,17 @@ export interface Released extends Snapshot {
   height: number | null;
 }
 
+type ReleasedQuery = SelectQueryBuilder<Tables, 'snapshots' | 'assets' | 'versions', Released>;
+
 export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
+  return releasedAssets(db)
+    .where('snapshots.assetId', 'in', assetIds)
+    .orderBy('snapshots.path')
+    .execute();
+}
+
+/** A query for every asset that may leave, for the caller to narrow. */
+export function releasedAssets(db: Db): ReleasedQuery {
   return db
     .selectFrom('snapshots')
     .innerJoin('assets', 'assets.id', 'snapshots.assetId')
@@ -26,11 +37,8 @@ export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
     )
     .selectAll('snapshots')
     .select(['space', 'sha256', 'bytes', 'type', 'width', 'height'])
-    .where('snapshots.assetId', 'in', assetIds)
     .where(isPublic())
-    .orderBy('snapshots.path')
-    .$castTo<Released>()
-    .execute();
+    .$castTo<Released>();
 }
 
 /** Returns only the listed fields, so that a cost, a position or a source URL never leaks. */

@@ -1,22 +1,25 @@
-import { sql } from 'kysely';
+import { sql, type RawBuilder } from 'kysely';
 import { z } from 'zod';
 import { Refusal } from '../../platform/errors.ts';
+import { shortText } from '../../platform/validation.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
 import { ADMIN } from '../access/caller.ts';
 import { RANK_OF_DRAW } from '../checks/drawn.ts';
-import { SORT_KEYS } from '../indexing/sort-keys.ts';
+import { numberInSql, SORT_KEYS } from '../indexing/sort-keys.ts';
 import type { Filter } from './filter.ts';
 import { parseQuery } from './query.ts';
 import { countUpTo, scopesFor, type SearchScope, type Source } from './scopes.ts';
 
-const SORTABLE = ['createdAt', ...SORT_KEYS] as const;
-
-export const sortSchema = z
-  .enum([...SORTABLE, ...SORTABLE.map((key) => `-${key}` as const)])
+export const sortSchema = shortText(200)
+  .regex(/^-?[^-]/, "expected a field's name, with one minus before it for the reverse order")
   .describe(
-    'A minus reverses the order. By default, exact phrases come first, and then the newest',
+    `createdAt, ${SORT_KEYS.join(', ')} or any numeric field. A minus reverses the order. ` +
+      'By default, exact phrases come first, and then the newest',
   );
 type Sort = z.output<typeof sortSchema>;
+
+/** The order of the assets that wait for a spot check. */
+const DRAW = Symbol('draw');
 
 export interface Page {
   assets: Asset[];
@@ -37,7 +40,10 @@ interface Paging {
 /** An asset, with the value that it is ordered by before its `seq`. */
 type Row = Asset & { sortValue: string | number };
 
-const positionSchema = z.tuple([z.int().min(1), z.union([z.int(), z.string().regex(/^[^\0]*$/)])]);
+const positionSchema = z.tuple([
+  z.int().min(1),
+  z.union([z.number(), z.string().regex(/^[^\0]*$/)]),
+]);
 type Position = z.output<typeof positionSchema>;
 
 export function noSuchCursor(): Refusal {
@@ -68,12 +74,7 @@ export async function findAssets(
     }
   } else {
     rows.push(
-      ...(await rowsOf(
-        scopes,
-        sort ?? (filter.spotCheck ? 'draw' : '-createdAt'),
-        after,
-        limit + 1,
-      )),
+      ...(await rowsOf(scopes, sort ?? (filter.spotCheck ? DRAW : '-createdAt'), after, limit + 1)),
     );
   }
 
@@ -89,17 +90,16 @@ export async function findAssets(
 
 async function rowsOf(
   scopes: SearchScope[],
-  sort: Sort | 'draw',
+  sort: Sort | typeof DRAW,
   after: Position | undefined,
   most: number,
 ): Promise<Row[]> {
-  const key = SORT_KEYS.find((each) => sort.endsWith(each));
-  const [direction, beyond] = sort.startsWith('-')
-    ? (['desc', '<'] as const)
-    : (['asc', '>'] as const);
+  const isReversed = sort !== DRAW && sort.startsWith('-');
+  const [direction, beyond] = isReversed ? (['desc', '<'] as const) : (['asc', '>'] as const);
+  const key = sort === DRAW ? undefined : sortKeyOf(sort.slice(Number(isReversed)), isReversed);
+  const value = sort === DRAW ? RANK_OF_DRAW : key;
   const rows: Row[] = [];
   for (const { query, order, index } of scopes) {
-    const value = sort === 'draw' ? RANK_OF_DRAW : key && sql.ref(`sortKeys.${key}`);
     const columns = value ? [value, sql.ref(key ? 'sortKeys.seq' : order)] : [sql.ref(order)];
     let page = query
       .selectAll('assets')
@@ -119,6 +119,13 @@ async function rowsOf(
   return rows
     .sort((one, other) => (direction === 'asc' ? compare(one, other) : compare(other, one)))
     .slice(0, most);
+}
+
+/** The order of arrival needs no key. Assets that lack a field come last in both directions. */
+function sortKeyOf(field: string, isReversed: boolean): RawBuilder<unknown> | undefined {
+  if (field === 'createdAt') return undefined;
+  if (SORT_KEYS.some((key) => key === field)) return sql.ref(`sortKeys.${field}`);
+  return numberInSql(field, isReversed ? -Number.MAX_VALUE : Number.MAX_VALUE);
 }
 
 /** Compares text by its bytes, as the catalog does. */
@@ -141,7 +148,12 @@ function positionIn(cursor: string, sort: Sort | undefined): Position {
   try {
     const value: unknown = encoded ? JSON.parse(Buffer.from(encoded, 'base64url').toString()) : 0;
     const position = positionSchema.parse([Number(seq), value]);
-    if ((typeof value === 'string') === /name|takenAt/.test(sort ?? '')) return position;
+    const isText = /^-?(name|takenAt)$/.test(sort ?? '');
+    const isWhole = !sort || SORT_KEYS.some((key) => key === sort.replace(/^-/, ''));
+    if (
+      isText ? typeof value === 'string' : (isWhole ? Number.isSafeInteger : Number.isFinite)(value)
+    )
+      return position;
   } catch {
     // Every kind of malformed cursor gets the same answer.
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { requireVisible } from '../../assets/access/visibility.ts';
+import { describeGalleriesOf, galleryViewSchema } from '../../assets/views/galleries.ts';
 import { countFacets, facetCountsSchema } from '../../assets/search/count-facets.ts';
 import { filterSchema, readFilter } from '../../assets/search/filter.ts';
 import { findAssets } from '../../assets/search/find-assets.ts';
@@ -59,6 +60,22 @@ export const assetRoutes: Routes = (app, context) => {
     async ({ caller, params: { id } }) => {
       await requireVisible(catalog.db, caller, id);
       return describeById(context, id, caller);
+    },
+  );
+
+  app.get(
+    '/assets/:id/galleries',
+    {
+      config,
+      schema: {
+        summary: 'The galleries that an asset is in, or will be in once it is public',
+        params: idParams,
+        response: listOf(galleryViewSchema),
+      },
+    },
+    async ({ caller, params: { id } }) => {
+      await requireVisible(catalog.db, caller, id);
+      return { items: await describeGalleriesOf(context, id, caller) };
     },
   );
 

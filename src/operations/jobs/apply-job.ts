@@ -11,6 +11,7 @@ import { pick, newestOf, type AssetState } from '../../assets/records/state.ts';
 import { countBusy } from '../../assets/runs/backlog.ts';
 import { chunks } from '../../platform/chunks.ts';
 import { Refusal } from '../../platform/errors.ts';
+import { textsOf } from '../../platform/metadata.ts';
 import { prepareUndo } from '../../sources/feeds/undo.ts';
 import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
@@ -154,6 +155,10 @@ async function bringInLine(
       )
     : state;
   for (const only of targets) await markChanged(tx, config, state.asset.id, { only });
+  if (consequences.regrouped) {
+    const galleries = textsOf(consequences.regrouped);
+    await journal(tx, 'snapshot', newestOf(after), { wasPublic: true, galleries });
+  }
   const fields = Object.keys(consequences);
   if (fields.length === 0) return 'in line';
   await journal(tx, 'rules_applied', newestOf(after), { fields });

@@ -46,6 +46,7 @@ const TABLES: Record<keyof Tables, 'copy' | 'copy, with its counter' | 'about th
   journal: 'copy, with its counter',
   deliveries: 'copy',
   followed: 'copy',
+  changedGalleries: 'copy',
   noticeCursors: 'copy',
   journalCursors: 'copy',
   supersededRenditions: 'copy',

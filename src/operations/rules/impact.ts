@@ -3,6 +3,7 @@ import { changesBetween, type Change } from '../../assets/approval/changes.ts';
 import { asksForMore } from '../../assets/approval/stages.ts';
 import type { ChangeOfRules } from '../../assets/life-cycle/events/realign.ts';
 import { MODEL_MEASURES } from '../../assets/checks/config.ts';
+import { galleryKeysOf } from '../../assets/galleries/membership.ts';
 import { transition } from '../../assets/life-cycle/transition.ts';
 import { folderOf, metadataOf } from '../../assets/metadata/layers.ts';
 import { isFinished, stepOf } from '../../assets/records/records.ts';
@@ -28,6 +29,7 @@ export const CONSEQUENCES = {
   needApprovals: 'need more approvals',
   approved: 'need no more approvals',
   rescheduled: 'get another expiry or embargo',
+  regrouped: 'join or leave a gallery',
   published: 'are published',
   republished: 'are published anew',
   removed: 'are removed from a target',
@@ -120,6 +122,12 @@ export function impactOn(
     consequences.needApprovals = { from: reviewOf(before), to: reviewOf(after) };
   if (was.version.status === 'awaiting_approval' && is.version.status === 'approved')
     consequences.approved = { from: reviewOf(before), to: reviewOf(after) };
+
+  if (availability(before, occasion.now) === 'public') {
+    const keysBy = (rules: Config): string[] => galleryKeysOf(rules, before.snapshot?.metadata);
+    const others = earlier.map(keysBy).filter((keys) => !isDeepStrictEqual(keys, keysBy(config)));
+    if (others.length > 0) consequences.regrouped = { from: others.flat(), to: keysBy(config) };
+  }
 
   const targets: string[] = [];
   for (const [name, target] of config.publish) {

@@ -23,6 +23,7 @@ export const RULE_KEYS = [
   'checks',
   'spotChecks',
   'feeds',
+  'galleries',
   'publish',
   'publicFields',
   'keepPosition',

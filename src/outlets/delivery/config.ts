@@ -1,10 +1,21 @@
+import { availableParallelism } from 'node:os';
 import { z } from 'zod';
-import { duration, size } from '../../platform/config-values.ts';
+import { duration, orJust, period, size, webAddress } from '../../platform/config-values.ts';
 
 const COMMON_SIZES = [
   ...[32, 48, 50, 64, 96, 100, 128, 150, 160, 200, 240, 256, 300, 320, 360, 400, 480, 500, 512],
   ...[600, 640, 720, 750, 768, 800, 900, 960, 1000, 1024, 1080, 1200, 1280, 1440, 1600, 1920, 2048],
 ];
+
+const purgeSchema = z.strictObject({
+  url: webAddress,
+  headers: z.record(z.string(), z.string()).default({}),
+  /** How long shared caches may keep a reply, now that they are told of each change. */
+  maxAge: period.prefault('30d'),
+  timeout: duration.prefault('15s'),
+  perSecond: z.number().positive().default(20),
+  parallelism: z.int().min(1).default(4),
+});
 
 export const deliveryConfigSchema = z
   .strictObject({
@@ -19,14 +30,22 @@ export const deliveryConfigSchema = z
     backgrounds: z
       .array(z.string())
       .default(['white', 'black', 'transparent', 'fff', 'ffffff', '000', '000000']),
-    cache: size.prefault('256MB'),
+    /** The most that each server keeps of resized pictures, on its disk. */
+    cache: size.prefault('1GB'),
+    parallelism: z
+      .int()
+      .min(1)
+      .default(() => availableParallelism()),
     /**
      * How long caches may keep a picture, and so how long it may still be served after a
      * withdrawal.
      */
     maxAge: duration.prefault('5m'),
+    purge: orJust('url', purgeSchema).optional(),
   })
   .refine(
     ({ access, secret }) => access === 'public' || secret,
     'signed delivery needs a `secret`',
   );
+
+export type DeliveryConfig = z.output<typeof deliveryConfigSchema>;

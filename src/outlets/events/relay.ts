@@ -1,8 +1,14 @@
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { isEvent, type EntryType } from '../../storage/catalog/journal.ts';
 import type { Entry } from '../../storage/catalog/tables.ts';
+import {
+  announceGalleries,
+  galleriesToAnnounce,
+  noteChangedGalleries,
+} from '../galleries/announce.ts';
+import { CDN } from '../publishing/config.ts';
 import { markOnFormerTargets } from '../publishing/former-targets.ts';
-import { markChanged, publishCursorOf } from '../publishing/publications.ts';
+import { markChanged, markForPurge, publishCursorOf } from '../publishing/publications.ts';
 import type { Config, Services } from '../services.ts';
 import type { Subscription } from './config.ts';
 import { passesSubscriptionFilter } from './scope.ts';
@@ -31,7 +37,11 @@ function readersOf(config: Config): Reader[] {
       await markChanged(tx, config, subject, { only, takenDownAt });
     },
   }));
-  return [...subscribers, ...targets];
+  const cdn: Reader = {
+    name: publishCursorOf(CDN),
+    read: async (tx, entry) => entry.type === 'snapshot' && markForPurge(tx, entry),
+  };
+  return [...subscribers, ...targets, ...(config.delivery?.purge ? [cdn] : [])];
 }
 
 /** A new subscriber or target starts reading at the journal's current end. */
@@ -55,28 +65,32 @@ export async function relayJournal({ catalog, config }: Services): Promise<'more
   const readers = readersOf(config);
   const isIdle =
     (await unnumbered(catalog.db)).length === 0 &&
-    (await cursorsBehind(catalog.db, readers)).length === 0;
+    (await cursorsBehind(catalog.db, readers)).length === 0 &&
+    (await galleriesToAnnounce(catalog.db)).length === 0;
   if (isIdle) return;
 
   return catalog.write(async (tx) => {
     await tx.engine.lock(tx.db, 'journal');
     const entries = await numberEntries(tx);
-    // Former targets read no journal, so this is done for them as each entry gets its number.
-    for (const { type, subject } of entries)
-      if (type === 'snapshot') await markOnFormerTargets(tx, config, subject);
+    // Former targets and galleries have no cursor, so this is done as each entry gets its number.
+    for (const { subject, detail } of entries.filter(({ type }) => type === 'snapshot')) {
+      await markOnFormerTargets(tx, config, subject);
+      await noteChangedGalleries(tx, config, detail);
+    }
+    const hasAnnounced = entries.length < BATCH && (await announceGalleries(tx, config));
     const counts = [entries.length];
     for (const { reader, position } of await cursorsBehind(tx.db, readers))
       counts.push(await readFrom(tx, reader, position));
-    return counts.includes(BATCH) ? 'more' : undefined;
+    return hasAnnounced || counts.includes(BATCH) ? 'more' : undefined;
   });
 }
 
-type NewEntry = Pick<Entry, 'seq' | 'type' | 'subject'>;
+type NewEntry = Pick<Entry, 'seq' | 'type' | 'subject' | 'detail'>;
 
 function unnumbered(db: Db): Promise<NewEntry[]> {
   return db
     .selectFrom('journal')
-    .select(['seq', 'type', 'subject'])
+    .select(['seq', 'type', 'subject', 'detail'])
     .where('position', 'is', null)
     .orderBy('seq')
     .limit(BATCH)

@@ -1,6 +1,7 @@
 import { factsOf, folderOf } from '../../assets/metadata/layers.ts';
 import { findAsset, newestRecord } from '../../assets/records/records.ts';
 import { factsOfReleased, findReleased } from '../../assets/release/released.ts';
+import { textsOf } from '../../platform/metadata.ts';
 import { matches } from '../../processing/rules/condition.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
@@ -18,6 +19,7 @@ const TAKEDOWNS = new Set<EntryType>([
   'asset.expired',
   'asset.retired',
   'asset.deleted',
+  'gallery.changed',
 ]);
 
 /**
@@ -52,8 +54,12 @@ export async function passesSubscriptionFilter(
 async function matchesNewestOrLive(
   db: Db,
   { folder, metadata }: Subscription,
-  { subject, detail }: Entry,
+  { type, subject, detail }: Entry,
 ): Promise<boolean> {
+  if (type === 'gallery.changed') {
+    const members = await findReleased(db, ['', ...textsOf(detail.assetIds)]);
+    return members.some((member) => matches({ folder, metadata }, factsOfReleased(member)));
+  }
   const asset = metadata && (await findAsset(db, subject));
   const newest = asset
     ? factsOf(await newestRecord(db, asset))

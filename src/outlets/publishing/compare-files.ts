@@ -5,8 +5,9 @@ import type { Services } from '../services.ts';
 import { sharersOf, type TreeConfig } from './config.ts';
 import { hasPublishedFiles } from './publications.ts';
 import type { Tree } from './targets/file-tree.ts';
+import { assetsNamedIn, isManifestPath } from './targets/manifest-names.ts';
 import { openTree } from './targets/open-tree.ts';
-import { assetNamedBeside, assetPathsOf, type Note } from './targets/ownership.ts';
+import { assetNamedBeside, assetPathsOf, UNKNOWN_HASH, type Note } from './targets/ownership.ts';
 
 export interface TargetFile {
   path: string;
@@ -21,6 +22,7 @@ export interface UnaccountedFile extends TargetFile {
 
 const PAGE = 500;
 const PARALLEL = 8;
+const LARGEST_MANIFEST = 2 ** 24;
 
 /**
  * The files on a target that look like Millrace's, but that the catalog has not published there.
@@ -44,6 +46,7 @@ export async function* unaccountedFiles(
       const notes = page.filter((note) => note.path === path);
       const wanted = notes.filter(({ isWanted }) => isWanted);
       if (quick && wanted.length > 0) return [];
+      if (isManifestPath(path)) return strangersIn(tree, path, recorded.where('path', '=', path));
       const hash = wanted.length > 0 ? await tree.hashAt(path) : undefined;
       if (wanted.some(({ sha256 }) => sha256 === hash)) return [];
       const owner = await assetOwningFile(db, tree, target, path, notes);
@@ -98,6 +101,19 @@ export async function* missingFiles(
     yield* missing.flat();
     after = page.at(-1)?.path;
   }
+}
+
+/** A manifest is unaccounted for once for each asset that it names, but that has not joined it. */
+async function strangersIn(
+  tree: Tree,
+  path: string,
+  notes: { execute(): Promise<Note[]> },
+): Promise<UnaccountedFile[]> {
+  const named = assetsNamedIn(await tree.startOf(path, LARGEST_MANIFEST));
+  const joined = (await notes.execute()).filter(({ isWanted }) => isWanted);
+  return named
+    .filter((id) => !joined.some(({ assetId }) => assetId === id))
+    .map((assetId) => ({ path, assetId, sha256: UNKNOWN_HASH, by: 'json' }));
 }
 
 async function* pagesOf(paths: AsyncIterable<string>): AsyncGenerator<string[]> {

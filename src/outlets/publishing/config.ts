@@ -7,6 +7,7 @@ import {
   namedSections,
 } from '../../platform/config-values.ts';
 import { scopeFields } from '../../processing/rules/condition.ts';
+import type { DeliveryConfig } from '../delivery/config.ts';
 
 const anyTarget = {
   ...scopeFields,
@@ -51,6 +52,23 @@ export type TreeConfig = Exclude<TargetConfig, { type: 'aem' }>;
 
 export function publishConfigSchema(baseFolder: string): z.ZodType<Map<string, TargetConfig>> {
   return namedSections(targetSchema(baseFolder));
+}
+
+/** The name under which purges of the CDN are publications. No target's name can have a dot. */
+export const CDN = 'delivery.purge';
+
+type Limits = Pick<TargetConfig, 'perSecond' | 'parallelism'>;
+
+interface Outlets {
+  publish: ReadonlyMap<string, TargetConfig>;
+  delivery?: DeliveryConfig;
+}
+
+/** All that publications are made to, each with its limits: the targets, and the CDN. */
+export function destinationsOf({ publish, delivery }: Outlets): ReadonlyMap<string, Limits> {
+  return delivery?.purge
+    ? new Map<string, Limits>([...publish, [CDN, delivery.purge] as const])
+    : publish;
 }
 
 /** Where a target's files are. Unlike its name, this says whether two targets are the same. */

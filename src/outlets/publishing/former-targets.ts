@@ -8,7 +8,7 @@ import { THE_CATALOG, writeEntry } from '../../storage/catalog/journal.ts';
 import { readMarker, removeMarker, writeMarker } from '../../storage/catalog/markers.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import type { Config, Services } from '../services.ts';
-import { placeOf, type TargetConfig } from './config.ts';
+import { destinationsOf, placeOf, type TargetConfig } from './config.ts';
 import { hasPublishedFiles, markChanged, publishCursorOf } from './publications.ts';
 import { stagingFolderIn } from './targets/folder.ts';
 
@@ -41,7 +41,7 @@ export async function markOnFormerTargets(
   assetId: string,
 ): Promise<void> {
   const isFormer: Condition = (eb) =>
-    eb('assetId', '=', assetId).and('target', 'not in', ['', ...config.publish.keys()]);
+    eb('assetId', '=', assetId).and('target', 'not in', ['', ...destinationsOf(config).keys()]);
   if (!(await db.selectFrom('publications').select('target').where(isFormer).executeTakeFirst()))
     return;
   await markRemovals(db, isFormer);
@@ -56,7 +56,7 @@ export async function markOnFormerTargets(
 
 export async function formerTargets(db: Db, config: Config): Promise<string[]> {
   const rows = await db.selectFrom('publications').select('target').distinct().execute();
-  return rows.map(({ target }) => target).filter((name) => !config.publish.has(name));
+  return rows.map(({ target }) => target).filter((name) => !destinationsOf(config).has(name));
 }
 
 /** Takes an admin's word that a former target no longer has any files. */

@@ -1,3 +1,4 @@
+import type { PublicChange } from '../../assets/galleries/public-change.ts';
 import { folderOf } from '../../assets/metadata/layers.ts';
 import { findAsset, newestRecord } from '../../assets/records/records.ts';
 import { factsOfReleased, findReleased, type Released } from '../../assets/release/released.ts';
@@ -6,9 +7,9 @@ import { matches } from '../../processing/rules/condition.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 import { isClosed } from '../../storage/catalog/closure.ts';
 import { journal, writeEntry, type EntryType } from '../../storage/catalog/journal.ts';
-import type { Publication } from '../../storage/catalog/tables.ts';
+import type { Entry, Publication } from '../../storage/catalog/tables.ts';
 import type { Config } from '../services.ts';
-import type { TargetConfig } from './config.ts';
+import { CDN, type TargetConfig } from './config.ts';
 
 // A publication is one asset on one target. A change only marks it for publishing, and the
 // publisher reads the newest snapshot, so the order of changes and retries does not matter.
@@ -124,7 +125,22 @@ export async function markChanged(
     if (row) await requeue(tx, row, state, row.published === null ? null : row.path);
     else await addPublication(tx, key, state);
   }
+  if (marking.catchUp && config.delivery?.purge && !marking.only) {
+    const purge = await lockPublication(tx, { target: CDN, assetId });
+    if (purge?.removingSince) await queueRemoval(tx, purge, purge.path);
+    isQueued ||= Boolean(purge?.removingSince);
+  }
   return isQueued;
+}
+
+/** Queues a purge of the CDN for a `snapshot` entry. After a takedown, that is a removal. */
+export async function markForPurge(tx: Tx, { subject: assetId, detail }: Entry): Promise<void> {
+  const { wasPublic, galleries = [], path } = detail as PublicChange & { path: string | null };
+  if (!wasPublic && galleries.length === 0) return;
+  const key = { target: CDN, assetId };
+  const row = (await lockPublication(tx, key)) ?? (await addPublication(tx, key, 'queued'));
+  const [released] = await findReleased(tx.db, [assetId]);
+  await (released ? requeue(tx, row, 'queued', null) : queueRemoval(tx, row, path));
 }
 
 async function markUnwanted(

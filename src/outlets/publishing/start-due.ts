@@ -4,6 +4,7 @@ import { IS_BEING_REMOVED } from '../../storage/catalog/conditions.ts';
 import { enqueue, PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Publication } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
+import { destinationsOf } from './config.ts';
 import { isSearch, lockPublication, updatePublication } from './publications.ts';
 
 /**
@@ -32,7 +33,7 @@ export async function startPublishing(tx: Tx, row: Publication): Promise<void> {
 /** Starts a workflow for each publication that is due, as far as its target's window allows. */
 export async function startDuePublications({ catalog, config }: Services): Promise<boolean> {
   let hasStarted = false;
-  for (const target of config.publish.keys()) {
+  for (const target of destinationsOf(config).keys()) {
     const due = await dueOn(catalog, target);
     if (due.length === 0) continue;
     hasStarted = true;

@@ -6,6 +6,7 @@ import { IS_BEING_REMOVED, IS_STILL_PUBLIC } from '../../storage/catalog/conditi
 import { readMarker } from '../../storage/catalog/markers.ts';
 import type { Publication } from '../../storage/catalog/tables.ts';
 import type { Services } from '../services.ts';
+import { destinationsOf } from './config.ts';
 import { journalPublication, lockPublication, updatePublication } from './publications.ts';
 
 /** Records why a removal is overdue. The first time, this also alerts the operators. */
@@ -29,7 +30,7 @@ export async function noteSilentRemovals({ catalog, config }: Services): Promise
     .where(IS_BEING_REMOVED)
     .where('cause', 'is', null)
     .where((eb) =>
-      eb('target', 'not in', ['', ...config.publish.keys()]).or(
+      eb('target', 'not in', ['', ...destinationsOf(config).keys()]).or(
         eb('state', '=', 'started')
           .and('removingSince', '<', longAgo)
           .and('updatedAt', '<', longAgo),
@@ -41,7 +42,7 @@ export async function noteSilentRemovals({ catalog, config }: Services): Promise
     await catalog.write(async (tx) => {
       const row = await lockPublication(tx, key);
       if (!row?.removingSince || row.cause !== null) return;
-      const reason = config.publish.has(row.target)
+      const reason = destinationsOf(config).has(row.target)
         ? 'The target has not answered, or no worker is publishing.'
         : await describeFormer(tx.db, row.target);
       await noteStillPublic(tx, row, reason);

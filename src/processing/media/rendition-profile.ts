@@ -46,10 +46,15 @@ export const renditionProfileSchema = z
     '`dpi` needs the format jpeg, png or tiff',
   );
 
-function isColor(text: string): boolean {
+/** Such as `#FFFFFFFF`, with its opacity. Throws if the text is no colour. */
+export function hexOfColor(text: string): string {
+  // The package's types put under `default` what it exports directly.
+  return (color as unknown as typeof color.default)(text).hexa();
+}
+
+export function isColor(text: string): boolean {
   try {
-    // The package's types put under `default` what it exports directly.
-    (color as unknown as typeof color.default)(text);
+    hexOfColor(text);
     return true;
   } catch {
     return false;

@@ -2,6 +2,7 @@ import type { WorkerOptions } from '@temporalio/worker';
 import type { StepName } from '../../../workflows/contract.ts';
 import { QUEUES, type Queue } from '../../assets/steps/queues.ts';
 import { parallelismOf, QUEUE_OF_STEP, taskQueueOf } from '../../assets/steps/step-options.ts';
+import { destinationsOf } from '../../outlets/publishing/config.ts';
 import type { Settings } from '../../platform/settings.ts';
 import type { Config } from '../config/schema.ts';
 import { WORKFLOW_BUNDLE } from './bundle.ts';
@@ -94,7 +95,7 @@ function builtInPollersOf(queue: Queue, config: Config): Poller[] {
       ];
     }
     case 'publishing':
-      return [...config.publish].flatMap(([target, { perSecond, parallelism }]) => [
+      return [...destinationsOf(config)].flatMap(([target, { perSecond, parallelism }]) => [
         {
           taskQueue: `${taskQueue}-${target}`,
           maxConcurrentActivityTaskExecutions: parallelism,

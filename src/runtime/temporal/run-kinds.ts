@@ -2,6 +2,7 @@ import { changeAsset } from '../../assets/life-cycle/commit.ts';
 import { ofVersion } from '../../assets/records/records.ts';
 import { inOpenRun } from '../../assets/runs/runs.ts';
 import { jobWorkflowId, lockJob, startJobRun } from '../../operations/jobs/jobs.ts';
+import { destinationsOf } from '../../outlets/publishing/config.ts';
 import { lockPublication } from '../../outlets/publishing/publications.ts';
 import { publishWorkflowId, startPublishing } from '../../outlets/publishing/start-due.ts';
 import { importWorkflowId, lockImport, startImportRun } from '../../sources/feeds/imports.ts';
@@ -99,7 +100,7 @@ export const PUBLISHING_RUNS: RunKind<Publication> = {
     catalog.db
       .selectFrom('publications')
       .selectAll()
-      .where('target', 'in', ['', ...config.publish.keys()])
+      .where('target', 'in', ['', ...destinationsOf(config).keys()])
       .where('state', '=', 'started')
       .where('updatedAt', '<', now(-config.sweepEvery))
       .execute(),

@@ -24,6 +24,7 @@ export const EVENT_TYPES = [
   'asset.hold_lifted',
   'asset.expiring',
   'import.finished',
+  'gallery.changed',
 ] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

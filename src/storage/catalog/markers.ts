@@ -9,6 +9,7 @@ export type MarkerName =
   /** While an upgrade is under way: the `seq` of the last asset that is done. */
   | 'revised up to'
   | 'reindexed up to'
+  | 'sorted up to'
   /** The id of the store that holds the blobs. */
   | 'storage'
   /** In a restored catalog that has not been reconciled: when it was closed. */

@@ -19,7 +19,7 @@ const MIGRATIONS = [firstFormat, secondFormat, thirdFormat];
  * The passes over every asset that an upgrade may need, by the marker that a migration sets to ask for one.
  * A batch must end within the few seconds for which another process that is starting waits for SQLite.
  */
-const ASSETS_A_BATCH = { 'revised up to': 2000, 'reindexed up to': 200 };
+const ASSETS_A_BATCH = { 'revised up to': 2000, 'reindexed up to': 200, 'sorted up to': 1000 };
 type Pass = keyof typeof ASSETS_A_BATCH;
 
 const ASSETS_A_LOG_LINE = 50_000;

@@ -352,6 +352,8 @@ export interface Tables
     takenAt: string;
     bytes: number;
     rating: number;
+    /** The other numeric fields, as JSON. Only SQL reads them. */
+    numbers: unknown;
   } & Record<Measure, number>;
   batchAssets: { batchId: string; seq: number };
   blobs: { sha256: string; key: string; bytes: number };

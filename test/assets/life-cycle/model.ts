@@ -143,6 +143,12 @@ export class Model {
     return this.availabilityOf(asset) === 'public' && this.#reaches(who, asset.live);
   }
 
+  galleryOf(shelf) {
+    return this.assets.filter(
+      (asset) => this.isOutTo('viewer', asset) && metadataOf(asset.live).shelf === shelf,
+    );
+  }
+
   /** For each action, whether this person's request is accepted: true, false or OPEN. */
   actionsOf(who, asset) {
     const { live, proposal, rerun, isDeleted, isRetired } = asset;

@@ -12,6 +12,10 @@ const FIELDS = ['title', 'shelf', ...DATES];
 /** A picture's width says which file it is, also once it has been delivered. */
 const NARROWEST = 8;
 
+const SHELVES = ['a', 'b', 'c'];
+
+/** A PNG's width is at this offset. */
+const fileIn = (png) => png.readUInt32BE(16) - NARROWEST;
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
 /** Opens the library with the rules, the feed, the target and the people that the model assumes. */
@@ -21,6 +25,7 @@ export async function openForStories(library, folder, environment) {
     filing: [{ folder: '/{story}/{shelf}' }],
     approval: [{ when: { metadata: { review: 'staged' } }, stages }],
     spotChecks: { share: 1, maxErrorRate: 1 },
+    galleries: { by: 'shelf' },
     publish: { site: { type: 'folder', path: path.join(folder, 'site') } },
     feeds: {
       vendor: {
@@ -159,7 +164,18 @@ export class Story {
     }
     expected.delivery = byKey(outTo('viewer'), ({ live }) => live.sent.file);
     actual.delivery = await this.#delivered(model);
+    const galleriesOf = (describe) =>
+      Object.fromEntries(SHELVES.map((shelf) => [shelf, describe(model.galleryOf(shelf))]));
+    expected.galleries = galleriesOf((assets) => ({
+      listed: byKey(assets, titled),
+      delivered: byKey(assets, ({ live }) => live.sent.file),
+    }));
+    actual.galleries = {};
+    for (const shelf of SHELVES) actual.galleries[shelf] = await this.#gallery(shelf);
     if (this.isSettled) {
+      const pathOf = (it) => this.#pathOf(model, it, it.live);
+      expected.manifests = galleriesOf((assets) => byKey(assets, pathOf));
+      actual.manifests = Object.fromEntries(SHELVES.map((it) => [it, this.#manifest(it)]));
       const published = (it) => ({ ...titled(it), paths: [this.#pathOf(model, it, it.live)] });
       expected.target = byKey(outTo('viewer'), published);
       actual.target = this.#published();
@@ -263,11 +279,29 @@ export class Story {
       const asset = model.assets.find((it) => it.key === key && model.isOutTo('viewer', it));
       const address = asset ? this.#pathOf(model, asset, asset.live) : `/${id}`;
       const { status, body } = await this.library.request(null, 'GET', `/media${address}`);
-      // A PNG's width is at this offset.
-      if (status === 200) delivered[key] = body.readUInt32BE(16) - NARROWEST;
+      if (status === 200) delivered[key] = fileIn(body);
       else if (status !== 404) delivered[key] = `status ${status}`;
     }
     return delivered;
+  }
+
+  /** Other stories' assets are on the same shelves, and are left out. */
+  async #gallery(shelf) {
+    const get = (route) => this.library.request(null, 'GET', `/galleries/${route}`);
+    const [listed, delivered] = [{}, {}];
+    for (const [at, { id, width, metadata }] of ((await get(shelf)).body.items ?? []).entries()) {
+      if (this.#keyOf(id) === id) continue;
+      listed[this.#keyOf(id)] = { file: width - NARROWEST, title: metadata.title };
+      delivered[this.#keyOf(id)] = fileIn((await get(`${shelf}/${at + 1}`)).body);
+    }
+    return { listed, delivered };
+  }
+
+  #manifest(shelf) {
+    const file = path.join(this.folder, 'site/_galleries', `${shelf}.json`);
+    const { items } = existsSync(file) ? JSON.parse(readFileSync(file)) : { items: [] };
+    const own = items.filter((item) => item.path.startsWith(this.path('')));
+    return Object.fromEntries(own.map((item) => [this.#keyOf(item.id), item.path]));
   }
 
   #published() {

@@ -98,12 +98,15 @@ onEachEngine((services) => {
       place: 'universe',
       rating: '4',
       price: 0,
+      'shelf."depth"': '10',
       takenAt: '15.03.2030',
     },
     Ä11: {
       code: ['AB-1234/7', 'CD-1234/5'],
       rating: 3,
       price: 19.99,
+      'shelf."depth"': 9,
+      latitude: 1,
       takenAt: '2029-12-31',
       age: '>5 years',
     },
@@ -164,6 +167,11 @@ onEachEngine((services) => {
     ['-rating', 'a10 a9 Ä11'],
     ['takenAt', 'Ä11 a10 a9'],
     ['-bytes', 'Ä11 a10 a9'],
+    ['price', 'a10 a9 Ä11'],
+    ['-Price', 'Ä11 a9 a10'],
+    ['shelf."depth"', 'Ä11 a9 a10'],
+    ['-shelf."depth"', 'a9 Ä11 a10'],
+    ['latitude', 'a10 a9 Ä11'],
   ])('sorted by %s, they are %s', async (sort, names) => {
     expect([await namesOf({}, sort), await namesOf({ q: 'ab' }, sort)]).toEqual([names, names]);
   });

@@ -9,9 +9,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
-import { beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { installedFile } from '../../../src/platform/installation.ts';
+import { startFileServer } from '../../support/file-server.ts';
 import { recordHistory } from '../../support/histories.ts';
 import { end, Instance, stepOf } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
@@ -19,6 +20,13 @@ import { picture } from '../../support/pictures.ts';
 const millrace = new Instance();
 const photo = await picture({ width: 400, height: 200 });
 const at = (...levels) => path.join(millrace.folder, ...levels);
+
+const cdn = { status: 200, purged: [] };
+const cdnServer = await startFileServer(({ headers }, response) => {
+  if (cdn.status === 200) cdn.purged.push(...headers['surrogate-key'].split(' '));
+  response.writeHead(cdn.status).end();
+});
+afterAll(() => cdnServer.close());
 
 beforeAll(() =>
   millrace.start({
@@ -34,7 +42,7 @@ beforeAll(() =>
         flaky: { type: 'folder', path: 'mount/out', json: false, metadata: { flaky: '*' } },
         later: { type: 'folder', path: 'later', json: false, defer: true, folder: '/later' },
       },
-      delivery: { access: 'public' },
+      delivery: { access: 'public', purge: cdnServer.url },
       steps: { publish: { delay: '200ms' } },
     },
   }),
@@ -127,6 +135,18 @@ test('delivery resizes, negotiates, and offers only listed sizes', async () => {
   expect((await media('/shop/shop.jpg?width=64&height=64&fit=cover', again)).status).toBe(304);
   expect((await media('/shop/shop.jpg')).headers.get('content-type')).toBe('image/jpeg');
   expect((await media('/shop/shop.jpg?width=65')).body.detail).toMatch(/expected one of/);
+});
+
+test('a takedown is still public until the CDN has been purged', async () => {
+  const asset = await millrace.when(await approved('cached.jpg', { brand: 'Shop' }), 'approved');
+  cdn.status = 403;
+  await millrace.post(`/assets/${asset.id}/withdraw`);
+  await millrace.when(asset, ({ warnings }) =>
+    /still public on delivery.purge.*403/.test(warnings),
+  );
+  cdn.status = 200;
+  await millrace.when(asset, ({ warnings }) => !/still public/.test(warnings));
+  expect(cdn.purged).toContain(asset.id);
 });
 
 test('an embargo lifts and an asset expires on time, and an unreadable date blocks release', async () => {

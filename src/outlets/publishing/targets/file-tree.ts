@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime-types';
 import { liveRenditionsOf } from '../../../assets/release/live-renditions.ts';
@@ -7,12 +6,16 @@ import { publicMetadataOf, type Released } from '../../../assets/release/release
 import { PermanentError, UnreachableError } from '../../../platform/errors.ts';
 import { hasPublishedFiles, markChanged } from '../publications.ts';
 import { isWorthAnAlarm } from '../still-public.ts';
+import { jsonFile } from './json-file.ts';
+import { isManifestPath } from './manifest-names.ts';
+import { joinManifest, leaveManifest, manifestsFor } from './manifests.ts';
 import {
   assetNamedBeside,
   assetPathsOf,
   noteFile,
   notesAt,
   ownerOfChanged,
+  releasePath,
   rivalsAmong,
   UNKNOWN_HASH,
 } from './ownership.ts';
@@ -67,13 +70,20 @@ export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
       if (!wanted && lastPath) await noteUnrecorded(tree, publishing, lastPath, options);
       const own = await catalog.db
         .selectFrom('publishedFiles')
-        .select('path')
+        .select(['path', 'isWanted'])
         .distinct()
         .where('target', '=', target)
         .where('assetId', '=', assetId)
         .execute();
-      const paths = own.map(({ path }) => path).sort(jsonLast);
+      const noted = [...new Set(own.map(({ path }) => path))];
+      const paths = noted.filter((path) => !isManifestPath(path)).sort(jsonLast);
       await tree.tidy(assetId, paths);
+
+      const manifests = await manifestsFor(publishing);
+      const present = own.filter(({ path, isWanted }) => isWanted && !isManifestPath(path));
+      const keepsFiles = isDeepStrictEqual(pathsOf(present), pathsOf(files));
+      for (const path of noted.filter(isManifestPath))
+        if (!keepsFiles || !manifests.includes(path)) await leaveManifest(tree, publishing, path);
 
       // Remove old files first, so that a conflict at a new path cannot leave an old file
       // published.
@@ -92,9 +102,14 @@ export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
       }
       for (const file of files)
         if (await writeToTarget(tree, publishing, file, options)) hasChanged = true;
+      for (const path of manifests) await joinManifest(tree, publishing, path);
       return hasChanged ? 'changed' : 'unchanged';
     },
   };
+}
+
+function pathsOf(files: { path: string }[]): string[] {
+  return files.map(({ path }) => path).sort();
 }
 
 /** The JSON is removed after the files beside it, because it says whose they are. */
@@ -126,16 +141,10 @@ async function filesOf(
 
   const { assetId: id, version, path, type, bytes, sha256, width, height } = asset;
   const metadata = publicMetadataOf(asset, options.fields ?? config.publicFields);
-  const json = Buffer.from(
-    `${JSON.stringify({ id, version, path, type, bytes, sha256, width, height, metadata }, null, 2)}\n`,
-  );
   // The JSON is written last, so a reader who finds it can rely on the other files being there.
-  return files.concat({
-    path: `${path}.json`,
-    type: 'application/json',
-    sha256: createHash('sha256').update(json).digest('hex'),
-    open: () => Promise.resolve(Readable.from([json])),
-  });
+  return files.concat(
+    jsonFile(`${path}.json`, { id, version, path, type, bytes, sha256, width, height, metadata }),
+  );
 }
 
 /** Records the files at the asset's last path, if the catalog knows of none there. */
@@ -192,17 +201,13 @@ async function writeToTarget(
   return found !== sha256;
 }
 
-/**
- * Removes a published file but keeps its catalog rows, so that a file that a stalled worker writes
- * later is still recognised as ours.
- */
 async function takeDown(
   tree: Tree,
   publishing: Publishing,
   path: string,
   { renditions }: TreeOptions,
 ): Promise<'removed' | 'absent' | 'remains'> {
-  const { catalog, config, target, assetId } = publishing;
+  const { catalog, config, assetId } = publishing;
   // The file is read first: whoever writes it has made its note by then.
   const found = await tree.hashAt(path);
   const notes = await notesAt(publishing, path);
@@ -219,13 +224,7 @@ async function takeDown(
   await publishing.requireCurrent();
   if (owner === 'this asset') await tree.remove(path);
   await catalog.write(async (tx) => {
-    await tx.db
-      .updateTable('publishedFiles')
-      .set({ isWanted: 0 })
-      .where('target', '=', target)
-      .where('path', '=', path)
-      .where('assetId', '=', assetId)
-      .execute();
+    await releasePath(tx.db, publishing, path);
     if (owner === 'this asset' && rivals[0])
       await markChanged(tx, config, rivals[0].assetId, { only: rivals[0].target });
   });

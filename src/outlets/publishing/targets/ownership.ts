@@ -11,7 +11,7 @@ import type { Publishing } from './target.ts';
 
 export type Note = Tables['publishedFiles'];
 
-/** Stands for the hash of a file that Millrace found, and did not write. */
+/** Stands for the hash of a file that Millrace found and did not write, or of a gallery's manifest. */
 export const UNKNOWN_HASH = '';
 
 /** How the JSON that is published with an asset begins. */
@@ -45,6 +45,21 @@ export async function noteFile(db: Db, note: Note): Promise<void> {
         .columns(['target', 'path', 'assetId', 'sha256'])
         .doUpdateSet({ isWanted: note.isWanted }),
     )
+    .execute();
+}
+
+/** Keeps the asset's notes at a path, so that a file that a stalled worker writes later is still known. */
+export async function releasePath(
+  db: Db,
+  { target, assetId }: Publishing,
+  path: string,
+): Promise<void> {
+  await db
+    .updateTable('publishedFiles')
+    .set({ isWanted: 0 })
+    .where('target', '=', target)
+    .where('path', '=', path)
+    .where('assetId', '=', assetId)
     .execute();
 }
 

@@ -1,7 +1,8 @@
 import sharp from 'sharp';
 import { serve } from '../../../platform/isolation/serve.ts';
-import type { DecodeLimits } from '../decoders/decoder.ts';
+import type { DecodeLimits, Decoder } from '../decoders/decoder.ts';
 import { decoderFor } from '../decoders/registry.ts';
+import { resize, type ResizeRequest } from '../resize.ts';
 import { decode, type Decoded, type DecodeRequest } from './decode.ts';
 
 // No cache or threads: each file is read once, and the pool already has a process for each core.
@@ -16,11 +17,19 @@ const service = {
     request: DecodeRequest & DecodeLimits,
     report: (progress: unknown) => void,
   ): Promise<Decoded> {
-    const load = decoderFor(request.type);
-    if (!load) throw new Error(`No decoder is registered for ${request.type}.`);
-    return decode(await load(), request, report);
+    return decode(await loadDecoder(request.type), request, report);
+  },
+
+  async resize(request: ResizeRequest): Promise<Buffer> {
+    return resize(await loadDecoder(request.type), request);
   },
 };
+
+function loadDecoder(type: string): Promise<Decoder> {
+  const load = decoderFor(type);
+  if (!load) throw new Error(`No decoder is registered for ${type}.`);
+  return load();
+}
 
 export type DecoderService = typeof service;
 

@@ -35,11 +35,27 @@ export async function makeRendition(
   size: Size,
   profile: RenditionProfile,
 ): Promise<Rendition> {
-  const { fit, format, focus, crop, colorSpace, dpi, background = 'white' } = profile;
+  const { format, colorSpace, dpi } = profile;
   const image = sharp(pixels, { raw, limitInputPixels: false });
-  if (focus) image.extract(regionAround(focus, raw, size));
+  const { width, height } = shapePicture(image, raw, size, profile);
+  if (colorSpace === 'cmyk') image.toColorspace('cmyk').withIccProfile('cmyk');
+  if (dpi) image.withDensity(dpi);
+  const data = await ENCODERS[format](image, profile, QUICKLY_MADE.includes(name)).toBuffer();
+  return { name, type: `image/${format}`, width, height, data };
+}
+
+/** Crops, resizes and pads a picture whose own size is `from`. Returns the size with the padding. */
+export function shapePicture(
+  image: Sharp,
+  from: Size,
+  size: Size,
+  profile: Omit<RenditionProfile, 'format'> & { format: string; kernel?: 'cubic' },
+): Size {
+  const { fit, format, focus, crop, kernel, colorSpace, background = 'white' } = profile;
+  if (focus) image.extract(regionAround(focus, from, size));
   image.resize({
     ...size,
+    kernel,
     fit: fit === 'cover' && !focus ? 'cover' : 'fill',
     position: crop === 'subject' ? 'attention' : 'centre',
   });
@@ -59,11 +75,7 @@ export async function makeRendition(
       bottom: height - size.height - top,
       background: ground,
     });
-
-  if (colorSpace === 'cmyk') image.toColorspace('cmyk').withIccProfile('cmyk');
-  if (dpi) image.withDensity(dpi);
-  const data = await ENCODERS[format](image, profile, QUICKLY_MADE.includes(name)).toBuffer();
-  return { name, type: `image/${format}`, width, height, data };
+  return { width, height };
 }
 
 /** The largest region of that shape, with the focal point as near its centre as the edges allow. */

@@ -12,7 +12,7 @@ interface JournalTable {
   position: number | null;
   id: string;
   type: EntryType;
-  /** The id of an asset or an import. */
+  /** The id of an asset or an import, or the key of a gallery. */
   subject: string;
   actor: string;
   at: Timestamp;
@@ -93,6 +93,8 @@ export interface PublishingTables {
    */
   followed: { subscription: string; assetId: string };
   noticeCursors: { name: string; position: number; dueAt: Timestamp };
+  /** Galleries whose `gallery.changed` waits for a burst to end, though not beyond `latestAt`. */
+  changedGalleries: { key: string; dueAt: Timestamp; latestAt: Timestamp };
   publications: PublicationsTable;
   /** Every file that Millrace has written, or was about to write, at a path on a target. */
   publishedFiles: {

@@ -3,6 +3,7 @@ import type { Engine } from '../../catalog.ts';
 import { descriptions } from './descriptions.ts';
 import { exactSearch } from './exact-search.ts';
 import { folders } from './folders.ts';
+import { galleries } from './galleries.ts';
 import { lifeCycle } from './life-cycle.ts';
 import { narrowing } from './narrowing.ts';
 import { rules } from './rules.ts';
@@ -25,6 +26,7 @@ export function thirdFormat(engine: Engine['name']): string[] {
     ...descriptions(),
     ...checks(),
     ...statistics(engine),
+    ...galleries(engine),
     `insert into markers select 'revised up to', '0' where exists (select 1 from assets)`,
   ];
 }

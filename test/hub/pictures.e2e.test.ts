@@ -3,6 +3,7 @@ import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
 import { colourTagging } from '../support/colour-tagging.ts';
 import { Instance } from '../support/instance.ts';
 import { picture, scene } from '../support/pictures.ts';
+import { inspect } from '../support/team.ts';
 
 const millrace = new Instance();
 const browser = new Browser();
@@ -13,7 +14,9 @@ describeInBrowser('finding by picture, in Chromium', () => {
 
   beforeAll(async () => {
     // With a taxonomy that has no colours, no tag gives the words away.
-    await millrace.start({ config: { tagging: colourTagging().tagging } });
+    await millrace.start({
+      config: { tagging: colourTagging().tagging, galleries: { by: 'sku' } },
+    });
     const { body } = await millrace.send({
       'bright.jpg': await picture({ color: '#ff0000' }),
       'orange.jpg': await picture({ color: '#ffb000' }),
@@ -60,6 +63,37 @@ describeInBrowser('finding by picture, in Chromium', () => {
     await page.getByText('Earlier: large.png').waitFor();
     expect(await page.getByRole('figure').getByRole('img').count()).toBe(2);
     expect(await barriersOn(page)).toEqual([]);
+  });
+
+  test("a product's pictures are settled together, and its gallery shows them in order", async () => {
+    const assets = [];
+    for (const position of [3, 1, 2]) {
+      const bytes = await scene({ seed: 7 * position, color: '#2255cc', shift: 90 * position })
+        .jpeg()
+        .toBuffer();
+      const metadata = { sku: 'KAYAK-1', position };
+      assets.push(await millrace.upload(`view-${position}.jpg`, bytes, { metadata }));
+    }
+    for (const asset of assets) await millrace.when(asset, 'awaiting_approval');
+    await page.goto(`${millrace.url}/review`);
+    await page.getByRole('button', { name: /view-3.jpg/ }).click();
+    const decideOn = (count) => page.getByRole('button', { name: `Decide on KAYAK-1, ${count}` });
+    await decideOn('3 assets').waitFor();
+    await inspect(page, 'gallery-review');
+    await decideOn('3 assets').click();
+    await page.getByRole('dialog').getByLabel('view-2.jpg').uncheck();
+    await inspect(page, 'gallery-dialog');
+    await page.getByRole('button', { name: 'Approve 2' }).click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+    await page.goto(`${millrace.url}/assets/${assets[2].id}`);
+    await decideOn('1 asset').scrollIntoViewIfNeeded();
+    await inspect(page, 'gallery-asset');
+    await decideOn('1 asset').click();
+    await page.getByRole('button', { name: 'Approve 1' }).click();
+    await tile('Gallery KAYAK-1', /view-2/).waitFor();
+    const names = await tile('Gallery KAYAK-1', /./).locator('strong').allInnerTexts();
+    expect(names).toEqual(['view-1.jpg', 'view-2.jpg', 'view-3.jpg']);
   });
 
   test('a closed catalog says why on every page, until it is opened', async () => {

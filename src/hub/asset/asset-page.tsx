@@ -18,6 +18,7 @@ import { Page, Section } from '../ui/page.tsx';
 import { Loaded, Notice } from '../ui/states.tsx';
 import { AssetActions } from './asset-actions.tsx';
 import { AuditTrail } from './audit-trail.tsx';
+import { Galleries } from './galleries.tsx';
 import { HoldOffer } from './hold-offer.tsx';
 import { Renditions } from './renditions.tsx';
 import { SimilarPictures } from './similar-pictures.tsx';
@@ -88,6 +89,7 @@ function Details({ asset }: { asset: Asset }): ReactNode {
         )}
       </div>
       <div className="asset-history">
+        <Galleries key={`${asset.revision} ${asset.availability}`} asset={asset} />
         <SimilarPictures key={`${asset.version} ${asset.taggedBy}`} asset={asset} />
         <Renditions asset={asset} />
         {seesHistory && <Versions asset={asset} />}

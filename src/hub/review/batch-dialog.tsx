@@ -11,17 +11,23 @@ import { Loaded, Notice, Problem } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
 import { decideAll, outcomeOfDecisions, type Decision } from './decide.ts';
 
+/** Assets that are decided together: a batch, or a product's pictures. */
+export interface Group {
+  name: string;
+  filter: Record<string, string>;
+}
+
 interface Props {
-  batchId: string;
+  group: Group;
   /** What was typed for single assets, by their ids. The current asset's becomes the batch's comment. */
-  comments: Record<string, string>;
-  currentId: string | undefined;
-  onDecided: (assets: Asset[]) => void;
+  comments?: Record<string, string>;
+  currentId?: string;
+  onDecided?: (assets: Asset[]) => void;
   onClose: () => void;
 }
 
-export function waitingIn(batch: string): URLSearchParams {
-  return new URLSearchParams({ batch, waitsForMe: 'true', sort: 'createdAt' });
+export function waitingIn(filter: Group['filter']): URLSearchParams {
+  return new URLSearchParams({ ...filter, waitsForMe: 'true', sort: 'createdAt' });
 }
 
 interface Members {
@@ -30,14 +36,14 @@ interface Members {
   toCome: number;
 }
 
-async function membersOf(batch: string): Promise<Members> {
+async function membersOf({ filter }: Group): Promise<Members> {
   await untilEditsEnd();
   // An asset that has just been corrected may be processed again for a moment, and takes a decision meanwhile.
-  const processing = await loadAll(new URLSearchParams({ batch, status: 'processing' }));
+  const processing = await loadAll(new URLSearchParams({ ...filter, status: 'processing' }));
   const corrected = processing.filter(
     ({ approvalsNeeded, actions }) => approvalsNeeded !== null && actions.includes('approve'),
   );
-  const found = [...corrected, ...(await loadAll(waitingIn(batch)))];
+  const found = [...corrected, ...(await loadAll(waitingIn(filter)))];
   const byId = new Map(found.map((asset) => [asset.id, asset]));
   return {
     assets: [...byId.values()],
@@ -47,13 +53,13 @@ async function membersOf(batch: string): Promise<Members> {
 
 export function BatchDialog(props: Props): ReactNode {
   const query = useQuery({
-    queryKey: ['batch', props.batchId],
-    queryFn: () => membersOf(props.batchId),
+    queryKey: ['batch', props.group.filter],
+    queryFn: () => membersOf(props.group),
     staleTime: 'static',
     gcTime: 0,
   });
   return (
-    <Dialog title="Decide on the whole batch" onClose={props.onClose}>
+    <Dialog title={`Decide on the whole ${props.group.name}`} onClose={props.onClose}>
       <Loaded query={query}>{(members) => <Batch {...props} {...members} />}</Loaded>
     </Dialog>
   );
@@ -62,9 +68,9 @@ export function BatchDialog(props: Props): ReactNode {
 function Batch({
   toCome,
   assets,
-  comments,
+  comments = {},
   currentId = '',
-  onDecided,
+  onDecided = () => {},
   onClose,
 }: Props & Members): ReactNode {
   const toast = useToast();

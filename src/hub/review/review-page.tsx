@@ -2,12 +2,13 @@ import { CheckCheck, Layers } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useGet } from '../api/queries.ts';
+import { GalleryButton, useGalleries } from '../asset/galleries.tsx';
 import type { Asset, AssetList } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { BatchDialog, waitingIn } from './batch-dialog.tsx';
+import { BatchDialog, waitingIn, type Group } from './batch-dialog.tsx';
 import { PAUSE_AFTER_DECISION_MS } from './decide.ts';
 import { DecisionForm } from './decision-form.tsx';
 import { Desk } from './desk.tsx';
@@ -17,7 +18,7 @@ import { ReviewTabs } from './review-tabs.tsx';
 
 export function ReviewPage(): ReactNode {
   const { query, assets, current, show, update, remove } = useReviewQueue();
-  const [batchId, setBatchId] = useState<string>();
+  const [group, setGroup] = useState<Group>();
   // Comments that were typed and not yet sent, by the asset's id.
   const [comments, setComments] = useState<Record<string, string>>({});
   const [isPausing, setPausing] = useState(false);
@@ -33,7 +34,8 @@ export function ReviewPage(): ReactNode {
 
   const next = (): void => show(assets[index + 1]);
   const previous = (): void => show(assets[index - 1]);
-  const openBatch = (): void => setBatchId(current?.batchId);
+  const openBatch = (): void =>
+    setGroup(current && { name: 'batch', filter: { batch: current.batchId } });
   useShortcuts({ j: next, arrowright: next, k: previous, arrowleft: previous, b: openBatch });
 
   const actions = current && (
@@ -41,6 +43,7 @@ export function ReviewPage(): ReactNode {
       <span className="muted keys">
         <kbd>←</kbd> <kbd>→</kbd> {index + 1} of {total}
       </span>
+      <GalleryButtons asset={current} onOpen={setGroup} />
       <BatchButton batchId={current.batchId} onClick={openBatch} />
     </>
   );
@@ -78,21 +81,33 @@ export function ReviewPage(): ReactNode {
           )
         }
       </Loaded>
-      {batchId && (
+      {group && (
         <BatchDialog
-          batchId={batchId}
+          group={group}
           comments={comments}
           currentId={current?.id}
           onDecided={finish}
-          onClose={() => setBatchId(undefined)}
+          onClose={() => setGroup(undefined)}
         />
       )}
     </Page>
   );
 }
 
+function GalleryButtons({
+  asset,
+  onOpen,
+}: {
+  asset: Asset;
+  onOpen: (group: Group) => void;
+}): ReactNode {
+  return useGalleries(asset).map((gallery) => (
+    <GalleryButton key={gallery.key} gallery={gallery} least={2} onOpen={onOpen} />
+  ));
+}
+
 function BatchButton({ batchId, onClick }: { batchId: string; onClick: () => void }): ReactNode {
-  const { data } = useGet<AssetList>(`/api/assets?limit=1&${waitingIn(batchId)}`, 2000);
+  const { data } = useGet<AssetList>(`/api/assets?limit=1&${waitingIn({ batch: batchId })}`, 2000);
   if (!data || data.total < 2) return null;
   return (
     <button className="button" aria-keyshortcuts="b" onClick={onClick}>

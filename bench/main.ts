@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { DEFAULT_MODEL } from '../src/processing/tagging/local/siglip/releases.ts';
 import type { ChangesOptions } from './changes.ts';
 import type { ChecksOptions } from './checks/kept-model.ts';
+import type { DeliveryOptions } from './delivery/main.ts';
 import type { RescoringOptions } from './rescoring.ts';
 import type { SearchOptions } from './search.ts';
 import type { TaggingOptions } from './tagging.ts';
@@ -106,6 +107,16 @@ program
   .option('--assets <count>', 'how many are approved', Number, 600)
   .action(async ({ assets }: { assets: number }) => {
     await (await import('./bulk-approval.ts')).benchBulkApproval(assets);
+  });
+
+program
+  .command('delivery')
+  .description('first requests against ipx, repeats against a bare server, and a flood of AVIFs')
+  .requiredOption('--photos <folder>', 'JPEG photos from cameras')
+  .option('--database <url>', 'an empty, throwaway Postgres database, in place of SQLite')
+  .option('--storage <url>', 'an empty s3://bucket/prefix, in place of the disk')
+  .action(async (options: DeliveryOptions) => {
+    await (await import('./delivery/main.ts')).benchDelivery(options);
   });
 
 program

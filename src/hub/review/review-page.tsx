@@ -2,7 +2,6 @@ import { CheckCheck, Layers } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useGet } from '../api/queries.ts';
-import { GalleryButton, useGalleries } from '../asset/galleries.tsx';
 import type { Asset, AssetList } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
@@ -13,6 +12,7 @@ import { PAUSE_AFTER_DECISION_MS } from './decide.ts';
 import { DecisionForm } from './decision-form.tsx';
 import { Desk } from './desk.tsx';
 import { Filmstrip } from './filmstrip.tsx';
+import { GalleryButton, useGalleries } from './gallery-button.tsx';
 import { useReviewQueue } from './review-queue.ts';
 import { ReviewTabs } from './review-tabs.tsx';
 

@@ -1,0 +1,29 @@
+import { Images } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { GalleryView } from '../../assets/views/galleries.ts';
+import { useGet, type List } from '../api/queries.ts';
+import { assetUrl, type Asset, type AssetList } from '../assets/asset.ts';
+import { countOf } from '../ui/format.ts';
+import { waitingIn, type Group } from './batch-dialog.tsx';
+
+export function useGalleries(asset: Asset): GalleryView[] {
+  return useGet<List<GalleryView>>(`${assetUrl(asset)}/galleries`).data?.items ?? [];
+}
+
+interface ButtonProps {
+  gallery: GalleryView;
+  /** The button is shown once this many of the gallery's pictures wait for the user. */
+  least: number;
+  onOpen: (group: Group) => void;
+}
+
+export function GalleryButton({ gallery: { key, meta }, least, onOpen }: ButtonProps): ReactNode {
+  const group = { name: `gallery ${key}`, filter: { meta } };
+  const { data } = useGet<AssetList>(`/api/assets?limit=1&${waitingIn(group.filter)}`, 2000);
+  if (!data || data.total < least) return null;
+  return (
+    <button className="button" onClick={() => onOpen(group)}>
+      <Images aria-hidden /> Decide on {key}, {countOf(data.total, 'asset')}
+    </button>
+  );
+}

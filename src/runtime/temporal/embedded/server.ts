@@ -6,12 +6,10 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
 import { msToTs } from '@temporalio/common/lib/time';
-import { messageOf } from '../../../platform/errors.ts';
 import { supervise, type Supervised } from '../../../platform/isolation/supervisor.ts';
 import type { Logger } from '../../../platform/log.ts';
 import { requireFreePort } from '../../../platform/ports.ts';
 import { LOOPBACK, UI_PORT_OFFSET } from '../../../platform/temporal/addresses.ts';
-import { dropUnusedIndexes } from './indexes.ts';
 import { obtainTemporal } from './obtain.ts';
 import { endOrphan } from './orphan.ts';
 
@@ -64,20 +62,9 @@ export async function startEmbeddedTemporal(
     return child.once('exit', () => process.off('exit', killChild));
   }
 
-  function trimDatabase(): void {
-    try {
-      dropUnusedIndexes(databaseFile);
-    } catch (error) {
-      log.warn(`Temporal's unused indexes stay until the next start: ${messageOf(error)}`);
-    }
-  }
-
-  // A large database is trimmed while nothing else uses it. A new one has yet to be created.
-  trimDatabase();
   const server = supervise('Temporal', start, log);
   try {
     await configureWhenUp(`${LOOPBACK}:${port}`);
-    trimDatabase();
     return server;
   } catch (cause) {
     await server.stop();

@@ -25,6 +25,8 @@ import { requesterOf } from './job-request.ts';
 import { updateJob } from './jobs.ts';
 const ASSETS_A_QUERY = 100;
 const MOST_LISTED = 100;
+/** Up to this many decisions by one reviewer go before bulk work, as single ones do. */
+const MOST_DECIDED_BY_HAND = 200;
 
 /** These actions start runs, or may, so they wait while the pipeline is full. A takedown never waits. */
 const ADDS_WORK = ['reprocess', 'retry', 'move', 'edit', 'reopen', 'resubmit', 'restage', 'apply'];
@@ -121,6 +123,7 @@ async function prepare(
   const isApply = request.action === 'apply';
   const states = isApply ? await withPublications(tx.db, locked) : locked;
   const earlier = isApply ? await services.rules.earlier(tx.db) : [];
+  const isByHand = 'seen' in request && request.seen && job.total <= MOST_DECIDED_BY_HAND;
   return async (found) => {
     const state = states.find(({ asset }) => asset.id === found.id);
     if (!state || !(await isStillFound(tx, request, found, state.asset)))
@@ -134,7 +137,7 @@ async function prepare(
       return commit(tx, services, state, { type: 'restage' }, { priority: PRIORITY.bulk });
     if ((request.action === 'approve' || request.action === 'reject') && !request.seen)
       requireAsSeen(state, job);
-    return actOn(tx, services, state, request, PRIORITY.bulk);
+    return actOn(tx, services, state, request, isByHand ? PRIORITY.interactive : PRIORITY.bulk);
   };
 }
 

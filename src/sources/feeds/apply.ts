@@ -8,7 +8,7 @@ import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { hostOf } from '../../processing/fetching/locations.ts';
 import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
-import { RUN_IS_BUSY } from '../../storage/catalog/conditions.ts';
+import { RUN_HAS_STEPS_LEFT } from '../../storage/catalog/conditions.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { ImportRow } from '../../storage/catalog/tables.ts';
@@ -38,7 +38,7 @@ export async function inFlight(db: Db, importId: string): Promise<InFlight[]> {
     )
     .select(['url', 'steps.state', 'steps.error'])
     .where('priority', 'in', Object.values(PRIORITY))
-    .where(RUN_IS_BUSY)
+    .where(RUN_HAS_STEPS_LEFT)
     .where('batchId', '=', importId)
     .execute();
   return rows.map(({ url, state, error }) => ({

@@ -6,8 +6,16 @@ import { sql, type SqlBool } from 'kysely';
 /** For `versions`: the version's workflow is running, or is waiting for a person. */
 export const RUN_IS_OPEN = sql<SqlBool>`versions.run_state != 'closed'`;
 
-/** For `versions`: the version's run has steps left, and is not just waiting for approval. */
+/** For `versions`: the version's run is open, and is not just waiting for approval. */
 export const RUN_IS_BUSY = sql<SqlBool>`versions.run_state = 'working'`;
+
+/**
+ * For `versions`: the version's run takes up room in the pipeline. One that has been decided on, and has only to
+ * close, does not. After a bulk approval there may be a million of those.
+ */
+export const RUN_HAS_STEPS_LEFT = sql<SqlBool>`${RUN_IS_BUSY} and exists (
+  select 1 from steps as due
+  where due.asset_id = versions.asset_id and due.arrival = versions.arrival and due.state in ('pending', 'running'))`;
 
 /** For `versions`: the version's workflow is waiting for a person. */
 export const RUN_IS_WAITING = sql<SqlBool>`versions.run_state = 'waiting'`;

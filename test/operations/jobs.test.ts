@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from '@jest/globals';
+import { countBusy } from '../../src/assets/runs/backlog.ts';
+import { PRIORITY } from '../../src/storage/catalog/outbox.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { Library } from '../support/library.ts';
 
@@ -86,6 +88,13 @@ onEachSetUp((environment) => {
       ],
     });
     expect(await statusesOf(plain, commented)).toEqual(['approved', 'approved']);
+    // Their workflows have yet to hear of it. They hear before bulk work's do, and hold up none of it.
+    const { db } = library.services.catalog;
+    const signals = await db.selectFrom('outbox').select(['message', 'priority']).execute();
+    expect(signals.filter(({ message }) => message.kind === 'decide')).toMatchObject(
+      Array(2).fill({ priority: PRIORITY.interactive }),
+    );
+    expect(await countBusy(db, PRIORITY.interactive)).toBe(0);
     await library.settle();
     expect(new Set(await statusesOf(replaced, edited, unnamed, foreign))).toEqual(
       new Set(['awaiting_approval']),
@@ -116,6 +125,17 @@ onEachSetUp((environment) => {
     expect((await library.get(`/assets?ids=${assets[1].id}`)).total).toBe(1);
     for (const refused of [[], [...ids, assets[1].id]])
       expect((await start('north', 'edit', { ids: refused }, { edit })).status).toBe(400);
+  });
+
+  test('reprocessing after an upgrade leaves a file as it was, if it reads the same', async () => {
+    const { id } = await waiting('earlier');
+    const { db } = library.services.catalog;
+    const version = db.selectFrom('versions').select('derived').where('assetId', '=', id);
+    const derived = { ...(await version.executeTakeFirst()).derived, processingVersion: '0.1.0' };
+    await db.updateTable('versions').set({ derived }).where('assetId', '=', id).execute();
+    const job = await run('admin', 'reprocess', { ids: [id] }, { steps: ['enrich'] });
+    expect(job).toMatchObject({ state: 'done', changed: 1 });
+    expect(await version.executeTakeFirst()).toEqual({ derived });
   });
 
   test('a job stops when its requester is removed', async () => {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RunStatus, Skipped } from '../../../workflows/contract.ts';
 import { VERSION } from '../../platform/installation.ts';
-import type { Metadata, Json } from '../../platform/metadata.ts';
+import type { Metadata } from '../../platform/metadata.ts';
 import type { MediaReader } from '../../processing/media/media-reader.ts';
 import type { Tagger } from '../../processing/tagging/tagger.ts';
 import { now } from '../../storage/catalog/catalog.ts';
@@ -54,12 +54,14 @@ export async function enrichVersion(
   return status === 'processing' && skipsTagging ? { skipped: 'tag' } : status;
 }
 
-/** `processedAt` stays if the result is the same, so that reprocessing alone publishes nothing. */
+/**
+ * When and by which release the file was read stay as they are if the result is the same, so that
+ * reprocessing alone publishes nothing, even after an upgrade.
+ */
 function withBookkeeping(version: Version, read: Partial<Version>, properties: Metadata): Metadata {
-  const derivedAt = (processedAt: Json): Metadata =>
-    merge([properties, { processedAt, processingVersion: VERSION }]);
-  const asBefore = derivedAt(version.derived.processedAt ?? null);
+  const { processedAt = null, processingVersion = null } = version.derived;
+  const asBefore = merge([properties, { processedAt, processingVersion }]);
   return isDeepStrictEqual({ ...version, ...read, derived: asBefore }, version)
     ? asBefore
-    : derivedAt(now());
+    : merge([properties, { processedAt: now(), processingVersion: VERSION }]);
 }

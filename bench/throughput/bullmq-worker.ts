@@ -14,8 +14,8 @@ import { loadTaxonomy } from '../../src/processing/taxonomy/load-taxonomy.ts';
 import { mapTerms } from '../../src/processing/taxonomy/map-terms.ts';
 
 // What one would write in Millrace's place: one job an asset. So that the outputs are the same, it
-// borrows Millrace's scoring, colour names and taxonomy mapping. It borrows the model's code too, unless it is given
-// the `stock` model.
+// borrows Millrace's encoder settings, scoring, colour names and taxonomy mapping. It borrows the model's code too,
+// unless it is given the `stock` model.
 
 export interface Tuning {
   concurrency: number;
@@ -53,8 +53,8 @@ async function ingest({ data: { file } }: Job<{ file: string }>): Promise<object
     sharp(input).autoOrient().resize(side, side, { fit: 'inside', withoutEnlargement: true });
   const [embedded, preview, thumbnail] = await Promise.all([
     exifTool.read(file),
-    fitted(original, 1280).jpeg({ quality: 80 }).toBuffer(),
-    fitted(original, 320).webp({ quality: 80 }).toBuffer(),
+    fitted(original, 1280).jpeg({ quality: 80, optimiseCoding: false }).toBuffer(),
+    fitted(original, 320).webp({ quality: 80, effort: 2 }).toBuffer(),
   ]);
   await writeFile(`${file}.preview.jpg`, preview);
   await writeFile(`${file}.thumbnail.webp`, thumbnail);

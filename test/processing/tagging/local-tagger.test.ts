@@ -171,7 +171,20 @@ describe('the model process', () => {
     const together = () => Promise.all([tagger.embed(picture), tagger.embed(picture)]);
     expect(await together()).toEqual([alone, alone]);
     await until('the second process', () => modelProcesses().length === 2);
-    process.kill(modelProcesses()[1], 'SIGKILL');
+    const [first, second] = modelProcesses();
+
+    // While the first is frozen over one picture, only the second can see another.
+    const seen = [];
+    process.kill(first, 'SIGSTOP');
+    const sent = [];
+    await until('the second process to see', () => {
+      sent.push(tagger.embed(picture).then((embedding) => seen.push(embedding)));
+      return seen.length > 0;
+    }).finally(() => process.kill(first, 'SIGCONT'));
+    await Promise.all(sent);
+    expect(seen).toEqual(sent.map(() => alone));
+
+    process.kill(second, 'SIGKILL');
     await until('its end', () => modelProcesses().length === 1);
     expect(await together()).toEqual([alone, alone]);
     await tagger.close();

@@ -1,4 +1,4 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import path from 'node:path';
 import type { Logger } from '../../../platform/log.ts';
 import { blankJpeg } from '../small-jpeg.ts';
@@ -10,6 +10,8 @@ import { LOAD_TIMEOUT_MS, LocalModel, type Loader } from './local-model.ts';
 import type { Model } from './open-model.ts';
 
 type Loaded = Pick<Model, 'id' | 'calibration'>;
+
+const LEAST_MEMORY_FOR_TWO = 3 * 2 ** 30;
 
 export type Scorer = (picture: Float32Array, teaching: Teaching) => Tag[];
 
@@ -34,14 +36,16 @@ export class LocalTagger implements Tagger {
     this.#config = config;
     this.#vocabulary = vocabulary;
     const threads = config.threads ?? availableParallelism();
-    const pictureThreads = Math.ceil(threads / 2);
+    const memory = Math.min(process.constrainedMemory() || Infinity, totalmem());
+    const hasSpare = threads > 1 && memory >= LEAST_MEMORY_FOR_TWO;
+    const pictureThreads = hasSpare ? Math.ceil(threads / 2) : threads;
     const loadForPictures: Loader<Loaded> = async (pool, source, options) => {
       const loaded = await pool.call('load', { ...source, pictureThreads }, options);
       // Open the tower now, so that a failure is the model's status and not an asset's.
       await pool.call('embedPicture', await blankJpeg(), options);
       return loaded;
     };
-    if (threads > 1) this.#spare = new LocalModel(config, log, loadForPictures);
+    if (hasSpare) this.#spare = new LocalModel(config, log, loadForPictures);
     this.#model = new LocalModel(config, log, async (pool, source, options) => {
       const loaded = await loadForPictures(pool, source, options);
       // A large taxonomy takes minutes to embed the first time, which counts as loading.
@@ -68,9 +72,10 @@ export class LocalTagger implements Tagger {
       model.use((pool, options) => pool.call('embedPicture', picture, options), signal);
     await this.#model.ready(signal);
     if (this.#isSeeing) {
-      // Until the spare is ready, or if it cannot start, pictures take turns.
+      // Until the spare is ready, or if it fails, pictures take turns.
       this.#spare?.ready().catch(() => {});
-      return embedBy(this.#spare?.status.state === 'ready' ? this.#spare : this.#model);
+      if (this.#spare?.status.state !== 'ready') return embedBy(this.#model);
+      return embedBy(this.#spare).catch(() => embedBy(this.#model));
     }
     this.#isSeeing = true;
     return embedBy(this.#model).finally(() => (this.#isSeeing = false));

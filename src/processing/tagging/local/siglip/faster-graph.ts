@@ -1,5 +1,5 @@
 import { OnnxGraph, type Value } from './onnx-graph.ts';
-import { ZERO_POINT } from './quantize.ts';
+import { SCALE_OF_ZEROS, ZERO_POINT } from './quantize.ts';
 import { NORM_EPSILON } from './towers.ts';
 
 /**
@@ -26,7 +26,8 @@ function multiplyWhole(graph: OnnxGraph, operands: Value[]): Value | undefined {
   const [matrix, scales] = [new Uint8Array(bytes.length), new Float32Array(outputs)];
   for (let output = 0; output < outputs; output++) {
     const own = blockScales.subarray(output * blocks, (output + 1) * blocks);
-    const scale = (scales[output] = Math.max(...own));
+    const scale = Math.max(0, ...own.filter((each) => each !== SCALE_OF_ZEROS)) || SCALE_OF_ZEROS;
+    scales[output] = scale;
     for (let at = 0; at < inputs; at++) {
       const weight = (bytes[output * inputs + at]! - ZERO_POINT) * own[Math.floor(at / blockSize)]!;
       matrix[at * outputs + output] = Math.round(weight / scale) + ZERO_POINT;

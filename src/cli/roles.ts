@@ -1,6 +1,7 @@
 import { type Command } from 'commander';
 import { QUEUES, queuesOf } from '../assets/steps/queues.ts';
 import { PermanentError } from '../platform/errors.ts';
+import { requireWorkerRuntime } from '../platform/machine.ts';
 import { requireSharedSecrets } from '../platform/secrets.ts';
 import { shutdownSignal, whenAborted } from '../platform/shutdown.ts';
 import type { Config } from '../runtime/config/schema.ts';
@@ -12,6 +13,7 @@ export function addRoleCommands(program: Command): void {
     .description('run everything on this machine: Temporal, the server and a worker')
     .option('--no-worker', 'leave the worker to be run separately')
     .action(async (options: { worker: boolean }) => {
+      if (options.worker) requireWorkerRuntime();
       const { runDev } = await import('./dev.ts');
       await runDev(await loadSettings(), options);
     });
@@ -38,6 +40,7 @@ export function addRoleCommands(program: Command): void {
     .description("run the pipeline's steps")
     .option('--queues <list>', `only some of ${QUEUES.join(',')}, and the queues of custom steps`)
     .action(async (options: { queues?: string }) => {
+      requireWorkerRuntime();
       const stop = shutdownSignal();
       const { openServices } = await import('../runtime/services.ts');
       const { openWorkerServices } = await import('../../activities/plumbing/worker-services.ts');

@@ -7,6 +7,7 @@ import { requireKnownTerms } from '../assets/approval/rules.ts';
 import { unpolledQueues } from '../operations/processes.ts';
 import { messageOf } from '../platform/errors.ts';
 import { createLogger } from '../platform/log.ts';
+import { requireWorkerRuntime } from '../platform/machine.ts';
 import type { Settings } from '../platform/settings.ts';
 import { temporalAddress } from '../platform/temporal/addresses.ts';
 import { Temporal } from '../platform/temporal/connection.ts';
@@ -38,10 +39,18 @@ interface Check {
   optional?: true;
   remedy: string;
   /** Says what it found, or throws. */
-  run: (settings: Settings, config: Sections) => Promise<string>;
+  run: (settings: Settings, config: Sections) => Promise<string> | string;
 }
 
 const CHECKS: Check[] = [
+  {
+    name: 'machine',
+    remedy: 'Until then, no worker can run here.',
+    run() {
+      requireWorkerRuntime();
+      return `Node.js ${process.versions.node} can run a worker here`;
+    },
+  },
   {
     name: 'catalog',
     remedy: 'Check DATABASE_URL, or that MILLRACE_DATA is a folder that this user can write to.',
@@ -166,7 +175,7 @@ const CHECKS: Check[] = [
   {
     name: 'Perl',
     remedy: 'Install Perl, which ExifTool needs to read embedded metadata.',
-    run: () => (process.platform === 'win32' ? Promise.resolve('built in') : which('perl')),
+    run: () => (process.platform === 'win32' ? 'built in' : which('perl')),
   },
   {
     name: 'ffmpeg',

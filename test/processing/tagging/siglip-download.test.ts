@@ -13,7 +13,6 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeEach, expect, test } from '@jest/globals';
 import { installedFile } from '../../../src/platform/installation.ts';
-import { requireSupportedPlatform } from '../../../src/processing/tagging/local/platforms.ts';
 import { sendStart, sendWhole, startModelHub, startProxy } from '../../support/model-hub.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { until } from '../../support/until.ts';
@@ -165,11 +164,4 @@ test("a folder of the makers' files is converted into the cache, and again if th
   const { tagger } = openTagger({ model: published, retryAfter: '1ms' });
   await expect(tagger.ready()).rejects.toThrow(/unreadable/);
   expect(await until('the model', () => tagger.ready())).toMatchObject({ recipe });
-});
-
-test('a platform that the runtime lacks is named, with what to do', () => {
-  expect(() => requireSupportedPlatform({ platform: 'darwin', arch: 'x64' })).toThrow(
-    /Intel Macs.*Docker/,
-  );
-  expect(() => requireSupportedPlatform({ platform: 'darwin', arch: 'arm64' })).not.toThrow();
 });

@@ -1,10 +1,10 @@
 import { codeOf, messageOf } from '../../../platform/errors.ts';
 import { serve } from '../../../platform/isolation/serve.ts';
+import { requireModelRuntime } from '../../../platform/machine.ts';
 import type { PictureQuery } from '../tagger.ts';
 import type { SourceOptions } from './model-source.ts';
 import type { Model } from './open-model.ts';
 import { queryEmbedder } from './query-embedder.ts';
-import { requireSupportedPlatform } from './platforms.ts';
 import type { Report } from './progress.ts';
 
 // The child process that holds the model. A method returns undefined if its model is not loaded.
@@ -14,13 +14,13 @@ let embedQuery: ((text: string) => Promise<PictureQuery>) | undefined;
 
 /** Imported late, since the package behind it is optional. */
 function importLoader(): Promise<typeof import('./open-model.ts')> {
-  requireSupportedPlatform(process);
+  requireModelRuntime();
   return import('./open-model.ts').catch((cause: unknown) => {
     const problem =
       codeOf(cause) === 'ERR_MODULE_NOT_FOUND'
         ? 'is not installed'
         : `does not run here (${messageOf(cause)})`;
-    const remedy = 'Run "npm install --include=optional" and restart, or set tagging.type to none';
+    const remedy = 'Run "npm install --include=optional" and restart, or set tagging to none';
     throw new Error(`the package onnxruntime-node ${problem}. ${remedy}.`, { cause });
   });
 }

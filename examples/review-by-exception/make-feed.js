@@ -48,7 +48,7 @@ for (let at = 1; at <= count; at++) {
 writeFileSync(path.join(folder, 'vendor.csv'), `${rows.join('\n')}\n`);
 writeFileSync(
   path.join(folder, 'millrace.yaml'),
-  `tagging: { type: none }
+  `tagging: none
 feeds:
   vendor: { sources: [./vendor.csv], files: ./pictures, approval: auto }
 checks:

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { orJust } from '../../platform/config-values.ts';
 import type { Logger } from '../../platform/log.ts';
 import type { Vocabulary } from './scoring/by-name.ts';
 import { localConfigSchema, type LocalConfig } from './local/config.ts';
@@ -23,7 +24,7 @@ export function taggingConfigSchema(baseFolder: string): z.ZodType<TaggingConfig
     rekognitionConfigSchema,
     z.strictObject({ type: z.literal('none') }),
   ]);
-  return z.preprocess(localByDefault, taggers).prefault({});
+  return orJust('type', z.preprocess(localByDefault, taggers)).prefault({});
 }
 
 function localByDefault(section: unknown): unknown {

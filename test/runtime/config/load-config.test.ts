@@ -21,6 +21,12 @@ test('an empty file, or an empty section, means the defaults', async () => {
   expect(await load('\ufefflimits:\r\n  # fileSize: 1GB\r\n')).toEqual(defaults);
 });
 
+test('tagging may be given by its type alone', async () => {
+  expect((await load('tagging: none')).tagging).toEqual({ type: 'none' });
+  expect(await load('tagging: local')).toEqual(await load(''));
+  await expect(load('tagging: off')).rejects.toThrow(/tagging.*none/s);
+});
+
 test('paths are relative to the file, and variables stay one value', async () => {
   const config = await load('taxonomy: ./${NAME}', { NAME: 'a: [b].txt' });
   expect(config.taxonomy).toBe(path.join(folder, 'a: [b].txt'));

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs the last commit in both ways that docs/install.md gives, each in an empty folder outside
 # the checkout, and has each installation take a picture from upload to approved and serve a
-# TypeScript program.
+# TypeScript program. The tarball is built and run without the optional packages, and the
+# installation from git runs on the newest Node.js that the docs recommend.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -60,22 +61,30 @@ is_approved() {
     node --eval 'process.exit(JSON.parse(fs.readFileSync(0, "utf8")).total === 1 ? 0 : 1)'
 }
 
-check() {
-  local name=$1
+# As npm does where a package has no build for the machine.
+remove_optional_packages() {
+  node --eval 'for (const name in require(process.argv[1]).optionalDependencies)
+    fs.rmSync(`node_modules/${name}`, { recursive: true, force: true })' "$scratch/clone/package.json"
+}
+
+install_into() {
+  mkdir "$scratch/$1"
+  cd "$scratch/$1"
+  echo "Installing from the $1, on Node.js $(node --version)"
   shift
-  echo "Installing from the $name"
-  mkdir "$scratch/$name"
-  cd "$scratch/$name"
   npm init --yes >/dev/null
   npm pkg set --json allowScripts.better-sqlite3=true
   timeout 900 npm install --prefer-offline --loglevel error "$@"
-  millrace=$PWD/node_modules/.bin/millrace
+}
 
-  # Tagging is off below, so files that only the tagger reads would not be missed.
+check() {
+  millrace=$PWD/node_modules/.bin/millrace
+  grep --quiet --line-regexp --fixed-strings "## $("$millrace" --version)" node_modules/millrace/CHANGELOG.md
+
+  # No model runs below, so files that only the tagger reads would not be missed.
   for folder in data examples; do diff -r "$scratch/clone/$folder" "node_modules/millrace/$folder"; done
   for script in "$scratch"/clone/scripts/*.sh; do cmp "$script" "node_modules/millrace/scripts/${script##*/}"; done
 
-  echo 'tagging: { type: none }' >millrace.yaml
   : >"$scratch/dev.log"
   MILLRACE_PORT=$(free_port) MILLRACE_TEMPORAL_PORT=$(free_port) "$millrace" dev >>"$scratch/dev.log" 2>&1 &
   dev_pid=$!
@@ -88,13 +97,23 @@ check() {
     --typeRoots "$scratch/clone/node_modules/@types" --types node
   timeout 180 node consumer.mjs
   stop_dev
-  echo "Installed from the $name, Millrace took a picture to approved"
+  echo "Millrace took a picture to approved"
 }
 
 git clone --quiet "$checkout" "$scratch/clone"
 cd "$scratch/clone"
 timeout 900 npm ci --prefer-offline --ignore-scripts
+remove_optional_packages
 timeout 600 npm pack --pack-destination "$scratch"
 
-check tarball "$scratch"/millrace-*.tgz
-check repository --allow-git=root "git+file://$scratch/clone"
+install_into tarball "$scratch"/millrace-*.tgz
+remove_optional_packages
+check
+
+newer_node=node-linux-$(node --print process.arch)
+npm install --prefix "$scratch/node" --loglevel error "$newer_node@24"
+export npm_config_nodedir=$scratch/node/node_modules/$newer_node
+PATH=$npm_config_nodedir/bin:$PATH
+install_into repository --allow-git=root "git+file://$scratch/clone"
+echo 'tagging: none' >millrace.yaml
+check

@@ -21,10 +21,12 @@ test('the schema takes every configuration in the docs, and refuses a misspelt k
       ...readFileSync(installedFile(`docs/${page}`), 'utf8').matchAll(/```yaml\n(.*?)```/gs),
     ])
     .map(([, yaml]) => yaml)
-    .filter((yaml) => Object.keys(parse(yaml)).every((key) => key in schema.properties));
+    // An example of another file names that file in its first line.
+    .filter((yaml) => !/^# (?!millrace)[\w.-]+\.ya?ml\n/.test(yaml));
   expect(examples.length).toBeGreaterThan(20);
   expect(examples.flatMap(problemsOf)).toEqual([]);
   expect(problemsOf('renditions: { shop: { widht: 100 } }')).not.toEqual([]);
+  expect(problemsOf('rendition: { shop: { width: 100 } }')).not.toEqual([]);
 });
 
 test('`millrace init` writes the defaults with a link to the schema, and overwrites nothing', async () => {

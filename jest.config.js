@@ -15,7 +15,11 @@ const typescript = {
 export default {
   maxWorkers: 2,
   testTimeout: 240_000,
-  reporters: ['default', '<rootDir>/test/support/skipped-reporter.js'],
+  reporters: [
+    'default',
+    '<rootDir>/test/support/times-reporter.js',
+    '<rootDir>/test/support/skipped-reporter.js',
+  ],
   projects: [
     { ...typescript, displayName: 'unit', testRegex: '(?<!\\.e2e)\\.test\\.ts$' },
     {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { onEachSetUp } from '../../support/backends.ts';
 import { TestFeed } from '../../support/feeds.ts';
+import { startFileServer } from '../../support/file-server.ts';
 import { testServices } from '../../support/services.ts';
 import { VendorLibrary } from '../../support/vendor-library.ts';
 import { describeWithServers, VendorServer } from '../../support/vendor-servers.ts';
@@ -33,6 +34,25 @@ test.each([
   [{ sources: 'a.csv', credentials: { host: { username: 'shop' } } }, /`password` or `privateKey`/],
 ])('the settings %j are refused', (settings, why) => {
   expect(() => new TestFeed(services, settings)).toThrow(why);
+});
+
+test("a server's login is not sent to the web server on its host, which may have its own", async () => {
+  const sent = [];
+  const web = await startFileServer(({ headers }, response) => {
+    sent.push(headers.authorization);
+    response.end('id,url\n');
+  });
+  const login = { username: 'shop', password: 'SECRET' };
+  for (const credentials of [
+    { '127.0.0.1': login },
+    { '127.0.0.1:22': login, '127.0.0.1': { bearer: 'token' } },
+  ]) {
+    // With no records, nothing connects to `files`.
+    const settings = { sources: `${web.url}/a.csv`, files: 'sftp://127.0.0.1/out/', credentials };
+    await new TestFeed(services, settings).run();
+  }
+  await web.close();
+  expect(sent).toEqual([undefined, 'Bearer token']);
 });
 
 describeWithServers('on real servers', () => {

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { credentialFor, type Credentials } from '../credentials.ts';
+import { credentialFor, type Credential, type Credentials } from '../credentials.ts';
 import type { Endpoint } from './connection.ts';
 
 export function isOnServer(place: string): boolean {
@@ -32,17 +32,24 @@ export function pathOn(location: string): string {
   return levels[0] === '~' ? ['.', ...levels.slice(1)].join('/') : `/${levels.join('/')}`;
 }
 
+function portOf({ port, protocol }: URL): number {
+  return Number(port) || (protocol === 'sftp:' ? 22 : 21);
+}
+
+export function loginFor(location: string, credentials: Credentials): Credential {
+  const url = new URL(location);
+  const host = url.hostname.toLowerCase();
+  return credentialFor([`${host}:${portOf(url)}`, host], credentials);
+}
+
 export function endpointOf(location: string, credentials: Credentials = {}): Endpoint {
   const url = new URL(location);
-  const protocol = url.protocol.slice(0, -1) as Endpoint['protocol'];
-  const host = url.hostname.toLowerCase();
-  const port = Number(url.port) || (protocol === 'sftp' ? 22 : 21);
-  const login = credentialFor([`${host}:${port}`, host], credentials);
+  const login = loginFor(location, credentials);
   return {
-    protocol,
-    host: host.replace(/^\[(.*)\]$/, '$1'),
-    port,
-    subject: `${protocol}://${url.host}`,
+    protocol: url.protocol.slice(0, -1) as Endpoint['protocol'],
+    host: url.hostname.toLowerCase().replace(/^\[(.*)\]$/, '$1'),
+    port: portOf(url),
+    subject: `${url.protocol}//${url.host}`,
     login: { ...login, username: unescape(url.username) || login.username },
   };
 }

@@ -81,6 +81,16 @@ describeWithServers('on real servers', () => {
       expect((await it.run()).counts).toEqual({ records: 5, created: 3, unchanged: 2 });
     });
 
+    test('so is one that is being uploaded again, and has not yet reached `minSize`', async () => {
+      const sources = { path: `${server.url}sized/`, stableFor, minSize: '10KB' };
+      const it = feed('', { sources });
+      server.put('sized/small.txt', 'a');
+      server.put('sized/large.txt', 'a'.repeat(20_000));
+      expect((await it.run()).counts).toEqual({ records: 1, created: 1 });
+      keepUploading(server.put('sized/large.txt', 'a'));
+      expect((await it.run()).counts).toEqual({ records: 1, unchanged: 1 });
+    });
+
     test("so is a record's file, and a file of records is not read until it is whole", async () => {
       const files = `${server.url}behind/`;
       const urls = [

@@ -68,7 +68,8 @@ async function* recordsOf(
 
   for await (const file of list()) {
     if (isSidecarName(file.path) || metadataFiles.includes(file.location)) continue;
-    if (file.bytes > 0 && !passesFilters(source, file)) continue;
+    // A file that is being written again is small for a while, and must not count as missing.
+    if (!hasWantedType(source, file) || (isStable(file) && !hasWantedSize(source, file))) continue;
     const [pair] = pairSidecars([file, ...(sidecars.get(stemOf(file)) ?? [])], (it) => it.path);
     const sidecar = pair?.sidecar?.bytes ? pair.sidecar : undefined;
     yield {
@@ -90,11 +91,12 @@ function stemOf(file: ListedFile): string {
 }
 
 /** Matches the type by the file's extension, because the bytes have not been read yet. */
-function passesFilters(
-  { minSize = 0, maxSize = Infinity, types }: Source,
-  file: ListedFile,
-): boolean {
+function hasWantedType({ types }: Source, file: ListedFile): boolean {
   const names = [mime.lookup(file.path) || '', path.extname(file.path).slice(1)];
   const isWanted = (type: string): boolean => names.some((name) => fitsPattern(type, name));
-  return file.bytes >= minSize && file.bytes <= maxSize && (types?.some(isWanted) ?? true);
+  return types?.some(isWanted) ?? true;
+}
+
+function hasWantedSize({ minSize = 0, maxSize = Infinity }: Source, file: ListedFile): boolean {
+  return file.bytes >= minSize && file.bytes <= maxSize;
 }

@@ -60,6 +60,14 @@ test('the time of the export is no change', async () => {
   });
 });
 
+test('in other XML whose root is <feed>, a new date is a new file', async () => {
+  const it = feed({ records: 'product' });
+  const dated = (day) =>
+    `<feed><product><id>1</id><url>${a}</url><modified>${day}</modified></product></feed>`;
+  await it.write('a.xml', dated('2030-01-01')).run();
+  expect((await it.write('a.xml', dated('2030-01-02')).run()).counts.replaced).toBe(1);
+});
+
 const CATALOG = `<c:Catalog xmlns:c="urn:c"><Products><Product sku="1">
   <Title lang="en">Kayak</Title><Text>A <b>red</b> one</Text><Tag>x</Tag><Tag>y</Tag><Empty/>
   <Images><Image src="${a}"/><Image src="${b}"/></Images><Related><Product sku="2"/></Related>
@@ -83,6 +91,8 @@ test.each([
   [rss('\n<item><title>Salt & pepper;</title></item>'), {}, /not well-formed XML \(.*line 2\)/],
   [CATALOG, {}, /starts with <Catalog>. Set `records`/],
   [CATALOG, { records: 'item' }, /no element at item/],
+  [rss(''), {}, /no element at rss.channel.item/],
+  [`<feed><product>${PRODUCT}</product></feed>`, {}, /no element at feed.entry/],
   [rss(`<item><title>${'x'.repeat(5 * 2 ** 20)}</title></item>`), {}, /longer than 4 MB/],
   [rss(`<item>${'<a>'.repeat(200)}`), {}, /levels deep/],
   [Buffer.from(RSS, 'latin1'), {}, /`encoding`/],

@@ -86,8 +86,11 @@ class RecordReader {
     } catch {
       throw this.#failure('it is cut short.');
     }
-    if (this.#count === 0 && this.#records !== undefined)
-      throw this.#noRecords(`has no element at ${this.#records}`);
+    if (this.#count > 0) return;
+    throw new PermanentError(
+      `${this.#name} has no element at ${this.#wanted.join('.')}, as after an export that failed. ` +
+        'If its records are elsewhere, set `records` to their path.',
+    );
   }
 
   #openTag(written: string, attributes: Record<string, string>): void {
@@ -124,10 +127,14 @@ class RecordReader {
     const usual = MERCHANT_RECORDS.get(root);
     const records = this.#records ?? usual;
     if (records === undefined)
-      throw this.#noRecords(`is not RSS or Atom, but starts with <${root}>`);
-    this.#isMerchant = usual !== undefined;
+      throw new PermanentError(
+        `${this.#name} is not RSS or Atom, but starts with <${root}>. Set \`records\` to the path ` +
+          'of its records, such as catalog.product.',
+      );
     const levels = records.toLowerCase().split(/[./]/).filter(Boolean);
     this.#wanted = levels.map((level) => level.replace(/^.*:/, ''));
+    // Other formats call their root <feed> too.
+    this.#isMerchant = usual?.endsWith(`.${this.#wanted.at(-1)}`) ?? false;
   }
 
   /** The path may leave out its first levels. */
@@ -139,11 +146,6 @@ class RecordReader {
   #checkLength(position: number): void {
     if (position - this.#start > MAX_RECORD_LENGTH)
       throw this.#failure('the next is longer than 4 MB.');
-  }
-
-  #noRecords(problem: string): Error {
-    const remedy = 'Set `records` to the path of its records, such as catalog.product.';
-    return new PermanentError(`${this.#name} ${problem}. ${remedy}`);
   }
 
   #failure(problem: string): Error {

@@ -103,7 +103,8 @@ test.each([
   [
     {
       'out/a.csv': `id,url\n1,${url}\n`,
-      'out/b.jsonl': '{"id":1,"brand":"Acme"}',
+      'out/license-terms.jsonl': '{"id":1,"brand":"Acme"}',
+      LICENSE: 'x',
       'README.txt': 'x',
     },
     {},
@@ -138,6 +139,16 @@ test.each([
   const { changes } = await run({ 'Shoot/front/a.jpg': 'a', 'Shoot/b.jpg': 'b', [name]: sheet });
   expect(changes).toMatchObject(
     ['Shoot/front/a.jpg', 'Shoot/b.jpg'].map((key) => ({ key, metadata: { Title: 'Kayak' } })),
+  );
+});
+
+test("each folder's sheet describes the files beside it", async () => {
+  const folderOf = (title) => [
+    [`${title}/a.jpg`, title],
+    [`${title}/info.csv`, `file,title\na.jpg,${title}\n`],
+  ];
+  expect((await run(['Kayak', 'Canoe'].flatMap(folderOf))).changes).toMatchObject(
+    ['Kayak', 'Canoe'].map((title) => ({ key: `${title}/a.jpg`, metadata: { title } })),
   );
 });
 

@@ -47,7 +47,8 @@ export async function* zipInputs(
 function recordFilesIn(zip: ZipArchive, { format, types, metadata }: Source): ZipMember[] {
   if (types ?? metadata) return [];
   const members = [...zip.members.values()]
-    .filter((member) => !ACCOMPANYING.test(path.posix.basename(member.path)))
+    // A file such as license-dates.csv has records, which may say when assets expire.
+    .filter((it) => formatNamedBy(it.path) ?? !ACCOMPANYING.test(path.posix.basename(it.path)))
     .sort((one, other) => (one.path < other.path ? -1 : 1));
   const named = members.filter((member) => formatNamedBy(member.path));
   if (format) return named.length > 0 ? named : members;

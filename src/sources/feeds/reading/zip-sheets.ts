@@ -32,27 +32,32 @@ export async function findSheets(
   source: Source,
   zip: ZipArchive,
 ): Promise<{ sheets: Sheet[]; notes: string[] }> {
-  const [sheets, notes]: [Sheet[], string[]] = [[], []];
+  const [sheets, others]: [Sheet[], string[]] = [[], []];
   const { key, url } = { ...reach.feed.fields, ...source.fields };
   const columns = new Set([key ?? [], url ?? [], PATH_COLUMNS, PRODUCT_COLUMNS].flat());
+  const finderFor = findersIn(zip);
   for (const member of uppermostSheetsOf(zip)) {
     const copy = path.join(reach.scratch, randomUUID());
     await writeFile(copy, zip.read(member));
     const name = `${zip.name}/${member.path}`;
     const file: RecordFile = { name, read: (consume) => consume(createReadStream(copy)) };
-    const find = finderFor(zip, member);
+    const find = finderFor(member);
     const readBy = (column: string): AsyncGenerator<Input> =>
       sheetInputs(reach, source, file, column, find);
 
     const column = await firstThat(columns, (each) => namesFiles(readBy(each), each));
     if (column !== undefined) sheets.push({ member, inputs: () => readBy(column) });
-    else
-      notes.push(
-        `${name} is taken as an asset, since no row of it was seen to name a file in the ZIP. ` +
-          'If it is metadata, set `fields.key` to the column that names the files.',
-      );
+    else others.push(name);
   }
-  return { sheets, notes };
+  return { sheets, notes: others.length > 0 ? [takenAsAssets(others)] : [] };
+}
+
+function takenAsAssets([first, ...more]: string[]): string {
+  return (
+    `${first} is taken as an asset, since no row of it was seen to name a file in the ZIP. ` +
+    (more.length > 0 ? `Other such sheets: ${more.length}. ` : '') +
+    'If it is metadata, set `fields.key` to the column that names the files. If it lists URLs, set `format`.'
+  );
 }
 
 async function firstThat<Item>(
@@ -132,25 +137,23 @@ function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
 }
 
 /** A path may start at the sheet or at the top, in any case. A name is enough if only one file has it. */
-function finderFor({ members }: ZipArchive, sheet: ZipMember): Finder {
+function findersIn({ members }: ZipArchive): (sheet: ZipMember) => Finder {
   const byPath = new Map<string, string>();
   const byName = new Map<string, string | undefined>();
   for (const member of members.values()) {
-    if (member === sheet) continue;
     const lower = member.path.toLowerCase();
     const name = path.posix.basename(lower);
     byPath.set(lower, member.path);
     byName.set(name, byName.has(name) ? undefined : member.path);
   }
-  const folder = path.posix.dirname(sheet.path);
-  return (written) => {
+  return (sheet) => (written) => {
     const given = written.trim().replaceAll('\\', '/').normalize();
     if (given === '' || given.length > 1000) return undefined;
-    const paths = [path.posix.join(folder, given), path.posix.join('.', given)];
-    return (
-      paths.find((each) => members.has(each) && each !== sheet.path) ??
+    const paths = [path.posix.dirname(sheet.path), '.'].map((it) => path.posix.join(it, given));
+    const found =
+      paths.find((each) => members.has(each)) ??
       paths.map((each) => byPath.get(each.toLowerCase())).find(Boolean) ??
-      byName.get(given.toLowerCase())
-    );
+      byName.get(given.toLowerCase());
+    return found === sheet.path ? undefined : found;
   };
 }

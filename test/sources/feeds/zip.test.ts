@@ -166,6 +166,17 @@ test('a row that names no file is reported, and a sheet that names none is an as
   expect(notes).toEqual([expect.stringMatching(/prices.csv is taken as an asset/)]);
 });
 
+test('a later ZIP beside an earlier one corrects its files and its sheet, with a note', async () => {
+  const it = new TestFeed(services, { sources: '*.zip' });
+  const delivery = (text) => ({ 'a.jpg': text, 'info.csv': `file,title\na.jpg,${text}\n` });
+  await it.write('batch-9.zip', zipOf({ ...delivery('wrong'), 'b.jpg': 'b' })).run();
+  expect(await it.write('batch-10.zip', zipOf(delivery('right'))).run()).toMatchObject({
+    counts: { replaced: 1, unchanged: 1 },
+    changes: [{ url: expect.stringContaining('batch-10.zip'), metadata: { title: 'right' } }],
+    notes: [expect.stringMatching(/different files.*: 1\. a.jpg comes from .*batch-10.zip/)],
+  });
+});
+
 let [served, requests] = [undefined, 0];
 const vendor = await startFileServer(({ url }, response) => {
   requests++;

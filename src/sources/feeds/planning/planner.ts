@@ -56,6 +56,8 @@ export class Planner {
   readonly #unreviewed: UnreviewedChanges;
   readonly #forecast: Forecast;
   readonly #identifier: FileIdentifier;
+  /** Paths at which two folders or ZIPs have different files. */
+  readonly #contested = { count: 0, example: '' };
   #undone: UndoneChanges | undefined;
   #hasKeyless = false;
   #taken = 0;
@@ -107,6 +109,11 @@ export class Planner {
 
     for (const [because, count] of this.#passedOver)
       this.#plan.notes.push(`Unchanged because ${because}: ${count}.`);
+    const { count, example } = this.#contested;
+    if (count > 0)
+      this.#plan.notes.push(
+        `Paths at which several sources have different files, of which one is taken: ${count}. ${example}`,
+      );
     if (row.options.dryRun && this.#retries > 0)
       this.#plan.notes.push(`Failed before, and may fail again: ${this.#retries}.`);
     if (where && withTotal(counts).records === 0)
@@ -200,6 +207,11 @@ export class Planner {
     for (const repeat of spooled.filter((each) => !firsts.includes(each))) {
       if (this.#inputAt(repeat.input).repeats) continue;
       this.#reject(this.#originOf(key, repeat), 'an earlier record in this file has the same key');
+    }
+    const marks = new Set(parts.flatMap(({ file }) => file?.mark ?? []));
+    if (marks.size > 1 && this.#contested.count++ === 0) {
+      const { input } = firsts[parts.findIndex(({ file }) => file)] as Spooled;
+      this.#contested.example = `${key} comes from ${this.#inputAt(input).name}.`;
     }
     const lacking = [...this.#damaged, ...unreadableIn].find(
       (input) => !spooled.some((each) => each.input === input),

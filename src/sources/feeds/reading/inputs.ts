@@ -70,14 +70,24 @@ async function* sourceInputs(reach: Reach, source: Source): AsyncGenerator<Input
   } else if (hasFiles) {
     yield folderInput(source, { list: () => listFolder(source.path), metadataFiles });
   } else {
-    for (const location of await filesAt(source.path)) {
-      const isZip = source.format === 'zip' || isZipName(describeLocation(location));
-      hasFiles ||= isZip;
-      yield* isZip
+    const locations = await filesAt(source.path);
+    const isZip = (location: string): boolean =>
+      source.format === 'zip' || isZipName(describeLocation(location));
+    hasFiles = locations.some(isZip);
+    for (const location of locations.every(isZip) ? latestFirst(locations) : locations) {
+      yield* isZip(location)
         ? zipInputs(reach, source, location)
         : fileInputs(reach, source, recordFile(location));
     }
   }
   for (const location of hasFiles ? metadataFiles : [])
     yield* fileInputs(reach, source, recordFile(location), 'folder metadata');
+}
+
+/** Deliveries are named by their date or number, and a later one corrects an earlier one. */
+function latestFirst(locations: string[]): string[] {
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  return [...locations].sort((one, other) =>
+    compare(describeLocation(other), describeLocation(one)),
+  );
 }

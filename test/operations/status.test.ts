@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { hasOnlyFailures, noCounts } from '../../src/sources/feeds/counts.ts';
 import { sql } from 'kysely';
 import { statistics } from '../../src/storage/catalog/migrations/003/statistics.ts';
 import { onEachSetUp } from '../support/backends.ts';
@@ -42,6 +43,10 @@ onEachSetUp((environment) => {
       error: null,
       progress: { changes: 2, finished: 2, made: 1 },
     });
+  });
+
+  test('so has one that also retired an asset', () => {
+    expect(hasOnlyFailures({ ...noCounts(), failed: 3, retired: 1 })).toBe(true);
   });
 
   test('the totals of failures follow cancelling, retrying, deleting and restoring', async () => {

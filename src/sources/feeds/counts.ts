@@ -35,7 +35,7 @@ export function withTotal(counts: Counts): z.output<typeof countsSchema> {
   return { records: Object.values(parts).reduce((sum, count) => sum + count), ...counts };
 }
 
-/** Whether records failed, and every other record was rejected. */
-export function hasOnlyFailures({ failed, rejected, ...others }: Counts): boolean {
+/** Whether records failed, and every other record was rejected. `retired` counts no records. */
+export function hasOnlyFailures({ failed, rejected, retired, ...others }: Counts): boolean {
   return failed > 0 && Object.values(others).every((count) => count === 0);
 }

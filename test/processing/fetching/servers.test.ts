@@ -1,8 +1,10 @@
-import { randomBytes } from 'node:crypto';
+import { generateKeyPairSync, hash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { appendFileSync, chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import ssh2 from 'ssh2';
 import { credentialSchema } from '../../../src/processing/fetching/credentials.ts';
 import {
   createDownloader,
@@ -55,6 +57,42 @@ const interruptedBy = (event) => (body) =>
   );
 
 const failure = (name, message) => ({ name, message: expect.stringMatching(message) });
+
+test('an SFTP server that gives no types in its modes still has its files listed', async () => {
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  const key = privateKey.export({ type: 'pkcs1', format: 'pem' });
+  const names = [
+    ['a.jpg', '-rw-r--r-- 1 a.jpg', 0o644],
+    ['dog.jpg', 'dog.jpg'],
+    ['link', 'lrwxrwxrwx 1 link'],
+    ['more', 'drwxr-xr-x 1 more'],
+  ];
+  const pages = [
+    names.map(([filename, longname, mode]) => ({ filename, longname, attrs: { size: 1, mode } })),
+  ];
+  const { OK, EOF } = ssh2.utils.sftp.STATUS_CODE;
+  const serve = (sftp) =>
+    sftp
+      .on('OPENDIR', (id) => sftp.handle(id, Buffer.from('folder')))
+      .on('READDIR', (id) => (pages.length ? sftp.name(id, pages.pop()) : sftp.status(id, EOF)))
+      .on('CLOSE', (id) => sftp.status(id, OK));
+  const server = new ssh2.Server({ hostKeys: [key] }, (client) =>
+    client
+      .on('authentication', (login) => login.accept())
+      .on('session', (accept) => accept().on('sftp', (start) => serve(start())))
+      .on('error', () => {}),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const hostKey = hash('sha256', ssh2.utils.parseKey(key).getPublicSSH());
+  const client = clientOf({ folder: '.', login: { username: 'shop', password: 'a', hostKey } });
+  const entries = await client.list(`sftp://127.0.0.1:${server.address().port}/`);
+  server.close();
+  expect(entries.map(({ name, isFolder }) => [name, isFolder])).toEqual([
+    ['a.jpg', false],
+    ['dog.jpg', false],
+    ['more', true],
+  ]);
+});
 
 describeWithServers('on real servers', () => {
   describe.each(['sftp', 'ftp', 'ftps'])('over %s', (protocol) => {

@@ -1,3 +1,4 @@
+import { constants } from 'node:fs';
 import type { Socket } from 'node:net';
 import ssh2, { type Client, type FileEntryWithStats, type SFTPWrapper, type Stats } from 'ssh2';
 import { PermanentError } from '../../../platform/errors.ts';
@@ -58,9 +59,10 @@ export class SftpConnection implements Connection {
         const page = request<FileEntryWithStats[]>((done) => this.#sftp.readdir(handle, done));
         const entries = await this.#answer<FileEntryWithStats[] | null>(folder, page, null);
         if (!entries) return;
-        for (const { filename: name, attrs } of entries) {
-          const isFolder = attrs.isDirectory();
-          if (isFolder || attrs.isFile()) yield { name, isFolder, ...factsOf(attrs) };
+        for (const entry of entries) {
+          const { filename: name, attrs } = entry;
+          const kind = kindOf(entry);
+          if (kind) yield { name, isFolder: kind === 'folder', ...factsOf(attrs) };
         }
       }
     } finally {
@@ -146,6 +148,14 @@ export class SftpConnection implements Connection {
     this.close();
     throw brokenOff(this.#subject, isLate ? 'it sent nothing for fetch.readTimeout' : error);
   }
+}
+
+/** A server need not put the type in the mode. Then only its line in the form of `ls -l` shows it. */
+function kindOf({ attrs, longname }: FileEntryWithStats): 'file' | 'folder' | undefined {
+  if (attrs.isDirectory()) return 'folder';
+  if (attrs.isFile()) return 'file';
+  if (attrs.mode & constants.S_IFMT || /^[lbcps][r-][w-]/.test(longname)) return undefined;
+  return /^d[r-][w-]/.test(longname) ? 'folder' : 'file';
 }
 
 function factsOf({ size, mtime = 0 }: Stats): RemoteFile {

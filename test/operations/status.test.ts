@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { hasOnlyFailures, noCounts } from '../../src/sources/feeds/counts.ts';
 import { sql } from 'kysely';
+import { hasOnlyFailures, noCounts } from '../../src/sources/feeds/counts.ts';
 import { statistics } from '../../src/storage/catalog/migrations/003/statistics.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { expectTrueFailureTotals } from '../support/failure-totals.ts';

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { z } from 'zod';
 import { folderTemplateSchema } from '../../assets/filing/filing-rules.ts';
+import { isZipName } from '../../assets/intake/zip-rules.ts';
 import { duration, namedSections, oneOrMore, size, orJust } from '../../platform/config-values.ts';
 import { scheduleSchema } from '../../platform/cron.ts';
 import { credentialSchema } from '../../processing/fetching/credentials.ts';
@@ -67,6 +68,10 @@ function feedSchema(baseFolder: string) {
       path: ['watch'],
       error:
         'expected a `schedule` instead, since a server may ban whoever lists it every few seconds',
+    })
+    .refine((it) => !(it.watch && (it.format === 'zip' || isZipName(it.path))), {
+      path: ['watch'],
+      error: 'expected a `schedule` instead, since only a folder or a bucket prefix can be watched',
     });
 
   return z.strictObject({

@@ -31,6 +31,7 @@ function keepUploading(file, skewMs = 0) {
 test.each([
   [{ sources: 'sftp://shop:secret@files.example/' }, /password under `credentials`/],
   [{ sources: { path: 'ftp://files.example/', watch: true } }, /`schedule`/],
+  [{ sources: { path: 'drop/*.zip', watch: true } }, /`schedule`/],
   [{ sources: 'a.csv', credentials: { host: { username: 'shop' } } }, /`password` or `privateKey`/],
 ])('the settings %j are refused', (settings, why) => {
   expect(() => new TestFeed(services, settings)).toThrow(why);

@@ -11,7 +11,6 @@ import { pick, newestOf, type AssetState } from '../../assets/records/state.ts';
 import { countBusy } from '../../assets/runs/backlog.ts';
 import { chunks } from '../../platform/chunks.ts';
 import { Refusal } from '../../platform/errors.ts';
-import { textsOf } from '../../platform/metadata.ts';
 import { prepareUndo } from '../../sources/feeds/undo.ts';
 import { bulkAllowance } from '../../storage/catalog/bulk.ts';
 import { MILLRACE, type Tx } from '../../storage/catalog/catalog.ts';
@@ -147,7 +146,7 @@ async function bringInLine(
   state: AssetState,
   change: Parameters<typeof impactOn>[2],
 ): Promise<Outcome> {
-  const { consequences, targets, isChanged } = impactOn(state, config, change);
+  const { consequences, targets, galleries, isChanged } = impactOn(state, config, change);
   const after = isChanged
     ? await commit(
         tx,
@@ -158,10 +157,8 @@ async function bringInLine(
       )
     : state;
   for (const only of targets) await markChanged(tx, config, state.asset.id, { only });
-  if (consequences.regrouped) {
-    const galleries = textsOf(consequences.regrouped);
+  if (galleries.length > 0)
     await journal(tx, 'snapshot', newestOf(after), { wasPublic: true, galleries });
-  }
   const fields = Object.keys(consequences);
   if (fields.length === 0) return 'in line';
   await journal(tx, 'rules_applied', newestOf(after), { fields });

@@ -44,6 +44,8 @@ export interface Impact {
   checks: string[];
   /** The targets to bring up to date. */
   targets: string[];
+  /** The galleries whose lists change. */
+  galleries: string[];
   isChanged: boolean;
 }
 
@@ -123,10 +125,16 @@ export function impactOn(
   if (was.version.status === 'awaiting_approval' && is.version.status === 'approved')
     consequences.approved = { from: reviewOf(before), to: reviewOf(after) };
 
-  if (availability(before, occasion.now) === 'public') {
-    const keysBy = (rules: Config): string[] => galleryKeysOf(rules, before.snapshot?.metadata);
+  const galleries: string[] = [];
+  const live = before.snapshot;
+  if (live && availability(before, occasion.now) === 'public') {
+    const keysBy = (rules: Config): string[] => galleryKeysOf(rules, live.metadata);
+    const shownBy = (rules: Config): Metadata => publicMetadataOf(live, rules.publicFields);
     const others = earlier.map(keysBy).filter((keys) => !isDeepStrictEqual(keys, keysBy(config)));
     if (others.length > 0) consequences.regrouped = { from: others.flat(), to: keysBy(config) };
+    const showsOtherFields = earlier.some((it) => !isDeepStrictEqual(shownBy(it), shownBy(config)));
+    if (others.length > 0 || showsOtherFields)
+      galleries.push(...new Set([...others.flat(), ...keysBy(config)]));
   }
 
   const targets: string[] = [];
@@ -149,6 +157,7 @@ export function impactOn(
     steps,
     checks: caught.map(({ name }) => name),
     targets,
+    galleries,
     isChanged: !isDeepStrictEqual(before, after),
   };
 }

@@ -3,6 +3,8 @@ import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { checkTargets } from '../../src/operations/maintenance/verify-targets.ts';
+import { fileTreeTarget } from '../../src/outlets/publishing/targets/file-tree.ts';
+import { openTree } from '../../src/outlets/publishing/targets/open-tree.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { startFileServer } from '../support/file-server.ts';
 import { Library } from '../support/library.ts';
@@ -128,6 +130,49 @@ onEachSetUp((environment) => {
     expect(await site.read('/_galleries/THEIRS.json')).toBe('[]');
   });
 
+  test('a manifest is not written over that of a gallery whose key differs only in case', async () => {
+    await add({ sku: 'CASE' });
+    // This is what a file system that ignores case shows under the other name.
+    const text = await site.read('/_galleries/CASE.json');
+    await site.write('/_galleries/case.json', text);
+    expect((await add({ sku: 'case' })).warnings.join()).toMatch('manifest of the gallery CASE');
+    expect(await site.read('/_galleries/case.json')).toBe(text);
+  });
+
+  /** Does `work` while the target's tree has other methods. */
+  async function withTree(methods, work) {
+    const { targets, config } = library.services;
+    const [target, settings] = [targets.get('site'), config.publish.get('site')];
+    const tree = await openTree(settings);
+    targets.set('site', fileTreeTarget({ ...tree, ...methods(tree) }, settings));
+    await work().finally(() => targets.set('site', target));
+  }
+
+  test('a takedown removes the files even if the manifest cannot be written', async () => {
+    const [gone, other] = [await add({ sku: 'FULL' }), await add({ sku: 'FULL' })];
+    const write = () => Promise.reject(new Error('The disk is full.'));
+    await withTree(
+      () => ({ write }),
+      () => expect(act(gone, 'withdraw')).rejects.toThrow('The disk is full'),
+    );
+    expect(await site.read(gone.path)).toBeUndefined();
+    await act(gone, 'retry');
+    expect(idsOf((await manifest('FULL')).items)).toEqual([other.id]);
+  });
+
+  test('a manifest is written once to a store that changes its headers', async () => {
+    let writes = 0;
+    const methods = (tree) => ({
+      hasOldHeaders: async () => writes < 5,
+      write(file, ...rest) {
+        if (file.path.startsWith('/_galleries/')) writes++;
+        return tree.write(file, ...rest);
+      },
+    });
+    await withTree(methods, () => add({ sku: 'HEADERS' }));
+    expect(writes).toBe(1);
+  });
+
   test('at no step of publishing, moving or removing does a manifest name a missing file', async () => {
     const target = library.services.targets.get('site');
     const missing = [];
@@ -198,6 +243,17 @@ onEachSetUp((environment) => {
     cdn.status = 200;
     await act(asset, 'retry');
     expect((await library.view(asset)).warnings.join()).not.toMatch('still public');
+  });
+
+  test('a field that is no longer public leaves the list, the manifest and the CDN', async () => {
+    await add({ sku: 'FIELDS', title: 'Secret' });
+    cdn.calls = [];
+    await library.apply({ ...config, publicFields: ['copyright'] });
+    await library.settle();
+    expect(JSON.stringify([(await get('FIELDS')).body, await manifest('FIELDS')])).not.toMatch(
+      'Secret',
+    );
+    expect(cdn.calls.flatMap(({ tags }) => tags)).toContain('gallery-FIELDS');
   });
 
   test('new rules regroup what is already out', async () => {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import mime from 'mime-types';
 import { liveRenditionsOf } from '../../../assets/release/live-renditions.ts';
 import { publicMetadataOf, type Released } from '../../../assets/release/released.ts';
-import { PermanentError, UnreachableError } from '../../../platform/errors.ts';
+import { PermanentError, SupersededError, UnreachableError } from '../../../platform/errors.ts';
 import { hasPublishedFiles, markChanged } from '../publications.ts';
 import { isWorthAnAlarm } from '../still-public.ts';
 import { jsonFile } from './json-file.ts';
@@ -82,8 +82,15 @@ export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
       const manifests = await manifestsFor(publishing);
       const present = own.filter(({ path, isWanted }) => isWanted && !isManifestPath(path));
       const keepsFiles = isDeepStrictEqual(pathsOf(present), pathsOf(files));
-      for (const path of noted.filter(isManifestPath))
-        if (!keepsFiles || !manifests.includes(path)) await leaveManifest(tree, publishing, path);
+      // A manifest that cannot be written, as on a full disk, must not hold up a takedown.
+      const failures: unknown[] = [];
+      for (const path of noted.filter(isManifestPath)) {
+        if (keepsFiles && manifests.includes(path)) continue;
+        await leaveManifest(tree, publishing, path).catch((error: unknown) => {
+          if (wanted || error instanceof SupersededError) throw error;
+          failures.push(error);
+        });
+      }
 
       // Remove old files first, so that a conflict at a new path cannot leave an old file
       // published.
@@ -95,6 +102,7 @@ export function fileTreeTarget(tree: Tree, options: TreeOptions): Target {
         if (outcome === 'removed') hasChanged = true;
         if (outcome === 'remains') remaining.push(path);
       }
+      if (failures.length > 0) throw failures[0];
       if (!wanted && remaining.length > 0) {
         throw new PermanentError(
           `A file remains at a path that the asset had, and Millrace cannot tell whose it is. Remove or move ${remaining.join(', ')}.`,

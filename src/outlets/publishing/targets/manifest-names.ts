@@ -19,3 +19,8 @@ export function assetsNamedIn(text = ''): string[] {
   if (!text.startsWith('{\n  "key": ')) return [];
   return [...text.matchAll(/^ {6}"id": "([\da-f-]{36})",$/gm)].map(([, id = '']) => id);
 }
+
+/** The key in a manifest's text, if it is one that needs no escapes. */
+export function keyNamedIn(text = ''): string | undefined {
+  return /^\{\n {2}"key": "([^"\\]+)",/.exec(text)?.[1];
+}

@@ -16,7 +16,7 @@ import { isClosed } from '../../../storage/catalog/closure.ts';
 import { sharersOf } from '../config.ts';
 import type { Tree, TreeFile } from './file-tree.ts';
 import { jsonFile } from './json-file.ts';
-import { assetsNamedIn, manifestPathOf } from './manifest-names.ts';
+import { assetsNamedIn, keyNamedIn, manifestPathOf } from './manifest-names.ts';
 import { noteFile, notesAt, releasePath, UNKNOWN_HASH, type Note } from './ownership.ts';
 import type { Publishing } from './target.ts';
 
@@ -53,6 +53,11 @@ export async function joinManifest(
       throw new PermanentError(
         `${path} holds a file that Millrace did not write. Move it away, then run \`millrace publish\`.`,
       );
+    const key = keyNamedIn(start);
+    if (key !== undefined && manifestPathOf(key) !== path)
+      throw new PermanentError(
+        `${path} holds the manifest of the gallery ${key}, as happens where file names ignore case. Give the two galleries keys that differ by more than case.`,
+      );
   }
   await publishing.requireCurrent();
   await noteFile(catalog.db, { target, path, assetId, sha256: UNKNOWN_HASH, isWanted: 1 });
@@ -61,23 +66,27 @@ export async function joinManifest(
 
 class OutdatedError extends Error {}
 
-/** Other publications write the same file, so each looks again after writing, until it finds it right. */
+/**
+ * Other publications write the same file, so each asks the catalog again after writing, and starts over if
+ * what it wrote is out of date. It does not read the file back, since a store may change its headers.
+ */
 async function bringUpToDate(tree: Tree, publishing: Publishing, path: string): Promise<void> {
   for (;;) {
     const manifest = await manifestAt(tree, publishing, path);
     const isThere = (await tree.hashAt(path)) === manifest?.sha256;
     if (isThere && !(manifest && (await tree.hasOldHeaders?.(path)))) return;
-    const requireCurrent = async (): Promise<void> => {
-      await publishing.requireCurrent();
+    const requireUnchanged = async (): Promise<void> => {
       if ((await manifestAt(tree, publishing, path))?.sha256 !== manifest?.sha256)
         throw new OutdatedError();
     };
-    const change = manifest
-      ? tree.write(manifest, true, { ...publishing, requireCurrent })
-      : requireCurrent().then(() => tree.remove(path));
-    await change.catch((error: unknown) => {
+    const requireCurrent = (): Promise<void> => publishing.requireCurrent().then(requireUnchanged);
+    try {
+      if (manifest) await tree.write(manifest, true, { ...publishing, requireCurrent });
+      else await requireCurrent().then(() => tree.remove(path));
+      return await requireUnchanged();
+    } catch (error) {
       if (!(error instanceof OutdatedError)) throw error;
-    });
+    }
   }
 }
 

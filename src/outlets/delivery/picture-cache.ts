@@ -30,6 +30,7 @@ export class PictureCache {
   /** Files are written and removed one after another, and no request waits for that. */
   #upkeep: Promise<void> = Promise.resolve();
   #lastFault: string | undefined;
+  #knowsEveryFile = false;
 
   constructor({ settings, log }: Pick<Services, 'settings' | 'log'>, maxBytes: number) {
     this.#folder = cacheFolderOf(settings);
@@ -55,6 +56,7 @@ export class PictureCache {
   }
 
   async get(key: string): Promise<Buffer | undefined> {
+    if (this.#knowsEveryFile && !this.#disk.has(key)) return this.inMemory(key);
     const file = await readFile(path.join(this.#folder, key)).catch(() => undefined);
     const data = file?.subarray(CHECKSUM_BYTES);
     if (!data || !file?.subarray(0, CHECKSUM_BYTES).equals(checksumOf(data)))
@@ -95,6 +97,7 @@ export class PictureCache {
     }
     for (const { key, bytes } of files.sort((one, other) => one.usedAt - other.usedAt))
       if (!this.#disk.set(key, bytes).has(key)) await this.#remove(key);
+    this.#knowsEveryFile = true;
   }
 
   async #remove(key: string): Promise<void> {

@@ -23,7 +23,12 @@ export interface Deliverable extends Pick<
   height: number | null;
   /** What the decoder found, which no sender or editor can overrule. */
   derived: Metadata;
+  /** The hash of its preview. A file that has none could not be decoded, or is over a limit. */
+  preview: string | null;
 }
+
+const PREVIEW = sql`(select made.sha256 from live_renditions as made
+  where made.asset_id = snapshots.asset_id and made.name = 'preview')`.as('preview');
 
 const IS_OPEN = sql<SqlBool>`not exists (select 1 from markers where name = 'closed')`;
 
@@ -68,7 +73,7 @@ export class LiveAssets {
     const holders = this.#db.selectFrom('paths').select('paths.assetId').where('key', 'in', keys);
     const assets = await releasedAssets(this.#db)
       .clearSelect()
-      .select(COLUMNS)
+      .select([...COLUMNS, PREVIEW])
       .where('snapshots.assetId', 'in', by === 'id' ? keys : holders)
       .where(IS_OPEN)
       .$castTo<Deliverable>()

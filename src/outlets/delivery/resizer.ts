@@ -73,9 +73,8 @@ export class Resizer {
   }
 
   async #workFor(variant: Variant): Promise<Work<Buffer>> {
+    if (!variant.rendition && variant.asset.preview === null) throw noPicture();
     const renditions = await this.#live.renditionsOf(variant.asset);
-    // A file that has no preview could not be decoded, or is over a limit.
-    if (!variant.rendition && !renditions.some(({ name }) => name === 'preview')) throw noPicture();
     const source = sourceFor(this.#context.config, variant, renditions);
     return {
       key: variant.key,

@@ -84,9 +84,13 @@ function storedFormatOf({ rendition, parameters, largest }: Wish): WebFormat | u
   return /^image\/(jpeg|webp|png|avif|gif)$/.exec(rendition.type)?.[1] as WebFormat | undefined;
 }
 
-function framesOf({ asset: { derived, width, height }, rendition }: Wish): number {
-  const frames = rendition ? 1 : Number(derived.frames ?? 1);
-  const pixels = frames * (width ?? 0) * (height ?? 0);
+function framesOf(wish: Wish): number {
+  const { derived, width, height } = wish.asset;
+  const frames = wish.rendition ? 1 : Number(derived.frames ?? 1);
+  if (frames === 1 || !width || !height) return 1;
+  // Padding can make each frame far larger than it is in the original.
+  const padded = wish.parameters.fit === 'contain' ? boundsOf(wish, { width, height }) : undefined;
+  const pixels = frames * Math.max(width * height, padded ? padded.width * padded.height : 0);
   return frames <= MOST_FRAMES && pixels <= MOST_ANIMATED_PIXELS ? frames : 1;
 }
 
@@ -120,7 +124,8 @@ function variantIn(format: WebFormat, wish: Wish, isStored = false): Variant {
   const size = renditionSize(original, profile);
   const rights = rightsIn(asset.metadata);
   const box = fit === 'contain' || source.width === null ? bounds : size;
-  const ingredients = [MEDIA_RECIPE, source.sha256, isStored, shaped, box, rights];
+  // Reprocessing may mend the renditions that an earlier picture was made from, and so the preview.
+  const ingredients = [MEDIA_RECIPE, source.sha256, asset.preview, isStored, shaped, box, rights];
   const key = `${asset.assetId}/${hash('sha256', JSON.stringify(ingredients)).slice(0, 32)}`;
   return { key, asset, rendition, isStored, profile, size, frames, rights };
 }

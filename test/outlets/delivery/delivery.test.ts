@@ -179,6 +179,9 @@ onEachSetUp((environment) => {
       });
     }
     expect(await quartersOf((await media(asset, 'format=jpeg')).body)).toBe('red red red red');
+    const long = await library.approved('long.gif', animation(30, 2));
+    const padded = 'width=2048&height=2048&fit=contain';
+    expect((await headerOf(long, padded, BROWSER)).pages).toBeUndefined();
     const endless = await library.approved('endless.gif', animation(501, 2));
     expect((await headerOf(endless, '', BROWSER)).pages).toBeUndefined();
   });
@@ -217,6 +220,15 @@ onEachSetUp((environment) => {
     await library.settle();
     await forgettingPurged(library.services)();
     expect(existsSync(folder)).toBe(false);
+  });
+
+  test('a picture is made again once reprocessing has changed its source', async () => {
+    const asset = await library.approved('mended.jpg', photoBytes);
+    const before = await media(asset, 'width=600');
+    await library.apply({ renditions: { ...CONFIG.renditions, preview: { width: 1000 } } });
+    await library.settle();
+    const after = await media(asset, 'width=600');
+    expect([after.status, after.body.equals(before.body)]).toEqual([200, false]);
   });
 
   test("the client's URLs are signed as the server expects", async () => {

@@ -24,6 +24,8 @@ const LARGE_WIDTHS = [1200];
 const CONNECTIONS = { first: 8, repeats: 64 };
 const ROUNDS = 3;
 const ROUND_MS = 2000;
+/** A count and not a time, so that the compiler has finished with the hot code on a busy machine too. */
+const WARM_UP_REQUESTS = 20_000;
 
 interface Server {
   port: number;
@@ -92,10 +94,11 @@ export async function benchDelivery(options: DeliveryOptions): Promise<void> {
     const bare = await startRival('bare', await Promise.all(urls.map(bodyAt)));
     const bareUrls = urls.map((_, at) => `/${at}.jpg`);
     const rounds: [own: Figures, bare: Figures][] = [];
-    // The first round only lets the compiler warm up.
-    while (rounds.length <= ROUNDS)
+    await warmUp(millrace, urls);
+    await warmUp(bare, bareUrls);
+    while (rounds.length < ROUNDS)
       rounds.push([await repeatedly(millrace, urls), await repeatedly(bare, bareUrls)]);
-    const [own, other] = medianRun(rounds.slice(1), ([a, b]) => a.perSecond / b.perSecond);
+    const [own, other] = medianRun(rounds, ([a, b]) => a.perSecond / b.perSecond);
 
     const repeats = compared(own, 'bare', other);
     const flooded = await flood(stack, ids, originals[0] as Buffer);
@@ -138,6 +141,13 @@ async function backendsOf(database: string): Promise<number[]> {
 function eachOnce(server: Server, urls: string[]): Promise<Figures> {
   const left = [...urls];
   return measure(server, CONNECTIONS.first, () => left.shift());
+}
+
+async function warmUp({ port }: Server, urls: string[]): Promise<void> {
+  let left = WARM_UP_REQUESTS;
+  await sendAll(port, CONNECTIONS.repeats, () =>
+    left > 0 ? urls[--left % urls.length] : undefined,
+  );
 }
 
 function repeatedly(server: Server, urls: string[]): Promise<Figures> {

@@ -12,45 +12,51 @@ export function parametersSchema(delivery: DeliveryConfig | undefined) {
       `expected one of ${delivery?.sizes.join(', ')}`,
     )
     .optional();
-  return z
-    .object({
-      width: side,
-      height: side,
-      dpr: z.coerce
-        .number()
-        .min(1)
-        .max(3)
-        .optional()
-        .describe('Multiplies the width and the height. It is rounded up to a half'),
-      fit: z.enum(['inside', 'contain', 'cover']).optional(),
-      crop: z.enum(['center', 'subject']).optional(),
-      background: z
-        .string()
-        .max(30)
-        .refine(
-          (it) => delivery?.access !== 'public' || delivery.backgrounds.includes(it),
-          `expected one of ${delivery?.backgrounds.join(', ')}`,
-        )
-        .refine((it) => isColor(asCssColor(it)), 'expected a colour, such as white or f5f5f5')
-        .optional()
-        .describe('A name, or a hexadecimal colour without its #'),
-      format: z.enum(['auto', 'jpeg', 'webp', 'png', 'avif', 'gif']).default('auto'),
-      quality: z.coerce
-        .number()
-        .int()
-        .min(1)
-        .max(100)
-        .optional()
-        .describe('It is rounded to a multiple of 5'),
-      rendition: renditionNameSchema
-        .optional()
-        .describe('A stored rendition to send, or to resize in place of the original'),
-    })
-    .refine(
-      ({ fit = 'inside', width, height }) => fit === 'inside' || !width === !height,
-      'fit=cover and fit=contain make a shape, so they need both a width and a height',
-    )
-    .refine(({ fit, crop }) => !crop || fit === 'cover', '`crop` goes with fit=cover');
+  return (
+    z
+      .object({
+        width: side,
+        height: side,
+        dpr: z.coerce
+          .number()
+          .min(1)
+          .max(3)
+          .optional()
+          .describe('Multiplies the width and the height. It is rounded up to a half'),
+        fit: z.enum(['inside', 'contain', 'cover']).optional(),
+        crop: z.enum(['center', 'subject']).optional(),
+        background: z
+          .string()
+          .max(30)
+          .refine(
+            (it) => delivery?.access !== 'public' || delivery.backgrounds.includes(it),
+            `expected one of ${delivery?.backgrounds.join(', ')}`,
+          )
+          .refine((it) => isColor(asCssColor(it)), 'expected a colour, such as white or f5f5f5')
+          .optional()
+          .describe('A name, or a hexadecimal colour without its #'),
+        format: z.enum(['auto', 'jpeg', 'webp', 'png', 'avif', 'gif']).default('auto'),
+        quality: z.coerce
+          .number()
+          .int()
+          .min(1)
+          .max(100)
+          .optional()
+          .describe('It is rounded to a multiple of 5'),
+        rendition: renditionNameSchema
+          .optional()
+          .describe('A stored rendition to send, or to resize in place of the original'),
+      })
+      // With no size there is no shape to fit the picture to.
+      .overwrite(({ fit, crop, ...rest }) =>
+        (rest.width ?? rest.height) ? { ...rest, fit, crop } : rest,
+      )
+      .refine(
+        ({ fit = 'inside', width, height }) => fit === 'inside' || !width === !height,
+        'fit=cover and fit=contain make a shape, so they need both a width and a height',
+      )
+      .refine(({ fit, crop }) => !crop || fit === 'cover', '`crop` goes with fit=cover')
+  );
 }
 
 export type PictureParameters = z.output<ReturnType<typeof parametersSchema>>;

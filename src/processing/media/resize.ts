@@ -21,10 +21,10 @@ export interface ResizeRequest extends DecodeLimits {
   xmp?: string;
 }
 
-/** Someone is waiting, so these favour speed. A WebP takes under half the usual time, and a fifth more bytes. */
+/** Someone is waiting, so these give up a few percent of bytes for speed, but no more: a picture is sent many times. */
 const ENCODERS: Record<WebFormat, (image: Sharp, quality: number) => Sharp> = {
   jpeg: (image, quality) => image.jpeg({ quality, optimiseCoding: false }),
-  webp: (image, quality) => image.webp({ quality, effort: 0 }),
+  webp: (image, quality) => image.webp({ quality, effort: 2 }),
   // AVIF's scale is another: its 60 looks like the 80 of the others.
   avif: (image, quality) =>
     image.avif({ quality: Math.max(Math.ceil(quality * 0.75), 2 * quality - 100), effort: 2 }),

@@ -141,8 +141,14 @@ onEachSetUp((environment) => {
 
   test.each(
     `quality=0 quality=101 quality=high quality=1.5 quality= dpr=0.5 dpr=4 dpr=x rendition=none
-    rendition=../a width=64&fit=cover crop=subject`.split(/\s+/),
+    rendition=../a width=64&fit=cover width=64&crop=subject`.split(/\s+/),
   )('%s is refused', async (query) => expect((await media(photo, query)).status).toBe(400));
+
+  test('with no size, fit and crop change nothing', async () => {
+    const { etag } = (await media(photo)).headers;
+    for (const query of ['fit=cover', 'fit=contain', 'crop=subject'])
+      expect((await media(photo, query)).headers.etag).toBe(etag);
+  });
 
   test('AVIF follows once it is made, and caches keep its stand-in only briefly', async () => {
     const first = await media(photo, 'width=128', BROWSER);

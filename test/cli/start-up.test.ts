@@ -13,6 +13,8 @@ test('the command line loads no heavy library before it runs a command', () => {
     },
   );
   expect(stdout).toContain('Usage: millrace');
+  expect(stdout).toMatch(/^Bring assets in:\n +upload /m);
+  expect(stdout).not.toMatch(/^Commands:/m);
   const loaded = new Set(stderr.match(/(?<=node_modules\/)[@\w-]+/g));
   expect(loaded).toContain('commander');
   const heavy = ['@aws-sdk', '@temporalio', 'fastify', 'kysely', 'luxon', 'sharp', 'undici', 'zod'];

@@ -19,13 +19,23 @@ const token = z
 
 const authSchema = z.union(
   [
-    z.strictObject({ bearer: token }),
-    z.strictObject({ username: z.string(), password: z.string() }),
+    z.strictObject({ bearer: token.describe('A token to send as it is') }),
     z.strictObject({
-      clientId: z.string(),
-      clientSecret: z.string(),
-      scope: z.string(),
-      tokenUrl: webAddress.default('https://ims-na1.adobelogin.com/ims/token/v3'),
+      username: z.string().describe('The user for Basic credentials'),
+      password: z.string().describe('The password for Basic credentials'),
+    }),
+    z.strictObject({
+      clientId: z
+        .string()
+        .describe(
+          'The client id with which to get a token. The token is renewed before it expires, ' +
+            'and on a 401',
+        ),
+      clientSecret: z.string().describe('The secret of that client'),
+      scope: z.string().describe('The scope to ask for'),
+      tokenUrl: webAddress
+        .default('https://ims-na1.adobelogin.com/ims/token/v3')
+        .describe('Where the token comes from'),
     }),
   ],
   'expected { bearer }, { username, password } or { clientId, clientSecret, scope }',
@@ -33,18 +43,32 @@ const authSchema = z.union(
 export type AemAuth = z.output<typeof authSchema>;
 
 const eventsSchema = z.strictObject({
-  /**
-   * The client id of the event registration. It is checked because Adobe signs every customer's
-   * events with the same keys.
-   */
-  clientId: z.string().min(1),
-  folder: oneOrMore(damFolderSchema).default([DAM_ROOT]),
-  keyHost: origin.default('https://static.adobeioevents.com'),
+  clientId: z
+    .string()
+    .min(1)
+    .describe(
+      'The client id of your event registration. Every event must have it, because Adobe ' +
+        "signs all its customers' events with the same keys",
+    ),
+  folder: oneOrMore(damFolderSchema)
+    .default([DAM_ROOT])
+    .describe(
+      'The folders to watch. Events for an asset that Millrace already has are accepted ' +
+        'from any folder',
+    ),
+  keyHost: origin
+    .default('https://static.adobeioevents.com')
+    .describe('The only place that signature keys come from'),
 });
 
 export const aemConfigSchema = z.strictObject({
-  author: origin,
-  auth: authSchema,
-  events: eventsSchema.optional(),
+  author: origin.describe(
+    'The address of the author instance. It may be private without being in ' +
+      '`fetch.allowHosts`',
+  ),
+  auth: authSchema.describe(
+    'One of `{ bearer }`, `{ username, password }` and `{ clientId, clientSecret, scope ' + '}`',
+  ),
+  events: eventsSchema.optional().describe('Takes events from Adobe I/O at `/webhooks/adobe`'),
 });
 export type AemConfig = z.output<typeof aemConfigSchema>;

@@ -8,11 +8,27 @@ import type { RuleHistory } from './rules/rule-sets.ts';
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
 export function operationsSections() {
   return {
-    retention: retentionConfigSchema,
-    /** How many assets may be queued before health becomes `warn` or `critical`. */
+    retention: retentionConfigSchema.describe(
+      'How long the hourly housekeeping keeps each kind of record. See docs/operations.md',
+    ),
     health: z
-      .strictObject({ warn: z.int().min(0).default(100), critical: z.int().min(0).default(500) })
-      .prefault({}),
+      .strictObject({
+        warn: z
+          .int()
+          .min(0)
+          .default(100)
+          .describe('The status is `warn` when more assets than this are queued'),
+        critical: z
+          .int()
+          .min(0)
+          .default(500)
+          .describe('The status is `critical` when more assets than this are queued'),
+      })
+      .prefault({})
+      .describe(
+        'When a backlog shows in `/health`. Assets of imports and jobs, and those that wait ' +
+          'for approval, do not count. See docs/operations.md',
+      ),
   };
 }
 

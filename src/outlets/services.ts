@@ -10,13 +10,31 @@ import { publishConfigSchema, publicFieldsSchema } from './publishing/config.ts'
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
 export function outletsSections(baseFolder: string) {
   return {
-    publish: publishConfigSchema(baseFolder),
-    publicFields: publicFieldsSchema,
-    /** Whether originals leave through targets and shares with their GPS position. */
-    keepPosition: z.boolean().default(false),
-    delivery: deliveryConfigSchema.optional(),
-    events: eventsConfigSchema,
-    notifications: notificationsConfigSchema,
+    publish: publishConfigSchema(baseFolder).describe(
+      'The targets that approved assets are published to. See docs/publishing.md',
+    ),
+    publicFields: publicFieldsSchema.describe(
+      'The metadata fields that may leave Millrace, through targets, shares and galleries',
+    ),
+    keepPosition: z
+      .boolean()
+      .default(false)
+      .describe(
+        'Whether originals keep their GPS position when they leave through targets, shares ' +
+          "and viewers' downloads",
+      ),
+    delivery: deliveryConfigSchema
+      .optional()
+      .describe(
+        'Serves resized pictures at `/media`. It is off unless this is set. See ' +
+          'docs/delivery.md',
+      ),
+    events: eventsConfigSchema.describe(
+      'The subscriptions that events are sent to. See docs/api.md',
+    ),
+    notifications: notificationsConfigSchema.describe(
+      'Who is told of failures and of assets that wait. See docs/operations.md',
+    ),
   };
 }
 

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import bytes from 'bytes';
 import ms from 'ms';
@@ -31,6 +32,15 @@ export const size = z
   .transform((text) => bytes.parse(text.replace(/i/i, '')))
   .pipe(z.number(SIZE).positive(SIZE));
 
+/** A count whose default depends on the machine, so the reference shows that default in words. */
+export function oneForEachCore(more = 0): z.ZodDefault<z.ZodInt> {
+  return z
+    .int()
+    .min(1)
+    .default(() => availableParallelism() + more)
+    .meta({ defaultInWords: `one for each core${more ? `, plus ${more}` : ''}` });
+}
+
 /** A path, made absolute against the folder that holds the configuration file. */
 export function filePath(baseFolder: string): z.ZodType<string, string> {
   return z
@@ -39,8 +49,11 @@ export function filePath(baseFolder: string): z.ZodType<string, string> {
     .transform((value) => path.resolve(baseFolder, value));
 }
 
-/** The schemas that also take a shorter form. The JSON Schema for editors has to be told of it. */
-export const SHORT_FORMS = new WeakMap<z.core.$ZodType, 'one item' | 'text'>();
+/**
+ * The schemas that also take a shorter form. The JSON Schema for editors has to be told of it. They
+ * are known by their definitions, because `describe` makes a copy that shares only that.
+ */
+export const SHORT_FORMS = new WeakMap<z.core.$ZodTypeDef, 'one item' | 'text'>();
 
 /** A section that may be given as the value of its main key alone. */
 export function orJust<Section extends z.ZodType>(
@@ -51,7 +64,7 @@ export function orJust<Section extends z.ZodType>(
     (value): unknown => (typeof value === 'string' ? { [key]: value } : value),
     section,
   );
-  SHORT_FORMS.set(schema, 'text');
+  SHORT_FORMS.set(schema.def, 'text');
   return schema;
 }
 
@@ -61,7 +74,7 @@ export function oneOrMore<Item extends z.ZodType>(item: Item): z.ZodType<z.outpu
     (value): unknown => (Array.isArray(value) ? value : [value]),
     z.array(item).min(1),
   );
-  SHORT_FORMS.set(schema, 'one item');
+  SHORT_FORMS.set(schema.def, 'one item');
   return schema;
 }
 

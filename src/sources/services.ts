@@ -8,8 +8,12 @@ import { feedsConfigSchema } from './feeds/config.ts';
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `Config` comes from it
 export function sourcesSections(baseFolder: string) {
   return {
-    feeds: feedsConfigSchema(baseFolder),
-    buckets: bucketsConfigSchema,
+    feeds: feedsConfigSchema(baseFolder).describe(
+      "Vendors' lists of assets, and folders of files, to import. See docs/feeds.md",
+    ),
+    buckets: bucketsConfigSchema.describe(
+      'The buckets whose notifications bring files in. See docs/intake.md',
+    ),
   };
 }
 

@@ -21,16 +21,22 @@ const stageSchema = z.strictObject({
     .regex(
       /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,49}$/u,
       'expected up to 50 letters, digits, spaces and dashes',
-    ),
-  group: groupSchema,
-  approvers: count.default(1),
+    )
+    .describe("The stage's name"),
+  group: groupSchema.describe('The group whose members decide'),
+  approvers: count.default(1).describe('How many of them must approve'),
 });
 
 const ruleSchema = z
   .strictObject({
-    when: conditionSchema.optional(),
-    auto: z.literal(true).optional(),
-    approvers: count.optional(),
+    when: conditionSchema
+      .optional()
+      .describe('The assets that the rule is for. By default it is for all'),
+    auto: z
+      .literal(true)
+      .optional()
+      .describe('Approves with no review. A rule has one of `auto`, `approvers` and `stages`'),
+    approvers: count.optional().describe('How many people must approve, up to 20'),
     stages: z
       .array(stageSchema)
       .min(1)
@@ -39,7 +45,8 @@ const ruleSchema = z
         (stages) => new Set(stages.map(({ name }) => name)).size === stages.length,
         'expected each stage to have a name of its own',
       )
-      .optional(),
+      .optional()
+      .describe('The stages of the review, which are approved in order'),
   })
   .refine(
     ({ auto, approvers, stages }) => [auto, approvers, stages].filter(Boolean).length === 1,

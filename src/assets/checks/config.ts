@@ -30,11 +30,20 @@ const range = z
   );
 
 const checkSchema = z.strictObject({
-  when: conditionSchema.optional(),
+  when: conditionSchema.optional().describe('The assets that are checked. By default all are'),
   require: conditionSchema
-    .extend({ quality: z.partialRecord(z.enum(MEASURES), oneOrMore(range)).optional() })
-    .refine((it) => Object.keys(it).length > 0, 'expected a condition'),
-  otherwise: z.enum(['review', 'reject']).default('review'),
+    .extend({
+      quality: z
+        .partialRecord(z.enum(MEASURES), oneOrMore(range))
+        .optional()
+        .describe("The range that each measure must be in, such as `sharpness: '>=0.5'`"),
+    })
+    .refine((it) => Object.keys(it).length > 0, 'expected a condition')
+    .describe('What those assets must match'),
+  otherwise: z
+    .enum(['review', 'reject'])
+    .default('review')
+    .describe('What becomes of an asset that fails'),
 });
 export type Check = z.output<typeof checkSchema>;
 
@@ -45,8 +54,19 @@ export const checksSchema = namedSections(checkSchema).refine((checks) => !check
 
 export const spotChecksSchema = z
   .strictObject({
-    /** Of the files that rules approve, how many are also shown to a person. */
-    share: z.number().min(0).max(1).default(0.02),
-    maxErrorRate: z.number().gt(0).max(1).default(0.05),
+    share: z
+      .number()
+      .min(0)
+      .max(1)
+      .default(0.02)
+      .describe('The chance that a file which a rule approves is also shown to a person'),
+    maxErrorRate: z
+      .number()
+      .gt(0)
+      .max(1)
+      .default(0.05)
+      .describe(
+        "Rules stop approving a source's assets once its error rate is known to be above this",
+      ),
   })
   .prefault({});

@@ -24,10 +24,19 @@ const filingRuleSchema = z.strictObject({
       folder: notAllowedHere('filing rules run before an asset has a folder'),
       term: notAllowedHere('filing rules run before terms are assigned'),
     })
-    .optional(),
-  folder: folderTemplateSchema,
-  /** A fallback rule is skipped for an upload that names its own folder. */
-  fallback: z.boolean().optional(),
+    .optional()
+    .describe(
+      'The assets that the rule is for. It cannot use `folder` or `term`, which are not ' +
+        'known yet',
+    ),
+  folder: folderTemplateSchema.describe('A template for the folder, such as `/products/{brand}`'),
+  fallback: z
+    .boolean()
+    .optional()
+    .describe(
+      'A fallback rule does not move an asset that came with a folder, as a direct upload ' +
+        'does. By default, a rule with no condition and no placeholder is a fallback',
+    ),
 });
 
 export const filingRulesSchema = z

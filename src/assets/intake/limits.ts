@@ -5,10 +5,19 @@ import { Refusal } from '../../platform/errors.ts';
 
 export const limitsConfigSchema = z
   .strictObject({
-    fileSize: size.prefault('10GB'),
-    filesPerUpload: z.int().min(1).max(5000).default(1000),
-    /** For each process's local copies of blobs that are in S3. */
-    blobCache: size.prefault('2GB'),
+    fileSize: size.prefault('10GB').describe('The largest file that is accepted'),
+    filesPerUpload: z
+      .int()
+      .min(1)
+      .max(5000)
+      .default(1000)
+      .describe('The most files in one request, up to 5,000'),
+    blobCache: size
+      .prefault('2GB')
+      .describe(
+        'How much each process keeps of its local copies of blobs that are in S3, besides ' +
+          'those in use',
+      ),
   })
   .prefault({});
 export type Limits = z.output<typeof limitsConfigSchema>;

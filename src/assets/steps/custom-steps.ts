@@ -24,29 +24,58 @@ const KNOWN_AFTER = { type: 'move', folder: 'move', term: 'mapTaxonomy' } as con
 function stepSchema(baseFolder: string) {
   return z
     .strictObject({
-      after: z.string(),
-      when: conditionSchema.optional(),
-      rerunOnEdit: z.boolean().default(false),
+      after: z
+        .string()
+        .describe(
+          'The built-in or custom step that this one follows. Steps that follow the same one ' +
+            'run in the order written',
+        ),
+      when: conditionSchema
+        .optional()
+        .describe('The assets that the step is for. It is skipped for the others'),
+      rerunOnEdit: z
+        .boolean()
+        .default(false)
+        .describe(
+          'Runs the step again when the metadata changes. Otherwise an edit reruns it only if ' +
+            '`when` gives another answer',
+        ),
 
-      url: webAddress.optional(),
-      secret: webhookSecret.optional(),
-      deadline: period.prefault('7d'),
-      urlsLast: period.prefault('1h'),
+      url: webAddress.optional().describe('The address of a service'),
+      secret: webhookSecret
+        .optional()
+        .describe('The secret that signs requests to the service: `whsec_` followed by base64'),
+      deadline: period.prefault('7d').describe("How long to wait for the service's callback"),
+      urlsLast: period
+        .prefault('1h')
+        .describe('How long the URLs of the files work for the service'),
 
-      module: filePath(baseFolder).optional(),
-      options: metadataSchema.default({}),
-      memory: size.prefault('1GB'),
+      module: filePath(baseFolder).optional().describe('The file of a module'),
+      options: metadataSchema.default({}).describe('What is handed to the module as `options`'),
+      memory: size.prefault('1GB').describe("How much the module's process may grow"),
 
-      retries: z.int().min(0).default(5),
-      delay: duration.prefault('2s'),
-      unreachableFor: duration.prefault('1h'),
-      timeout: duration.prefault('5m'),
-      parallelism: z.int().min(1).default(4),
-      perSecond: z.number().positive().optional(),
+      retries: z
+        .int()
+        .min(0)
+        .default(5)
+        .describe('How many times the step is retried after a failure of its own'),
+      delay: duration
+        .prefault('2s')
+        .describe('The delay before the first retry. It doubles with each retry'),
+      unreachableFor: duration.prefault('1h').describe('How long to keep trying during an outage'),
+      timeout: duration
+        .prefault('5m')
+        .describe('How long the module may take to return, or the service to answer'),
+      parallelism: z.int().min(1).default(4).describe('How many run at once in each worker'),
+      perSecond: z.number().positive().optional().describe('The rate limit, across all workers'),
       queue: z
         .string()
         .regex(/^[\w-]{1,64}$/, 'expected letters, digits and dashes')
-        .default('steps'),
+        .default('steps')
+        .describe(
+          'The name that `millrace worker --queues` selects the step by, to run it on other ' +
+            'machines',
+        ),
     })
     .refine(
       ({ url, module }) => Boolean(url) !== Boolean(module),

@@ -17,7 +17,8 @@ import {
 const choiceSchema = renditionProfileSchema.safeExtend({
   when: conditionSchema
     .extend({ term: notAllowedHere('renditions are made before terms are known') })
-    .optional(),
+    .optional()
+    .describe('The assets that this profile is for. It cannot use `term`'),
 });
 
 /** For each name, the profiles to choose from. */

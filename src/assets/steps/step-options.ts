@@ -1,7 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { z } from 'zod';
 import { STEP_NAMES, type StepName } from '../../../workflows/contract.ts';
-import { duration } from '../../platform/config-values.ts';
+import { duration, oneForEachCore } from '../../platform/config-values.ts';
 import type { CustomSteps } from './custom-steps.ts';
 import type { Queue } from './queues.ts';
 
@@ -65,33 +64,47 @@ export function parallelismOf(
 }
 
 export interface StepOptions {
-  /** How many times to retry after the step's own failures, as opposed to outages. */
   retries: number;
-  /** The delay before the first retry. It doubles with each retry. */
   delay: number;
-  /** How long to keep trying while a service is unreachable. */
   unreachableFor: number;
-  /** The time limit for one attempt. */
   timeout: number;
-  /** How many can run at once in each worker. */
   parallelism: number;
-  /** The priority relative to other steps on the same task queue. */
   priority: 'high' | 'normal' | 'low';
 }
 
 function stepOptions(
   timeout: string,
-  parallelism: number,
+  parallelism: number | z.ZodDefault<z.ZodInt>,
   { retries = 5, unreachableFor = '1h' } = {},
 ): z.ZodPrefault<z.ZodType<StepOptions>> {
   return z
     .strictObject({
-      retries: z.int().min(0).default(retries),
-      delay: duration.prefault('2s'),
-      unreachableFor: duration.prefault(unreachableFor),
-      timeout: duration.prefault(timeout),
-      parallelism: z.int().min(1).default(parallelism),
-      priority: z.enum(['high', 'normal', 'low']).default('normal'),
+      retries: z
+        .int()
+        .min(0)
+        .default(retries)
+        .describe(
+          'How many times the step is retried after a failure of its own, as opposed to an ' +
+            'outage',
+        ),
+      delay: duration
+        .prefault('2s')
+        .describe('The delay before the first retry. It doubles with each retry'),
+      unreachableFor: duration
+        .prefault(unreachableFor)
+        .describe('How long to keep trying while a service is unreachable'),
+      timeout: duration.prefault(timeout).describe('The time limit for one attempt'),
+      parallelism: (typeof parallelism === 'number'
+        ? z.int().min(1).default(parallelism)
+        : parallelism
+      ).describe('How many run at once in each worker'),
+      priority: z
+        .enum(['high', 'normal', 'low'])
+        .default('normal')
+        .describe(
+          'The order among steps that share a task queue and its slots, as `mapTaxonomy` and ' +
+            '`approve` do',
+        ),
     })
     .prefault({});
 }
@@ -99,23 +112,40 @@ function stepOptions(
 export const stepsConfigSchema = z
   .strictObject({
     // This exceeds a feed's default `downloadsPerHost`, so a webhook's download finds a free slot.
-    fetch: stepOptions('2h', 16),
-    move: stepOptions('30m', 2),
-    enrich: stepOptions('30m', availableParallelism() + 1),
-    lookup: stepOptions('5m', 4),
-    tag: stepOptions('15m', 8),
-    mapTaxonomy: stepOptions('5m', 8),
-    // An asset goes on without alt text, so it does not wait long for any.
-    describe: stepOptions('15m', 4, { retries: 2, unreachableFor: '10s' }),
-    transcode: stepOptions('6h', 1),
-    approve: stepOptions('5m', 8),
-    // Publishing has no `parallelism` here, because each target sets its own.
+    fetch: stepOptions('2h', 16).describe(
+      "Downloads a file that came as a URL. A feed's sources are retried in the same way",
+    ),
+    move: stepOptions('30m', 2).describe('Detects the type of a file, and chooses its path'),
+    enrich: stepOptions('30m', oneForEachCore(1)).describe(
+      'Reads a file, and makes its renditions',
+    ),
+    lookup: stepOptions('5m', 4).describe('Asks another system about an asset'),
+    tag: stepOptions('15m', 8).describe(
+      'Shows the preview to a model. With a local model, `parallelism` is at most 2',
+    ),
+    mapTaxonomy: stepOptions('5m', 8).describe('Turns tags and metadata into terms'),
+    describe: stepOptions('15m', 4, { retries: 2, unreachableFor: '10s' }).describe(
+      'Has a model write alt text. It gives up soon, so that a service that is down does ' +
+        'not hold assets back',
+    ),
+    transcode: stepOptions('6h', 1).describe('Makes an MP4 of a video'),
+    approve: stepOptions('5m', 8).describe('Applies the approval rules'),
     publish: z
       .strictObject({
-        retries: z.int().min(0).default(5),
-        delay: duration.prefault('2s'),
-        timeout: duration.prefault('2h'),
+        retries: z
+          .int()
+          .min(0)
+          .default(5)
+          .describe(
+            'How many times the step is retried after a failure of its own, as opposed to an ' +
+              'outage',
+          ),
+        delay: duration
+          .prefault('2s')
+          .describe('The delay before the first retry. It doubles with each retry'),
+        timeout: duration.prefault('2h').describe('The time limit for one attempt'),
       })
-      .prefault({}),
+      .prefault({})
+      .describe('Writes to a target. Each target sets its own `parallelism`'),
   })
   .prefault({});

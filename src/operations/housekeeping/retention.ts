@@ -7,16 +7,26 @@ import { dropBlob } from '../../storage/blobs/blobs.ts';
 import { now } from '../../storage/catalog/catalog.ts';
 import type { Services } from '../services.ts';
 
-/** How long each kind of record is kept. */
 export const retentionConfigSchema = z
   .strictObject({
-    /** Idempotency keys and webhook ids. A repeat that comes later is taken for a new delivery. */
-    receipts: period.prefault('90d'),
-    /** Imports, together with their reports. */
-    imports: period.prefault('90d'),
-    jobs: period.prefault('30d'),
-    /** Renditions that reprocessing has replaced. */
-    renditions: period.prefault('7d'),
+    receipts: period
+      .prefault('90d')
+      .describe(
+        'For idempotency keys and webhook ids. A repeat that comes later is taken for a new ' +
+          'delivery',
+      ),
+    imports: period
+      .prefault('90d')
+      .describe(
+        'For finished imports and their reports. The latest import of each feed is always ' +
+          'kept',
+      ),
+    jobs: period.prefault('30d').describe('For jobs that have ended'),
+    renditions: period
+      .prefault('7d')
+      .describe(
+        'For renditions that reprocessing has replaced, unless another version has the same',
+      ),
   })
   .prefault({});
 

@@ -11,38 +11,75 @@ import type { DeliveryConfig } from '../delivery/config.ts';
 
 const anyTarget = {
   ...scopeFields,
-  /** Overrides `publicFields` for this target. */
-  fields: z.array(z.string()).optional(),
-  /** Overrides the top-level `keepPosition`. */
-  keepPosition: z.boolean().optional(),
-  defer: z.boolean().default(false),
-  perSecond: z.number().positive().default(20),
-  parallelism: z.int().min(1).default(4),
+  fields: z
+    .array(z.string())
+    .optional()
+    .describe('The metadata fields to publish, in place of `publicFields`'),
+  keepPosition: z
+    .boolean()
+    .optional()
+    .describe(
+      'Whether originals keep their GPS position, in place of the top-level `keepPosition`',
+    ),
+  defer: z.boolean().default(false).describe('Holds new assets back until `millrace publish`'),
+  perSecond: z.number().positive().default(20).describe('The rate limit, across all workers'),
+  parallelism: z.int().min(1).default(4).describe('How many assets each worker publishes at once'),
 };
 
 const treeOfFiles = {
   ...anyTarget,
-  original: z.boolean().default(true),
-  renditions: z.array(z.string()).default([]),
-  json: z.boolean().default(true),
+  original: z
+    .boolean()
+    .default(true)
+    .describe('Publishes the original file, with its embedded metadata'),
+  renditions: z
+    .array(z.string())
+    .default([])
+    .describe(
+      'The renditions to publish: `preview`, `thumbnail`, `video`, your own profiles, or ' +
+        'what a custom step returns',
+    ),
+  json: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Publishes a JSON file with the asset's id, version, size and hash, and its public " +
+        'metadata',
+    ),
 };
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- `TargetConfig` comes from it
 function targetSchema(baseFolder: string) {
   return z.discriminatedUnion('type', [
-    z.strictObject({ type: z.literal('folder'), path: filePath(baseFolder), ...treeOfFiles }),
     z.strictObject({
-      type: z.literal('s3'),
-      bucket: bucketNameSchema,
-      prefix: z.string().default(''),
-      /** How long caches may keep a file, even after it is taken down. */
-      maxAge: duration.prefault('5m'),
+      type: z.literal('folder').describe('Publishes to a folder'),
+      path: filePath(baseFolder).describe(
+        'The folder. It must be at the same path on every worker that publishes',
+      ),
       ...treeOfFiles,
     }),
     z.strictObject({
-      type: z.literal('aem'),
-      root: damFolderSchema.default(DAM_ROOT),
-      appearsWithin: duration.prefault('30m'),
+      type: z.literal('s3').describe('Publishes to a bucket'),
+      bucket: bucketNameSchema.describe("The bucket's name"),
+      prefix: z.string().default('').describe('The folder in the bucket'),
+      maxAge: duration
+        .prefault('5m')
+        .describe(
+          'How long caches may keep a file, even after it is taken down. `millrace publish` ' +
+            'applies it to files that are already out',
+        ),
+      ...treeOfFiles,
+    }),
+    z.strictObject({
+      type: z
+        .literal('aem')
+        .describe('Publishes to the AEM of the section `aem`. Only one target can have this type'),
+      root: damFolderSchema
+        .default(DAM_ROOT)
+        .describe('The AEM folder that assets are published under'),
+      appearsWithin: duration
+        .prefault('30m')
+        .describe('How long to wait for AEM to show an upload or a move'),
       ...anyTarget,
     }),
   ]);

@@ -26,11 +26,18 @@ export function credentialSchema(baseFolder: string): z.ZodType<Credential> {
     );
   const login = z
     .strictObject({
-      username: z.string(),
-      password: z.string().optional(),
-      privateKey: privateKey.optional(),
-      passphrase: z.string().optional(),
-      hostKey: oneOrMore(z.string().trim()).optional(),
+      username: z.string().describe('The user. Without credentials, FTP is anonymous'),
+      password: z.string().optional().describe('The password of that user'),
+      privateKey: privateKey
+        .optional()
+        .describe('For SFTP: the key itself, or the path of its file'),
+      passphrase: z.string().optional().describe('The passphrase of that key'),
+      hostKey: oneOrMore(z.string().trim())
+        .optional()
+        .describe(
+          "The SHA-256 fingerprint of an SFTP server's key or an FTPS server's certificate, or " +
+            'a list of them while the vendor changes keys',
+        ),
     })
     .refine(
       (it) => it.password !== undefined || it.privateKey !== undefined,
@@ -38,13 +45,17 @@ export function credentialSchema(baseFolder: string): z.ZodType<Credential> {
     );
   return z.union(
     [
-      z.strictObject({ bearer: z.string() }).transform((it) => authorized(`Bearer ${it.bearer}`)),
+      z
+        .strictObject({ bearer: z.string().describe('A bearer token, for HTTP') })
+        .transform((it) => authorized(`Bearer ${it.bearer}`)),
       login.transform((it) => ({
         ...it,
         ...(it.password !== undefined &&
           authorized(`Basic ${Buffer.from(`${it.username}:${it.password}`).toString('base64')}`)),
       })),
-      z.strictObject({ headers: z.record(z.string(), z.string()) }),
+      z.strictObject({
+        headers: z.record(z.string(), z.string()).describe('Headers to send, for HTTP'),
+      }),
     ],
     'expected `bearer`, or `username` with `password` or `privateKey`, or `headers`',
   );

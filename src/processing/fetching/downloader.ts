@@ -16,13 +16,26 @@ import { FileServers } from './servers/file-servers.ts';
 
 export const fetchConfigSchema = z
   .strictObject({
-    allowHosts: z.array(allowedHostSchema).default([]),
-    connectTimeout: duration.prefault('10s'),
-    /** How long the server may send nothing, before the response or during it. */
-    readTimeout: duration.prefault('1m'),
-    /** For one download, with its redirects. */
-    overallTimeout: duration.prefault('1h'),
-    maxRedirects: z.int().min(0).max(20).default(5),
+    allowHosts: z
+      .array(allowedHostSchema)
+      .default([])
+      .describe(
+        'Host names, addresses or ranges such as `10.0.0.0/8` that may be fetched from ' +
+          'although they are loopback, private or link-local',
+      ),
+    connectTimeout: duration.prefault('10s').describe('The time limit for connecting'),
+    readTimeout: duration
+      .prefault('1m')
+      .describe('How long the server may send nothing, before the response or during it'),
+    overallTimeout: duration
+      .prefault('1h')
+      .describe('The time limit for one download, with its redirects'),
+    maxRedirects: z
+      .int()
+      .min(0)
+      .max(20)
+      .default(5)
+      .describe('The most redirects that are followed'),
   })
   .prefault({});
 

@@ -14,19 +14,38 @@ import { fillTemplate, templateSchema } from '../rules/template.ts';
 const MAX_REPLY_BYTES = 4 * 2 ** 20;
 
 export const lookupConfigSchema = z.strictObject({
-  /** The sender controls the metadata, so it may fill in the path and query, but never the host. */
-  url: templateSchema.refine(
-    (url) => /^https?:\/\/[^/?#{}@]+([/?]|$)/.test(url) && URL.canParse(url),
-    'expected an http or https URL, with any {field} after the host, and credentials in `headers`',
-  ),
-  method: z.enum(['GET', 'POST']).optional(),
-  headers: z.record(z.string(), z.string()).default({}),
+  url: templateSchema
+    .refine(
+      (url) => /^https?:\/\/[^/?#{}@]+([/?]|$)/.test(url) && URL.canParse(url),
+      'expected an http or https URL, with any {field} after the host, and credentials in `headers`',
+    )
+    .describe(
+      "The address to ask. `{field}` is replaced by that metadata field's value, " +
+        'URL-escaped, and an asset that lacks the field skips the step. Senders control ' +
+        'metadata, so the host cannot have a `{field}`',
+    ),
+  method: z
+    .enum(['GET', 'POST'])
+    .optional()
+    .describe(
+      'By default it is `GET` if the URL has a `{field}`, and otherwise `POST`, with the ' +
+        'body `{ id, name, type, folder, metadata }`',
+    ),
+  headers: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe('Headers to send, such as credentials'),
   when: conditionSchema
     .extend({ term: notAllowedHere('terms are mapped after the lookup') })
-    .optional(),
-  /** For each field to set, its place in the reply. Without this, the whole reply is merged. */
-  fields: z.record(z.string(), z.string()).optional(),
-  timeout: duration.prefault('10s'),
+    .optional()
+    .describe('The assets to look up. It cannot use `term`'),
+  fields: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      'Each field to set, with its path in the reply. Without this, the whole reply is ' + 'merged',
+    ),
+  timeout: duration.prefault('10s').describe('The time limit for one request'),
 });
 export type LookupConfig = z.output<typeof lookupConfigSchema>;
 

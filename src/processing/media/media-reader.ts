@@ -1,7 +1,6 @@
 import { open } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { z } from 'zod';
-import { duration, size } from '../../platform/config-values.ts';
+import { duration, oneForEachCore, size } from '../../platform/config-values.ts';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { PixelQuality } from '../quality/pixel-quality.ts';
 import { DecoderPool } from './decoding/decoder-pool.ts';
@@ -14,15 +13,18 @@ export const MEDIA_RECIPE = 'media-3';
 
 export const mediaConfigSchema = z
   .strictObject({
-    maxMegapixels: z.number().positive().default(500),
-    /** For formats that cannot be decoded a strip at a time. */
-    maxDecodeMemory: size.prefault('2GB'),
-    /** For decoding one file, and for reading its metadata. */
-    timeout: duration.prefault('2m'),
-    parallelism: z
-      .int()
-      .min(1)
-      .default(() => availableParallelism()),
+    maxMegapixels: z
+      .number()
+      .positive()
+      .default(500)
+      .describe('The largest picture that is decoded'),
+    maxDecodeMemory: size
+      .prefault('2GB')
+      .describe('The most memory for a file that cannot be decoded a strip at a time'),
+    timeout: duration
+      .prefault('2m')
+      .describe('The time limit for decoding one file, and for reading its metadata'),
+    parallelism: oneForEachCore().describe('How many decoder processes each worker has'),
   })
   .prefault({});
 

@@ -12,21 +12,55 @@ const side = z.int().min(1).max(LONGEST_SIDE);
 
 export const renditionProfileSchema = z
   .strictObject({
-    width: side.optional(),
-    height: side.optional(),
-    /** `inside` shows the whole picture within the bounds, `contain` pads it to them, and `cover` crops it. */
-    fit: z.enum(['inside', 'contain', 'cover']).default('inside'),
-    /** What `cover` keeps if the asset has no focal point. */
-    crop: z.enum(['center', 'subject']).optional(),
+    width: side
+      .optional()
+      .describe('The greatest width in pixels, up to 8192. Give a width, a height or both'),
+    height: side.optional().describe('The greatest height in pixels, up to 8192'),
+    fit: z
+      .enum(['inside', 'contain', 'cover'])
+      .default('inside')
+      .describe(
+        '`inside` shows the whole picture. `contain` also pads it to exactly `width` × ' +
+          '`height`, and `cover` crops it to that shape',
+      ),
+    crop: z
+      .enum(['center', 'subject'])
+      .optional()
+      .describe(
+        'What `cover` keeps if the asset has no focal point, by default the `center`. ' +
+          '`subject` looks for skin, colour and detail',
+      ),
     background: z
       .string()
       .refine(isColor, 'expected a colour, such as white, "#f5f5f5" or transparent')
-      .optional(),
-    format: z.enum(['jpeg', 'webp', 'png', 'avif', 'tiff']).default('jpeg'),
-    colorSpace: z.enum(['srgb', 'cmyk']).optional(),
-    dpi: z.int().min(1).max(9600).optional(),
-    /** PNG and TIFF are lossless and ignore it. */
-    quality: z.int().min(1).max(100).default(80),
+      .optional()
+      .describe(
+        'The colour of the padding, and behind transparency: any CSS colour, or ' +
+          '`transparent`. By default it is white',
+      ),
+    format: z
+      .enum(['jpeg', 'webp', 'png', 'avif', 'tiff'])
+      .default('jpeg')
+      .describe('The file format'),
+    colorSpace: z
+      .enum(['srgb', 'cmyk'])
+      .optional()
+      .describe(
+        'By default it is `srgb`. `cmyk`, for JPEG and TIFF, converts through sRGB to a ' +
+          'general press profile, which it embeds',
+      ),
+    dpi: z
+      .int()
+      .min(1)
+      .max(9600)
+      .optional()
+      .describe('The resolution that a JPEG, PNG or TIFF states'),
+    quality: z
+      .int()
+      .min(1)
+      .max(100)
+      .default(80)
+      .describe('From 1 to 100. PNG and TIFF are lossless and ignore it'),
   })
   .refine(
     ({ width, height }) => width !== undefined || height !== undefined,

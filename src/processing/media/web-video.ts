@@ -8,9 +8,13 @@ import { runProgram } from './programs/run-program.ts';
 
 export const videoConfigSchema = z
   .strictObject({
-    transcode: z.boolean().default(true),
-    /** The most pixels on the shorter side. */
-    resolution: z.int().min(144).max(2160).default(720),
+    transcode: z.boolean().default(true).describe('Whether videos get the rendition `video`'),
+    resolution: z
+      .int()
+      .min(144)
+      .max(2160)
+      .default(720)
+      .describe('The most pixels on its shorter side'),
   })
   .prefault({});
 

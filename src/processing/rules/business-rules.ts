@@ -12,8 +12,14 @@ const value = z.union(
 const businessRuleSchema = z.strictObject({
   when: conditionSchema
     .extend({ term: notAllowedHere('business rules run before terms are assigned') })
-    .optional(),
-  set: z.record(z.string().min(1), value),
+    .optional()
+    .describe('The assets that the rule is for. It cannot use `term`'),
+  set: z
+    .record(z.string().min(1), value)
+    .describe(
+      'The fields to set, each to text, a number, a boolean or a list of those. Text is a ' +
+        'template, such as `© {brand}`',
+    ),
 });
 
 export const businessRulesSchema = z.array(businessRuleSchema).prefault([

@@ -44,14 +44,30 @@ export const fieldConditionsSchema = z.record(z.string(), oneOrMore(patternOrRan
  * The `when:` of every kind of rule. Every given key must match. A list matches if any item does.
  */
 export const conditionSchema = z.strictObject({
-  name: patterns.optional(),
-  /** A whole word of the name. */
-  word: patterns.optional(),
-  type: patterns.optional(),
-  folder: patterns.optional(),
-  term: patterns.optional(),
-  feed: patterns.optional(),
-  metadata: fieldConditionsSchema.optional(),
+  name: patterns.optional().describe('Matches the whole original file name, with its extension'),
+  word: patterns
+    .optional()
+    .describe(
+      'Matches a whole word of the name. `SpringHero_v2.jpg` has `Spring`, `Hero`, `v`, ' +
+        '`2` and `jpg`',
+    ),
+  type: patterns.optional().describe('Matches the media type that was detected from the bytes'),
+  folder: patterns
+    .optional()
+    .describe('Matches assets in this folder or below it. `/Spring Sale` matches `/spring-sale`'),
+  term: patterns
+    .optional()
+    .describe(
+      'Matches assets with this term or one below it. `Kayak` and `Boats > Kayak` both ' +
+        'name terms',
+    ),
+  feed: patterns.optional().describe('Matches the assets of this feed'),
+  metadata: fieldConditionsSchema
+    .optional()
+    .describe(
+      'Matches assets in which each named field has a matching value. For a list, one ' +
+        'matching item is enough',
+    ),
 });
 
 /** How a target or a subscription is limited to some assets. */

@@ -22,7 +22,7 @@ export function taggingConfigSchema(baseFolder: string): z.ZodType<TaggingConfig
     localConfigSchema(baseFolder),
     openAiConfigSchema,
     rekognitionConfigSchema,
-    z.strictObject({ type: z.literal('none') }),
+    z.strictObject({ type: z.literal('none').describe('Turns tagging off') }),
   ]);
   return orJust('type', z.preprocess(localByDefault, taggers)).prefault({});
 }

@@ -8,12 +8,26 @@ import { foldWording } from './wording.ts';
 
 export const mappingConfigSchema = z
   .strictObject({
-    /** The confidence that a tag needs. By default, more likely right than wrong. */
-    threshold: z.number().min(0).max(1).default(0.5),
-    /** Metadata fields that are mapped besides `keywords` and `keywordPaths`. */
-    fields: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).default(['category']),
-    /** Branches that are questions of their own, such as the type of shot. */
-    oneOf: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).default([]),
+    threshold: z
+      .number()
+      .min(0)
+      .max(1)
+      .default(0.5)
+      .describe(
+        'The confidence that a tag needs to become a term. By default it must be more likely ' +
+          'right than wrong',
+      ),
+    fields: z
+      .union([z.tuple([]), oneOrMore(z.string().min(1))])
+      .default(['category'])
+      .describe('The metadata fields that are mapped, besides `keywords` and `keywordPaths`'),
+    oneOf: z
+      .union([z.tuple([]), oneOrMore(z.string().min(1))])
+      .default([])
+      .describe(
+        'Branches that are questions of their own, such as the type of shot. A picture gets ' +
+          'at most one term of each',
+      ),
   })
   .prefault({});
 

@@ -11,6 +11,7 @@ export function configJsonSchema(): object {
     override({ zodSchema, jsonSchema }) {
       // Some defaults would be those of the machine that made the schema.
       delete jsonSchema.default;
+      delete jsonSchema.defaultInWords;
       // Draft 7 has no way to write an empty tuple's items.
       if (Array.isArray(jsonSchema.items) && jsonSchema.items.length === 0) delete jsonSchema.items;
       // Tagging is `local` unless it says otherwise.
@@ -19,10 +20,11 @@ export function configJsonSchema(): object {
       // Any text may name an environment variable.
       if (jsonSchema.pattern) jsonSchema.pattern += '|\\$\\{';
       if (jsonSchema.type === 'string') delete jsonSchema.minLength;
-      const shortForm = SHORT_FORMS.get(zodSchema);
+      const shortForm = SHORT_FORMS.get(zodSchema._zod.def);
       if (!shortForm) return;
-      const longForm = { ...jsonSchema };
+      const { description, ...longForm } = jsonSchema;
       for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
+      if (description) jsonSchema.description = description;
       jsonSchema.anyOf = [
         longForm,
         shortForm === 'one item' ? (longForm.items as object) : { type: 'string' },

@@ -15,11 +15,22 @@ import { sourcesSections } from '../../sources/services.ts';
 export function sectionsSchema(baseFolder: string) {
   return z.strictObject({
     ...assetsSections(baseFolder),
-    taxonomy: filePath(baseFolder).optional(),
-    taxonomyLanguage: z.string().optional(),
+    taxonomy: filePath(baseFolder)
+      .optional()
+      .describe(
+        'The file of your vocabulary. By default Millrace uses its starter taxonomy. See ' +
+          'docs/taxonomy.md',
+      ),
+    taxonomyLanguage: z
+      .string()
+      .optional()
+      .describe(
+        "The language of a SKOS taxonomy's names, such as `de`. By default it is the one in " +
+          'which the most concepts have a name, and English in a tie',
+      ),
     ...outletsSections(baseFolder),
     ...sourcesSections(baseFolder),
-    aem: aemConfigSchema.optional(),
+    aem: aemConfigSchema.optional().describe('The AEM that Millrace runs beside. See docs/aem.md'),
     ...operationsSections(),
   });
 }

@@ -40,29 +40,60 @@ function feedSchema(baseFolder: string) {
 
   const source = z
     .strictObject({
-      /** A file, a glob, a URL, a folder, a bucket prefix or a ZIP. */
-      path: place,
-      fields: fieldsSchema.default({}),
+      path: place.describe(
+        'A file, a glob, a folder, a ZIP, or an `http`, `https`, `s3`, `sftp`, `ftps` or ' +
+          '`ftp` URL. A source may be written as its path alone',
+      ),
+      fields: fieldsSchema.default({}).describe("As the feed's `fields`, for this source only"),
       // For files of records.
-      format: z.enum(FORMAT_NAMES).optional(),
-      records: z.string().min(1).optional(),
-      /** The only sheet of a workbook to read. */
-      sheet: scalar.optional(),
+      format: z
+        .enum(FORMAT_NAMES)
+        .optional()
+        .describe('The format, if the extension does not tell it'),
+      records: z
+        .string()
+        .min(1)
+        .optional()
+        .describe('The path to the records in JSON or XML, such as `data.items`'),
+      sheet: scalar.optional().describe('The only sheet of a workbook to read. It may be hidden'),
       encoding: z
         .string()
         .refine(
           (it) => normalizeEncoding(it) !== null,
           'expected the name of an encoding, such as windows-1252 or shift_jis',
         )
-        .optional(),
+        .optional()
+        .describe('The encoding of the text, or of the names in a ZIP, such as `windows-1252`'),
       // For a folder of assets.
-      metadata: place.optional(),
-      mirror: z.boolean().default(false),
-      minSize: size.optional(),
-      maxSize: size.optional(),
-      types: oneOrMore(z.string()).optional(),
-      watch: z.boolean().default(false),
-      stableFor: duration.optional(),
+      metadata: place
+        .optional()
+        .describe(
+          'For a folder: a CSV with a `path` or `file` column, whose other columns become ' +
+            'metadata',
+        ),
+      mirror: z
+        .boolean()
+        .default(false)
+        .describe("For a folder: keeps its structure, below the feed's `folder`"),
+      minSize: size.optional().describe('For a folder: the smallest file to import'),
+      maxSize: size.optional().describe('For a folder: the largest file to import'),
+      types: oneOrMore(z.string())
+        .optional()
+        .describe('For a folder: the media types or extensions to import, judged by the file name'),
+      watch: z
+        .boolean()
+        .default(false)
+        .describe(
+          'One worker lists the folder or bucket prefix every 5 s, and imports when it has ' +
+            'changed. If that worker dies, another takes over within a minute. A server or a ZIP ' +
+            'cannot be watched',
+        ),
+      stableFor: duration
+        .optional()
+        .describe(
+          'How long a file must be unchanged before it is imported. By default that is 10s for ' +
+            'a watched folder or a server, and otherwise there is no wait',
+        ),
     })
     .refine((it) => !(it.watch && isOnServer(it.path)), {
       path: ['watch'],
@@ -75,22 +106,76 @@ function feedSchema(baseFolder: string) {
     });
 
   return z.strictObject({
-    sources: oneOrMore(orJust('path', source)),
-    fields: fieldsSchema.default({}),
-    /** What a record's relative URL is relative to. */
-    files: place.optional(),
-    ignore: z.array(z.string()).default([]),
-    obsolete: z.strictObject({ field: z.string(), values: oneOrMore(scalar) }).optional(),
-    dateOrder: z.enum(['dmy', 'mdy']).optional(),
-    folder: folderTemplateSchema.optional(),
-    missing: z.enum(['keep', 'retire']).default('keep'),
-    approval: z.enum(['manual', 'auto']).optional(),
-    /** The fields whose change needs a new review. By default that is all of them. */
-    reviewFields: z.union([z.tuple([]), oneOrMore(z.string().min(1))]).optional(),
-    publish: z.enum(['now', 'defer']).default('now'),
-    schedule: scheduleSchema.optional(),
-    credentials: z.record(z.string(), credentialSchema(baseFolder)).default({}),
-    downloadsPerHost: z.int().min(1).default(8),
+    sources: oneOrMore(orJust('path', source)).describe(
+      'Where the records or the files are. See docs/feed-sources.md',
+    ),
+    fields: fieldsSchema
+      .default({})
+      .describe("Maps Millrace's field names to the names that the records use"),
+    files: place
+      .optional()
+      .describe(
+        'The folder, URL, bucket prefix or folder on a server that relative URLs are ' +
+          'resolved against',
+      ),
+    ignore: z
+      .array(z.string())
+      .default([])
+      .describe('Fields that are stored, but whose changes do not trigger an update'),
+    obsolete: z
+      .strictObject({
+        field: z.string().describe('The field that says so'),
+        values: oneOrMore(scalar).describe('The values that mean that a record is obsolete'),
+      })
+      .optional()
+      .describe(
+        "Marks records that are not imported. If such a record's asset exists, it is retired",
+      ),
+    dateOrder: z
+      .enum(['dmy', 'mdy'])
+      .optional()
+      .describe('The order of day and month. Without it, a record dated `03/04/2030` is rejected'),
+    folder: folderTemplateSchema
+      .optional()
+      .describe(
+        "A template for the folder, which is tried before the filing rules. An import's " +
+          '`notes` name any field of it that no record has',
+      ),
+    missing: z
+      .enum(['keep', 'retire'])
+      .default('keep')
+      .describe('What becomes of assets that no source lists any more. `retire` takes them down'),
+    approval: z
+      .enum(['manual', 'auto'])
+      .optional()
+      .describe(
+        '`auto` approves what the feed sends, unless an approval rule matches it. `manual` ' +
+          'turns off automatic approval rules for this feed. Without either, the approval ' +
+          'rules apply as to any asset',
+      ),
+    reviewFields: z
+      .union([z.tuple([]), oneOrMore(z.string().min(1))])
+      .optional()
+      .describe('The fields whose change needs a new review. By default that is all of them'),
+    publish: z
+      .enum(['now', 'defer'])
+      .default('now')
+      .describe('`defer` holds new assets back until `millrace publish`'),
+    schedule: scheduleSchema
+      .optional()
+      .describe('When the feed is imported, as five cron fields in `timeZone`'),
+    credentials: z
+      .record(z.string(), credentialSchema(baseFolder))
+      .default({})
+      .describe(
+        'How to sign in, by host: with `bearer`, with `headers`, or with `username` and ' +
+          'either `password` or `privateKey`',
+      ),
+    downloadsPerHost: z
+      .int()
+      .min(1)
+      .default(8)
+      .describe('How many downloads from one host run at once, across all workers'),
   });
 }
 

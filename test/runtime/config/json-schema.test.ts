@@ -29,6 +29,15 @@ test('the schema takes every configuration in the docs, and refuses a misspelt k
   expect(problemsOf('rendition: { shop: { width: 100 } }')).not.toEqual([]);
 });
 
+test('editors get the meaning of a setting, also of one that has a short form', () => {
+  const { sources } = schema.properties.feeds.additionalProperties.properties;
+  expect(sources.description).toMatch(/^Where the records/);
+  expect(schema.properties.tagging.description).toMatch(/^The model that tags/);
+  expect(problemsOf('feeds: { a: { sources: a.csv, obsolete: { field: b, values: c } } }')).toEqual(
+    [],
+  );
+});
+
 test('`millrace init` writes the defaults with a link to the schema, and overwrites nothing', async () => {
   const cwd = scratchFolder();
   const init = () =>

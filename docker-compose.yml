@@ -1,4 +1,4 @@
-# Millrace on Postgres, S3 and a Temporal server. docs/compose.md is the manual.
+# Millrace on Postgres, S3 and a Temporal server. docs/deployment.md is the manual.
 #
 #   sh docker/write-env.sh && docker compose up --build --wait
 

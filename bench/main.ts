@@ -132,7 +132,7 @@ program
   .description('accuracy, and the cost of a large taxonomy')
   .requiredOption(
     '--samples <folder>',
-    'as docs/tagging.md describes',
+    'as docs/accuracy.md describes',
     process.env.MILLRACE_SAMPLES,
   )
   .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)
@@ -146,7 +146,7 @@ function onSamples(name: string): Command {
     .command(name)
     .requiredOption(
       '--samples <folder>',
-      'as docs/quality.md describes',
+      'as docs/accuracy.md describes',
       process.env.MILLRACE_SAMPLES,
     )
     .option('--model <model>', 'a hub id or a folder', DEFAULT_MODEL)

@@ -1,4 +1,4 @@
-# Every section is optional. docs/configuration.md lists them all.
+# Every section is optional. docs/reference/settings.md lists them all.
 
 # The first rule whose fields an asset has chooses its folder.
 filing:

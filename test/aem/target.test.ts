@@ -30,7 +30,7 @@ test('the configurations in the docs load', async () => {
   expect(beside.publish.get('aem').root).toBe('/content/dam/approved');
   expect(beside.aem.events.folder).toEqual(['/content/dam/inbox']);
   expect([instead.aem, instead.buckets.size, instead.feeds.size]).toEqual([undefined, 1, 1]);
-  const [buckets] = await examplesIn('docs/buckets.md');
+  const [buckets] = await examplesIn('docs/intake.md');
   expect(buckets.buckets.get('drop').prefix).toBe('photos/');
 });
 

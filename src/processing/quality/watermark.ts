@@ -3,7 +3,7 @@ import { installedFile } from '../../platform/installation.ts';
 import { dot, vectorOf } from '../tagging/vectors.ts';
 import { measureFrom } from './scale.ts';
 
-/** Written by `npm run bench -- fit-watermark`. docs/quality.md credits the photos. */
+/** Written by `npm run bench -- fit-watermark`. docs/accuracy.md credits the photos. */
 export const WATERMARK_FILE = 'data/watermark.json';
 
 /** A linear model that gives the log odds of a watermark. Its weights are bytes, in base64. */

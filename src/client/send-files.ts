@@ -6,10 +6,8 @@ import type { Accepted } from '../http/replies.ts';
 import { codeOf, PermanentError } from '../platform/errors.ts';
 import { assetRoute, type ApiClient } from './api-client.ts';
 import { nameOf, type LocalFile } from './local-files.ts';
+import { LARGEST_WHOLE_FILE } from './send-in-parts.ts';
 import { withRetries } from './with-retries.ts';
-
-/** A larger file is sent in parts, so that a broken connection loses only one part. */
-const LARGEST_WHOLE_FILE = 32 * 2 ** 20;
 
 /** Sends a file and its sidecar. It is safe to repeat, so a broken connection is tried again. */
 export async function sendFiles(
@@ -20,8 +18,8 @@ export async function sendFiles(
 ): Promise<Accepted> {
   const [file, sidecar] = files;
   if (file && file.bytes > LARGEST_WHOLE_FILE) {
-    const { sendInParts } = await import('./send-in-parts.ts');
-    return sendInParts(api, file, sidecar, fields, onBytes);
+    const { sendLocalParts } = await import('./send-local-parts.ts');
+    return sendLocalParts(api, file, sidecar, fields, onBytes);
   }
   const boundary = randomUUID();
   const { assetId, ...formFields } = fields;

@@ -1,65 +1,69 @@
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
-import { request } from 'undici';
 import type { Accepted } from '../http/replies.ts';
 import type { Initiated } from '../http/routes/direct-upload.ts';
-import { PermanentError, UnreachableError } from '../platform/errors.ts';
-import { readTextFile } from '../platform/read-text.ts';
-import { networkError, statusError } from '../processing/fetching/http-failures.ts';
-import type { ApiClient } from './api-client.ts';
-import { nameOf, type LocalFile } from './local-files.ts';
 import { withRetries } from './with-retries.ts';
 
-/**
- * Sends a file by the direct upload protocol. After a broken connection it resumes at the current
- * part.
- */
-export async function sendInParts(
-  api: ApiClient,
-  file: LocalFile,
-  sidecar: LocalFile | undefined,
-  fields: Record<string, string | undefined>,
-  onBytes: (bytes: number) => void,
-): Promise<Accepted> {
-  function post<Reply>(route: string, form: Record<string, string | undefined>): Promise<Reply> {
-    const given = Object.entries({ ...form, byRules: 'true' }).filter(
-      ([, value]) => value !== undefined,
-    );
-    const headers = { 'content-type': 'application/x-www-form-urlencoded' };
-    const body = String(new URLSearchParams(given));
-    return withRetries(onBytes, () => api.call<Reply>('POST', route, { headers, body }));
-  }
+// The hub runs this file in browsers, so it imports nothing from Node.
 
-  const before = await stat(file.path);
-  const named = { fileName: nameOf(file), fileSize: String(file.bytes) };
-  const { completeURI, files } = await post<Initiated>('/content/dam.initiateUpload.json', named);
-  const [{ uploadToken, uploadURIs, maxPartSize }] = files as [Initiated['files'][number]];
-  for (const [index, url] of uploadURIs.entries()) {
-    const start = index * maxPartSize;
-    const part = await buffer(createReadStream(file.path, { start, end: start + maxPartSize - 1 }));
-    await withRetries(onBytes, () => put(url, part));
-    onBytes(part.length);
-  }
+/** A larger file is sent in parts, so that a broken connection loses only one part. */
+export const LARGEST_WHOLE_FILE = 32 * 2 ** 20;
 
-  const after = await stat(file.path);
-  if (after.size !== file.bytes || after.mtimeMs !== before.mtimeMs) {
-    throw new PermanentError('It is still being written; send it later.');
-  }
-  return post(completeURI, {
-    ...fields,
-    uploadToken,
-    sidecar: sidecar && (await readTextFile(sidecar.path)),
-  });
+type Fields = Record<string, string | undefined>;
+
+/** Each request throws an `UnreachableError` if another try may work. */
+export interface Transport {
+  post<Reply>(route: string, form: URLSearchParams): Promise<Reply>;
+  /** Sends the file's bytes from `start` up to, but not including, `end`. */
+  put(url: string, start: number, end: number): Promise<void>;
+  /** Has the parts go through Millrace, even where they could go straight to a bucket. */
+  viaServer?: true;
 }
 
-async function put(url: string, body: Buffer): Promise<void> {
-  const { origin } = new URL(url);
-  const response = await request(url, { method: 'PUT', body }).catch((error: unknown) => {
-    throw new UnreachableError(networkError(origin, error).message);
-  });
-  await response.body.dump();
-  if (response.statusCode < 300) return;
-  const error = statusError(origin, response.statusCode);
-  throw response.statusCode >= 500 ? new UnreachableError(error.message) : error;
+/** One file's way through the direct upload protocol. After a failure, a call resumes where it stopped. */
+export class UploadInParts {
+  readonly #file: { name: string; size: number };
+  readonly #transport: Transport;
+  #initiated: Initiated | undefined;
+  #partsSent = 0;
+
+  constructor(file: { name: string; size: number }, transport: Transport) {
+    this.#file = file;
+    this.#transport = transport;
+  }
+
+  /** `onBytes` is told the size of each part, also of those that an earlier call sent. */
+  async sendParts(onBytes: (bytes: number) => void): Promise<void> {
+    const { uploadURIs, maxPartSize } = (await this.#initiate()).files[0]!;
+    for (const [index, url] of uploadURIs.entries()) {
+      const start = index * maxPartSize;
+      const end = Math.min(start + maxPartSize, this.#file.size);
+      if (index >= this.#partsSent) {
+        await retried(() => this.#transport.put(url, start, end));
+        this.#partsSent++;
+      }
+      onBytes(end - start);
+    }
+  }
+
+  async complete(fields: Fields): Promise<Accepted> {
+    const { completeURI, files } = await this.#initiate();
+    return this.#post(completeURI, { ...fields, uploadToken: files[0]?.uploadToken });
+  }
+
+  async #initiate(): Promise<Initiated> {
+    return (this.#initiated ??= await this.#post<Initiated>('/content/dam.initiateUpload.json', {
+      fileName: this.#file.name,
+      fileSize: String(this.#file.size),
+      viaServer: this.#transport.viaServer && 'true',
+    }));
+  }
+
+  #post<Reply>(route: string, fields: Fields): Promise<Reply> {
+    const form = new URLSearchParams({ byRules: 'true' });
+    for (const [name, value] of Object.entries(fields)) if (value !== undefined) form.set(name, value);
+    return retried(() => this.#transport.post<Reply>(route, form));
+  }
+}
+
+function retried<Reply>(send: () => Promise<Reply>): Promise<Reply> {
+  return withRetries(() => {}, send);
 }

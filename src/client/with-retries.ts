@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { UnreachableError } from '../platform/errors.ts';
 
 /** Long enough, in all, for a server to restart or a network to come back. */
@@ -20,7 +19,8 @@ export async function withRetries<Reply>(
       const delay = RETRY_DELAYS_MS[retry];
       if (!(error instanceof UnreachableError) || delay === undefined) throw error;
       onBytes(-sent);
-      await sleep(delay);
+      // The hub runs this in browsers, which lack Node's promised timers.
+      await new Promise((resolve) => setTimeout(resolve, delay));
     }
   }
 }

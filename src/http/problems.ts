@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
+import { hideAddresses } from '../assets/access/hide-addresses.ts';
 import { Refusal, UnreachableError, type RefusalReason } from '../platform/errors.ts';
 import { describeIssue } from '../platform/validation.ts';
 import { ClosedError } from '../storage/catalog/closure.ts';
@@ -45,7 +46,7 @@ export function explain(
 
 function problemOf(error: FastifyError, request: FastifyRequest): Problem {
   if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
-  if (error instanceof UnreachableError) return { status: 503, detail: error.message };
+  if (error instanceof UnreachableError) return { status: 503, detail: hideAddresses(request.caller, error.message) };
   const outage = OUTAGES[error.code];
   if (outage) return { status: 503, detail: outage };
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {

@@ -4,7 +4,6 @@ import swagger from '@fastify/swagger';
 import fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { Refusal } from '../platform/errors.ts';
 import type { Routes, ServerContext } from './app.ts';
 import { authorise } from './authenticate.ts';
 import { OPENAPI_OPTIONS } from './openapi.ts';
@@ -22,7 +21,7 @@ import { eventRoutes } from './routes/events.ts';
 import { exportRoutes } from './routes/export.ts';
 import { folderRoutes } from './routes/folders.ts';
 import { healthRoutes } from './routes/health.ts';
-import { hubRoutes } from './routes/hub.ts';
+import { answerUnknownRoute, hubRoutes } from './routes/hub.ts';
 import { importRoutes } from './routes/imports.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { mediaRoutes } from './routes/media.ts';
@@ -102,9 +101,7 @@ export async function createServer(context: ServerContext): Promise<FastifyInsta
   z.config({ customError: plainMessage });
   app.addHttpMethod('MOVE');
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
-  app.setErrorHandler(sendProblem).setNotFoundHandler(({ method }) => {
-    throw new Refusal('not-found', `No such route for ${method}. /api/openapi.json lists them.`);
-  });
+  app.setErrorHandler(sendProblem).setNotFoundHandler(answerUnknownRoute);
   // Clients often declare JSON on a POST that has no body.
   const parseJson = app.getDefaultJsonParser('error', 'error');
   app.addContentTypeParser<string>(

@@ -12,7 +12,7 @@ import { Empty, Loaded } from './ui/states.tsx';
 import { Uploads } from './upload/uploads.tsx';
 
 export function App(): ReactNode {
-  const session = useGet<Session>(SESSION);
+  const session = useGet(SESSION);
   return <Loaded query={session}>{(loaded) => <Routes session={loaded} />}</Loaded>;
 }
 
@@ -36,18 +36,25 @@ function Routes({ session }: { session: Session }): ReactNode {
               <Route key={path} path={path} component={component} />
             ))}
             <Route>
-              <Page title="Not available">
-                <Empty icon={Compass} title="Your role does not include this page">
-                  <p>Ask an admin if you need it.</p>
-                  <Link className="button" href="/library">
-                    Go to the library
-                  </Link>
-                </Empty>
-              </Page>
+<NoPage isWithheld={PAGES.some(({ path }) => path === location)} />
             </Route>
           </Switch>
         </Shell>
       </Uploads>
     </SessionContext>
+  );
+}
+
+function NoPage({ isWithheld }: { isWithheld: boolean }): ReactNode {
+  const title = isWithheld ? 'Your role does not include this page' : 'There is no such page';
+  return (
+    <Page title={isWithheld ? 'Not available' : 'Not found'}>
+      <Empty icon={Compass} title={title}>
+        <p>{isWithheld ? 'Ask an admin if you need it.' : 'Check the address for a typing error.'}</p>
+        <Link className="button" href="/library">
+          Go to the library
+        </Link>
+      </Empty>
+    </Page>
   );
 }

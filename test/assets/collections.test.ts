@@ -36,4 +36,23 @@ onEachSetUp((environment) => {
     await send('agency', 'remove', [own.id, hidden.id]);
     expect(await names()).toEqual(['open.txt']);
   });
+
+  test("every end of a collection's link is in the audit trail", async () => {
+    const asset = await library.approved('linked.txt', 'linked');
+    const assetIds = [asset.id];
+    const ends = [
+      (_, share) => library.request('admin', 'DELETE', `/api/shares/${share}`),
+      (id) => library.post('admin', `/collections/${id}/remove`, { assetIds }),
+      (id) => library.request('admin', 'DELETE', `/api/collections/${id}`),
+      () => library.request('admin', 'DELETE', '/api/users/other'),
+    ];
+    for (const [index, end] of ends.entries()) {
+      const { id } = (await library.post('other', '/collections', { name: `Set ${index}` })).body;
+      await library.post('other', `/collections/${id}/add`, { assetIds });
+      const share = (await library.post('other', '/shares', { collectionId: id })).body.id;
+      await end(id, share);
+      const { items } = await library.get(`/assets/${asset.id}/audit?type=share_revoked`);
+      expect(items.slice(index)).toMatchObject([{ actor: 'admin', detail: { share } }]);
+    }
+  });
 });

@@ -127,9 +127,9 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await page.getByRole('heading', { name: 'early.jpg' }).waitFor();
     const late = await team.send('agency', ['late-1.jpg', 'late-2.jpg'], { batchId: 'shoot' });
     await page.getByRole('link', { name: 'Review 3' }).waitFor();
-    await page.getByLabel('Comment', { exact: true }).fill('All good');
     await page.getByLabel('Add a tag').fill('last minute');
     await button(page, 'Whole batch, 3 assets').click();
+    await page.getByRole('dialog').getByLabel('Comment').fill('All good');
     await submit(page, 'Approve 3');
     expect((await millrace.when(late[1], 'approved')).decisions[0].comment).toBe('All good');
     await page.getByText('You are all caught up').waitFor();

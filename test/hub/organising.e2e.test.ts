@@ -154,6 +154,8 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
 
     const page = await team.open('owner', `/assets/${asset.id}`);
     await page.getByText('The new version could not be fetched').waitFor();
+    const { workflowUrl, incoming } = await millrace.get(`/assets/${asset.id}`);
+    expect(workflowUrl).toContain(encodeURIComponent(incoming.workflowId));
     file = await picture({ color: 'black' });
     await button(page, 'Retry').click();
     await millrace.when(asset, ({ version }) => version === 2);
@@ -166,7 +168,7 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     const page = await team.open('brand', '/library?batch=pair');
     const move = async (folder) => {
       await button(page, 'Move').click();
-      await page.getByRole('textbox', { name: 'Folder' }).fill(folder);
+      await page.getByRole('combobox', { name: 'Folder' }).fill(folder);
       await submit(page, 'Move');
     };
     await page.getByLabel('Select x.jpg').check();

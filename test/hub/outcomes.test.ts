@@ -24,6 +24,10 @@ test.each([
   expect(outcomeOfEdit(approved, { ...approved, ...after })).toContain(outcome);
 });
 
+test('an edit that changed nothing is not said to be saved', () => {
+  expect(outcomeOfEdit(approved, approved)).toContain('nothing has changed');
+});
+
 test('an approval that has yet to be judged is not claimed', () => {
   expect(outcomeOfApproval('2 assets', [approved, { status: 'processing' }])).toMatch(
     /^Your approval of 2 assets is noted/,

@@ -60,6 +60,11 @@ export async function screenshot(page, name) {
 /** Checks a page's accessibility, and takes screenshots of it as on a desktop and on a phone. */
 export async function inspect(page, name) {
   expect(await barriersOn(page)).toEqual([]);
+  await screenshots(page, name);
+}
+
+export async function screenshots(page, name) {
+  if (!process.env.MILLRACE_SCREENSHOTS) return;
   await screenshot(page, name);
   const desktop = page.viewportSize();
   await page.setViewportSize({ width: 375, height: 700 });

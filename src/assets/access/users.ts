@@ -6,6 +6,7 @@ import type { Tables } from '../../storage/catalog/tables.ts';
 import { folderIdsAt, lockFolders, withFolderPaths } from '../filing/folders.ts';
 import { ROLES, type Caller } from './caller.ts';
 import { foldersSchema, groupsSchema } from './config.ts';
+import { recordEndOfShares } from './ended-shares.ts';
 import { hashPassword, passwordSchema } from './passwords.ts';
 import { forgetGuesses } from './throttle.ts';
 
@@ -222,11 +223,13 @@ export async function changeUser(
 }
 
 export function removeUser(catalog: Catalog, name: string): Promise<void> {
-  return catalog.write(async ({ db }) => {
+  return catalog.write(async (tx) => {
+    const { db } = tx;
     const { oidcSubject } = await requireUser(db, name);
     if (oidcSubject) await db.insertInto('removedUsers').values({ oidcSubject, name }).execute();
     await db.deleteFrom('credentials').where('name', '=', name).execute();
-    await db.deleteFrom('shares').where('createdBy', '=', name).execute();
+    const shares = db.deleteFrom('shares').where('createdBy', '=', name).returningAll();
+    await recordEndOfShares(tx, await shares.execute());
     await db.deleteFrom('users').where('name', '=', name).execute();
   });
 }

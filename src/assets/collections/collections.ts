@@ -4,6 +4,7 @@ import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catal
 import { writeEntry } from '../../storage/catalog/journal.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { hasRole, type Caller } from '../access/caller.ts';
+import { recordEndOfShares } from '../access/ended-shares.ts';
 import { scopesFor } from '../search/scopes.ts';
 
 /** A link shows a whole collection on one page. */
@@ -80,9 +81,19 @@ export async function deleteCollection(
   caller: Caller,
   id: string,
 ): Promise<void> {
-  await change(catalog, caller, id, ({ db }) =>
-    db.deleteFrom('collections').where('id', '=', id).execute(),
-  );
+  await change(catalog, caller, id, async (tx) => {
+    await recordEndOfShares(tx, await openSharesOf(tx.db, id));
+    await tx.db.deleteFrom('collections').where('id', '=', id).execute();
+  });
+}
+
+function openSharesOf(db: Db, collectionId: string): Promise<Tables['shares'][]> {
+  return db
+    .selectFrom('shares')
+    .selectAll()
+    .where('collectionId', '=', collectionId)
+    .where('expiresAt', '>', now())
+    .execute();
 }
 
 /** Adds those of the assets that the caller can see, and returns how many that is. */
@@ -111,13 +122,7 @@ export function addToCollection(
       .executeTakeFirstOrThrow();
     if (count > MOST_ASSETS)
       throw new Refusal('too-large', `A collection holds at most ${MOST_ASSETS} assets.`);
-    const shares = await db
-      .selectFrom('shares')
-      .select(['id', 'expiresAt'])
-      .where('collectionId', '=', id)
-      .where('expiresAt', '>', now())
-      .execute();
-    for (const { id: share, expiresAt } of shares)
+    for (const { id: share, expiresAt } of await openSharesOf(db, id))
       for (const { assetId } of added)
         await writeEntry(tx, 'shared', assetId, { share, expiresAt });
     return visible.length;
@@ -130,13 +135,16 @@ export async function removeFromCollection(
   id: string,
   assetIds: string[],
 ): Promise<void> {
-  await change(catalog, caller, id, ({ db }) =>
-    db
+  await change(catalog, caller, id, async (tx) => {
+    const removed = await tx.db
       .deleteFrom('collectionAssets')
       .where('collectionId', '=', id)
       .where('assetId', 'in', assetIds)
-      .execute(),
-  );
+      .returning('assetId')
+      .execute();
+    const ids = removed.map(({ assetId }) => assetId);
+    await recordEndOfShares(tx, await openSharesOf(tx.db, id), ids);
+  });
 }
 
 export async function assetIdsIn(db: Db, collectionId: string): Promise<string[]> {

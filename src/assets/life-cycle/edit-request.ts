@@ -4,6 +4,7 @@ import { Refusal } from '../../platform/errors.ts';
 import { metadataSchema } from '../../platform/metadata-schema.ts';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import { shortText, check } from '../../platform/validation.ts';
+import { foldCase } from '../../processing/rules/fold-case.ts';
 import type { Asset, Version } from '../../storage/catalog/tables.ts';
 import { expectedVersionFields } from '../records/expected-version.ts';
 import type { VersionRecord } from '../records/records.ts';
@@ -34,17 +35,23 @@ export type Edit = z.output<typeof editSchema>;
 
 type Edited = Omit<VersionRecord, 'steps'>;
 
+/** Tags match whatever their letter case, as they do in a search. */
+function isAmong(labels: string[], label: string): boolean {
+  return labels.some((other) => foldCase(other) === foldCase(label));
+}
+
 /** Turns a whole list of tags into what it adds and removes, so that it can apply to two revisions. */
 export function withTagsAsChanges(
   { tags, addTags = [], removeTags = [], ...edit }: Edit,
   shown: Edited,
 ): Edit {
   const labels = tagsOf(shown).map(({ label }) => label);
-  const kept = (tags ?? labels).filter((label) => !removeTags.includes(label));
+  const kept = (tags ?? labels).filter((label) => !isAmong(removeTags, label));
+  const dropped = labels.filter((label) => !kept.includes(label));
   return {
     ...edit,
-    addTags: [...kept.filter((label) => !labels.includes(label)), ...addTags],
-    removeTags: [...labels.filter((label) => !kept.includes(label)), ...removeTags],
+    addTags: [...kept.filter((label) => !labels.includes(label) || isAmong(dropped, label)), ...addTags],
+    removeTags: [...dropped, ...removeTags],
   };
 }
 
@@ -70,7 +77,8 @@ export function editsAfter(
     },
   );
   const labels = tagsOf({ asset, version }).map(({ label }) => label);
-  const tags = [...labels.filter((label) => !removeTags.includes(label)), ...addTags];
+  const tags = labels.filter((label) => !isAmong(removeTags, label));
+  for (const label of addTags) if (!isAmong(tags, label)) tags.push(label);
   return {
     edits: check(metadataSchema, { ...editsWithout([...revert, ...Object.keys(set)]), ...set }),
     tagEdits:

@@ -6,6 +6,7 @@ import type { Db } from '../../storage/catalog/catalog.ts';
 import type { EntryType } from '../../storage/catalog/journal.ts';
 import type { Entry, Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
+import { hideAddresses } from '../access/hide-addresses.ts';
 import type { Change } from '../approval/changes.ts';
 import { isInside } from '../metadata/places.ts';
 import { describeChanges } from './describe-changes.ts';
@@ -138,7 +139,7 @@ export async function auditTrail(
     last = rows.at(-1)?.seq;
   }
   return {
-    items: found.slice(0, limit).map(({ seq, ...entry }) => ({
+    items: found.slice(0, limit).map((row) => withShownError(caller, row)).map(({ seq, ...entry }) => ({
       ...entry,
       type: entry.type.replace('asset.', ''),
       version: versionOf(entry),
@@ -146,6 +147,12 @@ export async function auditTrail(
     })),
     next: found.length > limit ? String(found[limit - 1]?.seq) : null,
   };
+}
+
+function withShownError(caller: Caller, row: Row): Row {
+  const { error } = row.detail;
+  if (typeof error !== 'string') return row;
+  return { ...row, detail: { ...row.detail, error: hideAddresses(caller, error) } };
 }
 
 function versionOf({ detail }: Pick<Entry, 'detail'>): number | null {

@@ -1,3 +1,4 @@
+import { hideAddresses } from '../access/hide-addresses.ts';
 import { qualityOf } from '../checks/checks.ts';
 import { UNMEASURED } from '../checks/config.ts';
 import { workflowsUrl } from '../../platform/temporal/addresses.ts';
@@ -36,7 +37,13 @@ export function fullView(
   const { asset, snapshot, holds, publications } = state;
   const { version, steps: ownSteps } = newestOf(state);
   const candidate = incomingOf(state)?.version;
+  const isCandidateOpen = candidate?.status === 'processing' || candidate?.status === 'failed';
+  const { workflowId: latestWorkflowId } = isCandidateOpen ? candidate : version;
   const withdrawal = withdrawalOf(state);
+  const withShownError = <Row extends { error: string | null }>(row: Row): Row => ({
+    ...row,
+    error: row.error && hideAddresses(caller, row.error),
+  });
   const steps = inStepOrder(config.customSteps, ownSteps).map((step) => ({
     ...step,
     retries: Math.max(
@@ -82,12 +89,12 @@ export function fullView(
     feed: feedOf(asset),
     batchId: version.batchId,
     workflowId: version.workflowId,
-    workflowUrl: workflows && `${workflows}/${encodeURIComponent(version.workflowId)}`,
+    workflowUrl: workflows && `${workflows}/${encodeURIComponent(latestWorkflowId)}`,
     name: version.name,
     path: asset.path,
     status: statusOf(asset, version),
-    error: version.error,
-    warnings,
+    error: withShownError(version).error,
+    warnings: warnings.map((warning) => hideAddresses(caller, warning)),
     duplicateOf: null,
     nearDuplicateOf: null,
     type: version.type,
@@ -102,7 +109,7 @@ export function fullView(
     taggedBy: version.tagging?.model ?? null,
     terms: version.terms,
     unmappedTags: version.unmappedTags,
-    steps: inStepOrder(config.customSteps, [...steps, publish]),
+    steps: inStepOrder(config.customSteps, [...steps, publish]).map(withShownError),
     renditions: state.renditions.filter(({ arrival }) => arrival === version.arrival),
     review: version.review,
     ...reviewView(version, decisionsOn(state, version)),
@@ -113,7 +120,7 @@ export function fullView(
       ({ reason, placedBy: by, groups, placedAt: at }) => ({ reason, by, groups, at }),
     ),
     live,
-    incoming: candidate ?? null,
+    incoming: candidate ? withShownError(candidate) : null,
     uploadedBy: asset.uploadedBy,
     createdAt: asset.createdAt,
     updatedAt: asset.updatedAt,

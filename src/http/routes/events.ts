@@ -10,6 +10,9 @@ const paging = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 });
 
+const undeliveredListSchema = z.object({ items: z.array(undeliveredSchema), total: z.int() });
+export type UndeliveredList = z.output<typeof undeliveredListSchema>;
+
 export const eventRoutes: Routes = (app, { catalog: { db } }) => {
   app.get(
     '/events',
@@ -40,7 +43,7 @@ export const eventRoutes: Routes = (app, { catalog: { db } }) => {
       schema: {
         summary: 'Events whose delivery has failed',
         querystring: paging.pick({ limit: true }),
-        response: { 200: z.object({ items: z.array(undeliveredSchema), total: z.int() }) },
+        response: { 200: undeliveredListSchema },
       },
     },
     ({ query: { limit } }) => listUndelivered(db, limit),

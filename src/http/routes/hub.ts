@@ -1,4 +1,7 @@
+import { readFile } from 'node:fs/promises';
 import fastifyStatic from '@fastify/static';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal } from '../../platform/errors.ts';
 import { installedFile } from '../../platform/installation.ts';
 import type { Routes } from '../app.ts';
 
@@ -16,6 +19,17 @@ const PAGES = [
   '/admin',
   '/api-docs',
 ];
+
+/** A person who mistypes an address gets the hub, which says so. A program gets a problem. */
+export async function answerUnknownRoute(
+  { method, url, headers }: FastifyRequest,
+  reply: FastifyReply,
+): Promise<FastifyReply> {
+  if (method !== 'GET' || url.startsWith('/api/') || !headers.accept?.startsWith('text/html'))
+    throw new Refusal('not-found', `No such route for ${method}. /api/openapi.json lists them.`);
+  const page = await readFile(installedFile('dist/hub/index.html'));
+  return reply.status(404).type('text/html; charset=utf-8').send(page);
+}
 
 /** The web app's own files. They hold no data: that comes through the API, under its rules. */
 export const hubRoutes: Routes = (app) => {

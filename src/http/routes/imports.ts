@@ -18,6 +18,9 @@ import { requireUndoable } from '../../sources/feeds/undo.ts';
 import type { Routes } from '../app.ts';
 import { idParams } from '../replies.ts';
 
+const importListSchema = z.object({ items: z.array(importSchema), feeds: z.array(z.string()) });
+export type ImportList = z.output<typeof importListSchema>;
+
 export const importRoutes: Routes = (app, { catalog, config }) => {
   const { db } = catalog;
 
@@ -43,7 +46,7 @@ export const importRoutes: Routes = (app, { catalog, config }) => {
     {
       schema: {
         summary: 'The latest 20 imports, earlier ones that have not ended, and the feeds',
-        response: { 200: z.object({ items: z.array(importSchema), feeds: z.array(z.string()) }) },
+        response: { 200: importListSchema },
       },
     },
     async () => {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allTimeTotals } from '../../assets/steps/step-totals.ts';
+import { processingStatus, processingStatusSchema } from '../../operations/processing-status.ts';
 import { rulesStatus, rulesStatusSchema } from '../../operations/rules-status.ts';
 import { auditPageSchema, auditQuerySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
@@ -14,6 +15,9 @@ import { writeMarker } from '../../storage/catalog/markers.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
 import { listOf } from '../replies.ts';
+
+const closureSchema = z.object({ reason: z.string().nullable() });
+export type Closure = z.output<typeof closureSchema>;
 
 function statistics({ catalog, config }: Services): Promise<Queue> {
   return queueStatistics(catalog.db, config);
@@ -42,12 +46,24 @@ export const operationRoutes: Routes = (app, context) => {
   );
 
   app.get(
+    '/processing',
+    {
+      config: { allow: 'contributor', whileClosed: true },
+      schema: {
+        summary: 'Whether new files are being processed',
+        response: { 200: processingStatusSchema },
+      },
+    },
+    () => processingStatus(db),
+  );
+
+  app.get(
     '/closure',
     {
       config: { allow: 'viewer', whileClosed: true },
       schema: {
         summary: 'Why a restored library is closed, if it is',
-        response: { 200: z.object({ reason: z.string().nullable() }) },
+        response: { 200: closureSchema },
       },
     },
     async () => ({ reason: (await whyClosed(db)) ?? null }),

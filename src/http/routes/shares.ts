@@ -26,6 +26,9 @@ const shareSchema = z.object({
 });
 export type ShareView = z.output<typeof shareSchema>;
 
+const newShareSchema = z.object({ id: z.string(), url: z.string() });
+export type NewShare = z.output<typeof newShareSchema>;
+
 export const shareRoutes: Routes = (app, { catalog, config: rules, settings }) => {
   const config = { allow: 'contributor' } as const;
 
@@ -36,7 +39,7 @@ export const shareRoutes: Routes = (app, { catalog, config: rules, settings }) =
       schema: {
         summary: 'Make a public link to approved assets',
         body: shareRequestSchema,
-        response: { 201: z.object({ id: z.string(), url: z.string() }) },
+        response: { 201: newShareSchema },
       },
     },
     async ({ caller, body }, reply) => {

@@ -22,6 +22,9 @@ const daySchema = z.object({
 });
 export type DayView = z.output<typeof daySchema>;
 
+const sourceRecordSchema = sourceSchema.extend({ days: z.array(daySchema) });
+export type SourceRecord = z.output<typeof sourceRecordSchema>;
+
 export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
   const approver = { allow: 'approver' } as const;
   const params = z.object({ source: z.string() });
@@ -45,7 +48,7 @@ export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
       schema: {
         summary: "What has become of a feed's or a rule's files, day by day",
         params,
-        response: { 200: sourceSchema.extend({ days: z.array(daySchema) }) },
+        response: { 200: sourceRecordSchema },
       },
     },
     async ({ params: { source } }) => {

@@ -28,6 +28,9 @@ import { idParams, listOf } from '../replies.ts';
 
 const named = z.object({ name: userNameSchema });
 
+const newTokenSchema = z.object({ id: z.string(), name: z.string(), token: z.string() });
+export type NewToken = z.output<typeof newTokenSchema>;
+
 export const userRoutes: Routes = (app, { catalog, settings }) => {
   const { db } = catalog;
 
@@ -79,8 +82,8 @@ export const userRoutes: Routes = (app, { catalog, settings }) => {
   app.delete(
     '/users/:name',
     { schema: { summary: 'Remove a user, with their tokens, sessions and links', params: named } },
-    async ({ params }, reply) => {
-      await removeUser(catalog, params.name);
+    async ({ caller, params }, reply) => {
+      await removeUser(catalog.as(caller), params.name);
       return reply.status(204).send();
     },
   );
@@ -125,7 +128,7 @@ export const userRoutes: Routes = (app, { catalog, settings }) => {
       schema: {
         summary: "Make a token with a user's rights",
         body: named.extend({ label: shortText(200).optional() }),
-        response: { 201: z.object({ id: z.string(), name: z.string(), token: z.string() }) },
+        response: { 201: newTokenSchema },
       },
     },
     async ({ body }, reply) => {

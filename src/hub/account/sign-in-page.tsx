@@ -25,8 +25,8 @@ export function SignInPage({ session }: { session: Session }): ReactNode {
   const [params] = useSearchParams();
   const hash = useLocationProperty(() => window.location.hash);
   const { mutate, error, isPending } = useMutation({
-    mutationFn: ({ url, body }: { url: string; body: object }) =>
-      request<Session>('POST', url, body),
+    mutationFn: ({ url, body }: { url: `/auth/${string}`; body: object }) =>
+      request('POST', url, body),
     onSuccess(signedIn) {
       queries.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION });
       queries.setQueryData([SESSION], signedIn);

@@ -1,11 +1,13 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { UserView } from '../../assets/access/users.ts';
-import { request } from '../api/client.ts';
+import { ApiError, request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
+import { useFolders } from '../assets/folders.ts';
 import { ROLES, useSession, type Role } from '../session/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
-import { inWords, itemsOf } from '../ui/format.ts';
+import { inWords, itemsOf, joined } from '../ui/format.ts';
+import { ListPicker } from '../ui/list-picker.tsx';
 import { Notice } from '../ui/states.tsx';
 
 const ABILITIES: Record<Role, string> = {
@@ -19,15 +21,28 @@ export function accountUrl({ name }: UserView): string {
   return `/api/users/${encodeURIComponent(name)}`;
 }
 
+function rightsOf({ role, folders, groups }: UserView): string {
+  return joined(inWords(role), folders?.join(', ') ?? 'all folders', groups.join(', '));
+}
+
 /** Edits an account, or creates one if `account` is not given. */
 export function AccountDialog({
   account,
+  everyone,
   onClose,
 }: {
+  /** As it was when the dialog opened. */
   account?: UserView;
+  /** As they are now. */
+  everyone: UserView[];
   onClose: () => void;
 }): ReactNode {
-  const { hasOidc } = useSession();
+  const { hasOidc, user } = useSession();
+  const knownFolders = useFolders();
+  const [chosenRole, setChosenRole] = useState<string>(account?.role ?? 'viewer');
+  // A change applies only to the rights that its author saw.
+  const [seen, setSeen] = useState(account);
+  const latest = everyone.find(({ name }) => name === account?.name);
   const save = useChange(
     ({ name, role, folders = '', groups = '', password, readmit }: Record<string, string>) => {
       const listed = itemsOf(folders, '\n');
@@ -52,13 +67,14 @@ export function AccountDialog({
         Object.fromEntries(changed.map((key) => [key, from[key]]));
       return request('PATCH', accountUrl(account), {
         ...only(rights),
-        was: only(account),
+        was: only(seen ?? account),
         ...secret,
       });
     },
     onClose,
     'accounts',
   );
+  const isOutdated = save.error instanceof ApiError && save.error.status === 409 && latest;
 
   return (
     <Dialog title={account ? `Edit ${account.name}` : 'Add a person'} onClose={onClose}>
@@ -69,7 +85,7 @@ export function AccountDialog({
           </Field>
         )}
         <Field label="Role">
-          <select name="role" defaultValue={account?.role}>
+          <select name="role" value={chosenRole} onChange={({ target }) => setChosenRole(target.value)}>
             {ROLES.map((role) => (
               <option key={role} value={role}>
                 {inWords(role)}: {ABILITIES[role]}
@@ -77,12 +93,29 @@ export function AccountDialog({
             ))}
           </select>
         </Field>
-        <Field label="Only these folders" hint="one a line, or none for all">
-          <textarea name="folders" rows={2} defaultValue={account?.folders?.join('\n')} />
-        </Field>
-        <Field label="Groups" hint="one a line, for stages of approval and holds">
-          <textarea name="groups" rows={2} defaultValue={account?.groups.join('\n')} />
-        </Field>
+        {account?.name === user.name && chosenRole !== 'admin' && (
+          <Notice tone="warn">
+            This is your own account. You lose this page at once, and only another admin can give it back.
+            <label className="check">
+              <input type="checkbox" required />
+              Give up my admin role
+            </label>
+          </Notice>
+        )}
+        <ListPicker
+          label="Only these folders"
+          hint="none means all"
+          name="folders"
+          initial={account?.folders ?? []}
+          options={knownFolders}
+        />
+        <ListPicker
+          label="Groups"
+          hint="for stages of approval and holds"
+          name="groups"
+          initial={account?.groups ?? []}
+          options={[...new Set(everyone.flatMap(({ groups }) => groups))].sort()}
+        />
         {account?.signsInWith !== 'oidc' && (
           <Field
             label="Password"
@@ -103,7 +136,22 @@ export function AccountDialog({
             This is a single sign-on user who was removed
           </label>
         )}
-        <Submit change={save} label="Save" />
+        {isOutdated && (
+          <Notice tone="warn">
+            Someone has changed {latest.name} meanwhile, to: {rightsOf(latest)}.{' '}
+            <button
+              type="button"
+              className="link"
+              onClick={() => {
+                setSeen(latest);
+                save.reset();
+              }}
+            >
+              Go on from there
+            </button>
+          </Notice>
+        )}
+        <Submit change={isOutdated ? { ...save, error: null } : save} label="Save" />
       </Form>
     </Dialog>
   );

@@ -2,7 +2,7 @@ import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { UserView } from '../../assets/access/users.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { useSession } from '../session/session.ts';
 import { Action } from '../ui/action.tsx';
 import { inWords } from '../ui/format.ts';
@@ -21,7 +21,7 @@ const REMOVING_SELF =
 
 export function AdminPage(): ReactNode {
   const { user } = useSession();
-  const accounts = useGet<List<UserView>>('/api/users');
+  const accounts = useGet('/api/users');
   const [editing, setEditing] = useState<{ account?: UserView }>();
   const columns: Record<string, (account: UserView) => ReactNode> = {
     Name: ({ name }) => <strong>{name}</strong>,
@@ -86,7 +86,7 @@ export function AdminPage(): ReactNode {
           </>
         )}
       </Loaded>
-      {editing && <AccountDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {editing && <AccountDialog {...editing} everyone={accounts.data?.items ?? []} onClose={() => setEditing(undefined)} />}
     </Page>
   );
 }

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import type { TokenView } from '../../assets/access/credentials.ts';
 import { request } from '../api/client.ts';
-import { useChange, useGet, type List } from '../api/queries.ts';
+import { useChange, useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
@@ -32,7 +32,7 @@ const COLUMNS: Record<string, (token: TokenView) => ReactNode> = {
 };
 
 export function Tokens({ names }: { names: string[] }): ReactNode {
-  const tokens = useGet<List<TokenView>>('/api/tokens');
+  const tokens = useGet('/api/tokens');
   const [isOpen, setOpen] = useState(false);
   const add = (
     <button className="button" disabled={names.length === 0} onClick={() => setOpen(true)}>
@@ -64,7 +64,7 @@ export function Tokens({ names }: { names: string[] }): ReactNode {
 function TokenForm({ names }: { names: string[] }): ReactNode {
   const create = useChange(
     ({ name, label }: Record<string, string>) =>
-      request<{ token: string }>('POST', '/api/tokens', {
+      request('POST', '/api/tokens', {
         name,
         label: label?.trim() || undefined,
       }),

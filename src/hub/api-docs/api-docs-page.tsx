@@ -4,14 +4,14 @@ import { inWords } from '../ui/format.ts';
 import { Page, Section } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Endpoint } from './endpoint.tsx';
-import type { OpenApi } from './openapi.ts';
+import type { OpenApi } from '../api/openapi.ts';
 
 const DOCUMENT = '/api/openapi.json';
 
 const subjectOf = (path: string): string => path.replace(/^\/(api\/)?/, '').split('/')[0] ?? '';
 
 export function ApiDocsPage(): ReactNode {
-  const document = useGet<OpenApi>(DOCUMENT);
+  const document = useGet(DOCUMENT);
   const lead = (
     <>
       Send a token as <code>Authorization: Bearer TOKEN</code>. An error has its cause in{' '}

@@ -6,7 +6,7 @@ import {
   type OpenApi,
   type Operation,
   type Schema,
-} from './openapi.ts';
+} from '../api/openapi.ts';
 
 const TONES: Record<string, string> = { get: 'info', post: 'good', delete: 'bad' };
 const DEEPEST = 4;

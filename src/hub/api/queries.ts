@@ -8,14 +8,11 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import type { TaggingStatus } from '../../operations/tagging-status.ts';
-import { ApiError, request } from './client.ts';
+import { ApiError, isGone, request } from './client.ts';
+import type { ReplyTo } from './routes.ts';
 import { isAffected, type Subject } from './subjects.ts';
 
 export const SESSION = '/auth/session';
-
-export interface List<Item> {
-  items: Item[];
-}
 
 function noticeSignOut(error: Error): void {
   if (error instanceof ApiError && error.status === 401) {
@@ -32,17 +29,20 @@ export const queries: QueryClient = new QueryClient({
   },
 });
 
-/** `pollMs` says how soon to ask again, if at all. */
-export function useGet<Reply>(
-  url: string,
-  pollMs?: number | ((reply: Reply) => number | false),
-): UseQueryResult<Reply> {
-  return useQuery({
+type Got<Url extends string> = ReplyTo<`GET ${Url}`>;
+
+/** `pollMs` says how soon to ask again, if at all. What the server has stopped giving is taken off the screen. */
+export function useGet<Url extends string>(
+  url: Url,
+  pollMs?: number | ((reply: Got<NoInfer<Url>>) => number | false),
+): UseQueryResult<Got<Url>> {
+  const query = useQuery<Got<Url>>({
     queryKey: [url],
-    queryFn: () => request<Reply>('GET', url),
+    queryFn: () => request('GET', url),
     refetchInterval: ({ state: { data } }) =>
       typeof pollMs === 'function' ? data !== undefined && pollMs(data) : pollMs,
   });
+  return isGone(query.error) ? Object.assign({}, query, { data: undefined }) : query;
 }
 
 /** Reloads the data on screen that a change to the subject can have affected. */
@@ -58,11 +58,24 @@ export function useChange<Reply, Input = void>(
 ): UseMutationResult<Reply, Error, Input> {
   return useMutation({
     mutationFn: change,
+    meta: { isChange: true },
     onSuccess,
     onSettled: () => reload(subject),
   });
 }
 
+/** Reports each change that fails after its form has closed, or has gone on to another change. */
+export function onUnseenFailure(report: (error: Error) => void): () => void {
+  const unwatched = new WeakSet<object>();
+  return queries.getMutationCache().subscribe((event) => {
+    if (event.type === 'observerRemoved') unwatched.add(event.mutation);
+    if (event.type !== 'updated' || event.action.type !== 'error') return;
+    const error: unknown = event.action.error;
+    if (event.mutation.meta?.isChange && unwatched.has(event.mutation) && error instanceof Error)
+      report(error);
+  });
+}
+
 export function useTaggingStatus(): TaggingStatus | undefined {
-  return useGet<TaggingStatus>('/api/tagging', ({ message }) => (message ? 2000 : 60_000)).data;
+  return useGet('/api/tagging', ({ message }) => (message ? 2000 : 60_000)).data;
 }

@@ -37,9 +37,9 @@ export function AssetActions({ asset }: { asset: Asset }): ReactNode {
   const { actions } = asset;
   const post = (action: string) => (comment?: string) =>
     request('POST', `${assetUrl(asset)}/${action}`, comment ? { comment } : undefined);
-  const hold = (reason?: string): Promise<Asset> =>
+  const hold = (reason?: string): Promise<unknown> =>
     request('POST', `${assetUrl(asset)}/hold`, { reason });
-  const lift = (comment?: string): Promise<Asset> =>
+  const lift = (comment?: string): Promise<unknown> =>
     request('DELETE', `${assetUrl(asset)}/hold?${new URLSearchParams(comment ? { comment } : {})}`);
 
   async function remove(): Promise<void> {

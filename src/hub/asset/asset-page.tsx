@@ -1,5 +1,7 @@
-import { Download, ExternalLink } from 'lucide-react';
+import { Download, ExternalLink, ImageOff } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { isGone } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
 import { assetUrl, fileUrl, isBusy, summaryOf, titleOf, type Asset } from '../assets/asset.ts';
 import { Flags } from '../assets/flags.tsx';
@@ -15,7 +17,7 @@ import { hasRole, useSession } from '../session/session.ts';
 import { ShareButton } from '../shares/share-button.tsx';
 import { joined } from '../ui/format.ts';
 import { Page, Section } from '../ui/page.tsx';
-import { Loaded, Notice } from '../ui/states.tsx';
+import { Empty, Loaded, Notice } from '../ui/states.tsx';
 import { AssetActions } from './asset-actions.tsx';
 import { AuditTrail } from './audit-trail.tsx';
 import { Galleries } from './galleries.tsx';
@@ -26,8 +28,20 @@ import { Versions } from './versions.tsx';
 
 export function AssetPage({ id }: { id: string }): ReactNode {
   const { user } = useSession();
-  const query = useGet<Asset>(assetUrl({ id }), (asset) => (isBusy(asset) ? 1000 : 10_000));
+  const query = useGet(assetUrl({ id }), (asset) => (isBusy(asset) ? 1000 : 10_000));
   const asset = query.data;
+  if (isGone(query.error)) {
+    return (
+      <Page title="Asset">
+        <Empty icon={ImageOff} title="This asset is not available">
+          <p>It may have been taken down, deleted or moved, or the address may be wrong.</p>
+          <Link className="button" href="/library">
+            Go to the library
+          </Link>
+        </Empty>
+      </Page>
+    );
+  }
   const lead = asset && (
     <>
       <Status asset={asset} /> {joined(summaryOf(asset), asset.path)}

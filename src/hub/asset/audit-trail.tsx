@@ -1,19 +1,19 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { AuditPage } from '../../assets/views/audit.ts';
 import { request } from '../api/client.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
-import { formatTime, inWords } from '../ui/format.ts';
+import { formatTime } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
+import { entryInWords } from './audit-words.ts';
 
 export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
-  const url = `${assetUrl(asset)}/audit?order=newest&limit=50`;
+  const url = `${assetUrl(asset)}/audit?order=newest&limit=50` as const;
   const trail = useInfiniteQuery({
     queryKey: [url],
     queryFn: ({ pageParam }) =>
-      request<AuditPage>('GET', pageParam ? `${url}&cursor=${pageParam}` : url),
+      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     refetchInterval: 5000,
@@ -24,13 +24,13 @@ export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
         {({ pages }) => (
           <Table
             label="Audit trail"
-            rows={pages.flatMap(({ items }) => items).map((entry, place) => ({ ...entry, place }))}
+            rows={pages.flatMap(({ items }) => items).map((entry, place) => ({ ...entry, ...entryInWords(entry), place }))}
             keyOf={({ place }) => place}
             columns={{
-              What: ({ type, summary }) => (
-                <>
-                  {inWords(type)} <small>{summary}</small>
-                </>
+              What: ({ title, detail }) => (
+                <span>
+                  {title} <small>{detail}</small>
+                </span>
               ),
               Version: ({ version }) => version,
               Who: ({ actor }) => actor,

@@ -2,14 +2,14 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { request } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
-import { assetUrl, type Asset, type AssetList } from '../assets/asset.ts';
+import { assetUrl, type Asset } from '../assets/asset.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Action } from '../ui/action.tsx';
 import { Section } from '../ui/page.tsx';
 
 /** A hold covers the same bytes by itself. This offers it for the same picture in another size or quality. */
 export function HoldOffer({ asset, reason }: { asset: Asset; reason: string }): ReactNode {
-  const { data } = useGet<AssetList>(`/api/assets?samePictureAs=${asset.id}&limit=200`);
+  const { data } = useGet(`/api/assets?samePictureAs=${asset.id}&limit=200`);
   const others =
     data?.items.filter(
       ({ availability, actions }) => availability !== 'held' && actions.includes('hold'),

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { fileUrl, type Asset } from '../assets/asset.ts';
+import { formatOfType } from '../assets/value-words.ts';
 import { formatBytes, inWords } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Table } from '../ui/table.tsx';
 import { FocalPointButton } from './focal-point.tsx';
 
 export function Renditions({ asset }: { asset: Asset }): ReactNode {
-  const formatOf = (type: string): string => type.replace(/^\w+\//, '');
   return (
     <Section title="Renditions" actions={<FocalPointButton asset={asset} />}>
       <Table
@@ -16,7 +16,7 @@ export function Renditions({ asset }: { asset: Asset }): ReactNode {
         empty="This file has no renditions."
         columns={{
           Name: ({ name }) => inWords(name),
-          Format: ({ type }) => formatOf(type).toUpperCase(),
+          Format: ({ type }) => formatOfType(type),
           Pixels: ({ width, height }) => width > 0 && `${width} × ${height}`,
           Size: ({ bytes }) => formatBytes(bytes),
           Actions: ({ name }) => (

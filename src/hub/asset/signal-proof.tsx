@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import type { Proof } from '../../assets/signals/proofs.ts';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
@@ -21,7 +20,7 @@ function ProofForm({ asset }: { asset: Asset }): ReactNode {
   const { version, review } = asset;
   const change = useChange(
     async (decision: string) => {
-      const { workflowId, ...sender } = await request<Proof>('POST', `${assetUrl(asset)}/proof`, {
+      const { workflowId, ...sender } = await request('POST', `${assetUrl(asset)}/proof`, {
         version,
         review,
       });

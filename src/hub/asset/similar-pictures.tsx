@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useGet } from '../api/queries.ts';
-import type { Asset, AssetList } from '../assets/asset.ts';
+import type { Asset } from '../assets/asset.ts';
 import { Tile } from '../library/tile.tsx';
 import { Section } from '../ui/page.tsx';
 
 export function SimilarPictures({ asset }: { asset: Asset }): ReactNode {
   const filter = new URLSearchParams({ similarTo: asset.id });
-  const { data } = useGet<AssetList>(`/api/assets?limit=5&${filter}`);
+  const { data } = useGet(`/api/assets?limit=5&${filter}`);
   if (!data?.total) return null;
   const all = data.next && (
     <Link className="button quiet compact" href={`/library?${filter}`}>

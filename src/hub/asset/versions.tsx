@@ -2,7 +2,7 @@ import { Upload } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { VersionView } from '../../http/routes/asset-history.ts';
 import { request } from '../api/client.ts';
-import { useChange, useGet, type List } from '../api/queries.ts';
+import { useChange, useGet } from '../api/queries.ts';
 import { assetUrl, fileUrl, type Asset } from '../assets/asset.ts';
 import { outcomeOfSameFile } from '../assets/outcomes.ts';
 import { Action } from '../ui/action.tsx';
@@ -15,8 +15,8 @@ import { useToast } from '../ui/toasts.tsx';
 import { sendFile } from '../upload/send-file.ts';
 
 export function Versions({ asset }: { asset: Asset }): ReactNode {
-  const url = `${assetUrl(asset)}/versions`;
-  const versions = useGet<List<VersionView>>(url, 5000);
+  const url = `${assetUrl(asset)}/versions` as const;
+  const versions = useGet(url, 5000);
   const [sent, setSent] = useState(0);
   const toast = useToast();
   const upload = useChange(async (file: File) => {

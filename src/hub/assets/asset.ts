@@ -1,12 +1,13 @@
 import type { AssetPage, AssetView } from '../../assets/views/asset-schema.ts';
 import { chunks } from '../../platform/chunks.ts';
 import { request } from '../api/client.ts';
+import type { AssetUrl } from '../api/routes.ts';
 import { formatBytes, joined } from '../ui/format.ts';
 
 export type Asset = AssetView;
 export type AssetList = AssetPage;
 
-export function assetUrl({ id }: { id: string }): string {
+export function assetUrl({ id }: { id: string }): AssetUrl {
   return `/api/assets/${encodeURIComponent(id)}`;
 }
 
@@ -42,11 +43,11 @@ export function isBusy({ status, steps, incoming, availability }: Asset): boolea
 
 /** Loads every page of a search. */
 export async function loadAll(filter: URLSearchParams): Promise<Asset[]> {
-  const url = `/api/assets?limit=200&countTo=1&${filter}`;
-  let page = await request<AssetList>('GET', url);
+  const url = `/api/assets?limit=200&countTo=1&${filter}` as const;
+  let page = await request('GET', url);
   const assets = page.items;
   while (page.next) {
-    page = await request<AssetList>('GET', `${url}&cursor=${page.next}`);
+    page = await request('GET', `${url}&cursor=${page.next}`);
     assets.push(...page.items);
   }
   return assets;

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AuditEntry } from '../../assets/views/audit.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { formatTime, joined } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { assetUrl, type Asset } from './asset.ts';
@@ -18,7 +17,7 @@ const COMMENTED =
 
 /** What people said about the asset before the decisions of its current review, the newest first. */
 export function EarlierComments({ asset }: { asset: Asset }): ReactNode {
-  const { data } = useGet<List<AuditEntry>>(`${assetUrl(asset)}/audit?${COMMENTED}`, 5000);
+  const { data } = useGet(`${assetUrl(asset)}/audit?${COMMENTED}`, 5000);
   const trail = data?.items.toReversed() ?? [];
   const decisions = trail.filter(({ type }) => type === 'decision');
   const current = decisions.slice(decisions.length - asset.decisions.length);

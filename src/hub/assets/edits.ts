@@ -1,20 +1,13 @@
 import type { UseMutationResult } from '@tanstack/react-query';
+import type { z } from 'zod';
+import type { editSchema } from '../../assets/life-cycle/edit-request.ts';
 import { request } from '../api/client.ts';
 import { queries, useChange } from '../api/queries.ts';
 import { useToast } from '../ui/toasts.tsx';
 import { assetUrl, type Asset } from './asset.ts';
 import { approvalsBy, outcomeOfEdit } from './outcomes.ts';
 
-export interface Edit {
-  set?: Record<string, unknown>;
-  lists?: 'add' | 'replace';
-  remove?: Record<string, unknown>;
-  revert?: string[];
-  addTags?: string[];
-  removeTags?: string[];
-  /** The values that the person saw. The edit is refused if one has changed since. */
-  was?: Record<string, unknown>;
-}
+export type Edit = z.input<typeof editSchema>;
 
 interface Saved {
   before: Asset;
@@ -36,7 +29,7 @@ export async function untilEditsEnd(): Promise<void> {
 async function save(seen: Asset, edit: Edit): Promise<Saved> {
   const { version, review } = await withOwnEdits(seen);
   // The page may be some seconds old, and so may its warning of what the edit voids.
-  const before = await request<Asset>('GET', assetUrl(seen));
+  const before = await request('GET', assetUrl(seen));
   const unwarned = before.editVoids.filter((name) => !seen.editVoids.includes(name));
   if (unwarned.length > 0)
     throw new Error(
@@ -54,7 +47,11 @@ export function useEdit(
   const toast = useToast();
   return useChange(
     (edit: Edit) => {
-      const saved: Promise<Saved> = save(seen, edit).finally(
+      const saved: Promise<Saved> = save(seen, edit).catch((error: Error) => {
+// The error may be read on another page, when what was typed is no longer on screen.
+if (edit.addTags?.length) error.message = `“${edit.addTags.join(', ')}” was not added to ${seen.name}. ${error.message}`;
+throw error;
+}).finally(
         () => saving.get(seen.id) === saved && saving.delete(seen.id),
       );
       saving.set(seen.id, saved);

@@ -23,7 +23,11 @@ export function valueOf(text: string, replaced: unknown): unknown {
   }
 }
 
+export function textsIn(value: unknown): string[] {
+  return [value ?? []].flat().map(textOf);
+}
+
 /** A value on one line, as one side of a change. */
 export function lineOf(value: unknown): string {
-  return [value].flat().map(textOf).join(', ') || 'nothing';
+  return textsIn(value).join(', ') || 'nothing';
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Measure } from '../../assets/checks/config.ts';
+import { keysOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import type { Asset } from './asset.ts';
 
@@ -13,9 +14,9 @@ const WORDS: Record<Measure, { label: string; low: string; high: string }> = {
 };
 
 export function Measures({ asset: { quality } }: { asset: Asset }): ReactNode {
-  const taken = Object.entries(WORDS).flatMap(([measure, words]) => {
-    const score = quality[measure as Measure];
-    return score === null ? [] : { ...words, score };
+  const taken = keysOf(WORDS).flatMap((measure) => {
+    const score = quality[measure];
+    return score === null ? [] : { ...WORDS[measure], score };
   });
   if (taken.length === 0) return null;
   return (

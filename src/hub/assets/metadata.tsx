@@ -1,9 +1,8 @@
 import { Pencil, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { MetadataView } from '../../http/routes/asset-history.ts';
 import { useGet } from '../api/queries.ts';
 import { useSession } from '../session/session.ts';
-import { formatTime, inWords } from '../ui/format.ts';
+import { inWords } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Problem } from '../ui/states.tsx';
 import { assetUrl, type Asset } from './asset.ts';
@@ -12,6 +11,7 @@ import { useEdit } from './edits.ts';
 import { FieldDialog } from './field-dialog.tsx';
 import { textOf } from './field-text.ts';
 import { OwnProposal } from './own-proposal.tsx';
+import { valueInWords } from './value-words.ts';
 
 const SOURCES: Record<string, string> = {
   edited: 'Edited',
@@ -34,7 +34,7 @@ export function Metadata({
 }): ReactNode {
   const { knownFields } = useSession();
   const [editing, setEditing] = useState<string>();
-  const { data } = useGet<MetadataView>(`${assetUrl(asset)}/metadata`, 5000);
+  const { data } = useGet(`${assetUrl(asset)}/metadata`, 5000);
   const sources = new Map(data?.items.map(({ field, source }) => [field, source]));
   const order = [...knownFields.map(({ name }) => name), ...Object.keys(SOURCES)];
   const rankOf = (field: string): number =>
@@ -128,6 +128,5 @@ function Value({ field, value }: { field: string; value: unknown }): ReactNode {
       </span>
     );
   }
-  if (typeof value === 'boolean') return <span>{value ? 'Yes' : 'No'}</span>;
-  return <span>{field === 'processedAt' ? formatTime(textOf(value)) : texts.join(', ')}</span>;
+  return <span>{valueInWords(field, value)}</span>;
 }

@@ -31,7 +31,15 @@ function whoHasChange(before: Asset, after: Asset): string {
     : 'Viewers do not have the change until it is approved.';
 }
 
+function isUnchanged(before: Asset, after: Asset): boolean {
+  const seesNewest = after.proposal === null || after.revision !== after.live?.revision;
+  const contentOf = ({ revision, live, metadata, tags }: Asset): string =>
+    JSON.stringify([revision, live?.revision, metadata, tags]);
+  return seesNewest && contentOf(before) === contentOf(after);
+}
+
 export function outcomeOfEdit(before: Asset, after: Asset): string {
+  if (isUnchanged(before, after)) return 'It was like that already, so nothing has changed.';
   const isVoided = before.editVoids.length > 0 && after.review !== before.review;
   const saved = isVoided ? `Saved, which voided ${approvalsBy(before.editVoids)}.` : 'Saved.';
   return `${saved} ${whoHasChange(before, after)}`;

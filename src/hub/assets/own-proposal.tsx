@@ -5,7 +5,7 @@ import { Notice, Problem } from '../ui/states.tsx';
 import type { Asset } from './asset.ts';
 import { useEdit } from './edits.ts';
 import { FieldDialog } from './field-dialog.tsx';
-import { lineOf, textOf } from './field-text.ts';
+import { lineOf, textOf, textsIn } from './field-text.ts';
 import { SecondChance } from './second-chance.tsx';
 
 type Change = NonNullable<MetadataView['proposed']>['changes'][number];
@@ -18,7 +18,7 @@ export function OwnProposal({ asset, changes }: { asset: Asset; changes: Change[
   if (!proposal) return null;
 
   function takeBackTags({ from, to }: Change): void {
-    const [live, proposed] = [new Set(from as string[] | null), new Set(to as string[] | null)];
+    const [live, proposed] = [new Set(textsIn(from)), new Set(textsIn(to))];
     edit.mutate({
       addTags: [...live.difference(proposed)],
       removeTags: [...proposed.difference(live)],

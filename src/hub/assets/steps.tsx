@@ -1,27 +1,9 @@
 import { Check, Circle, Clock, LoaderCircle, Minus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { countOf, formatDuration, inWords, joined } from '../ui/format.ts';
+import { countOf, formatDuration, joined } from '../ui/format.ts';
 import type { Asset } from './asset.ts';
 
 type Step = Asset['steps'][number];
-
-const STEP_LABELS: Record<string, string> = {
-  fetch: 'Receive',
-  move: 'File',
-  enrich: 'Read',
-  lookup: 'Look up',
-  tag: 'Tag',
-  mapTaxonomy: 'Classify',
-  describe: 'Describe',
-  transcode: 'Convert video',
-  approve: 'Review',
-  publish: 'Publish',
-};
-
-/** A custom step is called by its own name. */
-export function labelOfStep(name: string): string {
-  return STEP_LABELS[name] ?? inWords(name);
-}
 
 const ICONS = {
   pending: Circle,
@@ -54,7 +36,7 @@ export function Steps({ asset, isTimeline }: { asset: Asset; isTimeline?: boolea
         return (
           <li key={step.name} data-state={state}>
             <Icon role="img" aria-hidden={false} aria-label={state} />
-            {labelOfStep(step.name)}
+            {step.name}
             {isTimeline && <small>{timingOf(step)}</small>}
             {isTimeline && step.error && <p>{step.error}</p>}
           </li>

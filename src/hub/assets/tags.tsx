@@ -1,12 +1,13 @@
 import { X } from 'lucide-react';
 import { useId, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import { Link } from 'wouter';
 import { hasRole, useSession } from '../session/session.ts';
 import { isOfferedTerm, TermOptions } from '../taxonomy/term-options.tsx';
 import { Form } from '../ui/form.tsx';
 import { itemsOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-import { Problem } from '../ui/states.tsx';
+import { useToast } from '../ui/toasts.tsx';
 import type { Asset } from './asset.ts';
 import { EditWarning, useWarnedEdit } from './edit-warning.tsx';
 import { useEdit } from './edits.ts';
@@ -22,11 +23,14 @@ export function Tags({
 }): ReactNode {
   const [draft, setDraft] = useState('');
   const edit = useEdit(asset, onEdited);
-  const { ask, question } = useWarnedEdit(asset, (change) =>
-    edit.mutate(change, {
-      onError: () => setDraft((typed) => typed || (change.addTags ?? []).join(', ')),
-    }),
-  );
+  const toast = useToast();
+  // Leaving the field saves its tag, so the person may be at another asset by the time that fails.
+  const { ask, question } = useWarnedEdit(asset, (change) => {
+    edit.mutateAsync(change).catch((error: Error) => {
+      setDraft((typed) => typed || (change.addTags ?? []).join(', '));
+      toast({ text: error.message, isError: true });
+    });
+  });
   const isEditable = asset.actions.includes('edit');
   const options = useId();
   const offersTerms = hasRole(useSession().user, 'approver');
@@ -81,15 +85,19 @@ export function Tags({
             autoComplete="off"
             enterKeyHint="done"
             value={draft}
-            onBlur={add}
-            onKeyDown={({ key, currentTarget }) => key === 'Escape' && currentTarget.blur()}
+            // A field keeps the focus while its window is in the background.
+onBlur={({ target }) => document.activeElement !== target && add()}
+            onKeyDown={({ key, currentTarget }) => {
+if (key !== 'Escape') return;
+flushSync(() => setDraft(''));
+currentTarget.blur();
+}}
             onChange={({ target }) => setDraft(target.value)}
           />
           {offersTerms && <TermOptions id={options} typed={draft} />}
         </Form>
       )}
       {isEditable && <EditWarning asset={asset} />}
-      <Problem error={edit.error} />
       {question}
     </Section>
   );

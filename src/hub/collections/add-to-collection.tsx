@@ -1,45 +1,55 @@
 import { useState, type ReactNode } from 'react';
-import type { Addition, CollectionView } from '../../http/routes/collections.ts';
+import type { CollectionView } from '../../http/routes/collections.ts';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
 import { useToast } from '../ui/toasts.tsx';
-import { useCollections } from './collections.ts';
+import { collectionsCalled, nameTaken, useCollections } from './collections.ts';
 
 interface Props {
   assets: { id: string }[];
+  onAdded?: () => void;
 }
 
-export function AddToCollection({ assets }: Props): ReactNode {
+/** A name that is in use means that collection, and makes no second one. */
+async function collectionFor(name: string): Promise<CollectionView> {
+  const namesakes = await collectionsCalled(name);
+  const own = namesakes.find(({ mayChange }) => mayChange);
+  if (!own && namesakes[0]) throw nameTaken(namesakes[0]);
+  return own ?? request('POST', '/api/collections', { name });
+}
+
+export function AddToCollection({ assets, onAdded }: Props): ReactNode {
   return (
     <DialogButton
       label="Add to collection"
       title={`Add ${countOf(assets.length, 'asset')} to a collection`}
     >
-      {(close) => <AddForm assets={assets} onAdded={close} />}
+      {(close) => <AddForm assets={assets} onAdded={() => {
+close();
+onAdded?.();
+}} />}
     </DialogButton>
   );
 }
 
-function AddForm({ assets, onAdded }: Props & { onAdded: () => void }): ReactNode {
+function AddForm({ assets, onAdded }: Required<Props>): ReactNode {
   const toast = useToast();
   const open = useCollections().data?.items.filter(({ mayChange }) => mayChange) ?? [];
   const [chosenId, setChosenId] = useState('');
   const add = useChange(
-    async ({ name }: Record<string, string>) => {
-      const id =
-        chosenId || (await request<CollectionView>('POST', '/api/collections', { name })).id;
-      // If the assets are refused, a second try must not make a second collection.
-      setChosenId(id);
+    async ({ name = '' }: Record<string, string>) => {
+      const collection = open.find(({ id }) => id === chosenId) ?? (await collectionFor(name));
       const assetIds = assets.map((asset) => asset.id);
-      return request<Addition>('POST', `/api/collections/${id}/add`, { assetIds });
+      const added = await request('POST', `/api/collections/${collection.id}/add`, { assetIds });
+      return { ...added, name: collection.name };
     },
-    ({ passedOver }) => {
+    ({ passedOver, name }) => {
       const except =
         passedOver > 0 ? `, except ${countOf(passedOver, 'asset')} that you can no longer see` : '';
-      toast({ text: `Added to the collection${except}.` });
+      toast({ text: `Added to “${name}”${except}.` });
       onAdded();
     },
     'collections',

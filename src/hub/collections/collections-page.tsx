@@ -12,7 +12,7 @@ import { countOf } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
-import { useCollections } from './collections.ts';
+import { collectionsCalled, nameTaken, useCollections } from './collections.ts';
 
 const COLUMNS: Record<string, (collection: CollectionView) => ReactNode> = {
   Name: ({ id, name }) => <Link href={`/library?collection=${id}`}>{name}</Link>,
@@ -80,7 +80,11 @@ function RenameForm({
   onSaved: () => void;
 }): ReactNode {
   const rename = useChange(
-    (body: object) => request('PATCH', `/api/collections/${id}`, body),
+    async ({ name: typed = '' }: Record<string, string>) => {
+      const other = (await collectionsCalled(typed)).find((each) => each.id !== id);
+      if (other) throw nameTaken(other);
+      return request('PATCH', `/api/collections/${id}`, { name: typed });
+    },
     onSaved,
     'collections',
   );

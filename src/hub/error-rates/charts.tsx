@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { DayView as Day } from '../../http/routes/spot-checks.ts';
-import { formatShare } from '../ui/format.ts';
+import { formatShare, keysOf } from '../ui/format.ts';
 import { intervalOf } from './error-rate.ts';
 
 const DAYS_SHOWN = 30;
@@ -14,7 +14,7 @@ const SERIES = {
   rejectedByPerson: 'Rejected by a person',
   rejectedByCheck: 'Rejected by a check',
 };
-const KINDS = Object.keys(SERIES) as (keyof typeof SERIES)[];
+const KINDS = keysOf(SERIES);
 
 interface Column {
   day: string;

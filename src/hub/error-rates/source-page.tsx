@@ -1,11 +1,9 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { OUTCOMES } from '../../assets/checks/outcomes.ts';
-import type { SourceView } from '../../assets/checks/spot-checks.ts';
-import type { DayView as Day } from '../../http/routes/spot-checks.ts';
-import type { ImportView } from '../../sources/feeds/describe-import.ts';
+import type { SourceRecord } from '../../http/routes/spot-checks.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { labelOfCheck } from '../assets/checks.ts';
 import { Import } from '../operations/imports.tsx';
 import { hasRole, useSession } from '../session/session.ts';
@@ -18,8 +16,6 @@ import { ReviewTabs } from '../review/review-tabs.tsx';
 import { ErrorRateChart, OutcomesChart } from './charts.tsx';
 import { intervalOf, standingOf } from './error-rate.ts';
 
-type Source = SourceView & { days: Day[] };
-
 const RESUME = {
   question: 'Resume automatic approval?',
   consequence: 'The error rate is estimated afresh. What waits for review stays there.',
@@ -27,8 +23,8 @@ const RESUME = {
 
 export function SourcePage({ name }: { name: string }): ReactNode {
   const isAdmin = hasRole(useSession().user, 'admin');
-  const url = `/api/spot-checks/${encodeURIComponent(name)}`;
-  const query = useGet<Source>(url, 10_000);
+  const url = `/api/spot-checks/${encodeURIComponent(name)}` as const;
+  const query = useGet(url, 10_000);
   const resume = isAdmin && query.data?.isStopped && (
     <Action
       className="primary"
@@ -53,7 +49,7 @@ export function SourcePage({ name }: { name: string }): ReactNode {
   );
 }
 
-function Record({ source }: { source: Source }): ReactNode {
+function Record({ source }: { source: SourceRecord }): ReactNode {
   const { days, wrong, checked } = source;
   const sum = (...outcomes: (typeof OUTCOMES)[number][]): number =>
     days.flatMap((day) => outcomes.map((it) => day[it])).reduce((all, count) => all + count, 0);
@@ -113,7 +109,7 @@ function Record({ source }: { source: Source }): ReactNode {
 }
 
 function ImportsOf({ feed }: { feed: string }): ReactNode {
-  const { data } = useGet<List<ImportView>>('/api/imports', 3000);
+  const { data } = useGet('/api/imports', 3000);
   const runs = data?.items.filter((run) => run.feed === feed) ?? [];
   if (runs.length === 0) return null;
   return (

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { SourceView } from '../../assets/checks/spot-checks.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { Page } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -20,7 +20,7 @@ const COLUMNS: Record<string, (source: SourceView) => ReactNode> = {
 };
 
 export function SourcesPage(): ReactNode {
-  const query = useGet<List<SourceView>>('/api/spot-checks', 10_000);
+  const query = useGet('/api/spot-checks', 10_000);
   return (
     <Page title="Review" tabs={<ReviewTabs />} isWide>
       <Loaded query={query}>

@@ -2,10 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { CheckCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link, Redirect } from 'wouter';
-import type { FacetCounts } from '../../assets/search/count-facets.ts';
 import { request } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
-import type { AssetList } from '../assets/asset.ts';
 import { labelOfCheck } from '../assets/checks.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
@@ -19,14 +17,14 @@ const OTHER = '';
 const urlOf = (check: string): string =>
   `/review?view=exceptions&${new URLSearchParams({ check })}`;
 
-function waitingFor(check: string): string {
+function waitingFor(check: string): `/api/assets?${string}` {
   const group = check === OTHER ? 'noFailedCheck=true' : `failedCheck=${encodeURIComponent(check)}`;
   return `/api/assets?waitsForMe=true&sort=createdAt&${group}`;
 }
 
 export function ExceptionsPage({ check }: { check: string | null }): ReactNode {
-  const facets = useGet<FacetCounts>('/api/facets?waitsForMe=true', 10_000);
-  const others = useGet<AssetList>(`${waitingFor(OTHER)}&limit=1&countTo=5000`, 10_000).data;
+  const facets = useGet('/api/facets?waitsForMe=true', 10_000);
+  const others = useGet(`${waitingFor(OTHER)}&limit=1&countTo=5000`, 10_000).data;
   const failed = facets.data?.facets.find(({ key }) => key === 'failedCheck')?.values ?? [];
   const counts = new Map(
     failed.map(({ value, count }) => [value, shown(count, facets.data?.isCapped)]),
@@ -69,10 +67,10 @@ function shown(count: number, isCapped = false): string {
 /** A sheet never changes, and the next comes only when it is asked for, so no key decides what was not seen. */
 function Group({ check }: { check: string }): ReactNode {
   const [{ turn, cursor }, setPlace] = useState({ turn: 0, cursor: '' });
-  const url = `${waitingFor(check)}&limit=${SHEET_SIZE}&countTo=1${cursor && `&cursor=${cursor}`}`;
+  const url = `${waitingFor(check)}&limit=${SHEET_SIZE}&countTo=1${cursor && `&cursor=${cursor}`}` as const;
   const query = useQuery({
     queryKey: ['sheet', url, turn],
-    queryFn: () => request<AssetList>('GET', url),
+    queryFn: () => request('GET', url),
     staleTime: 'static',
     gcTime: 0,
   });

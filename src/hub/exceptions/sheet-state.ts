@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { queries, useChange, useGet } from '../api/queries.ts';
-import type { Asset, AssetList } from '../assets/asset.ts';
+import type { Asset } from '../assets/asset.ts';
 import { useSession } from '../session/session.ts';
 import { useToast } from '../ui/toasts.tsx';
 import { decideAll, outcomeOfDecisions, type Decision } from '../review/decide.ts';
@@ -41,8 +41,8 @@ export function useSheet(assets: Asset[]): SheetState {
   const { user } = useSession();
   const toast = useToast();
   const ids = new URLSearchParams(assets.map(({ id }) => ['ids', id]));
-  const url = `/api/assets?limit=${assets.length}&${ids}`;
-  const { data, isFetchedAfterMount } = useGet<AssetList>(url, 3000);
+  const url = `/api/assets?limit=${assets.length}&${ids}` as const;
+  const { data, isFetchedAfterMount } = useGet(url, 3000);
   const latest = (isFetchedAfterMount && data?.items) || assets;
   const [own, setOwn] = useState(new Map<Asset, Decision>());
   const [problems, setProblems] = useState(new Map<Asset, string>());

@@ -2,14 +2,15 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Job } from '../../operations/jobs/jobs.ts';
 import { request } from '../api/client.ts';
+import type { JobUrl } from '../api/routes.ts';
 import { countOf } from '../ui/format.ts';
 import { Loaded, Notice } from '../ui/states.tsx';
 
 /** Asks what a job would do. The answer is never reused, since it is what a person agrees to. */
-export function useDryRun(url: string, body: object = {}): UseQueryResult<Job> {
+export function useDryRun(url: JobUrl, body: object = {}): UseQueryResult<Job> {
   return useQuery({
     queryKey: ['dry run', url, body],
-    queryFn: () => request<Job>('POST', url, { ...body, dryRun: true }),
+    queryFn: () => request('POST', url, { ...body, dryRun: true }),
     staleTime: 'static',
     gcTime: 0,
   });

@@ -46,13 +46,16 @@ export function CancelJob({ job: { id, state } }: { job: Job }): ReactNode {
   );
 }
 
-/** Follows a job, and reloads what is on screen when it ends. */
+/** Follows a job, and reloads what is on screen as it goes. */
 export function JobProgress({ id }: { id: string }): ReactNode {
-  const query = useGet<Job>(`/api/jobs/${id}`, ({ state }) => state === 'running' && 1000);
+  const query = useGet(`/api/jobs/${id}`, ({ state }) => state === 'running' && 1000);
   const hasEnded = query.data !== undefined && query.data.state !== 'running';
+  // A long job reloads at each tenth of its assets.
+  const { changed = 0, total = 0 } = query.data ?? {};
+  const tenths = Math.ceil((10 * changed) / (total || 1));
   useEffect(() => {
-    if (hasEnded) reload('assets');
-  }, [hasEnded]);
+    if (hasEnded || tenths > 0) reload('assets');
+  }, [hasEnded, tenths]);
 
   return (
     <Loaded query={query}>
@@ -62,6 +65,7 @@ export function JobProgress({ id }: { id: string }): ReactNode {
             <span role="status">
               <strong>{inWords(job.action)}</strong> · {joined(inWords(job.state), countsOf(job))}
             </span>
+            <small>{job.subject}</small>
             <CancelJob job={job} />
           </div>
           {!hasEnded && (

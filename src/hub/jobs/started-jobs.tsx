@@ -1,15 +1,15 @@
 import { X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Job } from '../../operations/jobs/jobs.ts';
 import { request } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
-import { recall, remember } from '../session/remembered.ts';
-import { useSession } from '../session/session.ts';
+import type { JobUrl } from '../api/routes.ts';
+import { useRemembered } from '../session/remembered.ts';
 import { JobProgress } from './job-progress.tsx';
 
 export interface StartedJobs {
   ids: string[];
-  start: (url: string, body: object) => Promise<Job>;
+  start: (url: JobUrl, body: object) => Promise<Job>;
   dismiss: (id: string) => void;
 }
 
@@ -21,22 +21,15 @@ function hasMoreToTell(id: string): boolean {
 
 /** The jobs that were started in this tab stay on show through reloads. */
 export function useStartedJobs(): StartedJobs {
-  const { user } = useSession();
-  const [ids, setIds] = useState(() => recall<string>(user, 'jobs'));
-
-  function keep(next: string[]): void {
-    setIds(next);
-    remember(user, 'jobs', next);
-  }
-
+  const [ids, setIds] = useRemembered<string[]>('jobs', []);
   return {
     ids,
     async start(url, body) {
-      const job = await request<Job>('POST', url, body);
-      keep([job.id!, ...recall<string>(user, 'jobs').filter(hasMoreToTell)]);
+      const job = await request('POST', url, body);
+      setIds((all) => [job.id!, ...all.filter(hasMoreToTell)]);
       return job;
     },
-    dismiss: (id) => keep(ids.filter((other) => other !== id)),
+    dismiss: (id) => setIds(ids.filter((other) => other !== id)),
   };
 }
 

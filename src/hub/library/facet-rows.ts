@@ -1,5 +1,6 @@
 import type { FacetCounts } from '../../assets/search/count-facets.ts';
 import { labelOfCheck } from '../assets/checks.ts';
+import { formatOfType } from '../assets/value-words.ts';
 import { inWords } from '../ui/format.ts';
 
 export type Facet = FacetCounts['facets'][number];
@@ -28,7 +29,7 @@ export function rowsOf({ key, values }: Facet): FacetRow[] {
     if (key === 'failedCheck') return labelOfCheck(name);
     if (key === 'folder') return name.replace(/^\/(?=.)/, '');
     if (key === 'type' && name !== value)
-      return name.replace(/^(x-|vnd\.)|\+xml$/g, '').toUpperCase();
+      return formatOfType(value);
     return key === 'color' || key === 'type' ? inWords(name) : name;
   }
 

@@ -1,6 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { FacetCounts } from '../../assets/search/count-facets.ts';
 import { request } from '../api/client.ts';
 import { inWords } from '../ui/format.ts';
 import { Loaded } from '../ui/states.tsx';
@@ -16,10 +15,10 @@ export function Facets({
   filters: Filters;
   params: URLSearchParams;
 }): ReactNode {
-  const url = `/api/facets?${params}`;
+  const url = `/api/facets?${params}` as const;
   const query = useQuery({
     queryKey: [url],
-    queryFn: () => request<FacetCounts>('GET', url),
+    queryFn: () => request('GET', url),
     placeholderData: keepPreviousData,
   });
   // The results area already shows this error, with a button to try again.

@@ -50,7 +50,7 @@ export function useFilters(): Filters {
       const next = new URLSearchParams(params);
       if (value) next.set(key, value);
       else next.delete(key);
-      setSearch(next, { replace: key === 'q' && params.has('q') });
+      setSearch(next, { replace: ['q', 'looksLike'].includes(key) && params.has(key) });
     },
     toggle(key, value) {
       const next = new URLSearchParams(params);

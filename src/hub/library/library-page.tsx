@@ -80,18 +80,19 @@ export function LibraryPage(): ReactNode {
                 params={params}
                 jobs={jobs}
                 onClear={filters.clear}
-              />
+              >
+                {query.hasNextPage && (
+                  <button
+                    className="button centred"
+                    disabled={query.isFetchingNextPage}
+                    onClick={() => void query.fetchNextPage()}
+                  >
+                    Show more
+                  </button>
+                )}
+              </Results>
             )}
           </Loaded>
-          {query.hasNextPage && (
-            <button
-              className="button centred"
-              disabled={query.isFetchingNextPage}
-              onClick={() => void query.fetchNextPage()}
-            >
-              Show more
-            </button>
-          )}
         </div>
       </div>
     </Page>

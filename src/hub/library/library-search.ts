@@ -7,6 +7,8 @@ import {
 import { ApiError, request } from '../api/client.ts';
 import { isBusy, type AssetList } from '../assets/asset.ts';
 
+const REFRESH_MS_A_PAGE = 30_000;
+
 type Pages = UseInfiniteQueryResult<InfiniteData<AssetList>>;
 
 export interface LibrarySearch {
@@ -53,18 +55,20 @@ export function useLibrarySearch(params: URLSearchParams): LibrarySearch {
 }
 
 function usePages(params: URLSearchParams, enabled: boolean): Pages {
-  const url = `/api/assets?limit=60&countTo=1000&${params}`;
+  const url = `/api/assets?limit=60&countTo=1000&${params}` as const;
   return useInfiniteQuery({
     enabled,
     queryKey: ['library', url],
     queryFn: ({ pageParam }) =>
-      request<AssetList>('GET', pageParam ? `${url}&cursor=${pageParam}` : url),
+      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
     refetchInterval: ({ state: { data } }) => {
-      const [only, second] = data?.pages ?? [];
-      return only && !second && only.items.some(isBusy) ? 2000 : false;
+      const pages = data?.pages ?? [];
+      if (pages.length === 1 && pages[0]?.items.some(isBusy)) return 2000;
+      // What has been taken down must leave a page that stays open.
+      return pages.length > 0 && pages.length * REFRESH_MS_A_PAGE;
     },
   });
 }

@@ -13,9 +13,11 @@ interface Props {
   params: URLSearchParams;
   jobs: StartedJobs;
   onClear: () => void;
+  /** What follows the tiles, before the selection's bar. */
+  children: ReactNode;
 }
 
-export function Results({ assets, params, jobs, onClear }: Props): ReactNode {
+export function Results({ assets, params, jobs, onClear, children }: Props): ReactNode {
   const selection = useSelection();
   const maySelect = hasRole(useSession().user, 'contributor');
   return (
@@ -23,6 +25,7 @@ export function Results({ assets, params, jobs, onClear }: Props): ReactNode {
       {assets.length === 0 && (
         <Empty icon={SearchX} title="Nothing matches">
           <p>Try fewer words, or end one with * to find all that start so.</p>
+{jobs.ids.length > 0 && <p>The job above may still be running, or may have changed what this search finds.</p>}
           <button className="button" onClick={onClear}>
             Clear the search and filters
           </button>
@@ -42,7 +45,8 @@ export function Results({ assets, params, jobs, onClear }: Props): ReactNode {
           ),
         )}
       </ul>
-      <SelectionBar selection={selection} params={params} jobs={jobs} />
+      {children}
+      <SelectionBar selection={selection} shown={assets} params={params} jobs={jobs} />
     </>
   );
 }

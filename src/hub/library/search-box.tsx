@@ -9,15 +9,17 @@ export function SearchBox({ filters }: { filters: Filters }): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   // What is typed and not yet in the URL.
   const [draft, setDraft] = useState<string>();
+  // New words take the place of those of a picture search, which stays one.
+  const key = filters.params.has('looksLike') && !filters.params.has('q') ? 'looksLike' : 'q';
   useShortcuts({ '/': () => input.current?.focus() });
   useEffect(() => {
     if (draft === undefined) return;
     const timer = setTimeout(() => {
-      filters.set('q', draft);
+      filters.set(key, draft);
       setDraft(undefined);
     }, PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [draft, filters]);
+  }, [draft, filters, key]);
 
   return (
     <div className="search" role="search">
@@ -28,7 +30,7 @@ export function SearchBox({ filters }: { filters: Filters }): ReactNode {
         aria-label="Search"
         placeholder="Search names, tags, metadata and what pictures show"
         maxLength={500}
-        value={draft ?? filters.params.get('q') ?? ''}
+        value={draft ?? filters.params.get(key) ?? ''}
         onChange={({ target }) => setDraft(target.value)}
       />
     </div>

@@ -2,8 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { FailureGroup } from '../../operations/failures.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
-import { labelOfStep } from '../assets/steps.tsx';
+import { useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
 import { countOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -16,7 +15,7 @@ const COLUMNS: Record<string, (group: FailureGroup) => ReactNode> = {
       {isRetrying && <span className="badge warn">Still being tried</span>} {cause}
     </>
   ),
-  Step: ({ step }) => labelOfStep(step),
+  Step: ({ step }) => step,
   Assets: ({ cause, assets, isRetrying }) =>
     isRetrying ? (
       countOf(assets, 'asset')
@@ -40,7 +39,7 @@ const COLUMNS: Record<string, (group: FailureGroup) => ReactNode> = {
 };
 
 export function Failures(): ReactNode {
-  const failures = useGet<List<FailureGroup>>('/api/failures', 3000);
+  const failures = useGet('/api/failures', 3000);
   return (
     <Section title="Failures">
       <Loaded query={failures}>

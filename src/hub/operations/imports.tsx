@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ImportView } from '../../sources/feeds/describe-import.ts';
 import { namedCounts } from '../../sources/feeds/named-counts.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { lineOf } from '../assets/field-text.ts';
 import { JobProgress } from '../jobs/job-progress.tsx';
 import { Action } from '../ui/action.tsx';
@@ -46,7 +46,7 @@ const EXAMPLE_COLUMNS: Record<string, (example: ImportView['examples'][number]) 
 };
 
 export function Imports(): ReactNode {
-  const imports = useGet<List<ImportView> & { feeds: string[] }>('/api/imports', 3000);
+  const imports = useGet('/api/imports', 3000);
   const actions = imports.data?.feeds.map((feed) => (
     <Action
       key={feed}
@@ -76,7 +76,7 @@ export function Imports(): ReactNode {
 }
 
 export function Import({ run }: { run: ImportView }): ReactNode {
-  const url = `/api/imports/${run.id}`;
+  const url = `/api/imports/${run.id}` as const;
   const { tone, commands } = STATES[run.state];
   const { finished, made, changes, secondsLeft } = run.progress;
   const { records, retired, failed, rejected } = run.counts;

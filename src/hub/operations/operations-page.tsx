@@ -1,6 +1,5 @@
 import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Queue } from '../../operations/queue.ts';
 import { request } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
@@ -15,7 +14,7 @@ import { Rules } from './rules.tsx';
 import { UndeliveredEvents } from './undelivered-events.tsx';
 
 export function OperationsPage(): ReactNode {
-  const queue = useGet<Queue>('/api/queue', 3000);
+  const queue = useGet('/api/queue', 3000);
   const isPaused = queue.data?.paused;
   const actions = queue.data && (
     <Action

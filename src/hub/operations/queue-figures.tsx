@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
 import type { Queue } from '../../operations/queue.ts';
-import { labelOfStep } from '../assets/steps.tsx';
 import { countOf, formatDuration } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -51,7 +50,7 @@ export function StepFigures({ queue: { steps, targets } }: { queue: Queue }): Re
         rows={steps}
         keyOf={({ name }) => name}
         columns={{
-          Step: ({ name }) => <span title={name}>{labelOfStep(name)}</span>,
+          Step: ({ name }) => name,
           Queued: ({ queued, waiting }) => (queued + waiting).toLocaleString(),
           Active: ({ active }) => active.toLocaleString(),
           Finished: ({ finished }) => finished.toLocaleString(),

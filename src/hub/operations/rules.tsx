@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import type { RulesStatus } from '../../operations/rules-status.ts';
 import { useGet } from '../api/queries.ts';
 import { JobProgress } from '../jobs/job-progress.tsx';
 import { formatTime } from '../ui/format.ts';
@@ -7,7 +6,7 @@ import { Section } from '../ui/page.tsx';
 import { Notice } from '../ui/states.tsx';
 
 export function Rules(): ReactNode {
-  const rules = useGet<RulesStatus>('/api/rules', 3000).data;
+  const rules = useGet('/api/rules', 3000).data;
   if (!rules) return null;
   const { version, appliedBy, appliedAt, isCaughtUp, job } = rules;
   return (

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Undelivered } from '../../outlets/events/undelivered.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { Action } from '../ui/action.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -31,7 +31,7 @@ const COLUMNS: Record<string, (event: Undelivered) => ReactNode> = {
 };
 
 export function UndeliveredEvents(): ReactNode {
-  const events = useGet<List<Undelivered> & { total: number }>(
+  const events = useGet(
     '/api/events/undelivered?limit=20',
     5000,
   );

@@ -9,7 +9,7 @@ import { Loaded, Notice } from '../ui/states.tsx';
 
 /** Shows what an undo would do, before it can be started. */
 export function UndoImport({ id, onStarted }: { id: string; onStarted: () => void }): ReactNode {
-  const url = `/api/imports/${id}/undo`;
+  const url = `/api/imports/${id}/undo` as const;
   const dryRun = useDryRun(url);
   const undo = useChange(() => request('POST', url), onStarted);
   return (

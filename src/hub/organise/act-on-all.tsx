@@ -3,7 +3,8 @@ import { useChange } from '../api/queries.ts';
 import { JobSize, useDryRun } from '../jobs/dry-run.tsx';
 import type { StartedJobs } from '../jobs/started-jobs.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
-import { inWords } from '../ui/format.ts';
+import { inWords, keysOf } from '../ui/format.ts';
+import { FolderInput } from './folder-input.tsx';
 
 /** `asks` is what the job takes besides its filter. Only a comment may be left out. */
 const ACTIONS = {
@@ -59,7 +60,7 @@ export function ActOnAll({ filter, jobs, onStarted }: Props): ReactNode {
   return (
     <Form onSubmit={({ text = '' }) => start.mutate(text.trim())}>
       <Field label="Action">
-        <select value={action} onChange={({ target }) => setAction(target.value as ActionName)}>
+        <select value={action} onChange={({ target }) => setAction(keysOf(ACTIONS)[target.selectedIndex]!)}>
           {Object.entries(ACTIONS).map(([name, each]) => (
             <option key={name} value={name}>
               {each.label}
@@ -70,7 +71,7 @@ export function ActOnAll({ filter, jobs, onStarted }: Props): ReactNode {
       <p className="muted">{consequence}</p>
       <JobSize dryRun={dryRun} />
       <Field label={inWords(asks)} hint={isOptional ? 'optional' : undefined}>
-        <input key={asks} name="text" autoComplete="off" required={!isOptional} />
+        {asks === 'folder' ? <FolderInput name="text" /> : <input key={asks} name="text" autoComplete="off" required={!isOptional} />}
       </Field>
       <Submit change={{ ...start, isPending: start.isPending || !dryRun.data }} label={label} />
     </Form>

@@ -6,7 +6,7 @@ import { valueOf } from '../assets/field-text.ts';
 import { useSession } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
-import { itemsOf } from '../ui/format.ts';
+import { itemsOf, keysOf } from '../ui/format.ts';
 
 interface Props {
   label: string;
@@ -48,14 +48,17 @@ function EditForm({
   const isOwn = field.name !== '' && (!known || known.options !== undefined);
   const mayBeList = !isCleared && (field.type === 'list' || isOwn);
 
-  const save = useChange(({ added = '', removed = '' }: Record<string, string>) => {
+  const save = useChange(async ({ added = '', removed = '' }: Record<string, string>) => {
     const value = isCleared ? null : valueOf(text, field.type === 'list' ? [] : '');
     const values = field.name ? { [field.name]: value } : {};
     const lists = mayBeList ? listChange : 'add';
+    const [addTags, removeTags] = [itemsOf(added, ','), itemsOf(removed, ',')];
+    if (field.name ? !isCleared && !text.trim() : addTags.length + removeTags.length === 0)
+      throw new Error('There is nothing to save. Give a field and its value, or a tag.');
     return apply({
       ...(lists === 'remove' ? { remove: values } : { set: values, lists }),
-      addTags: itemsOf(added, ','),
-      removeTags: itemsOf(removed, ','),
+      addTags,
+removeTags,
     });
   }, onSaved);
   return (
@@ -73,7 +76,7 @@ function EditForm({
         <Field label={field.type === 'list' ? 'Change' : 'Where it is a list'}>
           <select
             value={listChange}
-            onChange={({ target }) => setListChange(target.value as ListChange)}
+            onChange={({ target }) => setListChange(keysOf(LIST_CHANGES)[target.selectedIndex]!)}
           >
             {Object.entries(LIST_CHANGES).map(([change, label]) => (
               <option key={change} value={change}>

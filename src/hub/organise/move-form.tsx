@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import { Field, Form, Submit } from '../ui/form.tsx';
+import { FolderInput } from './folder-input.tsx';
 
 interface Props {
   label: string;
@@ -17,7 +18,7 @@ export function MoveForm({ label, from, move, onMoved, children }: Props): React
     <Form onSubmit={({ folder = '' }) => change.mutate(folder.trim())}>
       {children}
       <Field label={label}>
-        <input name="folder" defaultValue={from} autoComplete="off" required />
+        <FolderInput name="folder" from={from} />
       </Field>
       <Submit change={change} label="Move" />
     </Form>

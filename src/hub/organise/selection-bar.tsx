@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { request } from '../api/client.ts';
-import { loadAll, type AssetList } from '../assets/asset.ts';
+import { loadAll } from '../assets/asset.ts';
 import { AddToCollection } from '../collections/add-to-collection.tsx';
 import type { StartedJobs } from '../jobs/started-jobs.tsx';
 import { hasRole, useSession } from '../session/session.ts';
@@ -12,6 +12,7 @@ import { countOf } from '../ui/format.ts';
 import { useToast } from '../ui/toasts.tsx';
 import { EditMany } from './edit-many.tsx';
 import { MoveForm } from './move-form.tsx';
+import { SelectedList } from './selected-list.tsx';
 import type { Selection } from './selection.ts';
 
 const MOST_AT_ONCE = 5000;
@@ -19,10 +20,12 @@ const MOST_AT_ONCE = 5000;
 /** `params` is the search on screen, which "All" takes whole. */
 export function SelectionBar({
   selection,
+  shown,
   params,
   jobs,
 }: {
   selection: Selection;
+  shown: { id: string }[];
   params: URLSearchParams;
   jobs: StartedJobs;
 }): ReactNode {
@@ -30,7 +33,6 @@ export function SelectionBar({
   const { user } = useSession();
   const { assets } = selection;
   if (assets.length === 0) return null;
-  const assetIds = assets.filter(({ mayShare }) => mayShare).map(({ id }) => id);
   const collection = params.get('collection');
   const subject = countOf(assets.length, 'asset');
   const ids = assets.map(({ id }) => id);
@@ -50,7 +52,7 @@ export function SelectionBar({
   }
 
   async function selectAll(): Promise<void> {
-    const { total } = await request<AssetList>(
+    const { total } = await request(
       'GET',
       `/api/assets?limit=1&countTo=${MOST_AT_ONCE + 1}&${params}`,
     );
@@ -64,7 +66,7 @@ export function SelectionBar({
 
   return (
     <div className="selection row">
-      <strong>{assets.length} selected</strong>
+      <SelectedList selection={selection} shown={shown} />
       <Action className="quiet" run={selectAll}>
         All
       </Action>
@@ -101,10 +103,8 @@ export function SelectionBar({
           Take out
         </Action>
       )}
-      <AddToCollection assets={assets} />
-      {assetIds.length > 0 && (
-        <ShareButton what={{ assetIds }} leftOut={assets.length - assetIds.length} />
-      )}
+      <AddToCollection assets={assets} onAdded={selection.clear} />
+      <ShareButton what={{ assetIds: ids }} onShared={selection.clear} />
     </div>
   );
 }

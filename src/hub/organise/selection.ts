@@ -1,11 +1,9 @@
-import { useState } from 'react';
 import type { Asset } from '../assets/asset.ts';
-import { recall, remember } from '../session/remembered.ts';
-import { useSession } from '../session/session.ts';
+import { useRemembered } from '../session/remembered.ts';
 
 export interface Selected {
   id: string;
-  mayShare: boolean;
+  name: string;
   mayMove: boolean;
 }
 
@@ -14,21 +12,16 @@ export interface Selection {
   has: (asset: Asset) => boolean;
   addAll: (assets: Asset[]) => void;
   toggle: (asset: Asset) => void;
+  remove: (asset: Selected) => void;
   clear: () => void;
 }
 
 /** The selection is kept between searches and pages, so that one link can have assets from several. */
 export function useSelection(): Selection {
-  const { user } = useSession();
-  const [assets, setAssets] = useState(() => recall<Selected>(user, 'selection'));
+  const [assets, keep] = useRemembered<Selected[]>('selection', []);
   const ids = new Set(assets.map(({ id }) => id));
 
-  function keep(next: Selected[]): void {
-    setAssets(next);
-    remember(user, 'selection', next);
-  }
-
-  const without = (gone: Asset[]): Selected[] => {
+  const without = (gone: { id: string }[]): Selected[] => {
     const goneIds = new Set(gone.map(({ id }) => id));
     return assets.filter(({ id }) => !goneIds.has(id));
   };
@@ -38,10 +31,11 @@ export function useSelection(): Selection {
     has: ({ id }) => ids.has(id),
     addAll: (found) => keep([...without(found), ...found.map(selected)]),
     toggle: (asset) => keep([...without([asset]), ...(ids.has(asset.id) ? [] : [selected(asset)])]),
+    remove: (asset) => keep(without([asset])),
     clear: () => keep([]),
   };
 }
 
-function selected({ id, actions }: Asset): Selected {
-  return { id, mayShare: actions.includes('share'), mayMove: actions.includes('move') };
+function selected({ id, name, actions }: Asset): Selected {
+  return { id, name, mayMove: actions.includes('move') };
 }

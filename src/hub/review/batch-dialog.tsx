@@ -19,9 +19,8 @@ export interface Group {
 
 interface Props {
   group: Group;
-  /** What was typed for single assets, by their ids. The current asset's becomes the batch's comment. */
+  /** What was typed for single assets, by their ids. Each is recorded on its own asset only. */
   comments?: Record<string, string>;
-  currentId?: string;
   onDecided?: (assets: Asset[]) => void;
   onClose: () => void;
 }
@@ -51,6 +50,13 @@ async function membersOf({ filter }: Group): Promise<Members> {
   };
 }
 
+function cautionAbout({ duplicateOf, nearDuplicateOf, failedChecks, warnings }: Asset): string | undefined {
+  if (duplicateOf) return 'Duplicate';
+  if (nearDuplicateOf) return 'Near-duplicate';
+  if (failedChecks.length > 0) return 'Failed a check';
+  return warnings.length > 0 ? 'Warning' : undefined;
+}
+
 export function BatchDialog(props: Props): ReactNode {
   const query = useQuery({
     queryKey: ['batch', props.group.filter],
@@ -69,7 +75,6 @@ function Batch({
   toCome,
   assets,
   comments = {},
-  currentId = '',
   onDecided = () => {},
   onClose,
 }: Props & Members): ReactNode {
@@ -78,13 +83,10 @@ function Batch({
   const [shown, setShown] = useState(assets.filter(({ withdrawal }) => !withdrawal));
   const [unticked, setUnticked] = useState(new Set<Asset>());
   const ticked = shown.filter((asset) => !unticked.has(asset));
-  const [comment, setComment] = useState(comments[currentId] ?? '');
+  const [comment, setComment] = useState('');
 
   const change = useChange(async (decision: Decision) => {
-    const { decided, replies, refused } = await decideAll(ticked, decision, ({ id }) => {
-      const own = (id !== currentId && comments[id]) || '';
-      return `${own} ${comment}`;
-    });
+    const { decided, replies, refused } = await decideAll(ticked, decision, ({ id }) => `${comments[id] ?? ''} ${comment}`);
     const problems = refused.map(({ asset, problem }) => `${asset.name}: ${problem}`);
     onDecided(decided);
     setShown([...new Set(shown).difference(new Set(decided))]);
@@ -112,9 +114,8 @@ function Batch({
                 onChange={() => toggle(asset)}
               />
             </label>
-            {(asset.duplicateOf || asset.warnings.length > 0) && (
-              <span className="badge warn">{asset.duplicateOf ? 'Duplicate' : 'Warning'}</span>
-            )}
+            {comments[asset.id] && <small className="truncate">“{comments[asset.id]}”</small>}
+            {cautionAbout(asset) && <span className="badge warn">{cautionAbout(asset)}</span>}
           </li>
         ))}
       </ul>
@@ -138,7 +139,7 @@ function Batch({
           {problem}
         </Notice>
       ))}
-      <Field label="Comment" hint="optional">
+      <Field label="Comment" hint="optional, for all that are ticked">
         <input value={comment} onChange={({ target }) => setComment(target.value)} />
       </Field>
       <div className="row end">

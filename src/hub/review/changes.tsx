@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Change } from '../../assets/approval/changes.ts';
-import { useGet, type List } from '../api/queries.ts';
+import { useGet } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
 import { lineOf } from '../assets/field-text.ts';
 import { inWords } from '../ui/format.ts';
@@ -8,7 +7,7 @@ import { Section } from '../ui/page.tsx';
 
 /** What approving would change, beside what is live. */
 export function Changes({ asset }: { asset: Asset }): ReactNode {
-  const { data } = useGet<List<Change>>(`${assetUrl(asset)}/changes`, 2000);
+  const { data } = useGet(`${assetUrl(asset)}/changes`, 2000);
   if (!data) return null;
   return (
     <Section title="What changed">

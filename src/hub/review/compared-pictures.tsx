@@ -13,7 +13,7 @@ export function ComparedPictures({
   asset: Asset;
   earlierId: string;
 }): ReactNode {
-  const { data: earlier } = useGet<Asset>(assetUrl({ id: earlierId }));
+  const { data: earlier } = useGet(assetUrl({ id: earlierId }));
   if (!earlier) return <Picture asset={asset} size="preview" />;
   return (
     <div className="compared">

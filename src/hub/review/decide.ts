@@ -1,4 +1,3 @@
-import type { Job } from '../../operations/jobs/jobs.ts';
 import { chunks } from '../../platform/chunks.ts';
 import { request } from '../api/client.ts';
 import { assetUrl, loadByIds, type Asset } from '../assets/asset.ts';
@@ -10,8 +9,8 @@ import { countOf } from '../ui/format.ts';
 
 export type Decision = 'approve' | 'reject';
 
-/** Long enough that both clicks of a double click fall on one asset. */
-export const PAUSE_AFTER_DECISION_MS = 500;
+/** Long enough that a double click, or a key that is pressed twice, decides one asset. */
+export const PAUSE_AFTER_DECISION_MS = 700;
 
 /** The most assets that one job can name. */
 const ASSETS_A_JOB = 5000;
@@ -51,7 +50,7 @@ export async function decideAll(
       const seen: Record<string, Seen> = {};
       for (const asset of some) seen[asset.id] = await asSeen(asset, decision, commentOn(asset));
       return untilJobEnds(
-        await request<Job>('POST', '/api/jobs', { action: decision, filter: {}, seen }),
+        await request('POST', '/api/jobs', { action: decision, filter: {}, seen }),
       );
     }),
   );

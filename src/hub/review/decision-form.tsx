@@ -11,7 +11,7 @@ import { decide, type Decision } from './decide.ts';
 interface Props {
   asset: Asset;
   comment: string;
-  /** The buttons take no click just after a decision on another asset. */
+  /** No click or key counts just after a decision on another asset. */
   isPausing: boolean;
   onComment: (comment: string) => void;
   onDecided: (asset: Asset) => void;
@@ -41,7 +41,7 @@ export function DecisionForm({
   );
 
   function send(decision: Decision): void {
-    if (change.isPending || !actions.includes(decision)) return;
+    if (isPausing || change.isPending || !actions.includes(decision)) return;
     change.mutate(decision);
   }
   useShortcuts({

@@ -26,7 +26,7 @@ interface Props {
 
 /** A newer version never replaces the one on screen until the approver asks to see it. */
 export function Desk({ shown, onShow, onDone, children }: Props): ReactNode {
-  const { data, error, isFetchedAfterMount } = useGet<Asset>(assetUrl(shown), 2000);
+  const { data, error, isFetchedAfterMount } = useGet(assetUrl(shown), 2000);
   const latest = isFetchedAfterMount && data ? data : shown;
   const hasChanged = latest.version !== shown.version || latest.review !== shown.review;
   const asset = hasChanged ? shown : latest;

@@ -1,13 +1,13 @@
 import { Images } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { GalleryView } from '../../assets/views/galleries.ts';
-import { useGet, type List } from '../api/queries.ts';
-import { assetUrl, type Asset, type AssetList } from '../assets/asset.ts';
+import { useGet } from '../api/queries.ts';
+import { assetUrl, type Asset } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
 import { waitingIn, type Group } from './batch-dialog.tsx';
 
 export function useGalleries(asset: Asset): GalleryView[] {
-  return useGet<List<GalleryView>>(`${assetUrl(asset)}/galleries`).data?.items ?? [];
+  return useGet(`${assetUrl(asset)}/galleries`).data?.items ?? [];
 }
 
 interface ButtonProps {
@@ -19,7 +19,7 @@ interface ButtonProps {
 
 export function GalleryButton({ gallery: { key, meta }, least, onOpen }: ButtonProps): ReactNode {
   const group = { name: `gallery ${key}`, filter: { meta } };
-  const { data } = useGet<AssetList>(`/api/assets?limit=1&${waitingIn(group.filter)}`, 2000);
+  const { data } = useGet(`/api/assets?limit=1&${waitingIn(group.filter)}`, 2000);
   if (!data || data.total < least) return null;
   return (
     <button className="button" onClick={() => onOpen(group)}>

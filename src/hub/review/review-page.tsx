@@ -2,7 +2,8 @@ import { CheckCheck, Layers } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useGet } from '../api/queries.ts';
-import type { Asset, AssetList } from '../assets/asset.ts';
+import type { Asset } from '../assets/asset.ts';
+import { useRemembered } from '../session/remembered.ts';
 import { countOf } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { useShortcuts } from '../ui/shortcuts.ts';
@@ -20,14 +21,15 @@ export function ReviewPage(): ReactNode {
   const { query, assets, current, show, update, remove } = useReviewQueue();
   const [group, setGroup] = useState<Group>();
   // Comments that were typed and not yet sent, by the asset's id.
-  const [comments, setComments] = useState<Record<string, string>>({});
+  const [comments, setComments] = useRemembered<Record<string, string>>('comments', {});
   const [isPausing, setPausing] = useState(false);
   const index = current ? assets.indexOf(current) : 0;
   const total = Math.max(assets.length, query.data?.next ? query.data.total : 0);
 
   function finish(decided: Asset[]): void {
     remove(decided);
-    setComments((all) => ({ ...all, ...Object.fromEntries(decided.map(({ id }) => [id, ''])) }));
+    const ids = new Set(decided.map(({ id }) => id));
+    setComments((all) => Object.fromEntries(Object.entries(all).filter(([id]) => !ids.has(id))));
     setPausing(true);
     setTimeout(() => setPausing(false), PAUSE_AFTER_DECISION_MS);
   }
@@ -85,7 +87,6 @@ export function ReviewPage(): ReactNode {
         <BatchDialog
           group={group}
           comments={comments}
-          currentId={current?.id}
           onDecided={finish}
           onClose={() => setGroup(undefined)}
         />
@@ -107,7 +108,7 @@ function GalleryButtons({
 }
 
 function BatchButton({ batchId, onClick }: { batchId: string; onClick: () => void }): ReactNode {
-  const { data } = useGet<AssetList>(`/api/assets?limit=1&${waitingIn({ batch: batchId })}`, 2000);
+  const { data } = useGet(`/api/assets?limit=1&${waitingIn({ batch: batchId })}`, 2000);
   if (!data || data.total < 2) return null;
   return (
     <button className="button" aria-keyshortcuts="b" onClick={onClick}>

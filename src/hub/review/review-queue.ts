@@ -2,6 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useGet } from '../api/queries.ts';
 import type { Asset, AssetList } from '../assets/asset.ts';
+import { useRemembered } from '../session/remembered.ts';
 
 const WAITING = '/api/assets?waitsForMe=true&sort=createdAt&limit=200&countTo=10000';
 
@@ -24,9 +25,11 @@ const reviewOf = ({ id, version, review }: Asset): string => `${id} ${version} $
  */
 export function useReviewQueue(): ReviewQueue {
   const [current, setCurrent] = useState<Asset>();
+  const [placeId, setPlaceId] = useRemembered('review', '');
+  if (current && current.id !== placeId) setPlaceId(current.id);
   // A list that was asked for before a decision may still hold its asset.
   const [decided, setDecided] = useState(new Set<string>());
-  const query = useGet<AssetList>(WAITING, ({ items }) => (items.length < 20 ? 2000 : 10_000));
+  const query = useGet(WAITING, ({ items }) => (items.length < 20 ? 2000 : 10_000));
 
   const loaded = query.isFetchedAfterMount ? query.data?.items : undefined;
   const listed = new Set(loaded?.map(reviewOf));
@@ -42,7 +45,7 @@ export function useReviewQueue(): ReviewQueue {
       current,
     );
   }
-  if (!current && assets[0]) setCurrent(assets[0]);
+  if (!current && assets[0]) setCurrent(assets.find(({ id }) => id === placeId) ?? assets[0]);
 
   function remove(gone: Asset[]): void {
     setDecided((all) => new Set([...all, ...gone.map(reviewOf)]));

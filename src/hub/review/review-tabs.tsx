@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { useGet } from '../api/queries.ts';
-import type { AssetList } from '../assets/asset.ts';
 
 const TABS = {
   '': 'One by one',
@@ -12,7 +11,7 @@ const TABS = {
 
 export function ReviewTabs(): ReactNode {
   const [search] = useSearchParams();
-  const drawn = useGet<AssetList>('/api/assets?spotCheck=true&limit=1&countTo=100', 10_000).data;
+  const drawn = useGet('/api/assets?spotCheck=true&limit=1&countTo=100', 10_000).data;
   return (
     <nav className="row tight tabs grow" aria-label="Queues">
       {Object.entries(TABS).map(([view, label]) => (

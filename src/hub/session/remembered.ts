@@ -1,10 +1,17 @@
-import type { User } from './session.ts';
+import { useEffect, useState, type Dispatch, type SetStateAction } from 'react';
+import { useSession } from './session.ts';
 
-/** Gives what this tab has kept for the user across reloads. */
-export function recall<Item>({ name }: User, list: string): Item[] {
-  return JSON.parse(sessionStorage.getItem(`${list} ${name}`) ?? '[]') as Item[];
-}
-
-export function remember({ name }: User, list: string, items: unknown[]): void {
-  sessionStorage.setItem(`${list} ${name}`, JSON.stringify(items));
+/** State that is kept for the user across pages and reloads: in this tab, or with `localStorage` in this browser. */
+export function useRemembered<Value>(
+  name: string,
+  initial: Value,
+  storage = sessionStorage,
+): [Value, Dispatch<SetStateAction<Value>>] {
+  const key = `${name} ${useSession().user.name}`;
+  const [value, setValue] = useState(() => {
+    const kept = storage.getItem(key);
+    return kept === null ? initial : (JSON.parse(kept) as Value);
+  });
+  useEffect(() => storage.setItem(key, JSON.stringify(value)), [storage, key, value]);
+  return [value, setValue];
 }

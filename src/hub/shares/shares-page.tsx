@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ShareView } from '../../http/routes/shares.ts';
 import { request } from '../api/client.ts';
-import { useGet, type List } from '../api/queries.ts';
-import { assetUrl, titleOf, type Asset } from '../assets/asset.ts';
+import { useGet } from '../api/queries.ts';
+import { assetUrl, titleOf } from '../assets/asset.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Action } from '../ui/action.tsx';
 import { formatTime } from '../ui/format.ts';
@@ -41,7 +41,7 @@ const COLUMNS: Record<string, (share: ShareView) => ReactNode> = {
 };
 
 export function SharesPage(): ReactNode {
-  const shares = useGet<List<ShareView>>('/api/shares');
+  const shares = useGet('/api/shares');
   return (
     <Page title="Shares" lead="Links that let people outside Millrace download approved assets.">
       <Loaded query={shares}>
@@ -63,7 +63,7 @@ export function SharesPage(): ReactNode {
 }
 
 function Contents({ id, others }: { id: string; others: number }): ReactNode {
-  const { data, error } = useGet<Asset>(assetUrl({ id }));
+  const { data, error } = useGet(assetUrl({ id }));
   return (
     <div className="row nowrap with-thumbnail">
       {data && <Picture asset={data} size="thumbnail" />}

@@ -4,7 +4,7 @@ import { Notice } from '../ui/states.tsx';
 
 /** Says why a restored library gives nothing out. */
 export function ClosedNotice(): ReactNode {
-  const { data } = useGet<{ reason: string | null }>('/api/closure', ({ reason }) =>
+  const { data } = useGet('/api/closure', ({ reason }) =>
     reason ? 5000 : false,
   );
   if (!data?.reason) return null;

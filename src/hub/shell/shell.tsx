@@ -4,12 +4,12 @@ import { Link, useLocation } from 'wouter';
 import { ChangePassword } from '../account/change-password.tsx';
 import { request } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
-import type { AssetList } from '../assets/asset.ts';
 import type { PageEntry } from '../pages.ts';
 import { hasRole, useSession } from '../session/session.ts';
 import { Action } from '../ui/action.tsx';
 import { ClosedNotice } from './closed-notice.tsx';
-import { TaggingNotice } from './tagging-notice.tsx';
+import { ProcessingNotice } from './processing-notice.tsx';
+import { RejectionsNotice } from './rejections-notice.tsx';
 
 export function Shell({ pages, children }: { pages: PageEntry[]; children: ReactNode }): ReactNode {
   const { user, hasPassword } = useSession();
@@ -50,14 +50,15 @@ export function Shell({ pages, children }: { pages: PageEntry[]; children: React
         </Action>
       </header>
       <ClosedNotice />
-      {hasRole(user, 'contributor') && <TaggingNotice />}
+      {hasRole(user, 'contributor') && <ProcessingNotice />}
+{hasRole(user, 'contributor') && <RejectionsNotice />}
       {children}
     </>
   );
 }
 
 function WaitingCount(): ReactNode {
-  const { data } = useGet<AssetList>('/api/assets?waitsForMe=true&limit=1&countTo=100', 5000);
+  const { data } = useGet('/api/assets?waitsForMe=true&limit=1&countTo=100', 5000);
   if (!data?.total) return null;
   return <span className="count">{data.total > 99 ? '99+' : data.total}</span>;
 }

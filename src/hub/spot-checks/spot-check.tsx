@@ -2,11 +2,11 @@ import { useQuery } from '@tanstack/react-query';
 import { Check, X } from 'lucide-react';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Change } from '../../assets/approval/changes.ts';
 import { request } from '../api/client.ts';
-import { useChange, type List } from '../api/queries.ts';
-import { assetUrl, titleOf, type Asset, type AssetList } from '../assets/asset.ts';
+import { useChange } from '../api/queries.ts';
+import { assetUrl, titleOf, type Asset } from '../assets/asset.ts';
 import { Picture } from '../assets/picture.tsx';
+import { useRemembered } from '../session/remembered.ts';
 import { joined } from '../ui/format.ts';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Loaded, Notice, Problem } from '../ui/states.tsx';
@@ -25,7 +25,7 @@ const hasChange = ({ live, revision }: Asset): boolean => live?.revision !== rev
 /** The asset with the metadata that the rule approved, in place of a change that waits. */
 async function asLive(asset: Asset): Promise<Asset> {
   if (!hasChange(asset)) return asset;
-  const { items } = await request<List<Change>>('GET', `${assetUrl(asset)}/changes`);
+  const { items } = await request('GET', `${assetUrl(asset)}/changes`);
   const approved = Object.fromEntries(items.map(({ field, from }) => [field, from]));
   const name = asset.live?.path.split('/').at(-1) ?? asset.name;
   return { ...asset, name, metadata: { ...asset.metadata, ...approved } };
@@ -34,7 +34,7 @@ async function asLive(asset: Asset): Promise<Asset> {
 /** Sends the verdict, unless it has been overtaken. Says what happened. */
 async function judge(shown: Asset, verdict: Verdict, comment: string): Promise<string> {
   const title = titleOf(shown);
-  const [now] = (await request<AssetList>('GET', `/api/assets?ids=${shown.id}`)).items;
+  const [now] = (await request('GET', `/api/assets?ids=${shown.id}`)).items;
   if (!now?.actions.includes('spotCheck'))
     return `Someone else has dealt with ${title}, so your verdict was not counted.`;
   if (now.live?.revision !== shown.live?.revision)
@@ -61,7 +61,8 @@ export function SpotCheck({ asset, onDone }: Props): ReactNode {
 function VerdictDesk({ asset, onDone }: Props): ReactNode {
   const toast = useToast();
   const input = useRef<HTMLInputElement>(null);
-  const [comment, setComment] = useState('');
+  const [draft, setDraft] = useRemembered('spot check comment', { id: '', text: '' });
+  const comment = draft.id === asset.id ? draft.text : '';
   const [isPausing, setPausing] = useState(true);
   useEffect(() => {
     const timer = setTimeout(() => setPausing(false), PAUSE_AFTER_DECISION_MS);
@@ -109,7 +110,7 @@ function VerdictDesk({ asset, onDone }: Props): ReactNode {
             ref={input}
             required
             value={comment}
-            onChange={({ target }) => setComment(target.value)}
+            onChange={({ target }) => setDraft({ id: asset.id, text: target.value })}
             aria-label="What is wrong"
             aria-keyshortcuts="w"
             placeholder="What is wrong? Enter sends it"

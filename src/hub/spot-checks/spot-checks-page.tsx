@@ -2,7 +2,8 @@ import { CheckCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useGet } from '../api/queries.ts';
-import type { Asset, AssetList } from '../assets/asset.ts';
+import type { Asset } from '../assets/asset.ts';
+import { useRemembered } from '../session/remembered.ts';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { ReviewTabs } from '../review/review-tabs.tsx';
@@ -15,12 +16,15 @@ const keyOf = ({ id, live }: Asset): string => `${id} ${live?.revision}`;
 /** There is no way to skip one: leaving out the hard cases would bias the error rate. */
 export function SpotChecksPage({ source }: { source: string | null }): ReactNode {
   const narrowing = source ? `&drawnFrom=${encodeURIComponent(source)}` : '';
-  const query = useGet<AssetList>(DRAWN + narrowing, 5000);
+  const query = useGet(`${DRAWN}${narrowing}`, 5000);
   // The asset on screen stays as it was shown, and a list from before a verdict may still hold it.
   const [current, setCurrent] = useState<Asset>();
   const [done, setDone] = useState(new Set<string>());
   const list = query.isFetchedAfterMount ? query.data : undefined;
-  const next = list?.items.find((it) => it.actions.includes('spotCheck') && !done.has(keyOf(it)));
+  const [placeId, setPlaceId] = useRemembered('spot check', '');
+  if (current && current.id !== placeId) setPlaceId(current.id);
+  const open = list?.items.filter((it) => it.actions.includes('spotCheck') && !done.has(keyOf(it)));
+  const next = open?.find(({ id }) => id === placeId) ?? open?.[0];
   if (!current && next) setCurrent(next);
 
   function finish(asset: Asset): void {

@@ -1,6 +1,6 @@
 import { request } from '../api/client.ts';
-import type { Asset, AssetList } from '../assets/asset.ts';
-import { termUrl, type Term, type Verdict } from './terms.ts';
+import type { Asset } from '../assets/asset.ts';
+import { termUrl, type Verdict } from './terms.ts';
 
 /** Few, because each round of marks makes the next suggestions better. */
 const SUGGESTED = 12;
@@ -21,8 +21,8 @@ export interface Candidates {
 
 export async function suggest(path: string): Promise<Candidates> {
   const [{ items }, { examples }] = await Promise.all([
-    request<AssetList>('GET', `${termUrl(path)}/suggestions?limit=${SUGGESTED}`),
-    request<Term>('GET', termUrl(path)),
+    request('GET', `${termUrl(path)}/suggestions?limit=${SUGGESTED}`),
+    request('GET', termUrl(path)),
   ]);
   return { assets: items, from: examples > 0 ? 'examples' : 'name', verdicts: {} };
 }
@@ -40,6 +40,6 @@ export async function find(path: string, { by, text }: Search): Promise<Candidat
 }
 
 async function assetsWith(filters: string[][]): Promise<Asset[]> {
-  const url = `/api/assets?limit=${FOUND}&countTo=1&${new URLSearchParams(filters)}`;
-  return (await request<AssetList>('GET', url)).items;
+  const url = `/api/assets?limit=${FOUND}&countTo=1&${new URLSearchParams(filters)}` as const;
+  return (await request('GET', url)).items;
 }

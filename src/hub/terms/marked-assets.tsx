@@ -2,7 +2,7 @@ import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { request } from '../api/client.ts';
-import { titleOf, type Asset, type AssetList } from '../assets/asset.ts';
+import { titleOf, type Asset } from '../assets/asset.ts';
 import { Picture } from '../assets/picture.tsx';
 import { Section } from '../ui/page.tsx';
 import { Loaded, Problem } from '../ui/states.tsx';
@@ -15,11 +15,11 @@ interface Props {
 }
 
 export function MarkedAssets({ path, title, filter }: Props): ReactNode {
-  const url = `/api/assets?limit=24&countTo=1&${new URLSearchParams({ [filter]: path })}`;
+  const url = `/api/assets?limit=24&countTo=1&${new URLSearchParams({ [filter]: path })}` as const;
   const query = useInfiniteQuery({
     queryKey: ['term', path, filter],
     queryFn: ({ pageParam }) =>
-      request<AssetList>('GET', pageParam ? `${url}&cursor=${pageParam}` : url),
+      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     select: ({ pages }) => pages.flatMap(({ items }) => items),

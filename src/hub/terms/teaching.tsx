@@ -34,7 +34,7 @@ export function Teaching({ term }: { term: Term }): ReactNode {
   function search({ by, text = '' }: Record<string, string>): void {
     // The keys judge pictures only once the focus has left the field.
     (document.activeElement as HTMLElement | null)?.blur();
-    load({ by: by as Search['by'], text });
+    load({ by: by === 'looksLike' ? by : 'q', text });
   }
 
   return (

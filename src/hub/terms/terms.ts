@@ -1,7 +1,8 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { TermView } from '../../assets/teaching/terms.ts';
 import { request } from '../api/client.ts';
-import { queries, useTaggingStatus, type List } from '../api/queries.ts';
+import { queries, useTaggingStatus } from '../api/queries.ts';
+import type { List } from '../api/routes.ts';
 
 export type Term = TermView;
 
@@ -13,7 +14,7 @@ const TERMS = '/api/terms';
 /** Other approvers may be teaching the same term. */
 export const TERM_POLL_MS = 5000;
 
-export function termUrl(path: string): string {
+export function termUrl(path: string): `/api/terms/${string}` {
   return `${TERMS}/${encodeURIComponent(path)}`;
 }
 
@@ -21,7 +22,7 @@ export function termUrl(path: string): string {
 export function useTerms(): UseQueryResult<List<Term>> {
   return useQuery({
     queryKey: [TERMS],
-    queryFn: () => request<List<Term>>('GET', TERMS),
+    queryFn: () => request('GET', TERMS),
     refetchOnWindowFocus: false,
   });
 }
@@ -30,7 +31,7 @@ export function useTerm(path: string): UseQueryResult<Term> {
   return useQuery({
     queryKey: ['term', path],
     async queryFn() {
-      const term = await request<Term>('GET', termUrl(path));
+      const term = await request('GET', termUrl(path));
       queries.setQueryData<List<Term>>(
         [TERMS],
         (all) => all && { items: all.items.map((it) => (it.path === term.path ? term : it)) },

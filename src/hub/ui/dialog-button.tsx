@@ -7,12 +7,18 @@ interface Props {
   name?: string;
   title: string;
   className?: string;
+  onClosed?: () => void;
   children: (close: () => void) => ReactNode;
 }
 
-export function DialogButton({ label, name, title, className = '', children }: Props): ReactNode {
+export function DialogButton({ label, name, title, className = '', onClosed, children }: Props): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
+
+  function close(): void {
+    setOpen(false);
+    onClosed?.();
+  }
+
   return (
     <>
       <button

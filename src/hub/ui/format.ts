@@ -35,8 +35,13 @@ export function joined(...parts: (string | false | null | undefined)[]): string 
   return parts.filter(Boolean).join(' · ');
 }
 
+/** An object's own keys, with their type. */
+export function keysOf<Key extends string>(record: Record<Key, unknown>): Key[] {
+  return Object.keys(record).filter((key): key is Key => key in record);
+}
+
 /** Splits what a person typed into its items, without blank ones. */
-export function itemsOf(text: string, separator: string): string[] {
+export function itemsOf(text: string, separator: string | RegExp): string[] {
   return text
     .split(separator)
     .map((item) => item.trim())

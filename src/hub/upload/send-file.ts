@@ -1,9 +1,8 @@
+import { LARGEST_WHOLE_FILE } from '../../client/send-in-parts.ts';
 import type { Accepted } from '../../http/replies.ts';
 import { ApiError, csrfHeaders, errorFrom, UNREACHABLE } from '../api/client.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
-import { sendInParts } from './send-in-parts.ts';
-
-const LARGEST_WHOLE_FILE = 32 * 2 ** 20;
+import { sendLargeFile } from './send-large-file.ts';
 
 export interface Delivery {
   file: File;
@@ -24,7 +23,7 @@ export async function sendFile(
   onProgress: (fraction: number) => void = () => {},
 ): Promise<Asset> {
   const { file, sidecar, batchId, metadata, versionOf, key } = delivery;
-  if (file.size > LARGEST_WHOLE_FILE) return sendInParts(delivery, onProgress);
+  if (file.size > LARGEST_WHOLE_FILE) return sendLargeFile(delivery, onProgress);
   const form = new FormData();
   if (batchId) form.append('batchId', batchId);
   if (metadata) form.append('metadata', JSON.stringify(metadata));

@@ -1,4 +1,4 @@
-import { File } from 'lucide-react';
+import { File, X } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { SecondChance } from '../assets/second-chance.tsx';
@@ -13,10 +13,10 @@ import { Notice } from '../ui/states.tsx';
 import { useUploads, type Upload } from './uploads.tsx';
 
 export function UploadList(): ReactNode {
-  const { uploads, retry } = useUploads();
+  const { uploads, retry, dismiss } = useUploads();
   if (uploads.length === 0) return null;
   const received = uploads.filter(({ assetId }) => assetId).length;
-  const failed = uploads.filter(({ error }) => error);
+  const failed = uploads.filter(({ error, delivery }) => error && delivery);
   const mayReview = uploads.some(
     ({ asset }) => asset?.status === 'awaiting_approval' && asset.actions.includes('approve'),
   );
@@ -40,7 +40,7 @@ export function UploadList(): ReactNode {
     <Section title="Your uploads" lead={lead} actions={actions}>
       <ul className="rows">
         {uploads.map((upload) => (
-          <Row key={upload.key} upload={upload} />
+          <Row key={upload.key} upload={upload} onDismiss={dismiss} />
         ))}
       </ul>
     </Section>
@@ -48,10 +48,13 @@ export function UploadList(): ReactNode {
 }
 
 const Row = memo(function Row({
-  upload: { name, bytes, delivery, asset, received, sent = 0, error },
+  upload,
+  onDismiss,
 }: {
   upload: Upload;
+  onDismiss: (upload: Upload) => void;
 }): ReactNode {
+  const { name, bytes, delivery, asset, received, sent = 0, error } = upload;
   const version = asset && asset.version > 1 && `Version ${asset.version}`;
   const sameFile =
     received && delivery?.versionOf && outcomeOfSameFile(delivery.versionOf, received);
@@ -78,9 +81,14 @@ const Row = memo(function Row({
             <SecondChance asset={asset} />
           </div>
         )}
-        {error && <Notice tone="bad">{error}</Notice>}
+        {error && <Notice tone="bad">{error} {!delivery && 'To send it, choose the file again.'}</Notice>}
       </div>
       {asset && <Status asset={asset} />}
+      {error && (
+        <button className="button quiet icon compact" aria-label={`Dismiss ${name}`} onClick={() => onDismiss(upload)}>
+          <X aria-hidden />
+        </button>
+      )}
     </li>
   );
 });

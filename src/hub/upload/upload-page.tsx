@@ -4,7 +4,6 @@ import { useState, type ReactNode } from 'react';
 import { isZipName } from '../../assets/intake/zip-rules.ts';
 import type { Namesakes } from '../../assets/views/namesakes.ts';
 import { request } from '../api/client.ts';
-import type { List } from '../api/queries.ts';
 import { useSession, type Session } from '../session/session.ts';
 import { Field, Form } from '../ui/form.tsx';
 import { countOf, formatBytes } from '../ui/format.ts';
@@ -32,7 +31,7 @@ async function plan(picked: Picked[], values: Record<string, string>): Promise<P
   const namesakes: Namesakes[] = [];
   for (let start = 0; start < deliveries.length; start += NAMES_A_REQUEST) {
     const names = deliveries.slice(start, start + NAMES_A_REQUEST).map(({ file }) => file.name);
-    const { items } = await request<List<Namesakes>>('POST', '/api/uploads/existing', {
+    const { items } = await request('POST', '/api/uploads/existing', {
       names,
       metadata,
     });

@@ -1,11 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import pLimit from 'p-limit';
-import { createContext, use, useEffect, useState, type ReactNode } from 'react';
+import { createContext, use, useCallback, useEffect, useState, type ReactNode } from 'react';
 import { v4 as uuid } from 'uuid';
 import { useRoute } from 'wouter';
 import { IDS_A_REQUEST, isBusy, loadByIds, type Asset } from '../assets/asset.ts';
-import { recall, remember } from '../session/remembered.ts';
-import { useSession } from '../session/session.ts';
+import { useRemembered } from '../session/remembered.ts';
 import { sendFile, type Delivery } from './send-file.ts';
 
 export interface Upload {
@@ -14,6 +13,7 @@ export interface Upload {
   bytes: number;
   /** Set once the file has been received. */
   assetId?: string;
+  error?: string;
   /** The browser does not keep this, or anything below it, across a reload. */
   delivery?: Delivery;
   sent?: number;
@@ -21,18 +21,33 @@ export interface Upload {
   /** The asset as the delivery left it, before anyone's later changes. */
   received?: Asset;
   checkedAt?: number;
-  error?: string;
 }
 
 interface UploadQueue {
   uploads: Upload[];
   start: (deliveries: Delivery[]) => void;
   retry: (upload: Upload) => void;
+  dismiss: (upload: Upload) => void;
 }
 
 /** Browsers open six connections to a host, and the rest of the page needs some. */
 const sending = pLimit(3);
 const MOST_REMEMBERED = 1000;
+
+const INTERRUPTED = 'The page was closed or reloaded while this file was on its way.';
+
+/** What is left of the list after a reload. A file that was still being sent has then failed. */
+function asKept(uploads: Upload[]): Upload[] {
+  const latest = new Set(uploads.filter(({ assetId }) => assetId).slice(0, MOST_REMEMBERED));
+  return uploads
+    .filter((upload) => !upload.assetId || latest.has(upload))
+    .map(({ key, name, bytes, assetId, error = INTERRUPTED }) => ({
+      key,
+      name,
+      bytes,
+      ...(assetId ? { assetId } : { error }),
+    }));
+}
 
 function changed(upload: Upload, change: Partial<Upload>): Upload {
   const received = upload.received ?? (change.asset?.incoming ? undefined : change.asset);
@@ -49,9 +64,10 @@ export function useUploads(): UploadQueue {
  * This provider wraps all the pages, so that uploads continue when the user goes to another page.
  */
 export function Uploads({ children }: { children: ReactNode }): ReactNode {
-  const { user } = useSession();
   const [isShown] = useRoute('/upload');
-  const [uploads, setUploads] = useState(() => recall<Upload>(user, 'uploads'));
+  const [kept, keep] = useRemembered<Upload[]>('uploads', []);
+  const [uploads, setUploads] = useState(kept);
+  if (JSON.stringify(asKept(uploads)) !== JSON.stringify(kept)) keep(asKept(uploads));
 
   function update(key: string, change: Partial<Upload>): void {
     setUploads((all) =>
@@ -74,7 +90,11 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
       bytes: delivery.file.size,
       delivery: { ...delivery, batchId },
     }));
-    setUploads((all) => [...added, ...all]);
+    const identityOf = ({ name, bytes }: Upload): string => `${bytes} ${name}`;
+    const again = new Set(added.map(identityOf));
+    const isReplaced = (upload: Upload): boolean =>
+      Boolean(upload.error) && !upload.delivery && again.has(identityOf(upload));
+    setUploads((all) => [...added, ...all.filter((upload) => !isReplaced(upload))]);
     added.forEach(send);
   }
 
@@ -82,6 +102,9 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     update(upload.key, { error: undefined, sent: 0 });
     send(upload);
   }
+
+  const dismiss = useCallback(
+({ key }: Upload) => setUploads((all) => all.filter((upload) => upload.key !== key)), []);
 
   /** Asks about all of them in one request, and drops those whose assets are gone. */
   async function check(some: Upload[]): Promise<null> {
@@ -111,14 +134,6 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
       check([...new Set([...byTurn(busy), ...byTurn(received)])].slice(0, IDS_A_REQUEST)),
   });
 
-  const listed = JSON.stringify(received.slice(0, MOST_REMEMBERED), [
-    'key',
-    'name',
-    'bytes',
-    'assetId',
-  ]);
-  useEffect(() => remember(user, 'uploads', JSON.parse(listed) as Upload[]), [user, listed]);
-
   const isSending = uploads.some(({ assetId, error }) => !assetId && !error);
   useEffect(() => {
     if (!isSending) return;
@@ -127,5 +142,5 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
     return () => window.removeEventListener('beforeunload', askFirst);
   }, [isSending]);
 
-  return <UploadContext value={{ uploads, start, retry }}>{children}</UploadContext>;
+  return <UploadContext value={{ uploads, start, retry, dismiss }}>{children}</UploadContext>;
 }

@@ -13,6 +13,7 @@ import { updateRuleSet } from '../rules/rule-sets.ts';
 import { actionSchema } from './actions.ts';
 import { countAssetsOf, nextAssetsOf } from './job-assets.ts';
 import { requesterOf, type JobRequest } from './job-request.ts';
+import { subjectOf } from './job-subject.ts';
 
 /** Shorter than the server's timeout for idle connections. */
 const LONGEST_WAIT_MS = 100_000;
@@ -21,6 +22,10 @@ export const jobSchema = z.object({
   id: z.string().nullable().describe('Null for a dry run'),
   state: z.enum(JOB_STATES),
   action: z.enum([...actionSchema.shape.action.options, 'undo', 'apply', 'restage']),
+  subject: z.string().describe('What it acts on, in words'),
+  requestedBy: z.string().nullable().describe('Null for a dry run'),
+  createdAt: z.string().nullable(),
+  finishedAt: z.string().nullable(),
   error: z.string().nullable(),
   workflowId: z.string().nullable(),
   total: z.int().describe('The assets that matched when the job was asked for'),
@@ -51,6 +56,10 @@ export async function previewJob(
     workflowId: null,
     state: 'done',
     action: request.action,
+    subject: subjectOf(request),
+    requestedBy: null,
+    createdAt: null,
+    finishedAt: null,
     error: null,
     total,
     changed: left ? total - left.count : 0,
@@ -217,8 +226,9 @@ export function describeJob(row: JobRow): Job {
   const secondsEach = (Date.now() - Date.parse(createdAt)) / 1000 / done;
   return {
     ...pick(row, ['id', 'state', 'error', 'total', 'changed', 'unfinished', 'failed']),
-    ...pick(row, ['passedOver', 'passedOverAssets']),
+    ...pick(row, ['passedOver', 'passedOverAssets', 'requestedBy', 'createdAt', 'finishedAt']),
     action: row.request.action,
+    subject: subjectOf(row.request),
     workflowId: jobWorkflowId(row),
     secondsLeft:
       state === 'running' && done > 0 ? Math.ceil(Math.max(0, total - done) * secondsEach) : null,

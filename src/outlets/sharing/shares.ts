@@ -3,6 +3,7 @@ import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { ADMIN, hasRole, type Caller } from '../../assets/access/caller.ts';
 import { hashOf } from '../../assets/access/credentials.ts';
+import { recordEndOfShares } from '../../assets/access/ended-shares.ts';
 import { hashPassword } from '../../assets/access/passwords.ts';
 import { findUser } from '../../assets/access/users.ts';
 import { requireCollection, assetIdsIn } from '../../assets/collections/collections.ts';
@@ -167,11 +168,11 @@ async function sharesOf(db: Db, rows: Tables['shares'][]): Promise<Share[]> {
 export function revokeShare(catalog: Catalog, caller: Caller, id: string): Promise<void> {
   return catalog.as(caller).write(async (tx) => {
     const share = tx.db.deleteFrom('shares').where('id', '=', id);
-    const { assetIds } = await (
+    const revoked = await (
       caller.role === 'admin' ? share : share.where('createdBy', '=', caller.name)
     )
-      .returning('assetIds')
+      .returningAll()
       .executeTakeFirstOrThrow(() => new Refusal('not-found', `There is no share ${id}.`));
-    for (const assetId of assetIds) await writeEntry(tx, 'share_revoked', assetId, { share: id });
+    await recordEndOfShares(tx, [revoked]);
   });
 }

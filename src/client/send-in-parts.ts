@@ -59,7 +59,8 @@ export class UploadInParts {
 
   #post<Reply>(route: string, fields: Fields): Promise<Reply> {
     const form = new URLSearchParams({ byRules: 'true' });
-    for (const [name, value] of Object.entries(fields)) if (value !== undefined) form.set(name, value);
+    for (const [name, value] of Object.entries(fields))
+      if (value !== undefined) form.set(name, value);
     return retried(() => this.#transport.post<Reply>(route, form));
   }
 }

@@ -46,7 +46,8 @@ export function explain(
 
 function problemOf(error: FastifyError, request: FastifyRequest): Problem {
   if (error instanceof Refusal) return { status: STATUS[error.reason], detail: error.message };
-  if (error instanceof UnreachableError) return { status: 503, detail: hideAddresses(request.caller, error.message) };
+  if (error instanceof UnreachableError)
+    return { status: 503, detail: hideAddresses(request.caller, error.message) };
   const outage = OUTAGES[error.code];
   if (outage) return { status: 503, detail: outage };
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {

@@ -36,7 +36,7 @@ function Routes({ session }: { session: Session }): ReactNode {
               <Route key={path} path={path} component={component} />
             ))}
             <Route>
-<NoPage isWithheld={PAGES.some(({ path }) => path === location)} />
+              <NoPage isWithheld={PAGES.some(({ path }) => path === location)} />
             </Route>
           </Switch>
         </Shell>
@@ -50,7 +50,9 @@ function NoPage({ isWithheld }: { isWithheld: boolean }): ReactNode {
   return (
     <Page title={isWithheld ? 'Not available' : 'Not found'}>
       <Empty icon={Compass} title={title}>
-        <p>{isWithheld ? 'Ask an admin if you need it.' : 'Check the address for a typing error.'}</p>
+        <p>
+          {isWithheld ? 'Ask an admin if you need it.' : 'Check the address for a typing error.'}
+        </p>
         <Link className="button" href="/library">
           Go to the library
         </Link>

@@ -17,9 +17,11 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
   let width = 100;
   const open = (name, route) => pages[name].goto(url + route).then(() => pages[name]);
   const see = (page, text) => page.getByText(text).first().waitFor();
-  const upload = (name, fields) => library.upload('agency', name, picture({ width: width++ }), fields);
+  const upload = (name, fields) =>
+    library.upload('agency', name, picture({ width: width++ }), fields);
   const approved = (name, fields) => library.approved(name, picture({ width: width++ }), fields);
-  const userCalled = async (name) => (await library.get('/users')).items.find((it) => it.name === name);
+  const userCalled = async (name) =>
+    (await library.get('/users')).items.find((it) => it.name === name);
 
   beforeAll(async () => {
     const port = await findFreePort();
@@ -71,7 +73,10 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await screenshots(page, 'batch');
     await submit(page, 'Approve 2');
     expect(await library.settled(large)).toMatchObject({ decisions: [{ comment: null }] });
-    expect(await library.view(small)).toMatchObject({ decisions: [{ comment: 'Too small' }], tags: [] });
+    expect(await library.view(small)).toMatchObject({
+      decisions: [{ comment: 'Too small' }],
+      tags: [],
+    });
 
     // The second press comes in the very moment that the next asset appears.
     await page.getByRole('heading', { name: 'third.jpg' }).waitFor();
@@ -124,7 +129,9 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await button(page, 'Add to collection').click();
     await page.getByLabel('Name').fill('press KIT ');
     await submit(page, 'Add');
-    expect((await library.get('/collections')).items).toMatchObject([{ name: 'Press kit', assets: 1 }]);
+    expect((await library.get('/collections')).items).toMatchObject([
+      { name: 'Press kit', assets: 1 },
+    ]);
     expect(await page.getByLabel('Select kept.jpg').isChecked()).toBe(false);
   }, 120_000);
 
@@ -235,6 +242,8 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await send();
     await see(page, '1 of 1 received');
     const [asset] = (await library.get('/assets?q=film')).items;
-    expect((await library.settled(asset)).sha256).toBe(createHash('sha256').update(bytes).digest('hex'));
+    expect((await library.settled(asset)).sha256).toBe(
+      createHash('sha256').update(bytes).digest('hex'),
+    );
   }, 120_000);
 });

@@ -50,7 +50,10 @@ export function withTagsAsChanges(
   const dropped = labels.filter((label) => !kept.includes(label));
   return {
     ...edit,
-    addTags: [...kept.filter((label) => !labels.includes(label) || isAmong(dropped, label)), ...addTags],
+    addTags: [
+      ...kept.filter((label) => !labels.includes(label) || isAmong(dropped, label)),
+      ...addTags,
+    ],
     removeTags: [...dropped, ...removeTags],
   };
 }

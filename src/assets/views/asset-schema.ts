@@ -21,7 +21,12 @@ export const assetSchema = z
     feed: z.string().nullable(),
     batchId: z.string(),
     workflowId: z.string().describe('Of the newest run'),
-    workflowUrl: z.string().nullable().describe('In the Temporal Web UI: that of `incoming` while it runs or has failed. For admins only'),
+    workflowUrl: z
+      .string()
+      .nullable()
+      .describe(
+        'In the Temporal Web UI: that of `incoming` while it runs or has failed. For admins only',
+      ),
     name: z.string(),
     path: z.string().nullable().describe('Null until the move step has run'),
     status: z.enum(ASSET_STATUSES),

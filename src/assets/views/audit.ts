@@ -139,12 +139,15 @@ export async function auditTrail(
     last = rows.at(-1)?.seq;
   }
   return {
-    items: found.slice(0, limit).map((row) => withShownError(caller, row)).map(({ seq, ...entry }) => ({
-      ...entry,
-      type: entry.type.replace('asset.', ''),
-      version: versionOf(entry),
-      summary: summaryOf(entry),
-    })),
+    items: found
+      .slice(0, limit)
+      .map((row) => withShownError(caller, row))
+      .map(({ seq, ...entry }) => ({
+        ...entry,
+        type: entry.type.replace('asset.', ''),
+        version: versionOf(entry),
+        summary: summaryOf(entry),
+      })),
     next: found.length > limit ? String(found[limit - 1]?.seq) : null,
   };
 }

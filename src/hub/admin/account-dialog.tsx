@@ -85,7 +85,11 @@ export function AccountDialog({
           </Field>
         )}
         <Field label="Role">
-          <select name="role" value={chosenRole} onChange={({ target }) => setChosenRole(target.value)}>
+          <select
+            name="role"
+            value={chosenRole}
+            onChange={({ target }) => setChosenRole(target.value)}
+          >
             {ROLES.map((role) => (
               <option key={role} value={role}>
                 {inWords(role)}: {ABILITIES[role]}
@@ -95,7 +99,8 @@ export function AccountDialog({
         </Field>
         {account?.name === user.name && chosenRole !== 'admin' && (
           <Notice tone="warn">
-            This is your own account. You lose this page at once, and only another admin can give it back.
+            This is your own account. You lose this page at once, and only another admin can give it
+            back.
             <label className="check">
               <input type="checkbox" required />
               Give up my admin role

@@ -86,7 +86,13 @@ export function AdminPage(): ReactNode {
           </>
         )}
       </Loaded>
-      {editing && <AccountDialog {...editing} everyone={accounts.data?.items ?? []} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <AccountDialog
+          {...editing}
+          everyone={accounts.data?.items ?? []}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </Page>
   );
 }

@@ -46,7 +46,11 @@ export function isGone(error: Error | null): boolean {
   return error instanceof ApiError && [403, 404, 410].includes(error.status);
 }
 
-export async function request<Verb extends Method, Url extends string>(method: Verb, url: Url, json?: unknown): Promise<ReplyTo<`${Verb} ${Url}`>> {
+export async function request<Verb extends Method, Url extends string>(
+  method: Verb,
+  url: Url,
+  json?: unknown,
+): Promise<ReplyTo<`${Verb} ${Url}`>> {
   const response = await fetch(url, {
     method,
     body: JSON.stringify(json),

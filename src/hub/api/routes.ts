@@ -83,7 +83,10 @@ type Routes = [
 ];
 
 /** The reply to a request such as `GET /api/queue`. It is `unknown` for one that is not listed. */
-export type ReplyTo<Request, Rest = Routes> = Rest extends [[infer Route, infer Reply], ...infer Others]
+export type ReplyTo<Request, Rest = Routes> = Rest extends [
+  [infer Route, infer Reply],
+  ...infer Others,
+]
   ? Request extends Route
     ? Reply
     : ReplyTo<Request, Others>

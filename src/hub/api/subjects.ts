@@ -6,7 +6,9 @@ export type Subject =
 const AFFECTED: Record<Subject, (key: string) => boolean> = {
   // This lists what stays as it is, so that a new query is reloaded unless someone decides otherwise.
   assets: (key) =>
-    !/^\/(auth|health|api\/(users|tokens|tagging|processing|taxonomy|closure|openapi|events))/.test(key),
+    !/^\/(auth|health|api\/(users|tokens|tagging|processing|taxonomy|closure|openapi|events))/.test(
+      key,
+    ),
   // A person can change their own role, or end their own session.
   accounts: (key) => /^\/(auth|api\/(users|tokens))/.test(key),
   collections: (key) => /^\/api\/(collections|shares)|[?&]collection=|\/audit\b/.test(key),

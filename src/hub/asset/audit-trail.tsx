@@ -12,8 +12,7 @@ export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
   const url = `${assetUrl(asset)}/audit?order=newest&limit=50` as const;
   const trail = useInfiniteQuery({
     queryKey: [url],
-    queryFn: ({ pageParam }) =>
-      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
+    queryFn: ({ pageParam }) => request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     refetchInterval: 5000,
@@ -24,7 +23,9 @@ export function AuditTrail({ asset }: { asset: Asset }): ReactNode {
         {({ pages }) => (
           <Table
             label="Audit trail"
-            rows={pages.flatMap(({ items }) => items).map((entry, place) => ({ ...entry, ...entryInWords(entry), place }))}
+            rows={pages
+              .flatMap(({ items }) => items)
+              .map((entry, place) => ({ ...entry, ...entryInWords(entry), place }))}
             keyOf={({ place }) => place}
             columns={{
               What: ({ title, detail }) => (

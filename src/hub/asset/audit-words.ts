@@ -34,7 +34,9 @@ function detailOf({ type, summary, detail }: AuditEntry): string {
     return summary.replace(ID, '…').replace(TIME, (time) => formatTime(time));
   return changes
     .map(({ field, from, to }) => {
-      const sides = [from, to].map((side) => valueInWords(field, side).slice(0, LONGEST_VALUE) || 'nothing');
+      const sides = [from, to].map(
+        (side) => valueInWords(field, side).slice(0, LONGEST_VALUE) || 'nothing',
+      );
       return `${inWords(field)}: ${sides.join(' → ')}`;
     })
     .join('; ');

@@ -47,13 +47,14 @@ export function useEdit(
   const toast = useToast();
   return useChange(
     (edit: Edit) => {
-      const saved: Promise<Saved> = save(seen, edit).catch((error: Error) => {
-// The error may be read on another page, when what was typed is no longer on screen.
-if (edit.addTags?.length) error.message = `“${edit.addTags.join(', ')}” was not added to ${seen.name}. ${error.message}`;
-throw error;
-}).finally(
-        () => saving.get(seen.id) === saved && saving.delete(seen.id),
-      );
+      const saved: Promise<Saved> = save(seen, edit)
+        .catch((error: Error) => {
+          // The error may be read on another page, when what was typed is no longer on screen.
+          if (edit.addTags?.length)
+            error.message = `“${edit.addTags.join(', ')}” was not added to ${seen.name}. ${error.message}`;
+          throw error;
+        })
+        .finally(() => saving.get(seen.id) === saved && saving.delete(seen.id));
       saving.set(seen.id, saved);
       return saved;
     },

@@ -86,12 +86,12 @@ export function Tags({
             enterKeyHint="done"
             value={draft}
             // A field keeps the focus while its window is in the background.
-onBlur={({ target }) => document.activeElement !== target && add()}
+            onBlur={({ target }) => document.activeElement !== target && add()}
             onKeyDown={({ key, currentTarget }) => {
-if (key !== 'Escape') return;
-flushSync(() => setDraft(''));
-currentTarget.blur();
-}}
+              if (key !== 'Escape') return;
+              flushSync(() => setDraft(''));
+              currentTarget.blur();
+            }}
             onChange={({ target }) => setDraft(target.value)}
           />
           {offersTerms && <TermOptions id={options} typed={draft} />}

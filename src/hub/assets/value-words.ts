@@ -6,7 +6,10 @@ const TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d)(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits));
 
 const NUMBERS = new Map<string, (value: number) => string>([
-  ['exposureTime', (time) => (time > 0 && time < 0.3 ? `1/${Math.round(1 / time)} s` : `${rounded(time, 1)} s`)],
+  [
+    'exposureTime',
+    (time) => (time > 0 && time < 0.3 ? `1/${Math.round(1 / time)} s` : `${rounded(time, 1)} s`),
+  ],
   ['fNumber', (aperture) => `f/${rounded(aperture, 1)}`],
   ['focalLength', (length) => `${rounded(length, 1)} mm`],
 ]);
@@ -16,7 +19,9 @@ export function valueInWords(field: string, value: unknown): string {
   if (Array.isArray(value)) return value.map((item) => valueInWords(field, item)).join(', ');
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value === 'number')
-    return NUMBERS.get(field)?.(value) ?? String(Math.abs(value) < 1e-3 ? value : rounded(value, 6));
+    return (
+      NUMBERS.get(field)?.(value) ?? String(Math.abs(value) < 1e-3 ? value : rounded(value, 6))
+    );
   const text = textOf(value);
   const [time, onTheClock = ''] = TIME.exec(text) ?? [];
   if (!time || Number.isNaN(Date.parse(time))) return text;

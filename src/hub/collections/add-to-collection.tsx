@@ -27,10 +27,15 @@ export function AddToCollection({ assets, onAdded }: Props): ReactNode {
       label="Add to collection"
       title={`Add ${countOf(assets.length, 'asset')} to a collection`}
     >
-      {(close) => <AddForm assets={assets} onAdded={() => {
-close();
-onAdded?.();
-}} />}
+      {(close) => (
+        <AddForm
+          assets={assets}
+          onAdded={() => {
+            close();
+            onAdded?.();
+          }}
+        />
+      )}
     </DialogButton>
   );
 }

@@ -67,7 +67,8 @@ function shown(count: number, isCapped = false): string {
 /** A sheet never changes, and the next comes only when it is asked for, so no key decides what was not seen. */
 function Group({ check }: { check: string }): ReactNode {
   const [{ turn, cursor }, setPlace] = useState({ turn: 0, cursor: '' });
-  const url = `${waitingFor(check)}&limit=${SHEET_SIZE}&countTo=1${cursor && `&cursor=${cursor}`}` as const;
+  const url =
+    `${waitingFor(check)}&limit=${SHEET_SIZE}&countTo=1${cursor && `&cursor=${cursor}`}` as const;
   const query = useQuery({
     queryKey: ['sheet', url, turn],
     queryFn: () => request('GET', url),

@@ -28,8 +28,7 @@ export function rowsOf({ key, values }: Facet): FacetRow[] {
     const name = parentOf(value) ? value.split(separator!).at(-1)! : value;
     if (key === 'failedCheck') return labelOfCheck(name);
     if (key === 'folder') return name.replace(/^\/(?=.)/, '');
-    if (key === 'type' && name !== value)
-      return formatOfType(value);
+    if (key === 'type' && name !== value) return formatOfType(value);
     return key === 'color' || key === 'type' ? inWords(name) : name;
   }
 

@@ -59,8 +59,7 @@ function usePages(params: URLSearchParams, enabled: boolean): Pages {
   return useInfiniteQuery({
     enabled,
     queryKey: ['library', url],
-    queryFn: ({ pageParam }) =>
-      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
+    queryFn: ({ pageParam }) => request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,

@@ -25,7 +25,9 @@ export function Results({ assets, params, jobs, onClear, children }: Props): Rea
       {assets.length === 0 && (
         <Empty icon={SearchX} title="Nothing matches">
           <p>Try fewer words, or end one with * to find all that start so.</p>
-{jobs.ids.length > 0 && <p>The job above may still be running, or may have changed what this search finds.</p>}
+          {jobs.ids.length > 0 && (
+            <p>The job above may still be running, or may have changed what this search finds.</p>
+          )}
           <button className="button" onClick={onClear}>
             Clear the search and filters
           </button>

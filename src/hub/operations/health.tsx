@@ -10,7 +10,9 @@ export function HealthNotices(): ReactNode {
       status !== 'ok' && (
         <Notice key={name} tone={status === 'critical' ? 'bad' : 'warn'}>
           <strong>{inWords(name)}:</strong> {detail}
-{name === 'workers' && status === 'critical' && '. Start a worker with “millrace worker”, and check its --queues.'}
+          {name === 'workers' &&
+            status === 'critical' &&
+            '. Start a worker with “millrace worker”, and check its --queues.'}
         </Notice>
       ),
   );

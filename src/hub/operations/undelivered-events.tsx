@@ -31,10 +31,7 @@ const COLUMNS: Record<string, (event: Undelivered) => ReactNode> = {
 };
 
 export function UndeliveredEvents(): ReactNode {
-  const events = useGet(
-    '/api/events/undelivered?limit=20',
-    5000,
-  );
+  const events = useGet('/api/events/undelivered?limit=20', 5000);
   const total = events.data?.total ?? 0;
   return (
     <Section

@@ -60,7 +60,10 @@ export function ActOnAll({ filter, jobs, onStarted }: Props): ReactNode {
   return (
     <Form onSubmit={({ text = '' }) => start.mutate(text.trim())}>
       <Field label="Action">
-        <select value={action} onChange={({ target }) => setAction(keysOf(ACTIONS)[target.selectedIndex]!)}>
+        <select
+          value={action}
+          onChange={({ target }) => setAction(keysOf(ACTIONS)[target.selectedIndex]!)}
+        >
           {Object.entries(ACTIONS).map(([name, each]) => (
             <option key={name} value={name}>
               {each.label}
@@ -71,7 +74,11 @@ export function ActOnAll({ filter, jobs, onStarted }: Props): ReactNode {
       <p className="muted">{consequence}</p>
       <JobSize dryRun={dryRun} />
       <Field label={inWords(asks)} hint={isOptional ? 'optional' : undefined}>
-        {asks === 'folder' ? <FolderInput name="text" /> : <input key={asks} name="text" autoComplete="off" required={!isOptional} />}
+        {asks === 'folder' ? (
+          <FolderInput name="text" />
+        ) : (
+          <input key={asks} name="text" autoComplete="off" required={!isOptional} />
+        )}
       </Field>
       <Submit change={{ ...start, isPending: start.isPending || !dryRun.data }} label={label} />
     </Form>

@@ -58,7 +58,7 @@ function EditForm({
     return apply({
       ...(lists === 'remove' ? { remove: values } : { set: values, lists }),
       addTags,
-removeTags,
+      removeTags,
     });
   }, onSaved);
   return (

@@ -50,7 +50,12 @@ async function membersOf({ filter }: Group): Promise<Members> {
   };
 }
 
-function cautionAbout({ duplicateOf, nearDuplicateOf, failedChecks, warnings }: Asset): string | undefined {
+function cautionAbout({
+  duplicateOf,
+  nearDuplicateOf,
+  failedChecks,
+  warnings,
+}: Asset): string | undefined {
   if (duplicateOf) return 'Duplicate';
   if (nearDuplicateOf) return 'Near-duplicate';
   if (failedChecks.length > 0) return 'Failed a check';
@@ -86,7 +91,11 @@ function Batch({
   const [comment, setComment] = useState('');
 
   const change = useChange(async (decision: Decision) => {
-    const { decided, replies, refused } = await decideAll(ticked, decision, ({ id }) => `${comments[id] ?? ''} ${comment}`);
+    const { decided, replies, refused } = await decideAll(
+      ticked,
+      decision,
+      ({ id }) => `${comments[id] ?? ''} ${comment}`,
+    );
     const problems = refused.map(({ asset, problem }) => `${asset.name}: ${problem}`);
     onDecided(decided);
     setShown([...new Set(shown).difference(new Set(decided))]);

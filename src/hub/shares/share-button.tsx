@@ -51,7 +51,11 @@ async function shareable(what: Shared): Promise<Shared> {
 const sizeOf = (what: Shared): number => ('assetIds' in what ? what.assetIds.length : 1);
 
 function ShareForm({ what, onCreated }: { what: Shared; onCreated: () => void }): ReactNode {
-  const check = useQuery({ queryKey: ['shareable', what], queryFn: () => shareable(what), gcTime: 0 });
+  const check = useQuery({
+    queryKey: ['shareable', what],
+    queryFn: () => shareable(what),
+    gcTime: 0,
+  });
   const leftOut = sizeOf(what) - sizeOf(check.data ?? what);
   const share = useChange(
     ({ name, days, password }: Record<string, string>) =>
@@ -66,7 +70,11 @@ function ShareForm({ what, onCreated }: { what: Shared; onCreated: () => void })
   );
   if (share.data) return <Secret label="Link" value={share.data.url} />;
   if (leftOut === sizeOf(what))
-    return <Notice tone="warn">None of these can be shared. Only approved assets that viewers get can be.</Notice>;
+    return (
+      <Notice tone="warn">
+        None of these can be shared. Only approved assets that viewers get can be.
+      </Notice>
+    );
   return (
     <Form onSubmit={(values) => share.mutate(values, { onError: () => void check.refetch() })}>
       <p className="muted">Anyone with the link can download what was approved, with no account.</p>
@@ -90,7 +98,10 @@ function ShareForm({ what, onCreated }: { what: Shared; onCreated: () => void })
       <Field label="Password" hint="optional">
         <input name="password" type="password" autoComplete="new-password" />
       </Field>
-      <Submit change={{ ...share, isPending: share.isPending || check.isLoading }} label="Create link" />
+      <Submit
+        change={{ ...share, isPending: share.isPending || check.isLoading }}
+        label="Create link"
+      />
     </Form>
   );
 }

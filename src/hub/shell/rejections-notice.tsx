@@ -16,7 +16,8 @@ export function RejectionsNotice(): ReactNode {
   const [known, setKnown] = useRemembered<string[]>('rejections', [], localStorage);
   const rejected = useGet(`/api/assets?limit=50&countTo=1&${REJECTED}`, 60_000).data?.items ?? [];
   const news = rejected.filter(
-    (asset) => !known.includes(rejectionOf(asset)) && asset.decisions.at(-1)?.approver !== user.name,
+    (asset) =>
+      !known.includes(rejectionOf(asset)) && asset.decisions.at(-1)?.approver !== user.name,
   );
   const [first, second] = news;
   if (!first) return null;

@@ -51,7 +51,7 @@ export function Shell({ pages, children }: { pages: PageEntry[]; children: React
       </header>
       <ClosedNotice />
       {hasRole(user, 'contributor') && <ProcessingNotice />}
-{hasRole(user, 'contributor') && <RejectionsNotice />}
+      {hasRole(user, 'contributor') && <RejectionsNotice />}
       {children}
     </>
   );

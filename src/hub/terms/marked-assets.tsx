@@ -18,8 +18,7 @@ export function MarkedAssets({ path, title, filter }: Props): ReactNode {
   const url = `/api/assets?limit=24&countTo=1&${new URLSearchParams({ [filter]: path })}` as const;
   const query = useInfiniteQuery({
     queryKey: ['term', path, filter],
-    queryFn: ({ pageParam }) =>
-      request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
+    queryFn: ({ pageParam }) => request('GET', `${url}${pageParam && `&cursor=${pageParam}`}`),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     select: ({ pages }) => pages.flatMap(({ items }) => items),

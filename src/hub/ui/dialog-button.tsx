@@ -11,7 +11,14 @@ interface Props {
   children: (close: () => void) => ReactNode;
 }
 
-export function DialogButton({ label, name, title, className = '', onClosed, children }: Props): ReactNode {
+export function DialogButton({
+  label,
+  name,
+  title,
+  className = '',
+  onClosed,
+  children,
+}: Props): ReactNode {
   const [isOpen, setOpen] = useState(false);
 
   function close(): void {

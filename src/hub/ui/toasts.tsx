@@ -19,7 +19,9 @@ export function Toasts({ children }: { children: ReactNode }): ReactNode {
   const [errors, setErrors] = useState<string[]>([]);
   const show = useCallback((toast: Toast) => {
     if (!toast.isError) return setSuccess(toast);
-    setErrors((all) => (all.some((text) => text.includes(toast.text)) ? all : [...all, toast.text]));
+    setErrors((all) =>
+      all.some((text) => text.includes(toast.text)) ? all : [...all, toast.text],
+    );
   }, []);
   useEffect(
     () =>

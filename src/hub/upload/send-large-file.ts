@@ -34,7 +34,9 @@ function uploadOf(file: File): UploadInParts {
     // The hub connects to no other host.
     viaServer: true,
     post: async <Reply>(route: string, body: URLSearchParams) =>
-      (await send(route, { method: 'POST', body, headers: csrfHeaders() })).json() as Promise<Reply>,
+      (
+        await send(route, { method: 'POST', body, headers: csrfHeaders() })
+      ).json() as Promise<Reply>,
     async put(url, start, end) {
       const { pathname, search } = new URL(url);
       await send(pathname + search, { method: 'PUT', body: file.slice(start, end) });

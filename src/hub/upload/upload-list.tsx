@@ -81,11 +81,19 @@ const Row = memo(function Row({
             <SecondChance asset={asset} />
           </div>
         )}
-        {error && <Notice tone="bad">{error} {!delivery && 'To send it, choose the file again.'}</Notice>}
+        {error && (
+          <Notice tone="bad">
+            {error} {!delivery && 'To send it, choose the file again.'}
+          </Notice>
+        )}
       </div>
       {asset && <Status asset={asset} />}
       {error && (
-        <button className="button quiet icon compact" aria-label={`Dismiss ${name}`} onClick={() => onDismiss(upload)}>
+        <button
+          className="button quiet icon compact"
+          aria-label={`Dismiss ${name}`}
+          onClick={() => onDismiss(upload)}
+        >
           <X aria-hidden />
         </button>
       )}

@@ -104,7 +104,9 @@ export function Uploads({ children }: { children: ReactNode }): ReactNode {
   }
 
   const dismiss = useCallback(
-({ key }: Upload) => setUploads((all) => all.filter((upload) => upload.key !== key)), []);
+    ({ key }: Upload) => setUploads((all) => all.filter((upload) => upload.key !== key)),
+    [],
+  );
 
   /** Asks about all of them in one request, and drops those whose assets are gone. */
   async function check(some: Upload[]): Promise<null> {

@@ -36,5 +36,7 @@ export function subjectOf(request: JobRequest): string {
     steps && `steps ${steps.join(', ')}`,
     fields.length > 0 && `changing ${fields.join(', ')}`,
   ].filter(Boolean);
-  return [...(which.length > 0 ? which : ['all assets']), ...how].join(', ').slice(0, LONGEST_SUBJECT);
+  return [...(which.length > 0 ? which : ['all assets']), ...how]
+    .join(', ')
+    .slice(0, LONGEST_SUBJECT);
 }

@@ -161,7 +161,11 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await page.reload();
     await see(page.getByRole('list', { name: 'Assets' }), 'The crew');
 
+    // This library has no Temporal for a health check to ask.
+    const checks = [{ name: 'workers', status: 'critical', detail: 'no worker polls: media' }];
+    await page.route('**/health', (route) => route.fulfill({ json: { checks } }));
     await open('owner', '/operations');
+    await see(page, 'no worker polls: media. Start a worker');
     await see(page, 'Start one with “millrace worker”');
     const row = page.getByRole('row', { name: /Move folder .*, to \/old-work.* \d{4}.* · owner/ });
     await row.scrollIntoViewIfNeeded();

@@ -9,6 +9,16 @@ const restrictImports = (...patterns) => ({
 
 const NO_SQL = 'SQL belongs to a subject on a lower floor. Call a function there.';
 
+/** The server's modules that need nothing from Node, and that the hub may therefore import. */
+const RUN_IN_BROWSERS = [
+  'assets/intake/(junk-files|zip-rules)',
+  'assets/metadata/sidecars',
+  'client/send-in-parts',
+  'platform/(chunks|errors)',
+  'processing/rules/fold-case',
+  'sources/feeds/named-counts',
+];
+
 export default defineConfig(
   { ignores: ['dist/', '.millrace/'] },
   js.configs.recommended,
@@ -52,8 +62,7 @@ export default defineConfig(
     files: ['src/hub/**/*.{ts,tsx}'],
     extends: [reactHooks.configs['recommended-latest']],
     rules: restrictImports({
-      regex:
-        '^(node:|\\.\\./\\.\\./(?!assets/(metadata/sidecars|intake/junk-files)|sources/feeds/named-counts))',
+      regex: `^(node:|\\.\\./\\.\\./(?!${RUN_IN_BROWSERS.join('|')}))`,
       allowTypeImports: true,
       message: 'The hub runs in a browser: import only types from the server.',
     }),

@@ -3,7 +3,7 @@ import { Form } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Notice, Problem } from '../ui/states.tsx';
-import type { Candidates, Search } from './candidates.ts';
+import type { Candidates } from './candidates.ts';
 import { JudgingGrid } from './judging-grid.tsx';
 import { useJudging } from './judging.ts';
 import { type Term } from './terms.ts';

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useRoute } from 'wouter';
 import { useGet } from '../api/queries.ts';
 import { useSession } from '../session/session.ts';
 import { Notice } from '../ui/states.tsx';
@@ -19,7 +20,9 @@ const STOPS = {
 export function ProcessingNotice(): ReactNode {
   const { user } = useSession();
   const { data } = useGet('/api/processing', ({ state }) => (state === 'running' ? 15_000 : 3000));
-  if (!data) return null;
+  // That page says by itself that processing is paused.
+  const [isInOperations] = useRoute('/operations');
+  if (!data || (data.state === 'paused' && isInOperations)) return null;
   if (data.state === 'running') return <TaggingNotice />;
   const { text, remedy } = STOPS[data.state];
   return (

@@ -65,7 +65,8 @@ export async function decideAll(
   const result: Decided = { decided: [], replies: [], refused: [] };
   for (const asset of assets) {
     const reply = latest.get(asset.id);
-    const isDecided = isListWhole || (reply && reply.decisions.length > asset.decisions.length);
+    const added = reply?.decisions.slice(asset.decisions.length) ?? [];
+    const isDecided = isListWhole || added.some((each) => each.decision === decision);
     if (reply && isDecided && !reasons.has(asset.id)) {
       result.decided.push(asset);
       result.replies.push(reply);

@@ -1,7 +1,11 @@
 import { writeFile } from 'node:fs/promises';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { installedFile } from '../src/platform/installation.ts';
+import { requireWorkerRuntime } from '../src/platform/machine.ts';
 import { WORKFLOW_BUNDLE } from '../src/runtime/temporal/bundle.ts';
+
+// An installation from source first loads Temporal's SDK here.
+requireWorkerRuntime();
+const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
 
 // Part of the build, so that a worker starts without running webpack.
 const { code } = await bundleWorkflowCode({

@@ -17,6 +17,12 @@ export const environmentSchema = z.object({
     .string()
     .optional()
     .describe('The configuration file. By default it is `./millrace.yaml`, if that exists'),
+  MILLRACE_CACHE: z
+    .string()
+    .optional()
+    .describe(
+      "Where downloaded programs and models are kept. By default it is your user's cache folder",
+    ),
   MILLRACE_HOST: z
     .string()
     .default('127.0.0.1')

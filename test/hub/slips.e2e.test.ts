@@ -182,7 +182,7 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await see(viewer, '1/1493 s');
 
     const page = await open('brand', `/assets/${asset.id}`);
-    await page.getByText('No longer shared by a link').scrollIntoViewIfNeeded();
+    await page.getByText('A link to it ended').scrollIntoViewIfNeeded();
     const trail = await page.getByRole('group', { name: 'Audit trail' }).innerText();
     expect(trail).not.toMatch(/[\da-f]{8}-|\dT\d/);
     await screenshots(page, 'audit');

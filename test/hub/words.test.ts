@@ -34,8 +34,9 @@ test.each([
   ['https://pim.internal/a.jpg answered 404.', 'Another server answered 404.'],
   ['connect ECONNREFUSED 10.0.0.5:9000', 'connect ECONNREFUSED another server'],
   ['getaddrinfo ENOTFOUND minio.internal', 'getaddrinfo ENOTFOUND another server'],
+  ['EXTERIOR shot.jpg is empty.', 'EXTERIOR shot.jpg is empty.'],
   ['kayak.jpg is cut short at 12:30.', 'kayak.jpg is cut short at 12:30.'],
-])('only an admin reads the address in: %s', (message, shown) => {
+])('a contributor does not read the address in: %s', (message, shown) => {
   expect(hideAddresses({ role: 'contributor' }, message)).toBe(shown);
-  expect(hideAddresses({ role: 'admin' }, message)).toBe(message);
+  expect(hideAddresses({ role: 'approver' }, message)).toBe(message);
 });

@@ -1,18 +1,18 @@
-import type { Caller } from './caller.ts';
+import { hasRole, type Caller } from './caller.ts';
 
 /** A URL, an IP address or a host with a port. A sentence's own punctuation is no part of it. */
 const ADDRESS = new RegExp(
   [
     String.raw`[a-z][a-z\d+]*://\S*[^\s.,:;)"]`,
     String.raw`\d{1,3}(?:\.\d{1,3}){3}:\d+`,
-    String.raw`(?<=\b(?:E[A-Z_]{5,}) )(?:[\w-]+(?:[.:]+[\w-]+)+|::1:\d+)`,
+    String.raw`(?<=\bE(?:CONN[A-Z]+|NOTFOUND|AI_[A-Z]+|TIMEDOUT|(?:HOST|NET)UNREACH) )(?:[\w-]+(?:[.:]+[\w-]+)+|::1:\d+)`,
   ].join('|'),
   'g',
 );
 
-/** An error names the server that failed, which only an admin can mend or should know of. */
-export function hideAddresses(caller: Pick<Caller, 'role'> | undefined, message: string): string {
-  if (caller?.role === 'admin') return message;
+/** An error names the server that failed, which is no business of outsiders such as contributors. */
+export function hideAddresses(caller: Caller | undefined, message: string): string {
+  if (caller && hasRole(caller, 'approver')) return message;
   return message
     .replace(new RegExp(` at (?:${ADDRESS.source})`, 'g'), '')
     .replace(ADDRESS, (_, at: number) => (at === 0 ? 'Another server' : 'another server'))

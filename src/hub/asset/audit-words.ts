@@ -11,7 +11,7 @@ const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
 
 const TITLES: Record<string, string> = {
   shared: 'Shared by a link',
-  share_revoked: 'No longer shared by a link',
+  share_revoked: 'A link to it ended',
   updated: 'Edited',
   moved: 'Filed',
   held: 'Put on hold',

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import type { CollectionView } from '../../http/routes/collections.ts';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
+import { useSession } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
 import { countOf } from '../ui/format.ts';
@@ -13,10 +14,10 @@ interface Props {
   onAdded?: () => void;
 }
 
-/** A name that is in use means that collection, and makes no second one. */
-async function collectionFor(name: string): Promise<CollectionView> {
+/** The name of one of the user's own collections means that one. Somebody else's, which may have links, has to be chosen. */
+async function collectionFor(name: string, user: string): Promise<CollectionView> {
   const namesakes = await collectionsCalled(name);
-  const own = namesakes.find(({ mayChange }) => mayChange);
+  const own = namesakes.find(({ createdBy }) => createdBy === user);
   if (!own && namesakes[0]) throw nameTaken(namesakes[0]);
   return own ?? request('POST', '/api/collections', { name });
 }
@@ -42,11 +43,13 @@ export function AddToCollection({ assets, onAdded }: Props): ReactNode {
 
 function AddForm({ assets, onAdded }: Required<Props>): ReactNode {
   const toast = useToast();
+  const { user } = useSession();
   const open = useCollections().data?.items.filter(({ mayChange }) => mayChange) ?? [];
   const [chosenId, setChosenId] = useState('');
   const add = useChange(
     async ({ name = '' }: Record<string, string>) => {
-      const collection = open.find(({ id }) => id === chosenId) ?? (await collectionFor(name));
+      const collection =
+        open.find(({ id }) => id === chosenId) ?? (await collectionFor(name, user.name));
       const assetIds = assets.map((asset) => asset.id);
       const added = await request('POST', `/api/collections/${collection.id}/add`, { assetIds });
       return { ...added, name: collection.name };

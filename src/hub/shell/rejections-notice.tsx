@@ -17,7 +17,9 @@ export function RejectionsNotice(): ReactNode {
   const rejected = useGet(`/api/assets?limit=50&countTo=1&${REJECTED}`, 60_000).data?.items ?? [];
   const news = rejected.filter(
     (asset) =>
-      !known.includes(rejectionOf(asset)) && asset.decisions.at(-1)?.approver !== user.name,
+      asset.proposal?.by === user.name &&
+      !known.includes(rejectionOf(asset)) &&
+      asset.decisions.at(-1)?.approver !== user.name,
   );
   const [first, second] = news;
   if (!first) return null;
@@ -25,7 +27,9 @@ export function RejectionsNotice(): ReactNode {
   return (
     <div className="banner" role="status">
       <Notice tone="warn">
-        {second ? `${first.name} and more of your uploads were` : `Your upload ${first.name} was`}{' '}
+        {second
+          ? `${first.name} and more of your uploads were`
+          : `Your ${first.live ? 'change to' : 'upload'} ${first.name} was`}{' '}
         rejected.{' '}
         <Link href={second ? `/library?${REJECTED}` : `/assets/${first.id}`} onClick={dismiss}>
           {second ? 'See which' : 'See why'}

@@ -46,7 +46,8 @@ function uploadOf(file: File): UploadInParts {
 
 async function send(url: string, request: RequestInit): Promise<Response> {
   const response = await fetch(url, request).catch(() => undefined);
-  if (!response || response.status >= 500) throw new UnreachableError(UNREACHABLE);
+  if (!response || response.status >= 500 || [408, 429].includes(response.status))
+    throw new UnreachableError(UNREACHABLE);
   if (!response.ok) throw errorFrom(response.status, await response.json().catch(() => null));
   return response;
 }

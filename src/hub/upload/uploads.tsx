@@ -38,9 +38,11 @@ const INTERRUPTED = 'The page was closed or reloaded while this file was on its 
 
 /** What is left of the list after a reload. A file that was still being sent has then failed. */
 function asKept(uploads: Upload[]): Upload[] {
-  const latest = new Set(uploads.filter(({ assetId }) => assetId).slice(0, MOST_REMEMBERED));
+  const sent = uploads.filter(({ assetId }) => assetId);
+  const unsent = uploads.filter(({ assetId }) => !assetId);
+  const latest = new Set([sent, unsent].flatMap((some) => some.slice(0, MOST_REMEMBERED)));
   return uploads
-    .filter((upload) => !upload.assetId || latest.has(upload))
+    .filter((upload) => latest.has(upload))
     .map(({ key, name, bytes, assetId, error = INTERRUPTED }) => ({
       key,
       name,

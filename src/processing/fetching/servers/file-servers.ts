@@ -126,7 +126,8 @@ export class FileServers {
 
     for (;;) {
       try {
-        return yield* this.#poolFor(endpoint).use(rest, signal);
+        yield* this.#poolFor(endpoint).use(rest, signal);
+        return;
       } catch (error) {
         const isBroken =
           error instanceof UnreachableError && !(error instanceof StillArrivingError);

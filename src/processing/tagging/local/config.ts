@@ -16,7 +16,7 @@ const schema = z.strictObject({
     .positive()
     .optional()
     .describe(
-      'How many threads the model uses, by default one for each physical core. Lower it ' +
+      'How many threads the model uses, by default one for each core. Lower it ' +
         'when several workers share a machine',
     ),
   waitForModel: duration

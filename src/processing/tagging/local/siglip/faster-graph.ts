@@ -2,13 +2,18 @@ import { OnnxGraph, type Value } from './onnx-graph.ts';
 import { SCALE_OF_ZEROS, ZERO_POINT } from './quantize.ts';
 import { NORM_EPSILON } from './towers.ts';
 
+/** The first layer's products stay in blocks. With one scale for them, unusual pictures lose far more than in the rest. */
+const PRODUCTS_IN_A_LAYER = 6;
+
 /**
- * Gives the picture tower quicker operations, which move an embedding by a cosine of about 0.003. This is done as it
+ * Gives the picture tower quicker operations, which move an embedding by a cosine of about 0.002. This is done as it
  * loads and not as it is converted, because stored embeddings know their model by the hash of its converted files.
  */
 export function fasterGraph(model: Uint8Array): Uint8Array {
+  let products = 0;
   return OnnxGraph.rewrite(model, (graph, { operator, inputs }) => {
-    if (operator === 'MatMulNBits') return multiplyWhole(graph, inputs);
+    if (operator === 'MatMulNBits')
+      return ++products > PRODUCTS_IN_A_LAYER ? multiplyWhole(graph, inputs) : undefined;
     return operator === 'LayerNormalization' ? normalize(graph, inputs) : undefined;
   });
 }

@@ -16,9 +16,10 @@ const services = await openWorkerServices(
   shutdownSignal(),
 );
 const write = services.catalog.write.bind(services.catalog);
-// A step's first transaction begins it and its second commits; `approve` has only the one. A
+// A step's first transaction begins it and its second commits; one that is only SQL has only the one. A
 // service's step records its call in between.
-let writesLeft = step === 'approve' ? 1 : services.config.customSteps.get(step)?.url ? 3 : 2;
+const isOnlySql = ['mapTaxonomy', 'approve'].includes(step);
+let writesLeft = isOnlySql ? 1 : services.config.customSteps.get(step)?.url ? 3 : 2;
 
 function isInStep() {
   try {

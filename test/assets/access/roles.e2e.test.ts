@@ -96,6 +96,7 @@ describe.each([
         '/metadata',
         '/versions',
         '/audit',
+        '/galleries',
       ]) {
         const { status } = await as(name, 'GET', `/assets/${id}${route}`);
         expect([key, route, status]).toEqual([key, route, visible.includes(key) ? 200 : 404]);
@@ -125,9 +126,9 @@ describe.each([
 test('every route needs the least role that is listed here, and any other needs an admin', async () => {
   const LEAST = {
     viewer:
-      /^POST \/me\/password$|^GET \/(openapi.json|closure|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions))?)?)$/,
+      /^POST \/me\/password$|^GET \/(openapi.json|closure|facets|tagging|collections|export.zip|assets(\/x(\/(original|sidecar|export|renditions\/x|embedding|metadata|audit|versions|galleries))?)?)$/,
     contributor:
-      /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/batches\/x|\w+ \/(shares|collections|jobs).*)$/,
+      /^(POST \/(uploads.*|assets\/x\/(versions.*|resubmit|retry))|PATCH \/assets\/x\/metadata|GET \/(batches\/x|processing)|\w+ \/(shares|collections|jobs).*)$/,
     approver:
       /^(POST \/folders\/move|POST \/assets\/x\/(decision|proof|withdraw|reopen|move|spot-check)|GET \/spot-checks(\/x)?|\w+ \/assets\/x\/hold|\w+ \/terms.*|GET \/(taxonomy|unmapped-tags|assets\/(by-path|x\/changes)))$/,
   };

@@ -16,10 +16,8 @@ const services = await openWorkerServices(
   shutdownSignal(),
 );
 const write = services.catalog.write.bind(services.catalog);
-// A step's first transaction begins it and its second commits; one that is only SQL has only the one. A
-// service's step records its call in between.
-const isOnlySql = ['mapTaxonomy', 'approve'].includes(step);
-let writesLeft = isOnlySql ? 1 : services.config.customSteps.get(step)?.url ? 3 : 2;
+// A step's first synced transaction commits it. A service's step records its call before that.
+let writesLeft = services.config.customSteps.get(step)?.url ? 2 : 1;
 
 function isInStep() {
   try {

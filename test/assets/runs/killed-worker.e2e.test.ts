@@ -59,7 +59,9 @@ test('a worker is killed inside each step in turn, and no finished step runs aga
   const asset = await millrace.get(`/assets/${sent.id}`);
   expect(asset).toMatchObject({ workflowId: sent.workflowId, terms: ['Colours > Red'] });
   for (const [name, at] of Object.entries(finishedAt)) {
-    expect(stepOf(asset, name)).toMatchObject({ attempts: 2, finishedAt: at });
+    // The lost attempt of a step that is one transaction leaves nothing in the catalog.
+    const attempts = name === 'mapTaxonomy' ? 1 : 2;
+    expect(stepOf(asset, name)).toMatchObject({ attempts, finishedAt: at });
   }
   expect(downloads).toBe(2);
 });

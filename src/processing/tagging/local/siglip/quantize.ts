@@ -1,7 +1,5 @@
 /** Stands for zero, as ONNX Runtime expects of unsigned weights. */
 export const ZERO_POINT = 128;
-/** The scale of a block whose weights are all zero. */
-export const SCALE_OF_ZEROS = 1;
 
 /** Rounds weights to one byte each, with a scale for each run of `blockSize` of them. */
 export function quantize(
@@ -14,7 +12,7 @@ export function quantize(
     const [start, end] = [block * blockSize, (block + 1) * blockSize];
     let largest = 0;
     for (let at = start; at < end; at++) largest = Math.max(largest, Math.abs(values[at]!));
-    const scale = largest / 127 || SCALE_OF_ZEROS;
+    const scale = largest / 127 || 1;
     for (let at = start; at < end; at++) bytes[at] = Math.round(values[at]! / scale) + ZERO_POINT;
     scales[block] = scale;
   }

@@ -67,7 +67,7 @@ export const aemConfigSchema = z.strictObject({
       '`fetch.allowHosts`',
   ),
   auth: authSchema.describe(
-    'One of `{ bearer }`, `{ username, password }` and `{ clientId, clientSecret, scope ' + '}`',
+    'One of `{ bearer }`, `{ username, password }` and `{ clientId, clientSecret, scope }`',
   ),
   events: eventsSchema.optional().describe('Takes events from Adobe I/O at `/webhooks/adobe`'),
 });

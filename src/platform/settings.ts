@@ -102,7 +102,7 @@ export const environmentSchema = z.object({
     .regex(/^s3:\/\/[^/]+/, 'expected s3://bucket/prefix')
     .optional()
     .describe(
-      'Where blobs are kept, as `s3://bucket/prefix`. By default they are in the data ' + 'folder',
+      'Where blobs are kept, as `s3://bucket/prefix`. By default they are in the data folder',
     ),
   TEMPORAL_ADDRESS: z
     .string()

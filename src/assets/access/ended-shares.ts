@@ -13,12 +13,17 @@ export async function recordEndOfShares(
 ): Promise<void> {
   for (const { id, assetIds, collectionId, expiresAt } of shares) {
     if (expiresAt <= now()) continue;
-    const members = await tx.db
-      .selectFrom('collectionAssets')
-      .select('assetId')
-      .where('collectionId', '=', collectionId ?? '')
-      .execute();
-    for (const assetId of only ?? [...assetIds, ...members.map((member) => member.assetId)])
+    for (const assetId of only ?? [...assetIds, ...(await membersOf(tx, collectionId))])
       await writeEntry(tx, 'share_revoked', assetId, { share: id });
   }
+}
+
+async function membersOf({ db }: Tx, collectionId: string | null): Promise<string[]> {
+  if (collectionId === null) return [];
+  const rows = await db
+    .selectFrom('collectionAssets')
+    .select('assetId')
+    .where('collectionId', '=', collectionId)
+    .execute();
+  return rows.map(({ assetId }) => assetId);
 }

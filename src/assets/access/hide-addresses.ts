@@ -9,12 +9,13 @@ const ADDRESS = new RegExp(
   ].join('|'),
   'g',
 );
+const AT_ADDRESS = new RegExp(` at (?:${ADDRESS.source})`, 'g');
 
 /** An error names the server that failed, which is no business of outsiders such as contributors. */
 export function hideAddresses(caller: Caller | undefined, message: string): string {
   if (caller && hasRole(caller, 'approver')) return message;
   return message
-    .replace(new RegExp(` at (?:${ADDRESS.source})`, 'g'), '')
+    .replace(AT_ADDRESS, '')
     .replace(ADDRESS, (_, at: number) => (at === 0 ? 'Another server' : 'another server'))
     .replace(/Check the address and .+?\./, 'If this goes on, tell an admin.');
 }

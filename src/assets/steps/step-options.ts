@@ -72,24 +72,32 @@ export interface StepOptions {
   priority: 'high' | 'normal' | 'low';
 }
 
+function retrySettings(retries = 5): {
+  retries: z.ZodDefault<z.ZodInt>;
+  delay: z.ZodPrefault<typeof duration>;
+} {
+  return {
+    retries: z
+      .int()
+      .min(0)
+      .default(retries)
+      .describe(
+        'How many times the step is retried after a failure of its own, as opposed to an outage',
+      ),
+    delay: duration
+      .prefault('2s')
+      .describe('The delay before the first retry. It doubles with each retry'),
+  };
+}
+
 function stepOptions(
   timeout: string,
   parallelism: number | z.ZodDefault<z.ZodInt>,
-  { retries = 5, unreachableFor = '1h' } = {},
+  { retries, unreachableFor = '1h' }: { retries?: number; unreachableFor?: string } = {},
 ): z.ZodPrefault<z.ZodType<StepOptions>> {
   return z
     .strictObject({
-      retries: z
-        .int()
-        .min(0)
-        .default(retries)
-        .describe(
-          'How many times the step is retried after a failure of its own, as opposed to an ' +
-            'outage',
-        ),
-      delay: duration
-        .prefault('2s')
-        .describe('The delay before the first retry. It doubles with each retry'),
+      ...retrySettings(retries),
       unreachableFor: duration
         .prefault(unreachableFor)
         .describe('How long to keep trying while a service is unreachable'),
@@ -132,17 +140,7 @@ export const stepsConfigSchema = z
     approve: stepOptions('5m', 8).describe('Applies the approval rules'),
     publish: z
       .strictObject({
-        retries: z
-          .int()
-          .min(0)
-          .default(5)
-          .describe(
-            'How many times the step is retried after a failure of its own, as opposed to an ' +
-              'outage',
-          ),
-        delay: duration
-          .prefault('2s')
-          .describe('The delay before the first retry. It doubles with each retry'),
+        ...retrySettings(),
         timeout: duration.prefault('2h').describe('The time limit for one attempt'),
       })
       .prefault({})

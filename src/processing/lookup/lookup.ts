@@ -43,7 +43,7 @@ export const lookupConfigSchema = z.strictObject({
     .record(z.string(), z.string())
     .optional()
     .describe(
-      'Each field to set, with its path in the reply. Without this, the whole reply is ' + 'merged',
+      'Each field to set, with its path in the reply. Without this, the whole reply is merged',
     ),
   timeout: duration.prefault('10s').describe('The time limit for one request'),
 });

@@ -10,7 +10,7 @@ import { accessOf } from '../../urls/feed-access.ts';
 import { FileMatching } from './file-matching.ts';
 import type { KnownRecord } from './known.ts';
 import type { Merged } from './merge.ts';
-import type { Assignment } from './planner.ts';
+import type { Assignment } from './plan.ts';
 import { storedFilesOf } from './stored-files.ts';
 
 /** A host that has failed this often in a row is not asked again, since each try may take minutes. */

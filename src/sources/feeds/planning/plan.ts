@@ -1,5 +1,17 @@
 import type { Change } from '../../../assets/approval/changes.ts';
+import type { ImportRow } from '../../../storage/catalog/tables.ts';
+import type { Config } from '../../services.ts';
+import type { Feed } from '../config.ts';
 import type { Counts } from '../counts.ts';
+
+/** What a plan is to be made for. */
+export interface Assignment {
+  planId: string;
+  row: ImportRow;
+  config: Config;
+  feed: Feed;
+  earlierSourceCounts: Plan['sourceCounts'];
+}
 
 /** An import's plan, as stored in the catalog. Its changes are stored separately. */
 export interface Plan {

@@ -4,8 +4,8 @@ import { openScratch } from '../../../platform/scratch.ts';
 import type { Settings } from '../../../platform/settings.ts';
 import { createDownloader } from '../../../processing/fetching/downloader.ts';
 import { openCatalog } from '../../../storage/catalog/open-catalog.ts';
-import type { Plan } from './plan.ts';
-import { Planner, type Assignment } from './planner.ts';
+import type { Assignment, Plan } from './plan.ts';
+import { Planner } from './planner.ts';
 import { Spool } from './spool.ts';
 
 // Planning keeps a core busy for minutes, so it runs in a child process where it cannot delay the

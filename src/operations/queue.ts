@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { stepOrder } from '../assets/steps/custom-steps.ts';
 import { allTimeTotals } from '../assets/steps/step-totals.ts';
+import { destinationsOf } from '../outlets/publishing/config.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import { readMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
@@ -53,14 +54,16 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 
 export async function queueStatistics(
   db: Db,
-  { customSteps, publish }: Pick<Config, 'customSteps' | 'publish'>,
+  config: Pick<Config, 'customSteps' | 'publish' | 'delivery'>,
 ): Promise<Queue> {
+  const { customSteps } = config;
+  const targets = [...destinationsOf(config).keys()];
   const busy = await busyWork(db, customSteps);
   const totals = await allTimeTotals(db);
   const waiting = await countWith(db, 'awaiting_approval');
   const failures = await countFailed(db);
   const unfinished = await openSteps(db);
-  const onTargets = await retriedOnTargets(db, [...publish.keys()]);
+  const onTargets = await retriedOnTargets(db, targets);
   const paused = await isPaused(db);
   const failedAt = (name: string): number =>
     sum(failures.filter(({ step }) => step === name).map(({ assets }) => assets));
@@ -116,7 +119,7 @@ export async function queueStatistics(
     meanWaitMs: perAsset('meanWaitMs'),
     meanProcessingMs: perAsset('meanProcessingMs'),
     steps,
-    targets: await targetBacklogs(db, [...publish.keys()]),
+    targets: await targetBacklogs(db, targets),
     throughput: await throughput(db),
   };
 }

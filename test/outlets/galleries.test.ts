@@ -236,6 +236,14 @@ onEachSetUp((environment) => {
     expect(cdn.calls.at(-1)).toEqual({ tags, token: 'Bearer cdn' });
     expect((await get('C-2')).headers['cache-control']).toMatch(/s-maxage=9\d\d$/);
 
+    cdn.status = 503;
+    await library.edit('admin', asset, { title: 'Retitled' });
+    await expect(library.settle()).rejects.toThrow('503');
+    expect((await library.get('/failures')).items).toMatchObject([
+      { step: 'publish', isRetrying: true, cause: expect.stringContaining('503') },
+    ]);
+    expect((await library.get('/queue')).retrying).toBe(1);
+
     cdn.status = 403;
     await expect(act(asset, 'withdraw')).rejects.toThrow('403');
     expect((await library.view(asset)).warnings.join()).toMatch('still public on delivery.purge');

@@ -8,6 +8,7 @@ import { metricsOf } from '../../operations/metrics.ts';
 import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
 import { taggingStatus, taggingStatusSchema } from '../../operations/tagging-status.ts';
 import { countPending } from '../../outlets/events/undelivered.ts';
+import { destinationsOf } from '../../outlets/publishing/config.ts';
 import type { Services } from '../../runtime/services.ts';
 import { whyClosed } from '../../storage/catalog/closure.ts';
 import { THE_CATALOG } from '../../storage/catalog/journal.ts';
@@ -111,7 +112,7 @@ export const operationRoutes: Routes = (app, context) => {
         response: listOf(failureGroupSchema),
       },
     },
-    async () => ({ items: await failureGroups(db, [...context.config.publish.keys()]) }),
+    async () => ({ items: await failureGroups(db, [...destinationsOf(context.config).keys()]) }),
   );
 };
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { expect, test } from '@jest/globals';
+import { test } from '@jest/globals';
 import fc from 'fast-check';
 import { onEachSetUp } from '../../support/backends.ts';
 import { expectTrueFailureTotals } from '../../support/failure-totals.ts';
@@ -12,21 +12,22 @@ const SEED = Number(process.env.MODEL_SEED ?? 1);
 /** On each set-up. */
 const OPERATIONS = Number(process.env.MODEL_OPERATIONS ?? 150);
 /** A long run begins again on an empty catalog, so that it does not slow down. */
-const STORIES_A_CATALOG = 100;
+const STORIES_A_CATALOG = 10;
 
-/** Returns the operations that were done. A failure lists them. */
-async function play(library, folder, sequence) {
+/** Returns the operations that were done, and what went wrong in the last of them. */
+async function play(library, folder, seed) {
+  const [sequence] = fc.sample(commands, { seed, numRuns: 1, unbiased: true });
   const model = new ModelWithFeed();
   const story = await new Story(library, folder).begin(model);
+  let fault;
   try {
     await fc.asyncModelRun(() => ({ model, real: story }), sequence);
-  } catch (error) {
-    error.message = ['', ...story.log.map(({ what }) => what), '', error.message].join('\n');
-    throw error;
-  } finally {
     await library.settle();
+    await expectTrueFailureTotals(library.services.catalog.db);
+  } catch (error) {
+    fault = [`MODEL_SEED=${seed}`, ...story.log.map(({ what }) => what), error.message].join('\n');
   }
-  return story.log;
+  return { log: story.log, fault };
 }
 
 onEachSetUp((environment) => {
@@ -35,34 +36,24 @@ onEachSetUp((environment) => {
   test(
     'the library follows the model through any sequence of operations',
     async () => {
-      const counts = {};
+      const [counts, faults] = [{}, []];
       let done = 0;
 
       let folder;
-      // Each story has a seed of its own, so the seed in a failure's report replays it at once.
-      for (let count = 0; done < OPERATIONS; count++) {
-        if (count % STORIES_A_CATALOG === 0) {
+      // Each story has a seed of its own, which replays it at once. So nothing is shrunk.
+      for (let count = 0, isSpoilt = false; done < OPERATIONS; count++) {
+        if (count % STORIES_A_CATALOG === 0 || isSpoilt) {
           folder = path.join(library.folder, String(count));
           await openForStories(library, folder, await environment());
         }
-        const follows = fc.asyncProperty(commands, async (sequence) => {
-          for (const { kind } of await play(library, folder, sequence)) {
-            counts[kind] = (counts[kind] ?? 0) + 1;
-            done++;
-          }
-          await expectTrueFailureTotals(library.services.catalog.db);
-        });
-        await fc.assert(follows, {
-          seed: SEED + count,
-          numRuns: 1,
-          unbiased: true,
-          includeErrorInReport: true,
-          // Shrinking would replay the story hundreds of times. The report lists its operations.
-          endOnFailure: true,
-        });
+        const { log, fault } = await play(library, folder, SEED + count);
+        for (const { kind } of log) counts[kind] = (counts[kind] ?? 0) + 1;
+        done += log.length;
+        isSpoilt = fault !== undefined;
+        if (fault) faults.push(fault);
       }
-      expect(done).toBeGreaterThanOrEqual(OPERATIONS);
       if (process.env.MODEL_OPERATIONS) console.info(`${done} operations:`, counts);
+      if (faults.length > 0) throw new Error(faults.join('\n\n'));
     },
     Math.min(OPERATIONS * 1000 + 120_000, 2 ** 30),
   );

@@ -290,6 +290,8 @@ export class Model {
     }
     openIf(isRejected(asset) && !isFile);
     if (asset.proposal) asset.proposal = change(proposal);
+    // What waited for a person when somebody changed it goes on needing one.
+    if (asset.proposal?.work === 'done') asset.proposal.needsPerson ||= this.#isInDoubt(asset);
     this.#interrupt(asset);
     return isInLive;
   }
@@ -324,8 +326,12 @@ export class Model {
     const { proposal } = asset;
     if (!isWaiting(asset) || proposal.work !== 'done' || isStopped(asset)) return;
     if (proposal.needsPerson || proposal.sent.supplied.review === 'staged') return;
-    if (asset.wasRejected || this.isWithdrawn(asset) || this.#holdsOn(asset).length > 0) return;
+    if (this.#isInDoubt(asset) || this.#holdsOn(asset).length > 0) return;
     this.#goLive(asset, true);
+  }
+
+  #isInDoubt(asset) {
+    return asset.wasRejected || this.isWithdrawn(asset);
   }
 
   #goLive(asset, isByRule = false) {
@@ -334,9 +340,12 @@ export class Model {
     if (live.sent.version !== asset.live?.sent.version) asset.isDrawn = isByRule;
     Object.assign(asset, { live, proposal: undefined, narrowings: [] });
     asset.isWithdrawn = asset.wasRejected = false;
+    const copies = this.assets.filter((it) => it.proposal && this.#isInDoubt(it));
     this.marks = this.marks.filter(
       (mark) => !isEqual(mark, { key: asset.key, file: live.sent.file }),
     );
+    // It is open when a rule approves a copy that has waited only because this file was withdrawn.
+    openIf(copies.some((it) => !it.proposal.needsPerson && !this.#isInDoubt(it)));
   }
 
   approve(asset, who) {

@@ -180,7 +180,8 @@ export class Story {
       expected.target = byKey(outTo('viewer'), published);
       actual.target = this.#published();
     }
-    expect(withoutOpen(actual, expected)).toEqual(expected);
+    const found = differences(actual, expected);
+    if (found.length > 0) throw new Error(found.join('\n'));
   }
 
   #keyOf(id) {
@@ -326,12 +327,13 @@ function pickFields(metadata) {
   return Object.fromEntries(FIELDS.map((field) => [field, metadata[field] ?? null]));
 }
 
-/** The actual value, but for the parts that the model leaves open. It is made of plain objects. */
-function withoutOpen(actual, expected) {
-  if (expected === OPEN) return OPEN;
-  if (Array.isArray(actual)) return [...actual];
-  if (typeof actual !== 'object' || actual === null) return actual;
-  return Object.fromEntries(
-    Object.entries(actual).map(([key, value]) => [key, withoutOpen(value, expected?.[key])]),
-  );
+/** A line for each value that is not as the model has it, unless the model leaves it open. */
+function differences(actual, expected, place = []) {
+  if (expected === OPEN || actual === expected) return [];
+  if ([actual, expected].every((value) => typeof value === 'object' && value !== null))
+    return Object.keys({ ...actual, ...expected }).flatMap((key) =>
+      differences(actual[key], expected[key], [...place, key]),
+    );
+  const [is, should] = [actual, expected].map((value) => JSON.stringify(value));
+  return [`${place.join(' > ')} is ${is}, but the model has ${should}`];
 }

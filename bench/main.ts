@@ -7,6 +7,7 @@ import type { RescoringOptions } from './rescoring.ts';
 import type { SearchOptions } from './search.ts';
 import type { TaggingOptions } from './tagging.ts';
 import type { ThroughputOptions } from './throughput/main.ts';
+import type { UpgradeOptions } from './upgrade.ts';
 
 const program = new Command('npm run bench --');
 const numbers = (list: string): number[] => list.split(',').map(Number);
@@ -76,6 +77,15 @@ program
   .option('--only <part>', '"words" leaves out search by picture')
   .action(async (options: SearchOptions) => {
     await (await import('./search.ts')).benchSearch(options);
+  });
+
+program
+  .command('upgrade')
+  .description('the first start on a catalog of 0.2.0 with a million assets')
+  .option('--database <url>', 'an empty, throwaway Postgres database to fill, in place of SQLite')
+  .option('--size <count>', 'how many assets, in place of a million', Number, 1_000_000)
+  .action(async (options: UpgradeOptions) => {
+    await (await import('./upgrade.ts')).benchUpgrade(options);
   });
 
 program

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { extract } from 'tar';
+import { copySecondFormat } from '../../bench/second-format.ts';
 import { installedFile } from '../../src/platform/installation.ts';
 import { readSettings } from '../../src/platform/settings.ts';
 import { readMarker, writeMarker } from '../../src/storage/catalog/markers.ts';
@@ -11,7 +12,6 @@ import { isCurrentFormat, migrate } from '../../src/storage/catalog/migrate.ts';
 import { openCatalog } from '../../src/storage/catalog/open-catalog.ts';
 import { describeWithPostgres, newDatabase } from '../support/backends.ts';
 import { Library } from '../support/library.ts';
-import { copySecondFormat } from '../support/old-catalog.ts';
 
 describe('what 0.2.0 stored, on SQLite', () => opensWhole(async () => ({})));
 describeWithPostgres('what 0.2.0 stored, on Postgres', () =>

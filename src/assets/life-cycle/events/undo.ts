@@ -68,6 +68,7 @@ export function undo(
   dropIncoming(draft);
   dropRejectedProposal(draft);
   const latest = pick(asset, EDITED);
+  const editor = asset.proposedBy === senderName(asset.space) ? null : asset.proposedBy;
   const approved = draft.snapshot
     ? pick(revisionNumbered(draft, asset.liveRevision), EDITED)
     : latest;
@@ -109,6 +110,7 @@ export function undo(
     needsReview = true;
   }
   const { version } = newestOf(draft);
+  if (needsReview) asset.proposedBy = editor ?? asset.proposedBy;
   if (needsReview && needsNewReview(draft)) {
     version.stagesFloor = strictest(
       version.stages,

@@ -197,6 +197,38 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await see(viewer, 'There is no such page');
   }, 120_000);
 
+  test("a held picture leaves a viewer's open library", async () => {
+    const [held] = [await approved('claimed.jpg'), await approved('free.jpg')];
+    const link = await library.post('admin', '/sign-in-links', { name: 'sales' });
+    const page = await browser.open(link.body.url);
+    await page.getByRole('navigation', { name: 'Main' }).waitFor();
+    await page.clock.install();
+    await page.goto(`${url}/library`);
+    await see(page, 'claimed.jpg');
+    await screenshots(page, 'viewer-library');
+    await library.post('brand', `/assets/${held.id}/hold`, { reason: 'Claim 5' });
+    await page.clock.fastForward(30_000);
+    await page.getByText('claimed.jpg').waitFor({ state: 'detached', timeout: 20_000 });
+    await see(page, 'free.jpg');
+    await page.close();
+  }, 120_000);
+
+  test("a contributor hears of a rejected edit to someone else's asset", async () => {
+    const assets = [await approved('pier.jpg'), await approved('quay.jpg')];
+    for (const asset of assets) {
+      await library.edit('agency', asset, { title: 'Jetty' });
+      await library.decide('brand', await library.settled(asset), 'reject', 'It is no jetty');
+    }
+    await library.settle();
+    const page = await open('agency', '/collections');
+    await see(page, 'quay.jpg and more of your uploads or changes were rejected.');
+    await page.getByRole('link', { name: 'See which' }).click();
+    await see(page, 'My rejected uploads and changes');
+    await screenshots(page, 'rejected-edits');
+    await page.getByRole('link', { name: /pier\.jpg/ }).click();
+    await see(page, 'Your edit was rejected: “It is no jetty”');
+  }, 120_000);
+
   test('two admins edit one person at once, and nobody demotes themselves unasked', async () => {
     const page = await open('owner', '/admin');
     await button(page, 'Edit sales').click();

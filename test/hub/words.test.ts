@@ -34,6 +34,15 @@ test.each([
   ['https://pim.internal/a.jpg answered 404.', 'Another server answered 404.'],
   ['connect ECONNREFUSED 10.0.0.5:9000', 'connect ECONNREFUSED another server'],
   ['getaddrinfo ENOTFOUND minio.internal', 'getaddrinfo ENOTFOUND another server'],
+  [
+    "The folder '/srv/www site' cannot be used: ENOSPC: no space, rename '/srv/a' -> '/srv/o'neill.jpg'",
+    'The folder cannot be used: ENOSPC: no space, rename',
+  ],
+  [
+    "EPERM: not permitted, open 'D:\\site\\a.jpg'. Clear it.",
+    'EPERM: not permitted, open. Clear it.',
+  ],
+  ['/kayaks/red.jpg holds another file.', '/kayaks/red.jpg holds another file.'],
   ['EXTERIOR shot.jpg is empty.', 'EXTERIOR shot.jpg is empty.'],
   ['kayak.jpg is cut short at 12:30.', 'kayak.jpg is cut short at 12:30.'],
 ])('a contributor does not read the address in: %s', (message, shown) => {

@@ -34,14 +34,14 @@ export const filterSchema = z.strictObject({
       'Words that must all occur. Use "quotes" for a phrase, -word to exclude, and word* for a prefix',
     ),
   ids: z.union([assetId, assetIdsSchema]).optional().describe('Any of these assets'),
-  status: z.enum(ASSET_STATUSES).optional(),
+  status: z.enum(ASSET_STATUSES).optional().describe('Of the newest revision'),
   availability: z.enum(AVAILABILITIES).optional().describe('Of what is live'),
-  batch: shortText(200).optional(),
-  feed: shortText(200).optional(),
+  batch: shortText(200).optional().describe("A batch's id, or an import's"),
+  feed: shortText(200).optional().describe("A feed's name"),
   folder: repeatable(shortText(1000)).describe('That folder and those below it'),
   term: repeatable(shortText(1000)).describe('A name or a full path; finds its descendants too'),
   type: repeatable(shortText(200)).describe('Such as image, or image/jpeg'),
-  color: repeatable(shortText(50)),
+  color: repeatable(shortText(50)).describe('The name of a main colour, such as red'),
   year: z
     .string()
     .regex(/^\d{4}$/)
@@ -51,7 +51,8 @@ export const filterSchema = z.strictObject({
     'field:value, or a range of numbers or dates: rating:>=4, takenAt:2030-01..2030-03',
   ),
   collection: z.uuid("expected a collection's id").optional().describe("A collection's id"),
-  mine: flag,
+  mine: flag.describe("The caller's uploads"),
+  myRejected: flag.describe('Assets of which the caller has sent or edited what was rejected'),
   inUse: flag.describe(
     'Assets whose approval stands, also if a later change waits or was rejected',
   ),
@@ -76,9 +77,11 @@ export const filterSchema = z.strictObject({
   expiresBy: shortText(100)
     .optional()
     .describe('A date or a time. Finds what will expire between now and then'),
-  externalId: shortText(500).optional(),
+  externalId: shortText(500).optional().describe("The sender's own id, or a record's key"),
   failedStep: shortText(64).optional().describe("A step's name, or any"),
-  cause: shortText(300).optional().describe('As /api/failures gives it, or any part of that'),
+  cause: shortText(300)
+    .optional()
+    .describe('As /api/failures gives it, or any part of that. For approvers'),
   deleted: flag.describe('Deleted assets, in place of the others'),
 });
 export type Filter = z.output<typeof filterSchema> & {
@@ -101,6 +104,9 @@ export function readFilter<Asked extends Filter>(
   { timeZone, access, keepPosition }: FilterSettings,
   caller: Caller,
 ): Asked {
+  // A cause names servers and their folders, which a few searches would spell out.
+  if (asked.cause && !hasRole(caller, 'approver'))
+    throw new Refusal('forbidden', 'Only approvers can search by cause. Use failedStep.');
   const exceptOwn =
     (asked.waitsForMe ?? asked.spotCheck) && caller.role !== 'admin' && !access.selfApproval;
   // A few ranges would tell the position of someone else's picture to a caller who is not shown it.

@@ -191,7 +191,7 @@ function scopeOn(
   { db, engine }: Source,
   index: SearchIndex,
   filter: Narrowed,
-  { folders }: Caller,
+  { name, folders }: Caller,
   more: Facet[][],
 ): SearchScope {
   const inFolders = folders ? [folders.map((value): Facet => ({ key: 'folder', value }))] : [];
@@ -243,6 +243,8 @@ function scopeOn(
         .select('assetId')
         .where('collectionId', '=', filter.collection),
     );
+  if (filter.myRejected)
+    query = query.where('proposedBy', '=', name).where('assets.status', '=', sql.lit('rejected'));
   if (filter.ids) query = query.where('assets.id', 'in', [filter.ids].flat());
   if (filter.feed) query = query.where('space', '=', filter.feed);
   if (filter.externalId) query = query.where('externalId', '=', filter.externalId);

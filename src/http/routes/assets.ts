@@ -30,7 +30,7 @@ export const assetRoutes: Routes = (app, context) => {
         querystring: searchSchema.extend({
           limit,
           cursor: z.string().max(2000).optional().describe('The `next` of an earlier page'),
-          countTo: z.coerce.number().int().min(0).default(10_000),
+          countTo: z.coerce.number().int().min(0).default(10_000).describe('`total` stops here'),
         }),
         response: { 200: assetPageSchema },
       },

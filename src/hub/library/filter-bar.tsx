@@ -23,6 +23,7 @@ function labelOf(key: string, value: string, collections: CollectionView[]): str
   if (key === 'collection')
     return `Collection: ${collections.find(({ id }) => id === value)?.name ?? '…'}`;
   if (key === 'batch') return 'One batch';
+  if (key === 'myRejected') return 'My rejected uploads and changes';
   if (key === 'inUse') return 'Approved';
   if (key === 'similarTo') return 'Similar to one picture';
   return key === 'meta' ? inWords(value.replace(':', ': ')) : `${inWords(key)}: ${value}`;

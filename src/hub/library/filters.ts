@@ -9,6 +9,7 @@ const KEYS = [
   'inUse',
   'collection',
   'mine',
+  'myRejected',
   'folder',
   'term',
   'type',

@@ -6,20 +6,20 @@ import { useRemembered } from '../session/remembered.ts';
 import { useSession } from '../session/session.ts';
 import { Notice } from '../ui/states.tsx';
 
-const REJECTED = 'mine=true&status=rejected';
+const REJECTED = 'myRejected=true';
 
-const rejectionOf = ({ id, version, review }: Asset): string => `${id} ${version} ${review}`;
+function rejectionOf({ id, version, review, proposal }: Asset): string {
+  return `${id} ${version} ${review} ${proposal?.reason}`;
+}
 
-/** Tells a sender of rejections, on every page, until they have looked or dismissed it. */
+/** Tells people that an upload or an edit of theirs was rejected, on every page, until they have looked or dismissed it. */
 export function RejectionsNotice(): ReactNode {
   const { user } = useSession();
   const [known, setKnown] = useRemembered<string[]>('rejections', [], localStorage);
   const rejected = useGet(`/api/assets?limit=50&countTo=1&${REJECTED}`, 60_000).data?.items ?? [];
   const news = rejected.filter(
     (asset) =>
-      asset.proposal?.by === user.name &&
-      !known.includes(rejectionOf(asset)) &&
-      asset.decisions.at(-1)?.approver !== user.name,
+      !known.includes(rejectionOf(asset)) && asset.decisions.at(-1)?.approver !== user.name,
   );
   const [first, second] = news;
   if (!first) return null;
@@ -28,7 +28,7 @@ export function RejectionsNotice(): ReactNode {
     <div className="banner" role="status">
       <Notice tone="warn">
         {second
-          ? `${first.name} and more of your uploads were`
+          ? `${first.name} and more of your uploads or changes were`
           : `Your ${first.live ? 'change to' : 'upload'} ${first.name} was`}{' '}
         rejected.{' '}
         <Link href={second ? `/library?${REJECTED}` : `/assets/${first.id}`} onClick={dismiss}>

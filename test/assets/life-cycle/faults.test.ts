@@ -124,6 +124,56 @@ onEachSetUp((environment) => {
       expect((await library.view(asset, who)).proposal).toEqual(proposal);
   });
 
+  test('people find what of theirs was rejected, also on assets that others sent', async () => {
+    const foundBy = async (who) =>
+      (await library.get('/assets?myRejected=true', who)).items.map(({ name }) => name).sort();
+    const edited = await approved('not-theirs.jpg');
+    const sent = await library.upload('colleague', 'theirs.jpg', newFile());
+    await done(library.edit('colleague', edited, { title: 'Rejected' }));
+    expect(await foundBy('colleague')).toEqual([]);
+    for (const asset of [edited, sent]) await done(library.decide('legal', asset, 'reject', 'No'));
+    expect(await foundBy('colleague')).toEqual(['not-theirs.jpg', 'theirs.jpg']);
+    for (const who of ['viewer', 'legal']) expect(await foundBy(who)).toEqual([]);
+  });
+
+  test("a contributor cannot read or search for a target's folder on the server", async () => {
+    mkdirSync(path.join(site, 'published'), { recursive: true });
+    writeFileSync(path.join(site, 'published/blocked'), 'A file where a folder should be');
+    const asset = await library.upload('editor', 'blocked.jpg', newFile());
+    await done(
+      library.post('admin', '/jobs', {
+        action: 'move',
+        filter: { ids: asset.id },
+        folder: '/published/blocked',
+      }),
+    );
+    await done(library.decide('legal', asset));
+    const readBy = async (who) =>
+      JSON.stringify([
+        await library.view(asset, who),
+        await library.get(`/assets/${asset.id}/audit`, who),
+      ]);
+    expect(await readBy('legal')).toContain(site);
+    expect(await readBy('editor')).toContain('Clear the way');
+    expect(await readBy('editor')).not.toContain(site);
+    expect((await library.get('/assets?cause=ENOTDIR', 'editor')).status).toBe(403);
+    expect((await library.get('/assets?failedStep=publish', 'editor')).total).toBe(1);
+  });
+
+  test("an edit is still its author's once an earlier import has been undone", async () => {
+    writeFileSync(path.join(library.folder, 'undone.jpg'), await newFile());
+    const record = { id: 'undone', url: 'undone.jpg', shelf: 'misc', title: 'First' };
+    await library.import('vendor', feed, [record]);
+    const { id } = await library.import('vendor', feed, [{ ...record, title: 'Second' }]);
+    const [asset] = (await library.get('/assets?externalId=undone')).items;
+    await done(library.edit('editor', asset, { credit: 'Editor' }));
+    await done(library.post('admin', `/imports/${id}/undo`, {}));
+    expect(await library.view(asset)).toMatchObject({
+      metadata: { title: 'First', credit: 'Editor' },
+      proposal: { by: 'editor' },
+    });
+  });
+
   test('an approver at the second stage is told what an edit will void', async () => {
     const metadata = { shelf: 'staged' };
     const asset = await library.upload('editor', 'people.jpg', newFile(), { metadata });

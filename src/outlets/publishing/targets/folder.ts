@@ -53,7 +53,7 @@ export function folderTree(root: string): Tree {
         const remedy = 'Clear the way, then run `millrace publish`.';
         throw new PermanentError(`${messageOf(cause)}. ${remedy}`, { cause });
       }
-      throw new UnreachableError(`The folder ${root} cannot be used: ${messageOf(cause)}`, {
+      throw new UnreachableError(`The folder '${root}' cannot be used: ${messageOf(cause)}`, {
         cause,
       });
     }
@@ -83,7 +83,7 @@ export function folderTree(root: string): Tree {
     async requirePresent(hasPublished): Promise<void> {
       if ((await isWritable(staging)) || !(await hasPublished())) return;
       throw new UnreachableError(
-        `${staging} is missing or read-only. Mount the folder, or create that if the folder is new.`,
+        `The folder '${staging}' is missing or read-only. Mount the folder, or create that if the folder is new.`,
       );
     },
 

@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { extract } from 'tar';
 import { copySecondFormat } from '../../bench/second-format.ts';
+import { reindexRange } from '../../src/assets/indexing/reindex-range.ts';
 import { installedFile } from '../../src/platform/installation.ts';
 import { readSettings } from '../../src/platform/settings.ts';
 import { readMarker, writeMarker } from '../../src/storage/catalog/markers.ts';
@@ -137,11 +138,14 @@ function opensWhole(newEnv) {
     });
   });
 
-  test('assets have the numbers that they can be sorted by', async () => {
-    const rows = await library.services.catalog.db.selectFrom('sortKeys').selectAll().execute();
-    const newest = rows.filter(({ searchIndex }) => searchIndex === 'search');
-    const hasNumbers = ({ numbers }) => /"n[\da-f]{10}/.test(JSON.stringify(numbers));
-    expect(newest.filter(hasNumbers).length).toBeGreaterThan(0);
+  test('the numbers that assets are sorted by are those that indexing them again gives', async () => {
+    const { catalog } = library.services;
+    const keys = catalog.db.selectFrom('sortKeys').select(['seq', 'searchIndex', 'numbers']);
+    const numbers = () => keys.orderBy('seq').orderBy('searchIndex').execute();
+    const upgraded = await numbers();
+    await catalog.write((tx) => reindexRange(tx, 0, Number.MAX_SAFE_INTEGER));
+    expect(upgraded).toEqual(await numbers());
+    expect(JSON.stringify(upgraded)).toMatch(/"n[\da-f]{10}/);
   });
 
   describe('an upgrade that fails between batches', () => {

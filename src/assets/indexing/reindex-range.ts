@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Metadata } from '../../platform/metadata.ts';
 import type { SearchIndex, Tx } from '../../storage/catalog/catalog.ts';
 import { IS_NEWEST_OR_LIVE_VERSION } from '../../storage/catalog/conditions.ts';
@@ -9,49 +10,76 @@ import { numbersIn } from './sort-keys.ts';
 
 const PAGE = 200;
 
+/** An asset's newest version, or its live one, which comes with its snapshot. */
+interface Indexed {
+  record: VersionRecord;
+  live: Snapshot | undefined;
+}
+
 /**
  * Indexes the assets with `seq` above `after`, and up to `last`, and returns how many there were. It takes
  * no locks, so it is for a catalog that is not in use yet: one that is being upgraded or copied.
  */
 export function reindexRange(tx: Tx, after: number, last: number): Promise<number> {
-  return inRange(tx, after, last, async (record, live) => {
-    await reindex(tx, record);
-    if (live) await indexSnapshot(tx, record, live);
+  return inPages(tx, after, last, async (page) => {
+    for (const { record, live } of page) {
+      await reindex(tx, record);
+      if (live) await indexSnapshot(tx, record, live);
+    }
   });
 }
 
 /** The same for only the numbers that assets are sorted by, which takes a fraction of the time. */
 export function addSortNumbers(tx: Tx, after: number, last: number): Promise<number> {
-  return inRange(tx, after, last, async (record, live) => {
-    const { asset, version } = record;
-    const write = (index: SearchIndex, metadata: Metadata): Promise<unknown> =>
-      tx.db
-        .updateTable('sortKeys')
-        .set({ numbers: numbersIn(version, metadata) })
-        .where('seq', '=', asset.seq)
-        .where('searchIndex', '=', index)
-        .execute();
-    if (version.arrival === asset.arrival) await write('search', metadataOf(record));
-    if (live) await write('liveSearch', live.metadata);
+  return inPages(tx, after, last, async (page) => {
+    await writeNumbers(tx, 'search', page, ({ record }) =>
+      record.version.arrival === record.asset.arrival ? metadataOf(record) : undefined,
+    );
+    await writeNumbers(tx, 'liveSearch', page, ({ live }) => live?.metadata);
   });
 }
 
-/** Called for an asset's newest version and for its live one, which comes with its snapshot. */
-type Work = (record: VersionRecord, live: Snapshot | undefined) => Promise<void>;
+/** `metadataIn` gives nothing for a version that is not in this index. */
+async function writeNumbers(
+  { db }: Tx,
+  index: SearchIndex,
+  page: Indexed[],
+  metadataIn: (each: Indexed) => Metadata | undefined,
+): Promise<void> {
+  const cases = page.flatMap((each) => {
+    const { asset, version } = each.record;
+    const metadata = metadataIn(each);
+    if (!metadata) return [];
+    return [sql`when ${asset.seq} then ${JSON.stringify(numbersIn(version, metadata))}`];
+  });
+  if (cases.length === 0) return;
+  const seqs = page.map(({ record }) => record.asset.seq);
+  await db
+    .updateTable('sortKeys')
+    .set({ numbers: sql`case seq ${sql.join(cases, sql` `)} else numbers end` })
+    .where('seq', 'in', seqs)
+    .where('searchIndex', '=', index)
+    .execute();
+}
 
-async function inRange(tx: Tx, after: number, last: number, work: Work): Promise<number> {
+async function inPages(
+  tx: Tx,
+  after: number,
+  last: number,
+  work: (page: Indexed[]) => Promise<void>,
+): Promise<number> {
   const assets = tx.db.selectFrom('assets').selectAll().where('seq', '<=', last);
   for (let count = 0, cursor = after; ;) {
     const page = await assets.where('seq', '>', cursor).orderBy('seq').limit(PAGE).execute();
     const end = page.at(-1);
     if (!end) return count;
-    await onEachVersion(tx, page, work);
+    await work(await indexedVersionsOf(tx, page));
     count += page.length;
     cursor = end.seq;
   }
 }
 
-async function onEachVersion(tx: Tx, assets: Asset[], work: Work): Promise<void> {
+async function indexedVersionsOf(tx: Tx, assets: Asset[]): Promise<Indexed[]> {
   const ids = assets.map(({ id }) => id);
   const snapshots = await tx.db
     .selectFrom('snapshots')
@@ -64,13 +92,13 @@ async function onEachVersion(tx: Tx, assets: Asset[], work: Work): Promise<void>
     .selectAll('versions')
     .where('assets.id', 'in', ids)
     .execute();
-  for (const asset of assets) {
+  return assets.flatMap((asset) => {
     const snapshot = snapshots.find(({ assetId }) => assetId === asset.id);
-    for (const version of versions.filter(({ assetId }) => assetId === asset.id)) {
-      await work(
-        { asset, version, steps: [] },
-        snapshot?.arrival === version.arrival ? snapshot : undefined,
-      );
-    }
-  }
+    return versions
+      .filter(({ assetId }) => assetId === asset.id)
+      .map((version) => ({
+        record: { asset, version, steps: [] },
+        live: snapshot?.arrival === version.arrival ? snapshot : undefined,
+      }));
+  });
 }

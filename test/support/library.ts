@@ -14,15 +14,19 @@ const { sql } = load('kysely');
 const { createActivities } = load('../../dist/activities/index.js');
 const { openWorkerServices } = load('../../dist/activities/plumbing/worker-services.js');
 const { applyDueReleaseDates } = load('../../dist/src/assets/life-cycle/due-dates.js');
+const { announceExpiries } = load('../../dist/src/assets/release/expiring.js');
 const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-search.js');
 const { createServer } = load('../../dist/src/http/server.js');
 const { relayJournal } = load('../../dist/src/outlets/events/relay.js');
+const { channelsOf } = load('../../dist/src/outlets/notifications/channels.js');
+const { sendDigests } = load('../../dist/src/outlets/notifications/digests.js');
 const { startDuePublications } = load('../../dist/src/outlets/publishing/start-due.js');
 const { PermanentError } = load('../../dist/src/platform/errors.js');
 const { ProcessPool } = load('../../dist/src/platform/isolation/process-pool.js');
 const { readSettings } = load('../../dist/src/platform/settings.js');
 const { applyRules } = load('../../dist/src/operations/jobs/apply-rules.js');
 const { catchUpOnExamples } = load('../../dist/src/operations/jobs/catch-up.js');
+const { verify } = load('../../dist/src/operations/maintenance/verify.js');
 const { planRules } = load('../../dist/src/operations/rules/plan.js');
 const { readOwnFile } = load('../../dist/src/runtime/config/own-file.js');
 const { openServices } = load('../../dist/src/runtime/services.js');
@@ -44,15 +48,29 @@ const callProcess = ProcessPool.prototype.call;
 export class Library {
   folder = scratchFolder();
   tokens = { admin: randomUUID() };
+  webhookSecret = `whsec_${btoa(randomUUID())}`;
   /** The run of each workflow that has been started, by its id. */
   runs = new Map();
   /** The pool whose process plans every import. */
   #planner;
+  /** The readers of media, by their settings. Their processes are slow to start, so they outlast `close`. */
+  #readers = new Map();
   #longWork = [];
+  /** The workflows that wait for a retry or a callback, by their id. */
+  #waiting = new Map();
+  #retries;
 
-  /** Call at the top of a suite: it closes everything when the suite ends. */
-  constructor() {
-    afterAll(() => this.close());
+  /**
+   * Call at the top of a suite: it closes everything when the suite ends. With `retries`, a failed
+   * attempt does not make `settle` throw, and a later call tries again once that is due.
+   */
+  constructor({ retries = false } = {}) {
+    this.#retries = retries;
+    afterAll(async () => {
+      await this.close();
+      if (this.#planner) await closeProcesses.call(this.#planner);
+      for (const reader of this.#readers.values()) await reader.close();
+    });
   }
 
   /** Opens the library, or opens it again with another configuration. */
@@ -75,11 +93,19 @@ export class Library {
     // A worker that is stopping hands an import or a job back after each transaction.
     const stopping = AbortSignal.abort();
     this.services = await openWorkerServices(await openServices('test', settings), stopping);
+    this.#keepReader();
     this.activities = createActivities(this.services);
     if (!env?.DATABASE_URL) await sql`pragma synchronous = off`.execute(this.services.catalog.db);
     this.pictures = new PictureSearch(this.services);
-    const secrets = { adminToken: this.tokens.admin, webhookSecret: `whsec_${btoa(randomUUID())}` };
-    this.app = await createServer({ ...this.services, secrets, pictures: this.pictures });
+    const secrets = { adminToken: this.tokens.admin, webhookSecret: this.webhookSecret };
+    const temporal = temporalWhereAllAre('RUNNING');
+    this.app = await createServer({ ...this.services, secrets, temporal, pictures: this.pictures });
+  }
+
+  #keepReader() {
+    const key = JSON.stringify(this.services.config.media);
+    if (!this.#readers.has(key)) this.#readers.set(key, this.services.media);
+    this.services.media = { ...this.#readers.get(key), async close() {} };
   }
 
   #write(config, name = 'millrace.yaml') {
@@ -110,11 +136,10 @@ export class Library {
   async close() {
     clock.now = realNow;
     this.#longWork = [];
-    if (this.#planner) await closeProcesses.call(this.#planner);
     await this.app?.close();
     await this.pictures?.close();
     await this.services?.close();
-    this.app = this.pictures = this.services = this.#planner = undefined;
+    this.app = this.pictures = this.services = undefined;
   }
 
   /** The time as the library sees it, in milliseconds. */
@@ -227,11 +252,22 @@ export class Library {
   async loseWorkflows() {
     await this.services.catalog.db.deleteFrom('outbox').execute();
     this.passTime(2 * this.services.config.sweepEvery);
-    const describe = async () => ({ status: { name: 'TERMINATED' } });
-    const client = { workflow: { getHandle: () => ({ describe }) } };
-    const temporal = { ready: async () => 'namespace', call: async (work) => work(client) };
     // The parts of the sweep that need more of Temporal fail, and the others run all the same.
-    await new Sweep(this.services, temporal).run().catch(() => {});
+    await new Sweep(this.services, temporalWhereAllAre('TERMINATED')).run().catch(() => {});
+  }
+
+  /** What `millrace verify` finds, if no workflow is lost. */
+  verify() {
+    return verify(this.services, temporalWhereAllAre('RUNNING'), { quick: false });
+  }
+
+  /** Announces expiries and sends the digests that are due, as a server's loops would. */
+  async notify() {
+    const { services } = this;
+    while (await announceExpiries(services));
+    while (await relayJournal(services));
+    for (const channel of channelsOf(services.config.notifications, services.log))
+      await sendDigests(services, channel);
   }
 
   activity(name, ...input) {
@@ -251,13 +287,16 @@ export class Library {
   async settle() {
     const { catalog } = this.services;
     let longWork = this.#longWork.splice(0);
+    for (const [workflowId, { dueAt }] of [...this.#waiting])
+      if (dueAt <= this.now()) await this.#resume(workflowId);
     // A job may wait for a step that nothing here runs. It is then left for a later call.
     for (let idleRounds = 0, last; idleRounds < 3;) {
       const rows = await this.#outbox().execute();
       for (const { seq, workflowId, message } of rows) {
         await catalog.db.deleteFrom('outbox').where('seq', '=', seq).execute();
         if (message.kind === 'import' || message.kind === 'job') longWork.push(message);
-        else await this.#deliver(workflowId, message).catch(ignoreFinalFailure);
+        else if (message.kind === 'calledBack') await this.#resume(workflowId);
+        else await this.#run(workflowId, message, 1);
       }
       const turns = [];
       for (const message of longWork) turns.push(await this.#takeTurn(message));
@@ -298,14 +337,39 @@ export class Library {
     return this.get(`/imports/${body.id}`);
   }
 
-  async #deliver(workflowId, { kind, run, signal }) {
-    if (kind === 'publish') await this.activity('publish', run);
+  async #run(workflowId, message, attempt) {
+    const waitMs = await this.#deliver(workflowId, message, attempt).catch((error) => {
+      if (this.#retries && error.nextRetryDelay) return error.nextRetryDelay;
+      // The step has recorded a final failure, and its workflow would end.
+      if (!error.nonRetryable) throw error;
+    });
+    if (waitMs) this.#waiting.set(workflowId, { message, attempt, dueAt: this.now() + waitMs });
+  }
+
+  async #resume(workflowId) {
+    const waiting = this.#waiting.get(workflowId);
+    this.#waiting.delete(workflowId);
+    if (waiting) await this.#run(workflowId, waiting.message, waiting.attempt + 1);
+  }
+
+  /** If a step waits for a callback, this gives the longest that it may wait. */
+  async #deliver(workflowId, { kind, run, signal }, attempt) {
+    const call = (...input) => this.attempt(attempt, ...input);
+    if (kind === 'publish') while ((await call('publish', run)) === 'more');
     if (kind === 'decide' && this.runs.has(workflowId))
-      await this.activity('recordDecision', this.runs.get(workflowId), signal);
+      await call('recordDecision', this.runs.get(workflowId), signal);
     if (kind !== 'start') return;
     this.runs.set(workflowId, run);
-    const { steps = {} } = (await ingestOptions(this.services, run))?.args[0] ?? {};
-    for (const name of STEP_NAMES) if (steps[name]) await this.activity(name, run);
+    const input = (await ingestOptions(this.services, run))?.args[0];
+    const { steps = {}, optionalSteps = {}, customSteps = [] } = input ?? {};
+    for (const name of STEP_NAMES) {
+      const added = steps[name] && (await call(name, run))?.added;
+      if (added) steps[added] ??= optionalSteps[added];
+      for (const custom of customSteps.filter(({ after }) => after === name)) {
+        const { waitMs } = await call('customStep', run, custom.name, 0);
+        if (waitMs) return waitMs;
+      }
+    }
   }
 
   async #takeTurn({ kind, run }) {
@@ -333,7 +397,8 @@ function withoutFsync(url) {
   return `alter database ${new URL(url).pathname.slice(1)} set synchronous_commit = off`;
 }
 
-/** The step has recorded such a failure, and its workflow would end. */
-function ignoreFinalFailure(error) {
-  if (!error.nonRetryable) throw error;
+function temporalWhereAllAre(status) {
+  const describe = async () => ({ status: { name: status } });
+  const client = { workflow: { getHandle: () => ({ describe }) } };
+  return { ready: async () => 'namespace', call: async (work) => work(client) };
 }

@@ -1,25 +1,20 @@
 import { once } from 'node:events';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import path from 'node:path';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { installedFile } from '../../../src/platform/installation.ts';
+import { encoded, testWithFfmpeg } from '../../processing/media/ffmpeg.ts';
+import { placed, showsLatitude } from '../../processing/media/placed.ts';
 import { startFileServer } from '../../support/file-server.ts';
 import { recordHistory } from '../../support/histories.ts';
 import { end, Instance, stepOf } from '../../support/instance.ts';
+import { startMailbox } from '../../support/mailbox.ts';
 import { picture } from '../../support/pictures.ts';
+import { obstruct, photo, publishingOf } from './sites.ts';
 
 const millrace = new Instance();
-const photo = await picture({ width: 400, height: 200 });
-const at = (...levels) => path.join(millrace.folder, ...levels);
+const { at, filesIn, holds, approved, media } = publishingOf(millrace);
+const { smtp, mail } = await startMailbox();
 
 const cdn = { status: 200, purged: [] };
 const cdnServer = await startFileServer(({ headers }, response) => {
@@ -40,44 +35,19 @@ beforeAll(() =>
           folder: ['/north', '/south'],
         },
         flaky: { type: 'folder', path: 'mount/out', json: false, metadata: { flaky: '*' } },
-        later: { type: 'folder', path: 'later', json: false, defer: true, folder: '/later' },
+        slow: { type: 'folder', path: 'slow', folder: '/slow', perSecond: 0.001 },
       },
       delivery: { access: 'public', purge: cdnServer.url },
       steps: { publish: { delay: '200ms' } },
+      approval: [{ when: { metadata: { auto: true } }, auto: true }],
+      notifications: { smtp, operators: 'ops@example.com', digestEvery: '100ms' },
     },
   }),
 );
 
-function filesIn(target, containing = '') {
-  const entries = existsSync(at(target))
-    ? readdirSync(at(target), { recursive: true, withFileTypes: true })
-    : [];
-  return entries
-    .filter((entry) => entry.isFile())
-    .map((entry) => path.relative(at(target), path.join(entry.parentPath, entry.name)))
-    .filter((name) => name.includes(containing))
-    .sort();
-}
-
-const holds = (target, containing, names) =>
-  millrace.until(
-    `${target} to hold ${names}`,
-    () => filesIn(target, containing).join() === names.join(),
-  );
-
-async function approved(name, metadata, bytes = photo) {
-  const asset = await millrace.when(
-    await millrace.upload(name, bytes, { metadata, externalId: name }),
-    'awaiting_approval',
-  );
-  await millrace.post(`/assets/${asset.id}/decision`, { decision: 'approve' });
-  return asset;
-}
-
 const edit = ({ id }, set) =>
   millrace.request('PATCH', `/api/assets/${id}/metadata`, { json: { set } });
-const media = (route, headers) =>
-  millrace.request('GET', `/media${route}`, { token: null, headers });
+const isPublished = (asset) => stepOf(asset, 'publish')?.state === 'done';
 
 test('a target follows an asset: out, moved, replaced and withdrawn', async () => {
   const asset = await approved('kayak.jpg', { brand: 'North', title: 'Kayak', cost: 12 });
@@ -119,22 +89,6 @@ test('a target follows an asset: out, moved, replaced and withdrawn', async () =
   expect((await millrace.cli(['audit', asset.id])).stdout).toMatch(
     /admin +received[^]*admin +updated +brand[^]*admin +withdrawn +Rights/,
   );
-});
-
-test('delivery resizes, negotiates, and offers only listed sizes', async () => {
-  await approved('shop.jpg', { brand: 'Shop' });
-  const first = await media('/shop/shop.jpg?width=64&height=64&fit=cover', {
-    accept: 'image/webp',
-  });
-  expect(await sharp(first.body).metadata()).toMatchObject({
-    format: 'webp',
-    width: 64,
-    height: 64,
-  });
-  const again = { accept: 'image/webp', 'if-none-match': first.headers.get('etag') };
-  expect((await media('/shop/shop.jpg?width=64&height=64&fit=cover', again)).status).toBe(304);
-  expect((await media('/shop/shop.jpg')).headers.get('content-type')).toBe('image/jpeg');
-  expect((await media('/shop/shop.jpg?width=65')).body.detail).toMatch(/expected one of/);
 });
 
 test('a takedown is still public until the CDN has been purged', async () => {
@@ -186,39 +140,6 @@ test('a target that was down catches up to the final state, and holds up no othe
   await holds('site', '', []);
 });
 
-test('a path that is in the way fails its asset, which is retried by its cause', async () => {
-  writeFileSync(at('site/north'), 'theirs');
-  const asset = await approved('barred.txt', { brand: 'North' }, 'c');
-  await millrace.when(asset, (it) => stepOf(it, 'publish').state === 'failed');
-  const { items } = await millrace.get('/failures');
-  expect(items).toMatchObject([{ step: 'publish', assets: 1 }]);
-  expect((await millrace.get('/queue')).failed).toBe(1);
-  rmSync(at('site/north'));
-  await millrace.cli(['retry', '--cause', items[0].cause]);
-  await holds('site', 'barred', ['north/barred.txt', 'north/barred.txt.json']);
-});
-
-test('what is deferred waits for `publish`, which never touches a file of someone else', async () => {
-  mkdirSync(at('later/later'), { recursive: true });
-  writeFileSync(at('later/later/taken.txt'), 'theirs');
-  const [taken] = await Promise.all(
-    ['taken.txt', 'free.txt'].map((name) => approved(name, { brand: 'Later' }, name)),
-  );
-  await millrace.until(
-    'both to be deferred',
-    async () => (await millrace.get('/queue')).targets[2].deferred === 2,
-  );
-  expect(await millrace.cli(['publish', '--target', 'later', '--wait'])).toMatchObject({ code: 1 });
-  expect(filesIn('later')).toEqual(['later/free.txt', 'later/taken.txt']);
-  expect(stepOf(await millrace.get(`/assets/${taken.id}`), 'publish').error).toMatch(
-    /did not write/,
-  );
-
-  await millrace.cli(['delete', '--folder', '/later']);
-  await holds('later', '', ['later/taken.txt']);
-  expect(readFileSync(at('later/later/taken.txt'), 'utf8')).toBe('theirs');
-});
-
 test('a worker killed in mid-publish leaves no partial file', async () => {
   await end(millrace.worker, 'SIGTERM');
   const worker = millrace.spawn(['publish'], {
@@ -238,7 +159,6 @@ test('a worker killed in mid-publish leaves no partial file', async () => {
 });
 
 test('reprocessing that changes nothing publishes nothing', async () => {
-  const isPublished = (asset) => stepOf(asset, 'publish')?.state === 'done';
   const before = await millrace.when(await approved('same.jpg', { brand: 'North' }), isPublished);
   await millrace.post(`/assets/${before.id}/reprocess`, {});
   const rerun = await millrace.when(before, ({ workflowId }) => workflowId !== before.workflowId);
@@ -252,4 +172,75 @@ test('reprocessing that changes nothing publishes nothing', async () => {
   expect(stepOf(after, 'publish')).toEqual(stepOf(before, 'publish'));
   const second = millrace.workflowOf({ workflowId: `publish-site_${before.id}_run2` });
   await expect(second.describe()).rejects.toThrow(/not found/i);
+});
+
+test('a removal that fails is reported, and retried until it succeeds', async () => {
+  const asset = await millrace.when(await approved('stuck.txt', { brand: 'South' }, 'd'), isPublished);
+  const file = at('site', asset.path);
+  const mend = obstruct(file);
+  await millrace.post(`/assets/${asset.id}/withdraw`);
+  await millrace.until('the alert', () =>
+    mail.some(({ subject, text }) => subject.includes('still public') && text.includes(asset.id)),
+  );
+  mend();
+  await millrace.until('the removal', () => !existsSync(file));
+});
+
+test('a held asset is held in Temporal too, and a signal does not approve it', async () => {
+  const asset = await millrace.when(await millrace.upload('held.txt', 'e'), 'awaiting_approval');
+  await millrace.post(`/assets/${asset.id}/hold`, { reason: 'A claim' });
+  const copy = await millrace.when(
+    await millrace.upload('copy.txt', 'e', { metadata: { auto: true } }),
+    (it) => stepOf(it, 'approve').state === 'running',
+  );
+  const workflow = millrace.workflowOf(copy);
+  await workflow.signal('decide', { decision: 'approve', approver: 'legal' });
+  await millrace.until('the signal', async () =>
+    (await millrace.get(`/assets/${copy.id}/audit`)).items.some(({ summary }) =>
+      summary.includes('is on hold'),
+    ),
+  );
+  expect((await workflow.describe()).searchAttributes.AssetStatus).toEqual(['held']);
+});
+
+test('a position reaches the export of an admin but no target or share, and an expiry is announced', async () => {
+  const expiresAt = new Date(Date.now() + 86_400_000).toISOString();
+  const original = await placed();
+  const sent = await approved('placed.jpg', { brand: 'North', expiresAt }, original);
+  const asset = await millrace.when(sent, isPublished);
+  const copy = readFileSync(at('site', asset.path));
+  expect([original, copy].map(showsLatitude)).toEqual([true, false]);
+  const { url } = (await millrace.post('/shares', { assetIds: [asset.id] })).body;
+  expect(Buffer.from(await (await fetch(`${url}/${asset.id}`)).arrayBuffer())).toEqual(copy);
+  await millrace.cli(['export', 'export', '--folder', '/north']);
+  expect(readFileSync(at('export', asset.path))).toEqual(original);
+  await millrace.until('the event', async () =>
+    (await millrace.get('/events?limit=200')).items.some(
+      ({ type, subject }) => type === 'asset.expiring' && subject === asset.id,
+    ),
+  );
+});
+
+testWithFfmpeg('the workflow that finds a file to be a video also converts it', async () => {
+  const movie = encoded(await picture({ format: 'png' }), '-t 0.3 -f mov');
+  const asset = await millrace.when(await millrace.upload('a.mov', movie), 'awaiting_approval');
+  expect(asset.workflowId).toMatch(/_run1$/);
+  expect(asset.renditions).toContainEqual(expect.objectContaining({ name: 'video', type: 'video/mp4' }));
+});
+
+test('a removal waits neither for the rate limit nor behind the backlog', async () => {
+  const names = Array.from({ length: 6 }, (_, number) => `slow-${number}.txt`);
+  const files = Object.fromEntries(names.map((name) => [name, name]));
+  const { body } = await millrace.send(files, { metadata: { brand: 'slow', auto: true } });
+  const assets = await Promise.all(body.assets.map((asset) => millrace.when(asset, 'approved')));
+  const first = await millrace.until('one to get through', () =>
+    assets.find((asset) => existsSync(at('slow', `${asset.path}.json`))),
+  );
+  // This queues the asset behind the others, for a turn that is over a quarter of an hour away.
+  await millrace.cli(['publish', '--target', 'slow', '--folder', '/slow']);
+  await millrace.post(`/assets/${first.id}/withdraw`);
+  await millrace.until('the removal', () => !existsSync(at('slow', first.path)));
+  expect(
+    (await millrace.get('/queue')).targets.find(({ name }) => name === 'slow').active,
+  ).toBeGreaterThan(0);
 });

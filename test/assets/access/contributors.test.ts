@@ -2,9 +2,10 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { startFileServer } from '../../support/file-server.ts';
-import { Instance, stepOf } from '../../support/instance.ts';
+import { stepOf } from '../../support/instance.ts';
+import { ServedLibrary } from '../../support/served-library.ts';
 
-const millrace = new Instance();
+const millrace = new ServedLibrary();
 const vendor = await startFileServer((_, response) => response.end('from the vendor'));
 let token;
 

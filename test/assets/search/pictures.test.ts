@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { describeWithBoth, sharedBackends } from '../../support/backends.ts';
+import { onEachSetUp } from '../../support/backends.ts';
 import { colourTagging } from '../../support/colour-tagging.ts';
-import { Instance } from '../../support/instance.ts';
 import { picture, scene } from '../../support/pictures.ts';
+import { ServedLibrary } from '../../support/served-library.ts';
 
 const PEOPLE = {
   viewer: { role: 'viewer' },
@@ -10,11 +10,8 @@ const PEOPLE = {
   agency: { role: 'contributor' },
 };
 
-describe('on SQLite and disk', () => findingByPicture(() => ({})));
-describeWithBoth('on Postgres and S3', () => findingByPicture(sharedBackends));
-
-function findingByPicture(backends) {
-  const millrace = new Instance();
+onEachSetUp((environment) => {
+  const millrace = new ServedLibrary();
   const tokens = { admin: millrace.token };
 
   const ask = (who, route) => millrace.request('GET', `/api${route}`, { token: tokens[who] });
@@ -34,7 +31,7 @@ function findingByPicture(backends) {
   }
 
   beforeAll(async () => {
-    await millrace.start({ config: colourTagging(), env: await backends() });
+    await millrace.start({ config: colourTagging(), env: await environment() });
     for (const [name, user] of Object.entries(PEOPLE)) {
       await millrace.post('/users', { name, ...user });
       tokens[name] = (await millrace.post('/tokens', { name })).body.token;
@@ -110,7 +107,6 @@ function findingByPicture(backends) {
 
     test('a resized copy is one, but not another colour or the next frame', async () => {
       const bytes = await scene({ width: 3000 }).png().toBuffer();
-      // Sent together, so that the small copy may well be processed first.
       const files = {
         'original.png': bytes,
         'small.jpg': await scene({ width: 450 }).jpeg({ quality: 60 }).toBuffer(),
@@ -121,8 +117,11 @@ function findingByPicture(backends) {
       const { assets } = (
         await millrace.send(files, { metadata: { brand: 'south', campaign: 'copies' } })
       ).body;
-      for (const asset of assets) await millrace.when(asset, 'awaiting_approval');
       [original, small, twin] = assets;
+      // The small copy is read first, though it was sent later.
+      const [{ message }] = await millrace.library.starts(small);
+      for (const step of ['move', 'enrich']) await millrace.library.activity(step, message.run);
+      for (const asset of assets) await millrace.when(asset, 'awaiting_approval');
       const flags = (await Promise.all(assets.map((it) => now(it)))).map((it) => [
         it.duplicateOf,
         it.nearDuplicateOf,
@@ -176,4 +175,4 @@ function findingByPicture(backends) {
       ]);
     });
   });
-}
+});

@@ -5,8 +5,9 @@ import sharp from 'sharp';
 import { encoded, testWithFfmpeg } from '../processing/media/ffmpeg.ts';
 import { tagged } from '../processing/media/reading.ts';
 import { onEachSetUp } from '../support/backends.ts';
-import { Instance, stepOf } from '../support/instance.ts';
+import { stepOf } from '../support/instance.ts';
 import { quarters, quartersOf } from '../support/pictures.ts';
+import { ServedLibrary } from '../support/served-library.ts';
 import { tagsIn } from '../support/tags.ts';
 
 const RIGHTS = { Rights: '© Studio', Creator: ['One', 'Two'], Credit: 'Agency' };
@@ -18,7 +19,7 @@ const metadata = {
 };
 
 onEachSetUp((environment) => {
-  const millrace = new Instance();
+  const millrace = new ServedLibrary();
   beforeAll(async () => {
     const config = {
       approval: [{ auto: true }],
@@ -98,7 +99,7 @@ onEachSetUp((environment) => {
       isPublished,
     );
     expect(asset.warnings).toEqual([]);
-    // The workflow that found it to be a video has also converted it.
+    // The run that found it to be a video has also converted it.
     expect(asset.workflowId).toMatch(/_run1$/);
     expect(asset.renditions).toContainEqual(
       expect.objectContaining({ name: 'video', type: 'video/mp4', width: 1280, height: 720 }),

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { strFromU8, unzipSync } from 'fflate';
 import { onEachSetUp } from '../support/backends.ts';
-import { Instance } from '../support/instance.ts';
 import { picture } from '../support/pictures.ts';
+import { ServedLibrary } from '../support/served-library.ts';
 import { tagsIn } from '../support/tags.ts';
 
 const metadata = {
@@ -19,7 +19,7 @@ const metadata = {
 };
 
 onEachSetUp((environment) => {
-  const [millrace, empty] = [new Instance(), new Instance()];
+  const [millrace, empty] = [new ServedLibrary(), new ServedLibrary()];
   const folder = path.join(millrace.folder, 'export');
   const json = async (...args) => {
     const { stdout, stderr } = await millrace.cli([...args, '--json']);
@@ -33,6 +33,7 @@ onEachSetUp((environment) => {
       text: await response.text(),
     };
   };
+  const approve = ({ id }) => millrace.post(`/assets/${id}/decision`, { decision: 'approve' });
   let assets;
 
   beforeAll(async () => {
@@ -43,7 +44,7 @@ onEachSetUp((environment) => {
     });
     assets = await Promise.all(body.assets.map((each) => millrace.when(each, 'awaiting_approval')));
     await millrace.cli(['edit', assets[0].id, '--add-tag', 'Best in show']);
-    await millrace.cli(['approve', assets[0].id]);
+    await approve(assets[0]);
     await millrace.when(assets[0], 'approved');
   });
 
@@ -95,7 +96,6 @@ onEachSetUp((environment) => {
     expect(assets[0].terms).not.toEqual([]);
     expect(items.map(described)).toEqual(assets.map(described));
     expect(items[0].tags.map(({ label }) => label)).toContain('Best in show');
-    await empty.stop();
   });
 
   test('no sidecar takes the place of an original or of another, in a folder or a ZIP', async () => {
@@ -138,7 +138,7 @@ onEachSetUp((environment) => {
   async function approvedText(campaign) {
     const sent = { metadata: { campaign, title: 'Approved title' } };
     const asset = await millrace.upload(`${campaign}.txt`, `Approved ${campaign}`, sent);
-    await millrace.post(`/assets/${asset.id}/decision`, { decision: 'approve' });
+    await approve(asset);
     return millrace.when(asset, 'approved');
   }
   const zipOf = async (query) => {
@@ -239,12 +239,12 @@ onEachSetUp((environment) => {
     expect(links.some((link) => link.includes('preview'))).toBe(true);
     expect((await fetch(`${url}/`)).status).toBe(200);
 
-    await millrace.cli(['withdraw', assets[0].id]);
+    await millrace.post(`/assets/${assets[0].id}/withdraw`);
     for (const link of links)
       expect((await page(link)).summary).toEqual([404, 'text/html; charset=utf-8']);
     expect((await json('share', 'list')).items[0].shows.count).toBe(0);
     await millrace.when(assets[0], 'awaiting_approval');
-    await millrace.cli(['approve', assets[0].id]);
+    await approve(assets[0]);
     await millrace.when(assets[0], 'approved');
     expect((await page(links[0])).response.status).toBe(200);
     await millrace.cli(['share', 'revoke', id]);

@@ -9,16 +9,17 @@ import { testWithFfmpeg } from '../processing/media/ffmpeg.ts';
 import { box, pdfShowing, placed, placedVideo, showsLatitude } from '../processing/media/placed.ts';
 import { describer, tagged } from '../processing/media/reading.ts';
 import { onEachSetUp } from '../support/backends.ts';
-import { Instance, stepOf } from '../support/instance.ts';
+import { stepOf } from '../support/instance.ts';
 import { startMailbox } from '../support/mailbox.ts';
 import { picture } from '../support/pictures.ts';
+import { ServedLibrary } from '../support/served-library.ts';
 
 const { smtp, mail } = await startMailbox();
 const describeFile = describer();
 const inDays = (days) => new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
 
 onEachSetUp((environment) => {
-  const millrace = new Instance();
+  const millrace = new ServedLibrary();
   const tokens = { admin: millrace.token };
   let width = 400;
 
@@ -79,7 +80,7 @@ onEachSetUp((environment) => {
     expect(read('archive', asset.path)).toEqual(original);
     expect(await millrace.get(`/assets/${asset.id}/original`)).toEqual(original);
 
-    const blobs = async () => JSON.parse((await millrace.cli(['verify', '--json'])).stdout).blobs;
+    const blobs = async () => (await millrace.library.verify()).blobs;
     // The original, its copy without the position, and the copy of `shop` that has the rights.
     expect(await blobs()).toBe(3 + asset.renditions.length);
     await millrace.request('DELETE', `/api/assets/${asset.id}`);
@@ -154,7 +155,9 @@ onEachSetUp((environment) => {
   test("a contributor's edit changes no live rendition until it is approved", async () => {
     const asset = await published('sized');
     const widths = async () => {
-      await millrace.cli(['publish', '--wait']);
+      const { body } = await millrace.post('/jobs', { action: 'publish', filter: {} });
+      await millrace.settle();
+      expect((await millrace.get(`/jobs/${body.id}`)).state).toBe('done');
       const file = `${asset.path}.shop.${asset.renditions
         .find(({ name }) => name === 'shop')
         .type.slice(6)

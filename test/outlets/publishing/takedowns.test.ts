@@ -1,24 +1,18 @@
-import {
-  appendFileSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-} from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { tagged } from '../../processing/media/reading.ts';
 import { onEachSetUp } from '../../support/backends.ts';
-import { Instance, stepOf } from '../../support/instance.ts';
+import { stepOf } from '../../support/instance.ts';
 import { startMailbox } from '../../support/mailbox.ts';
 import { picture, scene } from '../../support/pictures.ts';
+import { ServedLibrary } from '../../support/served-library.ts';
+import { obstruct } from './sites.ts';
 
 const { smtp, mail } = await startMailbox();
 
 onEachSetUp((environment) => {
-  const millrace = new Instance();
+  const millrace = new ServedLibrary();
   const tokens = {};
   let width = 100;
 
@@ -28,7 +22,6 @@ onEachSetUp((environment) => {
       approval: [{ when: { metadata: { auto: true } }, auto: true }],
       publish: {
         site: { type: 'folder', path: 'site' },
-        slow: { type: 'folder', path: 'slow', folder: '/slow', perSecond: 0.001 },
       },
       delivery: { access: 'public' },
       steps: { publish: { retries: 0, delay: '50ms' } },
@@ -47,31 +40,18 @@ onEachSetUp((environment) => {
 
   const as = (name, method, route, json) =>
     millrace.request(method, `/api${route}`, { token: tokens[name], json });
-  const fileOf = (asset, target = 'site') => path.join(millrace.folder, target, asset.path);
-  const whenOut = (asset, target) =>
-    millrace.until(`${asset.path} to be out`, () => existsSync(fileOf(asset, target)));
-  const whenDown = (asset, target) =>
-    millrace.until(`${asset.path} to be down`, () => !existsSync(fileOf(asset, target)));
+  const fileOf = (asset) => path.join(millrace.folder, 'site', asset.path);
+  const whenOut = (asset) =>
+    millrace.until(`${asset.path} to be out`, () => existsSync(fileOf(asset)));
+  const whenDown = (asset) =>
+    millrace.until(`${asset.path} to be down`, () => !existsSync(fileOf(asset)));
   const takedownHealth = async () =>
     (await millrace.request('GET', '/health')).body.checks.find(({ name }) => name === 'takedowns');
-  const problems = async () =>
-    JSON.parse((await millrace.cli(['verify', '--json'])).stdout).problems;
+  const problems = async () => (await millrace.library.verify()).problems;
 
   async function published(brand, bytes = picture({ width: width++ }), name = 'a.jpg') {
     const sent = await millrace.upload(name, bytes, { metadata: { brand, auto: true } });
     return millrace.when(sent, (asset) => stepOf(asset, 'publish').state === 'done');
-  }
-
-  /** Makes the asset's folder unusable, even for root, and gives a function that mends it. */
-  function obstruct(asset) {
-    const folder = path.dirname(fileOf(asset));
-    renameSync(folder, `${folder}.aside`);
-    symlinkSync(folder, folder);
-    return () => {
-      // Renaming the link into place leaves no moment at which the files seem to be gone.
-      symlinkSync(`${folder}.aside`, `${folder}.mended`);
-      renameSync(`${folder}.mended`, folder);
-    };
   }
 
   test.each([
@@ -88,7 +68,7 @@ onEachSetUp((environment) => {
     'the removal of a %s asset is retried until it succeeds, and is reported meanwhile',
     async (kind, takeDown) => {
       const asset = await published(kind);
-      const mend = obstruct(asset);
+      const mend = obstruct(fileOf(asset));
       await takeDown(asset);
       await millrace.until('the alert', () =>
         mail.some(
@@ -124,17 +104,12 @@ onEachSetUp((environment) => {
 
   test('a removal goes ahead though more than a window of others keep failing', async () => {
     const healthy = await published('healthy');
-    let last;
-    // In small lots, so that no single wait depends on how fast the machine is.
-    for (let lot = 0; lot < 5; lot++) {
-      const names = Array.from({ length: 11 }, (_, number) => `${lot}-${number}.txt`);
-      const files = Object.fromEntries(names.map((name) => [name, name]));
-      const { body } = await millrace.send(files, { metadata: { brand: 'stuck', auto: true } });
-      for (const asset of body.assets)
-        last = await millrace.when(asset, (it) => stepOf(it, 'publish').state === 'done');
-    }
-    const mend = obstruct(last);
-    await millrace.cli(['delete', '--folder', '/stuck']);
+    const names = Array.from({ length: 55 }, (_, number) => `${number}.txt`);
+    const files = Object.fromEntries(names.map((name) => [name, name]));
+    const { body } = await millrace.send(files, { metadata: { brand: 'stuck', auto: true } });
+    const last = await millrace.when(body.assets[54], (it) => stepOf(it, 'publish').state === 'done');
+    const mend = obstruct(fileOf(last));
+    await millrace.post('/jobs', { action: 'delete', filter: { folder: '/stuck' } });
     await millrace.until('all to be reported', async () =>
       (await takedownHealth()).detail.includes('55 on site'),
     );
@@ -143,24 +118,19 @@ onEachSetUp((environment) => {
     mend();
     await millrace.until('the health check', async () => (await takedownHealth()).status === 'ok');
     expect(readdirSync(path.join(millrace.folder, 'site/stuck.aside'))).toEqual([]);
-  }, 480_000);
+  });
 
-  test('a removal waits neither for the rate limit nor behind the backlog', async () => {
-    const files = {};
-    for (let number = 0; number < 6; number++)
-      files[`${number}.jpg`] = await picture({ width: width++ });
-    const { body } = await millrace.send(files, { metadata: { brand: 'slow', auto: true } });
-    const assets = await Promise.all(body.assets.map((asset) => millrace.when(asset, 'approved')));
-    const first = await millrace.until('one to get through', () =>
-      assets.find((asset) => existsSync(`${fileOf(asset, 'slow')}.json`)),
-    );
-    // This queues the asset behind the others, for a turn that is over a quarter of an hour away.
-    await millrace.cli(['publish', '--target', 'slow']);
-    await millrace.post(`/assets/${first.id}/withdraw`);
-    await whenDown(first, 'slow');
-    expect(
-      (await millrace.get('/queue')).targets.find(({ name }) => name === 'slow').active,
-    ).toBeGreaterThan(0);
+  test('a removal does not wait for a publication that has yet to get its turn', async () => {
+    const { library } = millrace;
+    const asset = await published('queued');
+    const working = library.activities;
+    library.activities = { ...working, async publish() {} };
+    await millrace.post('/jobs', { action: 'publish', filter: { ids: [asset.id] } });
+    await millrace.settle().finally(() => (library.activities = working));
+    expect((await millrace.get('/queue')).targets).toMatchObject([{ active: 1 }]);
+
+    await millrace.post(`/assets/${asset.id}/withdraw`);
+    await whenDown(asset);
   });
 
   test('a filter passes over a withdrawn asset, and a decision on it shows the reason', async () => {
@@ -240,15 +210,11 @@ onEachSetUp((environment) => {
       ),
     );
     expect((await millrace.post(`${route}/decision`, { decision: 'approve' })).status).toBe(409);
-    await millrace.workflowOf(later).signal('decide', { decision: 'approve', approver: 'legal1' });
-    await millrace.until('the signal', async () =>
-      (await millrace.get(`/assets/${later.id}/audit`)).items.some(({ summary }) =>
-        summary.includes('is on hold'),
-      ),
+    const signal = { decision: 'approve', approver: 'legal1' };
+    expect((await millrace.library.signal(later, signal)).status).toBe('held');
+    expect((await millrace.get(`/assets/${later.id}/audit`)).items).toContainEqual(
+      expect.objectContaining({ summary: expect.stringContaining('is on hold') }),
     );
-    expect((await millrace.workflowOf(later).describe()).searchAttributes.AssetStatus).toEqual([
-      'held',
-    ]);
     expect(
       JSON.stringify((await as('contributor', 'GET', `/assets/${later.id}/audit`)).body),
     ).not.toContain('Claim 12');

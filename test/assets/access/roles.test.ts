@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { unzipSync } from 'fflate';
-import { Instance } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
+import { ServedLibrary } from '../../support/served-library.ts';
 
-const millrace = new Instance();
+const millrace = new ServedLibrary();
 const USERS = {
   viewer: { role: 'viewer' },
   contributor: { role: 'contributor' },
@@ -250,10 +250,11 @@ test('a share can have a password and an end', async () => {
   const [cookie] = (await enter('open sesame')).headers.getSetCookie()[0].split(';');
   expect((await fetch(`${url}/${id}/preview`, { headers: { cookie } })).status).toBe(200);
 
-  const brief = (
-    await millrace.post('/shares', { assetIds: [id], expiresAt: new Date(Date.now() + 2000) })
-  ).body;
-  await millrace.until('the share to end', async () => (await fetch(brief.url)).status === 404);
+  const expiresAt = new Date(Date.now() + 60_000);
+  const brief = (await millrace.post('/shares', { assetIds: [id], expiresAt })).body;
+  expect((await fetch(brief.url)).status).toBe(200);
+  millrace.library.passTime(60_000);
+  expect((await fetch(brief.url)).status).toBe(404);
 });
 
 test('an earlier version can be restored, as a new one', async () => {

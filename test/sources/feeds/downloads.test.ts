@@ -4,8 +4,8 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { onEachSetUp } from '../../support/backends.ts';
 import { jsonLines } from '../../support/feeds.ts';
 import { startFileServer } from '../../support/file-server.ts';
-import { Instance } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
+import { ServedLibrary } from '../../support/served-library.ts';
 
 let answer;
 const vendor = await startFileServer((_, response) => {
@@ -17,7 +17,7 @@ afterAll(() => vendor.close());
 const [first, second] = [await picture(), await picture({ color: 'teal' })];
 
 onEachSetUp((environment) => {
-  const millrace = new Instance();
+  const millrace = new ServedLibrary();
   beforeAll(async () => {
     const feeds = {
       vendor: { sources: ['a.jsonl'], approval: 'auto', folder: 'shop' },

@@ -3,9 +3,9 @@ import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { jsonLines } from '../support/feeds.ts';
 import { startFileServer } from '../support/file-server.ts';
-import { Instance } from '../support/instance.ts';
+import { ServedLibrary } from '../support/served-library.ts';
 
-const millrace = new Instance();
+const millrace = new ServedLibrary();
 const vendor = await startFileServer(({ url }, response) =>
   response.writeHead(url === '/lost.txt' ? 404 : 200).end(url),
 );

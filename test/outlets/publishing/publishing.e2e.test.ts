@@ -175,7 +175,10 @@ test('reprocessing that changes nothing publishes nothing', async () => {
 });
 
 test('a removal that fails is reported, and retried until it succeeds', async () => {
-  const asset = await millrace.when(await approved('stuck.txt', { brand: 'South' }, 'd'), isPublished);
+  const asset = await millrace.when(
+    await approved('stuck.txt', { brand: 'South' }, 'd'),
+    isPublished,
+  );
   const file = at('site', asset.path);
   const mend = obstruct(file);
   await millrace.post(`/assets/${asset.id}/withdraw`);
@@ -225,7 +228,9 @@ testWithFfmpeg('the workflow that finds a file to be a video also converts it', 
   const movie = encoded(await picture({ format: 'png' }), '-t 0.3 -f mov');
   const asset = await millrace.when(await millrace.upload('a.mov', movie), 'awaiting_approval');
   expect(asset.workflowId).toMatch(/_run1$/);
-  expect(asset.renditions).toContainEqual(expect.objectContaining({ name: 'video', type: 'video/mp4' }));
+  expect(asset.renditions).toContainEqual(
+    expect.objectContaining({ name: 'video', type: 'video/mp4' }),
+  );
 });
 
 test('a removal waits neither for the rate limit nor behind the backlog', async () => {

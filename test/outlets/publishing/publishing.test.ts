@@ -70,4 +70,3 @@ test('what is deferred waits for `publish`, which never touches a file of someon
   await holds('later', '', ['later/taken.txt']);
   expect(readFileSync(at('later/later/taken.txt'), 'utf8')).toBe('theirs');
 });
-

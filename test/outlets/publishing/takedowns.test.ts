@@ -107,7 +107,10 @@ onEachSetUp((environment) => {
     const names = Array.from({ length: 55 }, (_, number) => `${number}.txt`);
     const files = Object.fromEntries(names.map((name) => [name, name]));
     const { body } = await millrace.send(files, { metadata: { brand: 'stuck', auto: true } });
-    const last = await millrace.when(body.assets[54], (it) => stepOf(it, 'publish').state === 'done');
+    const last = await millrace.when(
+      body.assets[54],
+      (it) => stepOf(it, 'publish').state === 'done',
+    );
     const mend = obstruct(fileOf(last));
     await millrace.post('/jobs', { action: 'delete', filter: { folder: '/stuck' } });
     await millrace.until('all to be reported', async () =>

@@ -20,6 +20,7 @@ const FEEDS = [
   'mended',
   'parent',
   'shelf',
+  'proposed',
 ];
 
 onEachSetUp((environment) => {
@@ -53,6 +54,7 @@ onEachSetUp((environment) => {
     );
     for (const name of ['legal', 'brand']) await library.addUser(name, 'approver');
     await library.addUser('viewer', 'viewer');
+    for (const name of ['sender', 'editor']) await library.addUser(name, 'contributor');
   });
 
   const record = (id, file, more) => ({
@@ -155,6 +157,28 @@ onEachSetUp((environment) => {
       metadata: { title: 'Good' },
     });
     await library.decide('legal', withdrawn);
+  });
+
+  test("a proposal that comes back stays its sender's, and hidden from a later editor", async () => {
+    await run('proposed', [record('a', 'good')]);
+    const asset = await find('proposed', 'a');
+    await library.upload('sender', 'a.txt', 'A draft', { of: asset, metadata: { note: 'Secret' } });
+    const bad = await run('proposed', [record('a', 'bad', BAD)]);
+    await library.decide('legal', asset);
+    await library.settle();
+    expect((await library.edit('editor', asset, { credit: 'Later' })).status).toBe(202);
+    await library.settle();
+    await undo(bad);
+
+    expect(await library.view(asset)).toMatchObject({
+      proposal: { by: 'sender' },
+      metadata: { note: 'Secret', credit: 'Later' },
+    });
+    const seen = [
+      await library.view(asset, 'editor'),
+      await library.get(`/assets/${asset.id}/metadata`, 'editor'),
+    ];
+    expect(JSON.stringify(seen)).not.toContain('Secret');
   });
 
   test('a file that comes back is held, if a copy of it has been put on hold since', async () => {

@@ -110,7 +110,8 @@ export function undo(
     needsReview = true;
   }
   const { version } = newestOf(draft);
-  if (needsReview) asset.proposedBy = editor ?? asset.proposedBy;
+  // A proposal that comes back stays its sender's, since the editor may have no right to see it.
+  if (needsReview && !proposed) asset.proposedBy = editor ?? asset.proposedBy;
   if (needsReview && needsNewReview(draft)) {
     version.stagesFloor = strictest(
       version.stages,

@@ -1,5 +1,6 @@
 import { sql, type SelectQueryBuilder, type Expression, type SqlBool } from 'kysely';
 import { now, type Catalog, type SearchIndex } from '../../storage/catalog/catalog.ts';
+import { HAS_REJECTED_PROPOSAL } from '../../storage/catalog/conditions.ts';
 import type { Tables } from '../../storage/catalog/tables.ts';
 import { ADMIN, hasRole, type Caller } from '../access/caller.ts';
 import { duplicateIds } from '../duplicates/duplicates.ts';
@@ -243,8 +244,7 @@ function scopeOn(
         .select('assetId')
         .where('collectionId', '=', filter.collection),
     );
-  if (filter.myRejected)
-    query = query.where('proposedBy', '=', name).where('assets.status', '=', sql.lit('rejected'));
+  if (filter.myRejected) query = query.where('proposedBy', '=', name).where(HAS_REJECTED_PROPOSAL);
   if (filter.ids) query = query.where('assets.id', 'in', [filter.ids].flat());
   if (filter.feed) query = query.where('space', '=', filter.feed);
   if (filter.externalId) query = query.where('externalId', '=', filter.externalId);

@@ -32,3 +32,7 @@ export const IS_BEING_REMOVED = sql<SqlBool>`publications.removing_since is not 
 
 /** For `publications`: its removal has failed, or has got no answer. */
 export const IS_STILL_PUBLIC = sql<SqlBool>`${IS_BEING_REMOVED} and publications.cause is not null`;
+
+/** For a query on `assets`. An expiry hides the rejection of a renewal from the asset's own status. */
+export const HAS_REJECTED_PROPOSAL = sql<SqlBool>`assets.status in ('rejected', 'expired')
+  and exists (select 1 from versions where ${IS_NEWEST_VERSION} and versions.status = 'rejected')`;

@@ -134,6 +134,15 @@ onEachSetUp((environment) => {
     for (const asset of [edited, sent]) await done(library.decide('legal', asset, 'reject', 'No'));
     expect(await foundBy('colleague')).toEqual(['not-theirs.jpg', 'theirs.jpg']);
     for (const who of ['viewer', 'legal']) expect(await foundBy(who)).toEqual([]);
+
+    const renewed = await library.upload('colleague', 'renewed.jpg', newFile());
+    await done(library.decide('legal', renewed));
+    await done(library.edit('legal', renewed, { expiresAt: '2020-01-01' }));
+    await done(library.edit('colleague', renewed, { expiresAt: '2099-01-01' }));
+    expect(await foundBy('colleague')).not.toContain('renewed.jpg');
+    await done(library.decide('legal', renewed, 'reject', 'No licence'));
+    expect((await library.view(renewed)).status).toBe('expired');
+    expect(await foundBy('colleague')).toContain('renewed.jpg');
   });
 
   test("a contributor cannot read or search for a target's folder on the server", async () => {

@@ -25,7 +25,7 @@ export function lifeCycle(): string[] {
     `alter table assets add column live_revision integer`,
     `alter table assets add column proposed_revision integer`,
     `alter table assets add column proposed_by text`,
-    `create index assets_rejected on assets (proposed_by, seq) where status = 'rejected'`,
+    `create index assets_rejected on assets (proposed_by, seq) where status in ('rejected', 'expired')`,
     `alter table assets add column incoming integer`,
     `alter table assets add column withdrawal text`,
     `alter table snapshots add column basis text not null default '{}'`,

@@ -42,6 +42,10 @@ test.each([
     "EPERM: not permitted, open 'D:\\site\\a.jpg'. Clear it.",
     'EPERM: not permitted, open. Clear it.',
   ],
+  [
+    "It was not taken in. '/mnt/a.jpg' cannot be read (ENOENT, open '/mnt/a.jpg').",
+    'It was not taken in. A file on the server cannot be read (ENOENT, open).',
+  ],
   ['/kayaks/red.jpg holds another file.', '/kayaks/red.jpg holds another file.'],
   ['EXTERIOR shot.jpg is empty.', 'EXTERIOR shot.jpg is empty.'],
   ['kayak.jpg is cut short at 12:30.', 'kayak.jpg is cut short at 12:30.'],

@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
+import { hideAddresses } from '../../src/assets/access/hide-addresses.ts';
 import { installedFile } from '../../src/platform/installation.ts';
 import { ModuleRunner, whyModuleFails } from '../../src/processing/steps/module-runner.ts';
 import { scene } from '../support/pictures.ts';
@@ -62,7 +63,8 @@ test.each([
   const module = `${folderWith(files)}/step.js`;
   const reason = await whyModuleFails(module);
   expect(reason).toMatch(expected);
-  expect(reason.startsWith(module)).toBe(true);
+  expect(reason.startsWith(`'${module}' `)).toBe(true);
+  expect(hideAddresses({ role: 'contributor' }, reason)).not.toContain(path.dirname(module));
   expect(reason).toMatch(/^.+\.$/);
 });
 

@@ -11,13 +11,15 @@ const ADDRESS = new RegExp(
 );
 const AT_ADDRESS = new RegExp(` at (?:${ADDRESS.source})`, 'g');
 /** Node.js puts a file's path in single quotes, and so do Millrace's own messages about a server's disk. */
-const PATH_ON_DISK = / (?:-> )?'(?:\/|[A-Z]:\\|\\\\).*?'(?=[\s.,:]|$)/g;
+const PATH_ON_DISK = /(^|\. | (?:-> )?)'(?:\/|[A-Z]:\\|\\\\).*?'(?=[\s.,:;)]|$)/g;
 
 /** An error names the server or the folder that failed, which is no business of outsiders such as contributors. */
 export function hideAddresses(caller: Caller | undefined, message: string): string {
   if (caller && hasRole(caller, 'approver')) return message;
   return message
-    .replace(PATH_ON_DISK, '')
+    .replace(PATH_ON_DISK, (_, before: string) =>
+      before.startsWith(' ') ? '' : `${before}A file on the server`,
+    )
     .replace(AT_ADDRESS, '')
     .replace(ADDRESS, (_, at: number) => (at === 0 ? 'Another server' : 'another server'))
     .replace(/Check the address and .+?\./, 'If this goes on, tell an admin.');

@@ -89,6 +89,20 @@ onEachSetUp((environment) => {
     expect((await millrace.when(late, 'failed')).error).toMatch(/hasty.*`deadline`/);
   });
 
+  test('a step after publishing runs then, and again when it is chosen for reprocessing', async () => {
+    answers['notify.txt'] = ({ asset }) => [
+      200,
+      { metadata: { saw: stepOf(asset, 'publish').state, calls: requests[asset.id].length } },
+    ];
+    const sent = await send('notify.txt', { step: 'notify' });
+    expect((await millrace.when(sent, (it) => it.metadata.calls === 1)).metadata.saw).toBe('done');
+    expect((await millrace.cli(['reprocess', sent.id, '--steps', 'nothing'])).stderr).toMatch(
+      /Choose from.*notify/,
+    );
+    await millrace.cli(['reprocess', sent.id, '--steps', 'notify']);
+    expect((await millrace.when(sent, (it) => it.metadata.calls === 2)).status).toBe('approved');
+  });
+
   test('renaming a step while an asset waits at it strands nothing, and skips nothing', async () => {
     delete answers['renamed.txt'];
     const sent = await send('renamed.txt', { step: 'remote' });

@@ -59,20 +59,6 @@ onEachSetUp((environment) => {
     expect((await millrace.when(page, 'failed')).error).toMatch(/renditions\.cut.*web page/);
   });
 
-  test('a step after publishing runs then, and again when it is chosen for reprocessing', async () => {
-    answers['notify.txt'] = ({ asset }) => [
-      200,
-      { metadata: { saw: stepOf(asset, 'publish').state, calls: requests[asset.id].length } },
-    ];
-    const sent = await send('notify.txt', { step: 'notify' });
-    expect((await millrace.when(sent, (it) => it.metadata.calls === 1)).metadata.saw).toBe('done');
-    expect((await millrace.cli(['reprocess', sent.id, '--steps', 'nothing'])).stderr).toMatch(
-      /Choose from.*notify/,
-    );
-    await millrace.cli(['reprocess', sent.id, '--steps', 'notify']);
-    expect((await millrace.when(sent, (it) => it.metadata.calls === 2)).status).toBe('approved');
-  });
-
   test('a step after publishing waits out an embargo, and keeps no correction from going live', async () => {
     const sent = await send('embargoed.txt', { step: 'notify', embargoUntil: '2099-01-01' });
     await millrace.when(sent, (it) =>

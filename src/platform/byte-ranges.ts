@@ -14,7 +14,7 @@ const CHUNK_BYTES = 256 * 1024;
 export async function rangesOfFile(file: string): Promise<ByteRanges> {
   const handle = await open(file).catch((error: unknown) => {
     const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
-    throw new PermanentError(`${file} ${why}.`);
+    throw new PermanentError(`The file '${file}' ${why}.`);
   });
   return {
     bytes: (await handle.stat()).size,

@@ -93,3 +93,6 @@ export function codeOf(error: unknown): string | undefined {
   const cause = property(error, 'cause');
   return cause === undefined ? undefined : codeOf(cause);
 }
+
+/** Node.js puts a file's path in single quotes, and so do Millrace's own messages about a server's disk. */
+export const QUOTED_PATH = /'(?:\/|[A-Z]:\\|\\\\).*?'(?=[\s.,:;)]|$)/g;

@@ -43,8 +43,8 @@ test.each([
     'EPERM: not permitted, open. Clear it.',
   ],
   [
-    "It was not taken in. '/mnt/a.jpg' cannot be read (ENOENT, open '/mnt/a.jpg').",
-    'It was not taken in. A file on the server cannot be read (ENOENT, open).',
+    "It was not taken in. The file '/mnt/a.jpg' cannot be read (ENOENT, open '/mnt/a.jpg').",
+    'It was not taken in. The file cannot be read (ENOENT, open).',
   ],
   ['/kayaks/red.jpg holds another file.', '/kayaks/red.jpg holds another file.'],
   ['EXTERIOR shot.jpg is empty.', 'EXTERIOR shot.jpg is empty.'],

@@ -63,7 +63,7 @@ test.each([
   const module = `${folderWith(files)}/step.js`;
   const reason = await whyModuleFails(module);
   expect(reason).toMatch(expected);
-  expect(reason.startsWith(`'${module}' `)).toBe(true);
+  expect(reason.startsWith(`The module '${module}' `)).toBe(true);
   expect(hideAddresses({ role: 'contributor' }, reason)).not.toContain(path.dirname(module));
   expect(reason).toMatch(/^.+\.$/);
 });

@@ -1,3 +1,4 @@
+import { QUOTED_PATH } from '../../platform/errors.ts';
 import { hasRole, type Caller } from './caller.ts';
 
 /** A URL, an IP address or a host with a port. A sentence's own punctuation is no part of it. */
@@ -10,16 +11,13 @@ const ADDRESS = new RegExp(
   'g',
 );
 const AT_ADDRESS = new RegExp(` at (?:${ADDRESS.source})`, 'g');
-/** Node.js puts a file's path in single quotes, and so do Millrace's own messages about a server's disk. */
-const PATH_ON_DISK = /(^|\. | (?:-> )?)'(?:\/|[A-Z]:\\|\\\\).*?'(?=[\s.,:;)]|$)/g;
+const PATH_ON_DISK = new RegExp(` (?:-> )?${QUOTED_PATH.source}`, 'g');
 
 /** An error names the server or the folder that failed, which is no business of outsiders such as contributors. */
 export function hideAddresses(caller: Caller | undefined, message: string): string {
   if (caller && hasRole(caller, 'approver')) return message;
   return message
-    .replace(PATH_ON_DISK, (_, before: string) =>
-      before.startsWith(' ') ? '' : `${before}A file on the server`,
-    )
+    .replace(PATH_ON_DISK, '')
     .replace(AT_ADDRESS, '')
     .replace(ADDRESS, (_, at: number) => (at === 0 ? 'Another server' : 'another server'))
     .replace(/Check the address and .+?\./, 'If this goes on, tell an admin.');

@@ -83,14 +83,14 @@ async function readFile<Result>(
 ): Promise<Result> {
   const handle = await open(file).catch((error: unknown) => {
     const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
-    throw new PermanentError(`'${file}' ${why}. Every worker must be able to read it.`);
+    throw new PermanentError(`The file '${file}' ${why}. Every worker must be able to read it.`);
   });
   async function* content(): AsyncGenerator<Uint8Array> {
     const before = await handle.stat();
     yield* handle.createReadStream({ autoClose: false, highWaterMark: 256 * 1024, signal });
     const after = await handle.stat();
     if (after.size === before.size && after.mtimeMs === before.mtimeMs) return;
-    throw new Error(`'${file}' changed while it was being read.`);
+    throw new Error(`The file '${file}' changed while it was being read.`);
   }
   return consume(content()).finally(() => handle.close());
 }

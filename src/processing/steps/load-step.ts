@@ -6,17 +6,19 @@ import type { Step } from './define-step.ts';
 /** Imports a step's module. The message of its error is one line, with the file, the cause and the remedy. */
 export async function loadStep(module: string): Promise<Step> {
   if (!existsSync(module))
-    throw new Error(`'${module}' does not exist, so put the module there or correct the path.`);
+    throw new Error(
+      `The module '${module}' does not exist, so put the module there or correct the path.`,
+    );
   const loading = import(pathToFileURL(module).href) as Promise<{ default?: unknown }>;
   const { default: step } = await loading.catch((error: unknown) => {
     const cause = messageOf(error).replace(/( imported from .*|\.?(\n.*)?)$/s, '');
-    throw new Error(`'${module}' does not load (${cause}), so ${remedyFor(cause)}.`, {
+    throw new Error(`The module '${module}' does not load (${cause}), so ${remedyFor(cause)}.`, {
       cause: error,
     });
   });
   if (typeof step === 'function') return step as Step;
   throw new PermanentError(
-    `'${module}' exports no step, so give it \`export default defineStep(…)\`.`,
+    `The module '${module}' exports no step, so give it \`export default defineStep(…)\`.`,
   );
 }
 

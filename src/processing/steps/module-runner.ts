@@ -32,7 +32,7 @@ export async function whyModuleFails(
     return undefined;
   } catch (error) {
     if (!(error instanceof ProcessLostError)) return messageOf(error);
-    return `'${module}' does not load (${error.message}), so check the code that runs when it is imported.`;
+    return `The module '${module}' does not load (${error.message}), so check the code that runs when it is imported.`;
   } finally {
     await pool.close();
   }

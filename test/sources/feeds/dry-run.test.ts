@@ -203,7 +203,7 @@ onEachSetUp((environment) => {
     for (const options of [{ dryRun: true }, {}]) {
       const { id, counts } = await story.run(options);
       const report = String(await library.get(`/imports/${id}/report.csv`));
-      expect([counts.failed, report.match(/a\.txt does not exist/g).length]).toEqual([1, 1]);
+      expect([counts.failed, report.match(/a\.txt'? does not exist/g).length]).toEqual([1, 1]);
     }
   });
 

@@ -52,7 +52,7 @@ onEachSetUp((environment) => {
     await reject('silent');
     expect(await reportOf(first)).toEqual([
       expect.stringMatching(
-        /^failed \| lost \| feed.jsonl \| line 6 \| [^/]*5.jpg does not exist[^/]*$/,
+        /^failed \| lost \| feed.jsonl \| line 6 \| fetch failed: The file '5.jpg' does not exist[^/]*$/,
       ),
       "not approved | '=small | feed.jsonl | line 2 | 100 pixels wide or more is required, and this is 64.",
       "not approved | commented | feed.jsonl | line 3 | '=1+1 is not like logo.png on a private address",

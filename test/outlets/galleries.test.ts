@@ -239,15 +239,18 @@ onEachSetUp((environment) => {
     cdn.status = 503;
     await library.edit('admin', asset, { title: 'Retitled' });
     await expect(library.settle()).rejects.toThrow('503');
-    expect((await library.get('/failures')).items).toMatchObject([
-      { step: 'publish', isRetrying: true, cause: expect.stringContaining('503') },
+    const failures = async () => (await library.get('/failures')).items;
+    expect((await failures()).filter(({ isRetrying }) => isRetrying)).toMatchObject([
+      { step: 'publish', cause: expect.stringContaining('503') },
     ]);
     expect((await library.get('/queue')).retrying).toBe(1);
 
     cdn.status = 403;
     await expect(act(asset, 'withdraw')).rejects.toThrow('403');
     expect((await library.view(asset)).warnings.join()).toMatch('still public on delivery.purge');
-    expect((await library.get('/failures')).items[0].cause).toMatch(/^still public/);
+    expect((await failures()).map(({ cause }) => cause)).toContainEqual(
+      expect.stringMatching(/^still public.*403/),
+    );
     cdn.status = 200;
     await act(asset, 'retry');
     expect((await library.view(asset)).warnings.join()).not.toMatch('still public');

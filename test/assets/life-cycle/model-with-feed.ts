@@ -1,4 +1,13 @@
-import { isEqual, isRejected, Model, newestOf, OPEN, openIf, revisionOf } from './model.ts';
+import {
+  isEqual,
+  isRejected,
+  metadataOf,
+  Model,
+  newestOf,
+  OPEN,
+  openIf,
+  revisionOf,
+} from './model.ts';
 
 /** What an import may change of an asset, and undoing it puts back. */
 function stateOf({ live, proposal, narrowings, isRetired, isWithdrawn, wasRejected, record }) {
@@ -129,6 +138,13 @@ export class ModelWithFeed extends Model {
 
   #putBack(asset, { before, after }) {
     openIf(asset.rerun || (asset.proposal && asset.proposal.work !== 'done'));
+    // An import that left a proposal looking the same began no review, so it is open which verdicts count.
+    const looksOf = ({ proposal }) => proposal && [proposal.sent.file, metadataOf(proposal)];
+    openIf(
+      before.proposal &&
+        isEqual(looksOf(before), looksOf(after)) &&
+        !isEqual(before.proposal, after.proposal),
+    );
     const isUntouched = isEqual(stateOf(asset), after);
     if (isUntouched) return void Object.assign(asset, structuredClone(before));
 

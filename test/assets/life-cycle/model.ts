@@ -159,7 +159,12 @@ export class Model {
     const changes = takesPart && !isStopped(asset);
     const reviews = changes && isApprover(who);
     const isAuthor = proposal?.author === who;
-    const edits = changes && (sight === 'whole' || !proposal || isAuthor || isRejected(asset));
+    const edits =
+      changes &&
+      (sight === 'whole' ||
+        !proposal ||
+        (isAuthor && this.#reaches(who, proposal)) ||
+        isRejected(asset));
     const hasFailed = isWaiting(asset) && proposal.work === 'failed';
     const isCancelled = proposal?.state === 'cancelled';
     const decides = reviews && isWaiting(asset) && !hasFailed;

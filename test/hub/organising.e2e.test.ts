@@ -248,12 +248,18 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     Object.assign(listed.items[1], {
       state: 'held',
       finishedAt: null,
+      holdReasons: ['It would change too much.'],
       examples: [{ change: 'updated', key: 'oar', path: '/shop/oar.jpg', changes }],
     });
     await page.route('**/api/imports', (route) => route.fulfill({ json: listed }));
     await page.getByRole('row', { name: /oar\.jpg.*Title: Oar → NULL/ }).scrollIntoViewIfNeeded();
     expect(await barriersOn(page)).toEqual([]);
     await screenshot(page, 'held-import');
+    await page.getByText('It would change too much.').waitFor();
+    listed.items[1].state = 'running';
+    await page.getByText('It would change too much.').waitFor({ state: 'detached' });
+    Object.assign(listed.items[1], { state: 'done', dryRun: true });
+    await page.getByRole('row', { name: /oar\.jpg.*Title: Oar → NULL/ }).waitFor();
     await page.unrouteAll();
   });
 

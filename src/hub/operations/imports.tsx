@@ -81,6 +81,7 @@ export function Import({ run }: { run: ImportView }): ReactNode {
   const { finished, made, changes, secondsLeft } = run.progress;
   const { records, retired, failed, rejected } = run.counts;
   const hasProblems = run.state === 'done' && failed + rejected > 0;
+  const isForecast = run.dryRun || run.state === 'held';
   const counts = namedCounts(run).map(([name, count]) => `${count.toLocaleString()} ${name}`);
   return (
     <li>
@@ -108,13 +109,13 @@ export function Import({ run }: { run: ImportView }): ReactNode {
           )}
         </small>
         {run.error && <Notice tone="bad">{run.error}</Notice>}
-        {[...run.holdReasons, ...run.notes].map((reason) => (
+        {[...(isForecast ? run.holdReasons : []), ...run.notes].map((reason) => (
           <Notice key={reason} tone="warn">
             {reason}
           </Notice>
         ))}
         {run.undoJobId && <JobProgress key={run.undoJobId} id={run.undoJobId} />}
-        {run.state === 'held' && run.examples.length > 0 && (
+        {isForecast && run.examples.length > 0 && (
           <Table
             label={`Examples of what ${run.feed} would change`}
             rows={run.examples}

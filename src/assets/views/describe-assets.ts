@@ -24,13 +24,38 @@ interface Copies {
   nearDuplicateOf: string | null;
 }
 
-/** Assets as the caller may see them, in the order given, with a fixed number of queries. */
+/**
+ * Assets as the caller may see them, in the order given. That takes several queries, so an asset that changes
+ * meanwhile is read again, or its view would show half of the change.
+ */
 export async function describeAssets(
   source: Source,
   assets: Asset[],
   caller = ADMIN,
 ): Promise<AssetView[]> {
   if (assets.length === 0) return [];
+  const ids = assets.map(({ id }) => id);
+  const views = await readViews(source, assets, caller);
+  const rows = await source.catalog.db
+    .selectFrom('assets')
+    .select(['id', 'updatedAt'])
+    .where('id', 'in', ids)
+    .execute();
+  const times = new Map(rows.map(({ id, updatedAt }) => [id, updatedAt]));
+  const changed = assets.flatMap(({ id, updatedAt }) => (times.get(id) === updatedAt ? [] : id));
+  if (changed.length === 0) return views;
+
+  const again = await describeByIds(source, changed, caller);
+  return inOrderOf(ids, [...views.filter(({ id }) => !changed.includes(id)), ...again]);
+}
+
+function inOrderOf(ids: string[], views: AssetView[]): AssetView[] {
+  const byId = new Map(views.map((view) => [view.id, view]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
+}
+
+/** It takes a fixed number of queries, however many assets there are. */
+async function readViews(source: Source, assets: Asset[], caller: Caller): Promise<AssetView[]> {
   const { db } = source.catalog;
   const ids = assets.map(({ id }) => id);
   const [states, publications, copies] = await Promise.all([
@@ -131,10 +156,7 @@ export async function describeByIds(
 ): Promise<AssetView[]> {
   const { db } = source.catalog;
   const assets = await db.selectFrom('assets').selectAll().where('id', 'in', ids).execute();
-  const views = new Map(
-    (await describeAssets(source, assets, caller)).map((view) => [view.id, view]),
-  );
-  return ids.flatMap((id) => views.get(id) ?? []);
+  return inOrderOf(ids, await describeAssets(source, assets, caller));
 }
 
 export async function describeById(source: Source, id: string, caller = ADMIN): Promise<AssetView> {

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, jest, test } from '@jest/globals';
+import { describeAssets } from '../../../src/assets/views/describe-assets.ts';
 import { onEachSetUp } from '../../support/backends.ts';
 import { Library } from '../../support/library.ts';
 import { picture } from '../../support/pictures.ts';
@@ -122,6 +123,17 @@ onEachSetUp((environment) => {
     const proposal = { by: 'editor', isRejected: true, reason: 'Wrong title' };
     for (const who of ['editor', 'legal'])
       expect((await library.view(asset, who)).proposal).toEqual(proposal);
+  });
+
+  test('a change that commits while an asset is being read is shown whole', async () => {
+    const ids = [(await approved('torn.jpg')).id, (await approved('still.jpg')).id];
+    const assets = library.services.catalog.db.selectFrom('assets').selectAll();
+    const readEarlier = await assets.where('id', 'in', ids).orderBy('seq').execute();
+    await done(library.edit('editor', { id: ids[0] }, { shelf: 'other' }));
+    expect(await describeAssets(library.services, readEarlier)).toMatchObject([
+      { status: 'awaiting_approval', path: '/other/torn.jpg' },
+      { status: 'approved', path: '/misc/still.jpg' },
+    ]);
   });
 
   test('people find what of theirs was rejected, also on assets that others sent', async () => {

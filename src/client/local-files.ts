@@ -2,7 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { isJunkFile } from '../assets/intake/junk-files.ts';
 import { isSidecarName, pairSidecars } from '../assets/metadata/sidecars.ts';
-import { codeOf, PermanentError } from '../platform/errors.ts';
+import { PermanentError, whyUnreadable } from '../platform/errors.ts';
 
 export interface LocalFile {
   path: string;
@@ -40,8 +40,7 @@ export async function listFiles(paths: string[]): Promise<FileWithSidecar[]> {
     for (const entry of paths) await visit(entry);
   } catch (error) {
     const where = (error as NodeJS.ErrnoException).path;
-    const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
-    throw new PermanentError(`${where} ${why}. Nothing was uploaded.`);
+    throw new PermanentError(`${where} ${whyUnreadable(error)}. Nothing was uploaded.`);
   }
   return withSidecars(files);
 }

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { codeOf, PermanentError } from './errors.ts';
+import { PermanentError, whyUnreadable } from './errors.ts';
 
 /** Bytes that can be read from any position, by several readers at once. */
 export interface ByteRanges {
@@ -13,8 +13,7 @@ const CHUNK_BYTES = 256 * 1024;
 
 export async function rangesOfFile(file: string): Promise<ByteRanges> {
   const handle = await open(file).catch((error: unknown) => {
-    const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
-    throw new PermanentError(`The file '${file}' ${why}.`);
+    throw new PermanentError(`The file '${file}' ${whyUnreadable(error)}.`);
   });
   return {
     bytes: (await handle.stat()).size,

@@ -94,5 +94,11 @@ export function codeOf(error: unknown): string | undefined {
   return cause === undefined ? undefined : codeOf(cause);
 }
 
+/** Why a file could not be opened, in words that follow its name. */
+export function whyUnreadable(error: unknown): string {
+  const code = codeOf(error);
+  return code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`;
+}
+
 /** Node.js puts a file's path in single quotes, and so do Millrace's own messages about a server's disk. */
 export const QUOTED_PATH = /'(?:\/|[A-Z]:\\|\\\\).*?'(?=[\s.,:;)]|$)/g;

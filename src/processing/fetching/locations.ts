@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { codeOf, PermanentError } from '../../platform/errors.ts';
+import { PermanentError, whyUnreadable } from '../../platform/errors.ts';
 import type { Downloader, Labels } from './downloader.ts';
 import { isOnServer } from './servers/addresses.ts';
 import type { ReadOptions } from './servers/file-servers.ts';
@@ -82,8 +82,9 @@ async function readFile<Result>(
   consume: Consume<Result>,
 ): Promise<Result> {
   const handle = await open(file).catch((error: unknown) => {
-    const why = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`;
-    throw new PermanentError(`The file '${file}' ${why}. Every worker must be able to read it.`);
+    throw new PermanentError(
+      `The file '${file}' ${whyUnreadable(error)}. Every worker must be able to read it.`,
+    );
   });
   async function* content(): AsyncGenerator<Uint8Array> {
     const before = await handle.stat();

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { access, constants, stat } from 'node:fs/promises';
 import bytes from 'bytes';
 import { digestOf } from '../../../platform/digest.ts';
-import { codeOf } from '../../../platform/errors.ts';
+import { whyUnreadable } from '../../../platform/errors.ts';
 import { describeLocation } from '../../../processing/fetching/locations.ts';
 import type { Db } from '../../../storage/catalog/catalog.ts';
 import type { Asset, Version } from '../../../storage/catalog/tables.ts';
@@ -93,8 +93,7 @@ async function sizeOnDisk(url: string): Promise<Size> {
     const stats = await stat(new URL(url));
     return stats.isDirectory() ? { fault: 'is a folder' } : stats.size;
   } catch (error) {
-    const code = codeOf(error);
-    return { fault: code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})` };
+    return { fault: whyUnreadable(error) };
   }
 }
 

@@ -4,25 +4,21 @@ import path from 'node:path';
 import { runInThisContext } from 'node:vm';
 import { afterAll } from '@jest/globals';
 import { runSql } from './backends.ts';
+import { load, node } from './build.ts';
 import { scratchFolder } from './scratch.ts';
+import { WorkflowsStandIn } from './workflows-stand-in.ts';
 
-// Some of the server's dependencies require ES modules, which Jest cannot do. So Node loads the build.
-const node = runInThisContext('process');
-const load = node.getBuiltinModule('module').createRequire(import.meta.url);
 const { asyncLocalStorage } = load('@temporalio/activity');
 const { sql } = load('kysely');
 const { createActivities } = load('../../dist/activities/index.js');
 const { openWorkerServices } = load('../../dist/activities/plumbing/worker-services.js');
-const { applyDueReleaseDates } = load('../../dist/src/assets/life-cycle/due-dates.js');
 const { announceExpiries } = load('../../dist/src/assets/release/expiring.js');
 const { PictureSearch } = load('../../dist/src/assets/search/pictures/picture-search.js');
 const { createServer } = load('../../dist/src/http/server.js');
 const { relayJournal } = load('../../dist/src/outlets/events/relay.js');
 const { channelsOf } = load('../../dist/src/outlets/notifications/channels.js');
 const { sendDigests } = load('../../dist/src/outlets/notifications/digests.js');
-const { startDuePublications } = load('../../dist/src/outlets/publishing/start-due.js');
 const { PermanentError } = load('../../dist/src/platform/errors.js');
-const { ProcessPool } = load('../../dist/src/platform/isolation/process-pool.js');
 const { readSettings } = load('../../dist/src/platform/settings.js');
 const { applyRules } = load('../../dist/src/operations/jobs/apply-rules.js');
 const { catchUpOnExamples } = load('../../dist/src/operations/jobs/catch-up.js');
@@ -30,16 +26,11 @@ const { verify } = load('../../dist/src/operations/maintenance/verify.js');
 const { planRules } = load('../../dist/src/operations/rules/plan.js');
 const { readOwnFile } = load('../../dist/src/runtime/config/own-file.js');
 const { openServices } = load('../../dist/src/runtime/services.js');
-const { ingestOptions } = load('../../dist/src/runtime/temporal/start-options.js');
 const { Sweep } = load('../../dist/src/runtime/temporal/sweep.js');
-const { STEP_NAMES } = load('../../dist/workflows/contract.js');
 
 /** The `Date` that the build reads. Jest gives the tests another. */
 const clock = runInThisContext('Date');
 const realNow = clock.now;
-
-const closeProcesses = ProcessPool.prototype.close;
-const callProcess = ProcessPool.prototype.call;
 
 /**
  * The API and the activities on a real catalog, in this process and with no Temporal. Nothing runs until
@@ -49,26 +40,20 @@ export class Library {
   folder = scratchFolder();
   tokens = { admin: randomUUID() };
   webhookSecret = `whsec_${btoa(randomUUID())}`;
-  /** The run of each workflow that has been started, by its id. */
-  runs = new Map();
-  /** The pool whose process plans every import. */
-  #planner;
   /** The readers of media, by their settings. Their processes are slow to start, so they outlast `close`. */
   #readers = new Map();
-  #longWork = [];
-  /** The workflows that wait for a retry or a callback, by their id. */
-  #waiting = new Map();
-  #retries;
+  #workflows;
 
   /**
    * Call at the top of a suite: it closes everything when the suite ends. With `retries`, a failed
    * attempt does not make `settle` throw, and a later call tries again once that is due.
    */
   constructor({ retries = false } = {}) {
-    this.#retries = retries;
+    this.#workflows = new WorkflowsStandIn(this, retries);
+    this.runs = this.#workflows.runs;
     afterAll(async () => {
       await this.close();
-      if (this.#planner) await closeProcesses.call(this.#planner);
+      await this.#workflows.close();
       for (const reader of this.#readers.values()) await reader.close();
     });
   }
@@ -135,7 +120,7 @@ export class Library {
 
   async close() {
     clock.now = realNow;
-    this.#longWork = [];
+    this.#workflows.forgetLongWork();
     await this.app?.close();
     await this.pictures?.close();
     await this.services?.close();
@@ -234,17 +219,16 @@ export class Library {
 
   async #runOf(asset) {
     const { workflowId } = await this.view(asset);
-    const waiting = await this.#outbox().where('workflowId', '=', workflowId).executeTakeFirst();
+    const waiting = await this.#workflows
+      .outbox()
+      .where('workflowId', '=', workflowId)
+      .executeTakeFirst();
     return this.runs.get(workflowId) ?? waiting.message.run;
-  }
-
-  #outbox() {
-    return this.services.catalog.db.selectFrom('outbox').selectAll().orderBy('seq');
   }
 
   /** The messages that wait in the outbox to start an asset's workflow. */
   async starts({ id }) {
-    const rows = await this.#outbox().execute();
+    const rows = await this.#workflows.outbox().execute();
     return rows.filter(({ message }) => message.kind === 'start' && message.run.assetId === id);
   }
 
@@ -283,41 +267,9 @@ export class Library {
     return asyncLocalStorage.run(context, () => this.activities[name](...input));
   }
 
-  /** Does all the work that is due, as the loops and the workflows would. */
-  async settle() {
-    const { catalog } = this.services;
-    let longWork = this.#longWork.splice(0);
-    for (const [workflowId, { dueAt }] of [...this.#waiting])
-      if (dueAt <= this.now()) await this.#resume(workflowId);
-    // A job may wait for a step that nothing here runs. It is then left for a later call.
-    for (let idleRounds = 0, last; idleRounds < 3;) {
-      const rows = await this.#outbox().execute();
-      for (const { seq, workflowId, message } of rows) {
-        await catalog.db.deleteFrom('outbox').where('seq', '=', seq).execute();
-        if (message.kind === 'import' || message.kind === 'job') longWork.push(message);
-        else if (message.kind === 'calledBack') await this.#resume(workflowId);
-        else await this.#run(workflowId, message, 1);
-      }
-      const turns = [];
-      for (const message of longWork) turns.push(await this.#takeTurn(message));
-      longWork = longWork.filter((_, index) => !turns[index].hasStopped);
-      const more = [
-        await applyDueReleaseDates(this.services),
-        await relayJournal(this.services),
-        await startDuePublications(this.services),
-      ];
-      const isBusy = rows.length > 0 || more.some(Boolean);
-      if (!isBusy && turns.length === 0) break;
-      const cursors = await catalog.db
-        .selectFrom('imports')
-        .select('cursor')
-        .where('state', '=', 'running')
-        .execute();
-      const progress = JSON.stringify([turns, cursors]);
-      idleRounds = isBusy || progress !== last ? 0 : idleRounds + 1;
-      last = progress;
-    }
-    this.#longWork.push(...longWork);
+  /** Does all the work that is due. */
+  settle() {
+    return this.#workflows.settle();
   }
 
   /** Settles, while one step finds storage broken and so fails for good. */
@@ -335,61 +287,6 @@ export class Library {
     const { body } = await this.post('admin', `/feeds/${feed}/imports`, {});
     await this.settle();
     return this.get(`/imports/${body.id}`);
-  }
-
-  async #run(workflowId, message, attempt) {
-    const waitMs = await this.#deliver(workflowId, message, attempt).catch((error) => {
-      if (this.#retries && error.nextRetryDelay) return error.nextRetryDelay;
-      // The step has recorded a final failure, and its workflow would end.
-      if (!error.nonRetryable) throw error;
-    });
-    if (waitMs) this.#waiting.set(workflowId, { message, attempt, dueAt: this.now() + waitMs });
-  }
-
-  async #resume(workflowId) {
-    const waiting = this.#waiting.get(workflowId);
-    this.#waiting.delete(workflowId);
-    if (waiting) await this.#run(workflowId, waiting.message, waiting.attempt + 1);
-  }
-
-  /** If a step waits for a callback, this gives the longest that it may wait. */
-  async #deliver(workflowId, { kind, run, signal }, attempt) {
-    const call = (...input) => this.attempt(attempt, ...input);
-    if (kind === 'publish') while ((await call('publish', run)) === 'more');
-    if (kind === 'decide' && this.runs.has(workflowId))
-      await call('recordDecision', this.runs.get(workflowId), signal);
-    if (kind !== 'start') return;
-    this.runs.set(workflowId, run);
-    const input = (await ingestOptions(this.services, run))?.args[0];
-    const { steps = {}, optionalSteps = {}, customSteps = [] } = input ?? {};
-    for (const name of STEP_NAMES) {
-      const added = steps[name] && (await call(name, run))?.added;
-      if (added) steps[added] ??= optionalSteps[added];
-      for (const custom of customSteps.filter(({ after }) => after === name)) {
-        const { waitMs } = await call('customStep', run, custom.name, 0);
-        if (waitMs) return waitMs;
-      }
-    }
-  }
-
-  async #takeTurn({ kind, run }) {
-    if (kind === 'job') return this.activity('advanceJob', run);
-    await this.#plan(run);
-    return this.activity('advanceImport', run);
-  }
-
-  /** Starting the planner's process takes far longer than a small plan, so one is kept for all. */
-  async #plan(run) {
-    const kept = (pool) => (this.#planner ??= pool);
-    Object.assign(ProcessPool.prototype, {
-      call(...input) {
-        return callProcess.apply(kept(this), input);
-      },
-      async close() {},
-    });
-    await this.activity('planImport', run).finally(() =>
-      Object.assign(ProcessPool.prototype, { call: callProcess, close: closeProcesses }),
-    );
   }
 }
 

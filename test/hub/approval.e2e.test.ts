@@ -133,13 +133,16 @@ describeInBrowser('stages, holds and withdrawals, in Chromium', () => {
 
     const sender = await open('agency', `/assets/${pair.id}`);
     await sender.getByLabel('Add a tag').fill('late');
-    // The page is kept from learning of the approval by itself.
-    const url = `**/api/assets/${pair.id}`;
-    await sender.route(url, (route) => route.abort());
+    // The page's requests are held until the key is pressed, so it cannot learn of the approval by itself.
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await sender.route(`**/api/assets/${pair.id}`, (route) =>
+      released.then(() => route.continue()),
+    );
     await millrace.workflowOf(pair).signal('decide', signal);
     await millrace.when(pair, ({ decisions }) => decisions.length === 1);
-    await sender.unroute(url);
     await sender.keyboard.press('Enter');
+    release();
     await sender
       .getByText('Nothing was saved, because it would void the approval by legal')
       .waitFor();

@@ -42,7 +42,10 @@ describeInBrowser('no edit or decision is lost, in Chromium', () => {
     await pages[0].getByLabel('Value').fill('sea\nsand');
     await pages[1].getByLabel('Value').fill('sea\nsun');
     await submit(pages[0], 'Save');
-    await button(pages[1], 'Save').click();
+    await Promise.all([
+      pages[1].waitForResponse((response) => response.request().method() === 'PATCH'),
+      button(pages[1], 'Save').click(),
+    ]);
     await pages[1].getByText('This field is now “sea, sand”').waitFor();
     await screenshot(pages[1], 'conflict');
     expect((await millrace.get(`/assets/${asset.id}`)).metadata.keywords).toEqual(['sea', 'sand']);

@@ -74,6 +74,7 @@ describeInBrowser('review by exception, in Chromium', () => {
     await anna.getByRole('dialog').waitFor({ state: 'detached' });
     await inspect(anna, 'exceptions');
     await press(anna, 'r', 'r');
+    await see(anna, 'Rejected by you: 2');
     await see(ben, 'Rejected by anna: 2');
     await press(ben, 'ArrowRight', 'ArrowRight', 'Space', 'c');
     await ben.keyboard.type('Wrong product');

@@ -119,6 +119,7 @@ function journey(environment) {
     await admin.keyboard.type('cOut of focus\nr');
     const { decisions } = await millrace.when(await assetNamed('blurred.jpg'), 'rejected');
     expect(decisions).toMatchObject([{ approver: 'admin', comment: 'Out of focus' }]);
+    await button(admin, 'blurred.jpg').waitFor({ state: 'detached' });
   });
 
   test('a name sent again becomes a version, which a decision on the old one does not reach', async () => {
@@ -142,6 +143,7 @@ function journey(environment) {
 
   test('the rest of the batch is approved at once', async () => {
     await admin.keyboard.press('a');
+    await button(admin, 'lake.jpg').waitFor({ state: 'detached' });
     await button(admin, 'Whole batch, 2 assets').click();
     expect(await barriersOn(admin)).toEqual([]);
     await button(admin, 'Approve 2').click();
@@ -156,6 +158,7 @@ function journey(environment) {
     await admin.getByText('1 asset', { exact: true }).waitFor();
     expect(await tiles(admin).allInnerTexts()).toEqual(['kayak.jpg']);
     await admin.getByRole('searchbox').fill('');
+    await admin.waitForURL((url) => !url.searchParams.has('q'));
     await button(admin, /^Green/).click();
     await admin.reload();
     await tiles(admin).first().waitFor();

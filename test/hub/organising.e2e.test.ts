@@ -306,8 +306,11 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
 
   test('Operations says what the health check finds', async () => {
     await millrace.post('/queue/pause');
-    const { checks } = (await millrace.request('GET', '/health')).body;
-    const { detail } = checks.find(({ status }) => status !== 'ok');
+    // Any check can be critical for a moment, because it got no answer in time.
+    const { detail } = await millrace.until('the warning', async () => {
+      const { checks } = (await millrace.request('GET', '/health')).body;
+      return checks.find(({ name, status }) => name === 'workers' && status === 'warn');
+    });
     const page = await team.open('owner', '/operations');
     await page.getByText(detail).first().waitFor();
     await page.setViewportSize({ width: 375, height: 700 });

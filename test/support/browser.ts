@@ -29,6 +29,8 @@ export class Browser {
     const page = await (
       await this.#launched
     ).newPage({ locale: 'en-GB', reducedMotion: 'reduce', ...options });
+    // A page may wait for a whole workflow, so it gets as long as `until` does.
+    page.setDefaultTimeout(60_000);
     page.on('pageerror', ({ message }) => this.faults.push(message));
     page.on('console', (message) => {
       if (/Content Security Policy/i.test(message.text())) this.faults.push(message.text());

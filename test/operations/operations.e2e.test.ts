@@ -174,6 +174,7 @@ test('failures make one alert, stay text in it, and are retried by their cause',
     () => millrace.worker.output.match(/fetch failed/g)?.length === 3,
   );
   millrace.spawn(['server']);
+  await millrace.whenListening();
 
   const alert = await mailTo('ops@example.com', /^Failed/);
   expect(alert).toMatchObject({

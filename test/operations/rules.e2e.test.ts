@@ -153,6 +153,10 @@ describeWithBoth('two servers and two workers on Postgres and S3', () => {
     expect(JSON.stringify(stored)).not.toContain('hush');
 
     await end(other.worker, 'SIGTERM');
-    expect((await healthOf('rules')).status).toBe('critical');
+    // The worker that was killed earlier counts as serving until its last heartbeat is old.
+    await one.until(
+      'the work to have no worker',
+      async () => (await healthOf('rules')).status === 'critical',
+    );
   }, 300_000);
 });

@@ -34,6 +34,10 @@ test('early decisions are kept, by API and by signal, until a worker gets there'
 test('malformed signals are ignored, and one from the Temporal CLI counts as unverified', async () => {
   const asset = await waiting('signalled.txt');
   const workflow = millrace.workflowOf(asset);
+  await millrace.until(
+    'the workflow to wait too',
+    async () => (await workflow.query('progress')).status === 'awaiting_approval',
+  );
   for (const payload of [
     null,
     'approve',

@@ -53,6 +53,8 @@ test('for a known externalId: the same, new metadata, then new bytes', async () 
     live: { version: 1, path: '/northwater/spring/known.txt' },
   });
 
+  // A run that is replaced before Temporal has it never gets a workflow.
+  const workflow = await millrace.startedWorkflowOf(refiled);
   const replaced = await deliver('known.txt', 'second');
   expect(replaced).toMatchObject({
     id: first.id,
@@ -61,7 +63,7 @@ test('for a known externalId: the same, new metadata, then new bytes', async () 
     live: refiled.live,
   });
   expect(String(await millrace.get(`/assets/${first.id}/original`))).toBe('second');
-  expect(await millrace.workflowOf(refiled).result()).toBe('superseded');
+  expect(await workflow.result()).toBe('superseded');
 
   const stale = await millrace.post(`/assets/${first.id}/decision`, {
     decision: 'approve',

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import Database from 'better-sqlite3';
 import { describeWithBoth, newDatabase, sharedBackends } from '../../support/backends.ts';
-import { end, Instance } from '../../support/instance.ts';
+import { end, Instance, stepOf } from '../../support/instance.ts';
 import { picture } from '../../support/pictures.ts';
 
 // One installation, followed from a backup into Postgres and S3, and through a backup of that.
@@ -27,6 +27,14 @@ async function resumeAndApprove(waiting) {
   await workflow.signal('decide', { decision: 'approve', approver: 'reviewer' });
   expect(await workflow.result()).toBe('approved');
   expect((await millrace.get(`/assets/${asset.id}/original`)).equals(photo)).toBe(true);
+}
+
+/** Waits until an asset that was waiting has a new workflow, which has got as far as the old one. */
+function whenResumed(waiting) {
+  return millrace.when(
+    waiting,
+    (it) => it.workflowId !== waiting.workflowId && stepOf(it, 'approve').state === 'running',
+  );
 }
 
 beforeAll(async () => {
@@ -156,7 +164,11 @@ describeWithBoth('into Postgres and S3', () => {
       ...before.items.at(-1),
       workflowUrl: null,
     });
-    await millrace.when(await millrace.upload('fifth.txt', 'more'), 'awaiting_approval');
+    await whenResumed(before.items.find(({ id }) => id === assets.third.id));
+    assets.fifth = await millrace.when(
+      await millrace.upload('fifth.txt', 'more'),
+      'awaiting_approval',
+    );
   });
 
   test('a dump restores beside an empty Temporal too', async () => {
@@ -172,6 +184,7 @@ describeWithBoth('into Postgres and S3', () => {
     millrace.env.DATABASE_URL = restored;
     expect((await millrace.cli(['close'])).stdout).toContain('stay closed');
     await resumeAndApprove(third);
+    await whenResumed(assets.fifth);
   });
 
   test('a backup of Postgres and S3 restores into another pair, and is closed there', async () => {

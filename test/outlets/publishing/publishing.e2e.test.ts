@@ -155,7 +155,7 @@ test('a worker killed in mid-publish leaves no partial file', async () => {
   millrace.spawn(['worker']);
   await holds('site', 'killed', ['north/killed.txt', 'north/killed.txt.json']);
   expect(readFileSync(at('site/north/killed.txt'), 'utf8')).toBe('the whole file');
-  expect(filesIn('site', 'staging')).toEqual([]);
+  await holds('site', 'staging', []);
 });
 
 test('reprocessing that changes nothing publishes nothing', async () => {
@@ -197,6 +197,10 @@ test('a held asset is held in Temporal too, and a signal does not approve it', a
     (it) => stepOf(it, 'approve').state === 'running',
   );
   const workflow = millrace.workflowOf(copy);
+  await millrace.until(
+    'the workflow to wait too',
+    async () => (await workflow.query('progress')).status === 'awaiting_approval',
+  );
   await workflow.signal('decide', { decision: 'approve', approver: 'legal' });
   await millrace.until('the signal', async () =>
     (await millrace.get(`/assets/${copy.id}/audit`)).items.some(({ summary }) =>

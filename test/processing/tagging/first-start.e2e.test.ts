@@ -141,6 +141,10 @@ describe('while the model is downloaded', () => {
       ([time]) => spans.filter(([from, to]) => from <= time && time < to).length,
     );
     expect(Math.max(...atOnce)).toBeLessThanOrEqual(2);
+    await millrace.until(
+      "the worker's next report",
+      async () => (await millrace.get('/tagging')).state !== 'preparing',
+    );
     expect(await millrace.get('/tagging')).toEqual({ state: 'ready', message: null });
     expect(proxy.tunnels).toContain(new URL(hub.url).host);
   });

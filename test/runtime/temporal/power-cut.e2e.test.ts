@@ -60,6 +60,11 @@ test("losing the embedded server's last commits loses no asset, decision or call
     const { events } = await millrace.workflowOf(slow).fetchHistory();
     return events.some((event) => event.timerStartedEventAttributes);
   });
+  // After a start, only the workflows that Temporal lists are repaired, and its lists lag.
+  await millrace.until(
+    'Temporal to list it',
+    async () => (await millrace.temporal.workflow.count(`AssetId = '${slow.id}'`)).count === 1,
+  );
   await service.close();
   copyDatabase();
 

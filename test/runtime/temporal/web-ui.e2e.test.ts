@@ -158,6 +158,9 @@ test('a reset of failed publishing tries it again', async () => {
 test('a signal that is ignored is in the details and the audit trail, with the reason', async () => {
   const asset = await waiting('ignored.jpg');
   const workflow = millrace.workflowOf(asset);
+  await millrace.until('the workflow to wait too', async () =>
+    (await detailsOf(workflow)).includes('Waiting for approval'),
+  );
   await workflow.signal('decide', { decision: 'approve' });
   const entry = await millrace.until('the audit trail', async () =>
     (await millrace.get(`/assets/${asset.id}/audit`)).items.find(

@@ -79,6 +79,11 @@ test('a watched folder has one workflow, which is started again if it is termina
     workflowId: `${millrace.queuePrefix}-watch-drop`,
   });
   await watcher.terminate();
+  // The terminated one's activity goes on until a heartbeat, so an import alone proves nothing.
+  await millrace.until(
+    'another watcher',
+    async () => (await watcher.describe()).status.name === 'RUNNING',
+  );
   writeFileSync(path.join(millrace.folder, 'drop/note.txt'), 'dropped');
   await millrace.until(
     'the import',

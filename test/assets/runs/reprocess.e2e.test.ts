@@ -88,7 +88,9 @@ test('reprocessing follows new rules and terms, and keeps edits and approvals', 
   );
   await millrace.post(`/assets/${sent.id}/decision`, { decision: 'approve' });
   await millrace.cli(['edit', sent.id, '--meta', 'Title=Edited', '--meta', 'campaign=New']);
-  const edited = await millrace.when(sent, isAtRest);
+  // A run's steps are done before its workflow has closed it, which is the last change.
+  await (await millrace.startedWorkflowOf(await millrace.when(sent, isAtRest))).result();
+  const edited = await millrace.get(`/assets/${sent.id}`);
   expect(edited).toMatchObject({ status: 'approved', live: { path: '/acme/new/b.jpg' } });
 
   await end(millrace.worker, 'SIGTERM');

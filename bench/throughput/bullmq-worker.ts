@@ -34,7 +34,7 @@ const places = { hub: process.env.HF_ENDPOINT, cache: cacheFolder('models') };
 const mapping = { threshold: 0.5, fields: [], oneOf: [] };
 const network = model ? await openModel({ model, threads, ...places }, () => {}) : undefined;
 const names = network && (await nameScorer({ taxonomy, mapping }, network));
-const stockTower = stock ? await openPictureTower(stock, threads) : undefined;
+const stockTower = stock ? await openPictureTower(stock, threads, (graph) => graph) : undefined;
 
 async function tagsOf(preview: Buffer): Promise<Tag[]> {
   if (!network || !names) return [];

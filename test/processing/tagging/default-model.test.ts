@@ -13,6 +13,8 @@ import { openTagger } from './taggers.ts';
 
 /** Made by PyTorch, with `.ci/siglip-reference.py`. */
 const reference = JSON.parse(readFileSync(new URL('siglip-reference.json', import.meta.url)));
+/** Made by the picture tower as it is converted, which is how release 0.2.0 ran it. */
+const stored = JSON.parse(readFileSync(new URL('stored-embeddings.json', import.meta.url)));
 const cosineTo = (base64, embedding) =>
   dot(unit(new Int8Array(Buffer.from(base64, 'base64'))), embedding);
 
@@ -37,6 +39,16 @@ describeWithRealModels('the default model', () => {
       const embedding = await tagger.embed(await waves(Number(frequency)));
       expect(cosineTo(expected, embedding)).toBeGreaterThan(0.98);
     }
+  });
+
+  test('embeds pictures as it did for the stored embeddings, a plain drawing included', async () => {
+    const { tagger } = openTagger({ waitForModel: '1h' });
+    const circle =
+      '<svg width="300" height="300"><circle cx="150" cy="150" r="60" fill="red"/></svg>';
+    const drawing = await sharp(Buffer.from(circle)).png().toBuffer();
+    const photo = await previewOf(path.join(SAMPLES, 'labelled', '000000000885.jpg'));
+    expect(cosineTo(stored.drawing, await tagger.embed(drawing))).toBeGreaterThan(0.995);
+    expect(cosineTo(stored.photo, await tagger.embed(photo))).toBeGreaterThan(0.995);
   });
 
   test('keeps the fingerprint that stored embeddings carry', async () => {

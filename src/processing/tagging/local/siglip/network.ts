@@ -18,8 +18,13 @@ export interface Network {
   close(): Promise<void>;
 }
 
-export async function openNetwork(file: string, threads: number | undefined): Promise<Network> {
-  const session = await InferenceSession.create(file, {
+/** `model` is a file, or the bytes of one. */
+export async function openNetwork(
+  model: string | Uint8Array,
+  threads: number | undefined,
+): Promise<Network> {
+  // The runtime takes either, but declares them as two overloads.
+  const session = await InferenceSession.create(model as string, {
     intraOpNumThreads: threads ?? 0,
     // A thread that spin-waits takes CPU time from the thread that it is waiting for.
     extra: { session: { intra_op: { allow_spinning: '0' } } },

@@ -41,12 +41,63 @@ type Attributes = Record<string, number | number[]>;
 /** The name of a value that flows through the graph. */
 export type Value = string;
 
+interface Operation {
+  operator: string;
+  inputs: Value[];
+  outputs: Value[];
+}
+
+interface Constant {
+  name: Value;
+  type: number;
+  shape: number[];
+  data: Uint8Array;
+}
+
+interface Parts {
+  nodes: Operation[];
+  constants: Constant[];
+  inputs: object[];
+}
+
+/**
+ * Adds other operations for one, and gives their result. With none, the operation stays. `alike` holds all of the
+ * model's operations of its kind, in order.
+ */
+type Replace = (graph: OnnxGraph, operation: Operation, alike: Operation[]) => Value | undefined;
+
 /** Builds an ONNX model, one operation at a time. */
 export class OnnxGraph {
-  readonly #nodes: object[] = [];
-  readonly #constants: object[] = [];
+  readonly #nodes: (Operation & { domain?: string; attributes?: object[] })[] = [];
+  readonly #constants: Constant[] = [];
   readonly #inputs: object[] = [];
   #count = 0;
+
+  /** Copies a model that `finish` has written, with some of its operations replaced. */
+  static rewrite(model: Uint8Array, replace: Replace): Uint8Array {
+    const { nodes, constants, inputs } = partsOf(model);
+    const graph = new OnnxGraph();
+    graph.#constants.push(...constants);
+    graph.#inputs.push(...inputs);
+    graph.#count = nodes.length + constants.length;
+    for (const node of nodes.slice(0, -1)) {
+      const alike = nodes.filter(({ operator }) => operator === node.operator);
+      const result = replace(graph, node, alike);
+      if (result) graph.apply('Identity', [result], {}, node.outputs[0]);
+      else graph.#nodes.push(node);
+    }
+    const {
+      inputs: [result = ''],
+      outputs: [name = ''],
+    } = nodes.at(-1)!;
+    return graph.finish(result, name);
+  }
+
+  read(name: Value): Constant {
+    const constant = this.#constants.find((each) => each.name === name);
+    if (!constant) throw new SyntaxError(`its graph has no ${name}`);
+    return constant;
+  }
 
   /** A dimension is a size, or a name if it varies. */
   input(name: string, type: keyof typeof ELEMENT_TYPES, shape: (number | string)[]): Value {
@@ -75,7 +126,7 @@ export class OnnxGraph {
     attributes: Attributes = {},
     output = `value${this.#count++}`,
   ): Value {
-    const [, domain = '', name] = /^(?:(.*)\.)?(\w+)$/.exec(operator) ?? [];
+    const [, domain = '', name = ''] = /^(?:(.*)\.)?(\w+)$/.exec(operator) ?? [];
     this.#nodes.push({
       operator: name,
       domain,
@@ -90,12 +141,24 @@ export class OnnxGraph {
   finish(result: Value, name: string): Uint8Array {
     this.apply('Identity', [result], {}, name);
     const outputs = [{ name, type: { tensor: { type: ELEMENT_TYPES.Float32Array } } }];
-    const [nodes, constants, inputs] = [this.#nodes, this.#constants, this.#inputs];
+    const [nodes, inputs] = [this.#nodes, this.#inputs];
+    const used = new Set(nodes.flatMap((node) => node.inputs));
+    const constants = this.#constants.filter((each) => used.has(each.name));
     return MODEL.encode({
       irVersion: 8,
       opsets: [{ version: 17 }, { domain: RUNTIME_DOMAIN, version: 1 }],
       graph: { name, nodes, constants, inputs, outputs },
     }).finish();
+  }
+}
+
+function partsOf(model: Uint8Array): Parts {
+  try {
+    const { graph } = MODEL.decode(model) as unknown as { graph: Parts };
+    for (const constant of graph.constants) constant.shape = constant.shape.map(Number);
+    return graph;
+  } catch (cause) {
+    throw new SyntaxError('its graph is not in the ONNX format', { cause });
   }
 }
 

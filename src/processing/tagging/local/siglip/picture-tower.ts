@@ -1,6 +1,8 @@
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import sharp from 'sharp';
 import { messageOf, PermanentError } from '../../../../platform/errors.ts';
+import { fasterGraph } from './faster-graph.ts';
 import { FILES, readJson } from './files.ts';
 import { openNetwork, type Input } from './network.ts';
 
@@ -22,9 +24,11 @@ const CHANNELS = 3;
 export async function openPictureTower(
   folder: string,
   threads: number | undefined,
+  prepare = fasterGraph,
 ): Promise<PictureTower> {
   const config = await readJson<PixelConfig>(folder, FILES.pixels);
-  const network = await openNetwork(path.join(folder, FILES.pictures), threads);
+  const model = prepare(await readFile(path.join(folder, FILES.pictures)));
+  const network = await openNetwork(model, threads);
   return {
     async embed(picture) {
       const pixels = toInput(await decode(picture, config.size), config);

@@ -18,3 +18,14 @@ export function quantize(
   }
   return { bytes, scales };
 }
+
+/** The values that `quantize` has rounded. */
+export function restore(bytes: Uint8Array, scales: Float32Array): Float32Array {
+  const values = new Float32Array(bytes.length);
+  const blockSize = bytes.length / scales.length;
+  for (const [block, scale] of scales.entries()) {
+    for (let at = block * blockSize; at < (block + 1) * blockSize; at++)
+      values[at] = (bytes[at]! - ZERO_POINT) * scale;
+  }
+  return values;
+}

@@ -16,11 +16,9 @@ export interface TowerConfig {
 /** The name of each graph's output, as in other exports of SigLIP. */
 export const OUTPUT = 'pooler_output';
 
-/**
- * Matrix products quantise their weights and input in blocks of this size. A single scale for the
- * whole input is a fifth faster, but a few huge values then lower some pictures' cosine by 0.03.
- * Even if the first layers keep their blocks, fewer look-alike products are told apart.
- */
+export const NORM_EPSILON = 1e-6;
+
+/** Matrix products quantise their weights and input in blocks of this size. */
 const BLOCK_SIZE = 128;
 
 /** Adds a linear layer to a graph. */
@@ -143,7 +141,7 @@ class Tower {
 
   async normalize(name: string, input: Value): Promise<Value> {
     const weights = [await this.constant(`${name}.weight`), await this.constant(`${name}.bias`)];
-    return this.graph.apply('LayerNormalization', [input, ...weights], { epsilon: 1e-6 });
+    return this.graph.apply('LayerNormalization', [input, ...weights], { epsilon: NORM_EPSILON });
   }
 
   async linear(name: string, input: Value): Promise<Value> {

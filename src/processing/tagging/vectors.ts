@@ -1,8 +1,15 @@
 export type Vector = Float32Array | Float64Array | Int8Array;
 
-/** This runs for every phrase on every picture. With four sums, no addition has to wait for the one before. */
+/**
+ * This runs for every phrase on every picture. With four sums, no addition has to wait for the one before. They are
+ * declared one by one, because numbers that are taken from a list stay boxed, which doubles the time.
+ */
 export function dot(one: Vector, other: Vector): number {
-  let [a, b, c, d, at] = [0, 0, 0, 0, 0];
+  let a = 0;
+  let b = 0;
+  let c = 0;
+  let d = 0;
+  let at = 0;
   for (const end = one.length - 3; at < end; at += 4) {
     a += one[at]! * other[at]!;
     b += one[at + 1]! * other[at + 1]!;

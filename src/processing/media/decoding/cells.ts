@@ -65,9 +65,16 @@ function shrinkRows(rgb: Buffer | Float32Array, width: number, cells: number): F
       // The cell's first and last pixels lie partly outside it.
       const before = from - Math.floor(from);
       const after = Math.ceil(to) - to;
+      let red = 0;
+      let green = 0;
+      let blue = 0;
+      for (let at = first; at <= last; at += 3) {
+        red += rgb[at]!;
+        green += rgb[at + 1]!;
+        blue += rgb[at + 2]!;
+      }
       for (let channel = 0; channel < 3; channel++) {
-        let sum = 0;
-        for (let at = first + channel; at <= last + channel; at += 3) sum += rgb[at]!;
+        const sum = channel === 0 ? red : channel === 1 ? green : blue;
         const outside = before * rgb[first + channel]! + after * rgb[last + channel]!;
         shrunk[(cell * rows + row) * 3 + channel] = (sum - outside) / span;
       }

@@ -1,4 +1,4 @@
-import { Readable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { claimBlob } from '../../src/storage/blobs/blobs.ts';
@@ -8,6 +8,11 @@ async function keysOf({ store }) {
   return Readable.from(store.keys())
     .filter((key) => key !== 'store-id')
     .toArray();
+}
+
+async function* cutOff() {
+  yield Buffer.from('half');
+  throw new Error('cut off');
 }
 
 function keep({ blobs, catalog }, content) {
@@ -40,6 +45,19 @@ onEachEngine((_, settings) => {
     await blobs.collectAbandoned();
     expect(await keysOf(services)).toHaveLength(1);
     await expect(catalog.write((tx) => claimBlob(tx, abandoned))).rejects.toThrow('send it again');
+  });
+
+  test('if one of two writes fails, the other leaves nothing behind, however late it ends', async () => {
+    const services = await testServices(await settings());
+    const late = new PassThrough();
+    let written;
+    const staging = services.blobs.staging(async (stage) => {
+      written = stage(late);
+      await stage(cutOff()).finally(() => setImmediate(() => late.end('late')));
+    });
+    await expect(staging).rejects.toThrow('cut off');
+    await written;
+    expect(await keysOf(services)).toEqual([]);
   });
 
   test('bytes that storage has lost are mended by arriving again', async () => {

@@ -5,7 +5,7 @@ import {
   type Description,
   type MediaReader,
 } from '../../processing/media/media-reader.ts';
-import { claimBlob, type Blobs, type Stage, type StagedBlob } from '../../storage/blobs/blobs.ts';
+import { claimBlob, type Blobs, type Stage } from '../../storage/blobs/blobs.ts';
 import type { Catalog, Tx } from '../../storage/catalog/catalog.ts';
 import { findResult, recipeOf, saveResult } from '../../storage/catalog/results.ts';
 import type { Version } from '../../storage/catalog/tables.ts';
@@ -47,13 +47,12 @@ export async function describeVersion(
   }
 
   const read = await blobs.withFile(sha256, (file) => media.describe(file, options));
-  const description: StoredDescription = { ...read, renditions: [] };
-  const staged: StagedBlob[] = [];
-  for (const { data, ...rendition } of read.renditions) {
-    const blob = await stage([data]);
-    staged.push(blob);
-    description.renditions.push({ ...rendition, sha256: blob.sha256, bytes: blob.bytes });
-  }
+  const staged = await Promise.all(read.renditions.map(({ data }) => stage([data])));
+  const renditions = read.renditions.map(({ name, type, width, height }, at) => {
+    const { sha256, bytes } = staged[at]!;
+    return { name, type, width, height, sha256, bytes };
+  });
+  const description: StoredDescription = { ...read, renditions };
 
   async function keep(tx: Tx): Promise<void> {
     for (const blob of staged) await claimBlob(tx, blob);

@@ -44,15 +44,18 @@ export class Blobs {
 
   /** Lets `work` stage bytes and claim them. Whatever it leaves unclaimed is removed afterwards. */
   async staging<Result>(work: (stage: Stage) => Promise<Result>): Promise<Result> {
-    const keys: string[] = [];
+    const writes = new Map<string, Promise<StagedBlob>>();
     try {
       return await work((source) => {
         const key = randomUUID();
-        keys.push(key);
-        return this.#write(key, source);
+        const write = this.#write(key, source);
+        writes.set(key, write);
+        return write;
       });
     } finally {
-      await this.#release(keys).catch((err: unknown) => {
+      // If one write fails, another may still be under way, and would leave bytes that no key is reserved for.
+      await Promise.allSettled(writes.values());
+      await this.#release([...writes.keys()]).catch((err: unknown) => {
         this.#log.warn({ err }, 'Unclaimed bytes could not be removed yet; the sweep will do it');
       });
     }

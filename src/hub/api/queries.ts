@@ -4,6 +4,7 @@ import {
   QueryClient,
   useMutation,
   useQuery,
+  type QueryFilters,
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
@@ -47,7 +48,9 @@ export function useGet<Url extends string>(
 
 /** Reloads the data on screen that a change to the subject can have affected. */
 export function reload(subject: Subject): void {
-  void queries.invalidateQueries({ predicate: ({ queryKey }) => isAffected(subject, queryKey) });
+  const affected: QueryFilters = { predicate: ({ queryKey }) => isAffected(subject, queryKey) };
+  // Unless it is cancelled, a query's first request is not repeated, though its reply may be from before the change.
+  void queries.cancelQueries(affected).then(() => queries.invalidateQueries(affected));
 }
 
 /** A mutation that reloads what it can have affected when it ends. */

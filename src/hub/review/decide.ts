@@ -9,9 +9,6 @@ import { countOf } from '../ui/format.ts';
 
 export type Decision = 'approve' | 'reject';
 
-/** Long enough that a double click, or a key that is pressed twice, decides one asset. */
-export const PAUSE_AFTER_DECISION_MS = 700;
-
 /** The most assets that one job can name. */
 const ASSETS_A_JOB = 5000;
 

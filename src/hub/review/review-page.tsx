@@ -9,11 +9,11 @@ import { Page } from '../ui/page.tsx';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { BatchDialog, waitingIn, type Group } from './batch-dialog.tsx';
-import { PAUSE_AFTER_DECISION_MS } from './decide.ts';
 import { DecisionForm } from './decision-form.tsx';
 import { Desk } from './desk.tsx';
 import { Filmstrip } from './filmstrip.tsx';
 import { GalleryButton, useGalleries } from './gallery-button.tsx';
+import { usePauseAfter } from './pause.ts';
 import { useReviewQueue } from './review-queue.ts';
 import { ReviewTabs } from './review-tabs.tsx';
 
@@ -22,7 +22,8 @@ export function ReviewPage(): ReactNode {
   const [group, setGroup] = useState<Group>();
   // Comments that were typed and not yet sent, by the asset's id.
   const [comments, setComments] = useRemembered<Record<string, string>>('comments', {});
-  const [isPausing, setPausing] = useState(false);
+  const [decisions, setDecisions] = useState(0);
+  const isPausing = usePauseAfter(decisions);
   const index = current ? assets.indexOf(current) : 0;
   const total = Math.max(assets.length, query.data?.next ? query.data.total : 0);
 
@@ -30,8 +31,7 @@ export function ReviewPage(): ReactNode {
     remove(decided);
     const ids = new Set(decided.map(({ id }) => id));
     setComments((all) => Object.fromEntries(Object.entries(all).filter(([id]) => !ids.has(id))));
-    setPausing(true);
-    setTimeout(() => setPausing(false), PAUSE_AFTER_DECISION_MS);
+    setDecisions((count) => count + 1);
   }
 
   const next = (): void => show(assets[index + 1]);

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { Check, X } from 'lucide-react';
-import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useRef, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { request } from '../api/client.ts';
 import { useChange } from '../api/queries.ts';
@@ -11,7 +11,7 @@ import { joined } from '../ui/format.ts';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { Loaded, Notice, Problem } from '../ui/states.tsx';
 import { useToast } from '../ui/toasts.tsx';
-import { PAUSE_AFTER_DECISION_MS } from '../review/decide.ts';
+import { usePauseAfter } from '../review/pause.ts';
 
 type Verdict = 'right' | 'wrong';
 
@@ -63,11 +63,8 @@ function VerdictDesk({ asset, onDone }: Props): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [draft, setDraft] = useRemembered('spot check comment', { id: '', text: '' });
   const comment = draft.id === asset.id ? draft.text : '';
-  const [isPausing, setPausing] = useState(true);
-  useEffect(() => {
-    const timer = setTimeout(() => setPausing(false), PAUSE_AFTER_DECISION_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  // Each asset has a form of its own, which appears as the one before it is decided.
+  const isPausing = usePauseAfter(1);
   const change = useChange(
     (verdict: Verdict) => judge(asset, verdict, comment),
     (text) => {

@@ -1,0 +1,17 @@
+import { useEffect, useState } from 'react';
+
+/** Long enough that a double click, or a key that is pressed twice, decides one asset. */
+const PAUSE_MS = 700;
+
+/**
+ * Whether the latest of a number of decisions is too recent for another to be meant. The pause counts from when the
+ * page shows what comes next, so a slow page does not use it up.
+ */
+export function usePauseAfter(decisions: number): boolean {
+  const [waitedFor, setWaitedFor] = useState(0);
+  useEffect(() => {
+    const timer = setTimeout(() => setWaitedFor(decisions), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [decisions]);
+  return waitedFor !== decisions;
+}

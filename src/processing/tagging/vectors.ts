@@ -2,7 +2,7 @@ export type Vector = Float32Array | Float64Array | Int8Array;
 
 /**
  * This runs for every phrase on every picture. With four sums, no addition has to wait for the one before. They are
- * declared one by one, because numbers that are taken from a list stay boxed, which doubles the time.
+ * declared one by one, because array destructuring leaves them boxed, which doubles the time.
  */
 export function dot(one: Vector, other: Vector): number {
   let a = 0;

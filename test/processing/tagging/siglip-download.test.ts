@@ -149,19 +149,25 @@ test('an https hub is asked for through HTTPS_PROXY', async () => {
   expect(proxy.tunnels).toEqual([host]);
 });
 
-test("a folder of the makers' files is converted into the cache, and again if that is damaged", async () => {
-  const before = readdirSync(published);
-  const { recipe } = await openTagger({ model: published }).tagger.ready();
-  expect(readdirSync(published)).toEqual(before);
+test.each([
+  ['cut short', (bytes) => bytes.subarray(0, 1000)],
+  ['changed', (bytes) => bytes.fill('x', bytes.indexOf('Conv'), bytes.indexOf('Conv') + 4)],
+])(
+  "a folder of the makers' files is converted into the cache, and again if that is %s",
+  async (_, damage) => {
+    const before = readdirSync(published);
+    const { recipe } = await openTagger({ model: published }).tagger.ready();
+    expect(readdirSync(published)).toEqual(before);
 
-  const converted = path.join(process.env.MILLRACE_CACHE, 'models/.converted');
-  const file = path.join(
-    converted,
-    readdirSync(converted)[0],
-    'onnx-1/onnx/vision_model_quantized.onnx',
-  );
-  writeFileSync(file, readFileSync(file).subarray(0, 1000));
-  const { tagger } = openTagger({ model: published, retryAfter: '1ms' });
-  await expect(tagger.ready()).rejects.toThrow(/unreadable/);
-  expect(await until('the model', () => tagger.ready())).toMatchObject({ recipe });
-});
+    const converted = path.join(process.env.MILLRACE_CACHE, 'models/.converted');
+    const file = path.join(
+      converted,
+      readdirSync(converted)[0],
+      'onnx-1/onnx/vision_model_quantized.onnx',
+    );
+    writeFileSync(file, damage(readFileSync(file)));
+    const { tagger } = openTagger({ model: published, retryAfter: '1ms' });
+    await expect(tagger.ready()).rejects.toThrow(/unreadable/);
+    expect(await until('the model', () => tagger.ready())).toMatchObject({ recipe });
+  },
+);

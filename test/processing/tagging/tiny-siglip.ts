@@ -5,17 +5,22 @@ import { SOURCE_FILES } from '../../../src/processing/tagging/local/siglip/conve
 import { JSON_FILES, writeFiles } from '../../support/stand-in-model.ts';
 
 const WIDTH = 128;
+const LAYERS = 2;
 
 function shapes() {
   const all = { logit_scale: [1], logit_bias: [1] };
   const norm = (name) =>
     Object.assign(all, { [`${name}.weight`]: [WIDTH], [`${name}.bias`]: [WIDTH] });
-  const linear = (name) => Object.assign(norm(name), { [`${name}.weight`]: [WIDTH, WIDTH] });
+  const linear = (name, outputs = WIDTH, inputs = WIDTH) =>
+    Object.assign(all, { [`${name}.weight`]: [outputs, inputs], [`${name}.bias`]: [outputs] });
   for (const tower of ['vision_model', 'text_model']) {
-    const layer = `${tower}.encoder.layers.0`;
-    for (const name of ['layer_norm1', 'layer_norm2']) norm(`${layer}.${name}`);
-    for (const name of ['q', 'k', 'v', 'out']) linear(`${layer}.self_attn.${name}_proj`);
-    for (const name of ['fc1', 'fc2']) linear(`${layer}.mlp.${name}`);
+    for (let index = 0; index < LAYERS; index++) {
+      const layer = `${tower}.encoder.layers.${index}`;
+      for (const name of ['layer_norm1', 'layer_norm2']) norm(`${layer}.${name}`);
+      for (const name of ['q', 'k', 'v', 'out']) linear(`${layer}.self_attn.${name}_proj`);
+      linear(`${layer}.mlp.fc1`, 2 * WIDTH);
+      linear(`${layer}.mlp.fc2`, WIDTH, 2 * WIDTH);
+    }
   }
   for (const name of ['attention.out_proj', 'mlp.fc1', 'mlp.fc2'])
     linear(`vision_model.head.${name}`);
@@ -35,7 +40,7 @@ function shapes() {
   };
 }
 
-/** A SigLIP of one layer with meaningless weights, as its makers would publish it. Gives its release. */
+/** A SigLIP of two layers with meaningless weights, as its makers would publish it. Gives its release. */
 export function writeTinySiglip(folder) {
   const index = {};
   let length = 0;
@@ -44,10 +49,10 @@ export function writeTinySiglip(folder) {
     index[name] = { dtype: 'F32', shape, data_offsets: [length, (length += bytes)] };
   }
   const header = Buffer.from(JSON.stringify(index));
-  const weights = Float32Array.from({ length: length / 4 }, (_, at) => Math.sin(at ** 2) / 10);
+  const weights = Float32Array.from({ length: length / 4 }, (_, at) => Math.sin(at ** 2) / 3);
   const parts = [BigUint64Array.of(BigInt(header.length)).buffer, header, weights.buffer];
 
-  const tower = { num_hidden_layers: 1, num_attention_heads: 2 };
+  const tower = { num_hidden_layers: LAYERS, num_attention_heads: 2 };
   writeFiles(folder, {
     ...JSON_FILES,
     'config.json': { model_type: 'siglip', vision_config: tower, text_config: tower },

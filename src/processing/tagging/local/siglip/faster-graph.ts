@@ -5,15 +5,18 @@ import { NORM_EPSILON } from './towers.ts';
 // A converted product rounds its input with a scale for each block. With one scale for the whole input it takes two
 // thirds of the time, but a few huge values would then round the rest away. So those values are first evened out.
 
-/** The first layer stays in blocks, or a plain drawing would lose ten times as much as a photo. The head does too. */
+/**
+ * The first layer stays in blocks, or a plain drawing's embedding would move ten times as far as a photo's. So does the
+ * head, which has as many products as a layer and little work.
+ */
 const PRODUCTS_IN_A_LAYER = 6;
 
 /** A huge value is spread over this many channels. */
 const SPREAD = 32;
 
 /**
- * Gives the picture tower quicker operations, which move an embedding by a cosine of about 0.001. This is done as it
- * loads and not as it is converted, because stored embeddings know their model by the hash of its converted files.
+ * Gives the picture tower quicker operations. An embedding keeps a cosine of about 0.999 with the one that it had. This is
+ * done as the tower loads and not as it is converted, because stored embeddings know their model by the hash of its files.
  */
 export function fasterGraph(model: Uint8Array): Uint8Array {
   const rotated = new Map<Value, Value>();
@@ -32,7 +35,8 @@ export function fasterGraph(model: Uint8Array): Uint8Array {
     const [outputs = 0] = shape;
     const inputs = weights.length / outputs;
 
-    // In a layer that narrows again, the huge values are in a few patches, so each patch is scaled down alone.
+    // In a feed-forward layer's second product, the huge values are in a few patches, so each patch is scaled down alone.
+    // They come from GELU, and so are never negative.
     if (inputs > outputs) {
       const largest = graph.apply('ReduceMax', [input], { axes: [-1] });
       const scale = graph.apply('Max', [largest, graph.constant(Float32Array.of(1))]);

@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf } from '../../../../platform/errors.ts';
 import { unit } from '../../vectors.ts';
 import { OUTPUT } from './towers.ts';
 
@@ -18,17 +20,34 @@ export interface Network {
   close(): Promise<void>;
 }
 
-/** `model` is a file, or the bytes of one. */
-export async function openNetwork(
-  model: string | Uint8Array,
+/** Changes a graph as it is loaded. */
+type Prepare = (model: Uint8Array) => Uint8Array;
+
+async function openSession(
+  file: string,
   threads: number | undefined,
-): Promise<Network> {
-  // The runtime takes either, but declares them as two overloads.
-  const session = await InferenceSession.create(model as string, {
+  prepare: Prepare | undefined,
+): ReturnType<typeof InferenceSession.create> {
+  const options = {
     intraOpNumThreads: threads ?? 0,
     // A thread that spin-waits takes CPU time from the thread that it is waiting for.
     extra: { session: { intra_op: { allow_spinning: '0' } } },
-  });
+  };
+  if (!prepare) return InferenceSession.create(file, options);
+  const model = await readFile(file);
+  try {
+    return await InferenceSession.create(prepare(model), options);
+  } catch (cause) {
+    throw new SyntaxError(`${file} is no valid model: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function openNetwork(
+  file: string,
+  threads: number | undefined,
+  prepare?: Prepare,
+): Promise<Network> {
+  const session = await openSession(file, threads, prepare);
   return {
     async embed({ name, values, shape }) {
       const type = values instanceof Float32Array ? 'float32' : 'int64';

@@ -61,7 +61,7 @@ interface Parts {
 }
 
 /**
- * Adds other operations for one, and gives their result. With none, the operation stays. `alike` holds all of the
+ * Returns the value that replaces an operation's result, or undefined to keep the operation. `alike` holds all of the
  * model's operations of its kind, in order.
  */
 type Replace = (graph: OnnxGraph, operation: Operation, alike: Operation[]) => Value | undefined;
@@ -75,7 +75,8 @@ export class OnnxGraph {
 
   /** Copies a model that `finish` has written, with some of its operations replaced. */
   static rewrite(model: Uint8Array, replace: Replace): Uint8Array {
-    const { nodes, constants, inputs } = partsOf(model);
+    const { nodes, constants, inputs } = (MODEL.decode(model) as unknown as { graph: Parts }).graph;
+    for (const constant of constants) constant.shape = constant.shape.map(Number);
     const graph = new OnnxGraph();
     graph.#constants.push(...constants);
     graph.#inputs.push(...inputs);
@@ -95,7 +96,7 @@ export class OnnxGraph {
 
   read(name: Value): Constant {
     const constant = this.#constants.find((each) => each.name === name);
-    if (!constant) throw new SyntaxError(`its graph has no ${name}`);
+    if (!constant) throw new Error(`the graph has no ${name}`);
     return constant;
   }
 
@@ -149,16 +150,6 @@ export class OnnxGraph {
       opsets: [{ version: 17 }, { domain: RUNTIME_DOMAIN, version: 1 }],
       graph: { name, nodes, constants, inputs, outputs },
     }).finish();
-  }
-}
-
-function partsOf(model: Uint8Array): Parts {
-  try {
-    const { graph } = MODEL.decode(model) as unknown as { graph: Parts };
-    for (const constant of graph.constants) constant.shape = constant.shape.map(Number);
-    return graph;
-  } catch (cause) {
-    throw new SyntaxError('its graph is not in the ONNX format', { cause });
   }
 }
 

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import sharp from 'sharp';
 import { messageOf, PermanentError } from '../../../../platform/errors.ts';
@@ -27,8 +26,7 @@ export async function openPictureTower(
   prepare = fasterGraph,
 ): Promise<PictureTower> {
   const config = await readJson<PixelConfig>(folder, FILES.pixels);
-  const model = prepare(await readFile(path.join(folder, FILES.pictures)));
-  const network = await openNetwork(model, threads);
+  const network = await openNetwork(path.join(folder, FILES.pictures), threads, prepare);
   return {
     async embed(picture) {
       const pixels = toInput(await decode(picture, config.size), config);

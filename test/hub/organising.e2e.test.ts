@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
-import { barriersOn, Browser, describeInBrowser } from '../support/browser.ts';
+import { barriersOn, BEFORE_REFRESH, Browser, describeInBrowser } from '../support/browser.ts';
 import { jsonLines } from '../support/feeds.ts';
 import { startFileServer } from '../support/file-server.ts';
 import { Instance } from '../support/instance.ts';
@@ -119,7 +119,7 @@ describeInBrowser('organising, sharing and people, in Chromium', () => {
     );
     await brand.getByText('Folder: /archive').waitFor();
     await brand.getByText('Move · Done · 3 of 3 assets').waitFor();
-    await brand.getByLabel('Select b.jpg').waitFor();
+    await brand.getByLabel('Select b.jpg').waitFor(BEFORE_REFRESH);
     await team.open('owner', '/operations');
     await page.getByRole('row', { name: /Move.*Done.*3 of 3 assets/ }).waitFor();
   });

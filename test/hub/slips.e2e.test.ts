@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, expect, test } from '@jest/globals';
 import { findFreePort } from '../../src/platform/ports.ts';
-import { Browser, describeInBrowser } from '../support/browser.ts';
+import { BEFORE_REFRESH, Browser, describeInBrowser } from '../support/browser.ts';
 import { Library } from '../support/library.ts';
 import { picture, scene } from '../support/pictures.ts';
 import { button, screenshots, submit } from '../support/team.ts';
@@ -149,7 +149,8 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await page.getByLabel('Value').fill('The crew');
     await submit(page, 'Save');
     expect((await library.settled(asset)).tags).toEqual([]);
-    await see(page.getByRole('list', { name: 'Assets' }), 'The crew');
+    const listed = page.getByRole('list', { name: 'Assets' }).getByText('The crew').first();
+    await listed.waitFor(BEFORE_REFRESH);
 
     await button(page, 'Rename folder').click();
     await page.getByLabel('New path').fill('Old Work');
@@ -157,9 +158,9 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await submit(page, 'Move');
     await see(page, 'The job above may still be running');
     await library.settle();
-    await see(page.getByRole('list', { name: 'Assets' }), 'The crew');
+    await listed.waitFor(BEFORE_REFRESH);
     await page.reload();
-    await see(page.getByRole('list', { name: 'Assets' }), 'The crew');
+    await listed.waitFor();
 
     // This library has no Temporal for a health check to ask.
     const checks = [{ name: 'workers', status: 'critical', detail: 'no worker polls: media' }];
@@ -208,7 +209,7 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
     await screenshots(page, 'viewer-library');
     await library.post('brand', `/assets/${held.id}/hold`, { reason: 'Claim 5' });
     await page.clock.fastForward(30_000);
-    await page.getByText('claimed.jpg').waitFor({ state: 'detached', timeout: 20_000 });
+    await page.getByText('claimed.jpg').waitFor({ state: 'detached', ...BEFORE_REFRESH });
     await see(page, 'free.jpg');
     await page.close();
   }, 120_000);

@@ -154,9 +154,9 @@ describeWithBoth('two servers and two workers on Postgres and S3', () => {
 
     await end(other.worker, 'SIGTERM');
     // The worker that was killed earlier counts as serving until its last heartbeat is old.
-    await one.until(
-      'the work to have no worker',
-      async () => (await healthOf('rules')).status === 'critical',
-    );
+    await one.until('the work to have no worker', async () => {
+      const check = await healthOf('rules');
+      return check.detail.includes('customSteps.check') && check.status === 'critical';
+    });
   }, 300_000);
 });

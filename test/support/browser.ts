@@ -8,6 +8,9 @@ const CHROMIUM = ['chromium', 'chromium-browser']
   .find(Boolean);
 const { source: AXE } = createRequire(import.meta.url)('axe-core');
 
+/** The library refreshes itself every 30 seconds, which would hide a reload that is missing. */
+export const BEFORE_REFRESH = { timeout: 20_000 };
+
 export const describeInBrowser = CHROMIUM ? describe : describe.skip;
 
 /** Chromium, with a window for each person. */

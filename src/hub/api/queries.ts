@@ -4,7 +4,7 @@ import {
   QueryClient,
   useMutation,
   useQuery,
-  type QueryFilters,
+  type Query,
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
@@ -48,9 +48,11 @@ export function useGet<Url extends string>(
 
 /** Reloads the data on screen that a change to the subject can have affected. */
 export function reload(subject: Subject): void {
-  const affected: QueryFilters = { predicate: ({ queryKey }) => isAffected(subject, queryKey) };
+  const isOutdated = ({ queryKey }: Query): boolean => isAffected(subject, queryKey);
   // Unless it is cancelled, a query's first request is not repeated, though its reply may be from before the change.
-  void queries.cancelQueries(affected).then(() => queries.invalidateQueries(affected));
+  void queries
+    .cancelQueries({ predicate: (query) => isOutdated(query) && query.state.data === undefined })
+    .then(() => queries.invalidateQueries({ predicate: isOutdated }));
 }
 
 /** A mutation that reloads what it can have affected when it ends. */

@@ -4,8 +4,8 @@ import { useEffect, useState } from 'react';
 const PAUSE_MS = 700;
 
 /**
- * Whether the latest of a number of decisions is too recent for another to be meant. The pause counts from when the
- * page shows what comes next, so a slow page does not use it up.
+ * True for a moment after the count of decisions has changed, from 0 at first. The pause begins when the page shows what
+ * comes next, so a slow page does not use it up.
  */
 export function usePauseAfter(decisions: number): boolean {
   const [waitedFor, setWaitedFor] = useState(0);

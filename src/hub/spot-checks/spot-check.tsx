@@ -63,7 +63,7 @@ function VerdictDesk({ asset, onDone }: Props): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [draft, setDraft] = useRemembered('spot check comment', { id: '', text: '' });
   const comment = draft.id === asset.id ? draft.text : '';
-  // Each asset has a form of its own, which appears as the one before it is decided.
+  // Each asset has a form of its own, so it begins with the pause after one decision.
   const isPausing = usePauseAfter(1);
   const change = useChange(
     (verdict: Verdict) => judge(asset, verdict, comment),

@@ -79,10 +79,21 @@ function withStatementCache(database: Database.Database): SqliteDatabase {
   return { prepare: (text) => statements.memo(text), close: () => database.close() };
 }
 
+/** If two processes change a new file's mode at once, SQLite refuses one of them without waiting, to avoid a deadlock. */
+function useWriteAheadLog(database: Database.Database): void {
+  for (const deadline = Date.now() + LOCK_WAIT_MS; ;) {
+    try {
+      return void database.pragma('journal_mode = WAL');
+    } catch (error) {
+      if (codeOf(error) !== 'SQLITE_BUSY' || Date.now() > deadline) throw error;
+    }
+  }
+}
+
 /** A catalog in one file, which the processes of one machine share. */
 export function sqliteEngine(file: string): Engine {
   const database = new Database(file, { timeout: LOCK_WAIT_MS });
-  database.pragma('journal_mode = WAL');
+  useWriteAheadLog(database);
   database.pragma('synchronous = FULL');
   database.pragma('foreign_keys = ON');
   database.pragma(`busy_timeout = ${BLOCKING_WAIT_MS}`);

@@ -74,6 +74,8 @@ describeInBrowser('finding by picture, in Chromium', () => {
       const metadata = { sku: 'KAYAK-1', position };
       assets.push(await millrace.upload(`view-${position}.jpg`, bytes, { metadata }));
     }
+    // Only the case of its key tells this product from the other.
+    assets.push(await millrace.upload('other.txt', 'other', { metadata: { sku: 'kayak-1' } }));
     for (const asset of assets) await millrace.when(asset, 'awaiting_approval');
     await page.goto(`${millrace.url}/review`);
     await page.getByRole('button', { name: /view-3.jpg/ }).click();

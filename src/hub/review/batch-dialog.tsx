@@ -15,6 +15,8 @@ import { decideAll, outcomeOfDecisions, type Decision } from './decide.ts';
 export interface Group {
   name: string;
   filter: Record<string, string>;
+  /** Whether an asset that the filter finds is one of them. By default, all are. */
+  has?: (asset: Asset) => boolean;
 }
 
 interface Props {
@@ -35,14 +37,16 @@ interface Members {
   toCome: number;
 }
 
-async function membersOf({ filter }: Group): Promise<Members> {
+async function membersOf({ filter, has = (): boolean => true }: Group): Promise<Members> {
+  const load = async (query: URLSearchParams): Promise<Asset[]> =>
+    (await loadAll(query)).filter(has);
   await untilEditsEnd();
   // An asset that has just been corrected may be processed again for a moment, and takes a decision meanwhile.
-  const processing = await loadAll(new URLSearchParams({ ...filter, status: 'processing' }));
+  const processing = await load(new URLSearchParams({ ...filter, status: 'processing' }));
   const corrected = processing.filter(
     ({ approvalsNeeded, actions }) => approvalsNeeded !== null && actions.includes('approve'),
   );
-  const found = [...corrected, ...(await loadAll(waitingIn(filter)))];
+  const found = [...corrected, ...(await load(waitingIn(filter)))];
   const byId = new Map(found.map((asset) => [asset.id, asset]));
   return {
     assets: [...byId.values()],

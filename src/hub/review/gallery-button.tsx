@@ -1,6 +1,7 @@
 import { Images } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { GalleryView } from '../../assets/views/galleries.ts';
+import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import { useGet } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
@@ -18,12 +19,17 @@ interface ButtonProps {
 }
 
 export function GalleryButton({ gallery: { key, meta }, least, onOpen }: ButtonProps): ReactNode {
-  const group = { name: `gallery ${key}`, filter: { meta } };
-  const { data } = useGet(`/api/assets?limit=1&${waitingIn(group.filter)}`, 2000);
-  if (!data || data.total < least) return null;
+  const field = meta.slice(0, -`:${key}`.length);
+  // The filter ignores case and accents, which may be all that tells two products apart.
+  const has = ({ metadata }: Asset): boolean =>
+    textsOf(fieldValue(metadata as Metadata, field)).some((value) => value.normalize() === key);
+  const group = { name: `gallery ${key}`, filter: { meta }, has };
+  const { data } = useGet(`/api/assets?${waitingIn(group.filter)}`, 2000);
+  const count = data ? data.total - data.items.filter((asset) => !has(asset)).length : 0;
+  if (count < least) return null;
   return (
     <button className="button" onClick={() => onOpen(group)}>
-      <Images aria-hidden /> Decide on {key}, {countOf(data.total, 'asset')}
+      <Images aria-hidden /> Decide on {key}, {countOf(count, 'asset')}
     </button>
   );
 }

@@ -1,7 +1,6 @@
 import { Images } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { GalleryView } from '../../assets/views/galleries.ts';
-import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import { useGet } from '../api/queries.ts';
 import { assetUrl, type Asset } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
@@ -18,11 +17,22 @@ interface ButtonProps {
   onOpen: (group: Group) => void;
 }
 
-export function GalleryButton({ gallery: { key, meta }, least, onOpen }: ButtonProps): ReactNode {
-  const field = meta.slice(0, -`:${key}`.length);
-  // The filter ignores case and accents, which may be all that tells two products apart.
-  const has = ({ metadata }: Asset): boolean =>
-    textsOf(fieldValue(metadata as Metadata, field)).some((value) => value.normalize() === key);
+/** The gallery's filter ignores case and accents, which may be all that tells two products apart. */
+function hasExactKey({ metadata }: Asset, { key, meta }: GalleryView): boolean {
+  return Object.entries(metadata).some(
+    ([field, value]) =>
+      `${field}:${key}`.toLowerCase() === meta.toLowerCase() &&
+      textsIn(value).some((text) => text.trim().normalize() === key),
+  );
+}
+
+function textsIn(value: unknown): string[] {
+  return value instanceof Object ? Object.values(value).flatMap(textsIn) : [String(value)];
+}
+
+export function GalleryButton({ gallery, least, onOpen }: ButtonProps): ReactNode {
+  const { key, meta } = gallery;
+  const has = (asset: Asset): boolean => hasExactKey(asset, gallery);
   const group = { name: `gallery ${key}`, filter: { meta }, has };
   const { data } = useGet(`/api/assets?${waitingIn(group.filter)}`, 2000);
   const count = data ? data.total - data.items.filter((asset) => !has(asset)).length : 0;

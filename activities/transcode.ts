@@ -4,6 +4,7 @@ import { contentOf, findRendition } from '../src/assets/records/records.ts';
 import { needsTranscoding } from '../src/assets/steps/step-options.ts';
 import { keepRenditions } from '../src/assets/steps/step-renditions.ts';
 import { openScratch } from '../src/platform/scratch.ts';
+import { forLaterReading } from '../src/platform/streams.ts';
 import { makeWebVideo, webVideoSize } from '../src/processing/media/web-video.ts';
 import type { StepWork } from './plumbing/run-step.ts';
 
@@ -33,7 +34,7 @@ export const transcode: StepWork = async (
         name: 'video',
         type: 'video/mp4',
         ...size,
-        ...(await stage(createReadStream(output))),
+        ...(await stage(forLaterReading(createReadStream(output)))),
       };
       return commit((tx) =>
         keepRenditions(tx, record.version, 'transcode', [rendition]).then(() => ({})),

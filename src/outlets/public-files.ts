@@ -13,6 +13,7 @@ import { publicMetadataOf } from '../assets/release/released.ts';
 import { Refusal } from '../platform/errors.ts';
 import { textsOf, type Metadata } from '../platform/metadata.ts';
 import { openScratch } from '../platform/scratch.ts';
+import { forLaterReading } from '../platform/streams.ts';
 import { ExifToolPool } from '../processing/media/embedded/exiftool-pool.ts';
 import { withoutCoordinates } from '../processing/media/embedded/fields.ts';
 import { withPlainBoxes } from '../processing/media/embedded/jpeg-xl-boxes.ts';
@@ -212,7 +213,7 @@ export class PublicFiles {
       let problem: string | undefined;
       const made = await this.#withCopy(async (copy) => {
         const isChanged = await blobs.withFile(source.sha256, (file) => change(file, copy));
-        return isChanged ? stage(createReadStream(copy)) : undefined;
+        return isChanged ? stage(forLaterReading(createReadStream(copy))) : undefined;
       }).catch((error: unknown) => {
         if (!(error instanceof NotCleanError)) throw error;
         problem = error.message;

@@ -1,6 +1,7 @@
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
 import { PermanentError } from '../../platform/errors.ts';
+import { forLaterReading } from '../../platform/streams.ts';
 
 const DECODERS = new Map<string, () => Transform>([
   ['gzip', createGunzip],
@@ -38,7 +39,7 @@ export function decodeBody(
   }
   // An error in any stream also destroys the last one, so the reader sees the error.
   return decoders.reduceRight<Readable>(
-    (stream, createDecoder) => pipeline(stream, createDecoder(), () => {}),
+    (stream, createDecoder) => pipeline(stream, forLaterReading(createDecoder()), () => {}),
     body,
   );
 }

@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { PermanentError, whyUnreadable } from '../../platform/errors.ts';
+import { forLaterReading } from '../../platform/streams.ts';
 import type { Downloader, Labels } from './downloader.ts';
 import { isOnServer } from './servers/addresses.ts';
 import type { ReadOptions } from './servers/file-servers.ts';
@@ -88,6 +89,8 @@ async function readFile<Result>(
   });
   async function* content(): AsyncGenerator<Uint8Array> {
     const before = await handle.stat();
+    // A stream that is made with an aborted signal also emits the error where nothing listens.
+    signal?.throwIfAborted();
     yield* handle.createReadStream({ autoClose: false, highWaterMark: 256 * 1024, signal });
     const after = await handle.stat();
     if (after.size === before.size && after.mtimeMs === before.mtimeMs) return;
@@ -111,7 +114,7 @@ async function readObject<Result>(
       if (isMissingKey(error)) throw new MissingObjectError(`${location} does not exist.`);
       throw bucketError(object.Bucket, error);
     });
-  const body = Body as Readable;
+  const body = forLaterReading(Body as Readable);
   return consume(body).finally(() => body.destroy());
 }
 

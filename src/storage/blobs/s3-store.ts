@@ -9,6 +9,7 @@ import {
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+import { forLaterReading } from '../../platform/streams.ts';
 import { MissingBlobError, type BlobStore, type ByteRange } from './blob-store.ts';
 import type { FileCache } from './file-cache.ts';
 import {
@@ -59,8 +60,10 @@ export class S3Store implements BlobStore {
   async read(key: string, range?: ByteRange): Promise<Readable> {
     const Range = range && `bytes=${range.start}-${range.end}`;
     try {
-      return (await this.#client.send(new GetObjectCommand({ ...this.#object(key), Range })))
-        .Body as Readable;
+      const { Body } = await this.#client.send(
+        new GetObjectCommand({ ...this.#object(key), Range }),
+      );
+      return forLaterReading(Body as Readable);
     } catch (error) {
       throw isMissingKey(error)
         ? new MissingBlobError(key)

@@ -6,11 +6,13 @@ import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
 import path from 'node:path';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { afterEach, describe, expect, test } from '@jest/globals';
+import { decodeBody } from '../../../src/processing/fetching/content-encoding.ts';
 import {
   createDownloader,
   fetchConfigSchema,
@@ -184,6 +186,13 @@ describe('the body', () => {
   ])('is an error if it stops short of %s', async (_, rest) => {
     const url = await serve(({ socket }) => socket.end(`HTTP/1.1 200 OK\r\n${rest}`, 'latin1'));
     await expectFailure(url, {}, 'Error', /cut short/);
+  });
+
+  test('is an error, and ends no process, if its damage is met before it is read', async () => {
+    const body = Readable.from([gzipSync(FILE).subarray(0, 99)]);
+    const decoded = decodeBody('It', body, 'gzip');
+    await until('the damage to be met', () => decoded.closed);
+    await expect(buffer(decoded)).rejects.toThrow('unexpected end of file');
   });
 });
 

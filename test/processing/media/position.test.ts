@@ -405,6 +405,8 @@ describe('documents', () => {
     for (const bytes of [
       archive.subarray(0, -30),
       gzipSync(jpeg).subarray(0, 99),
+      // The whole of this file has been read by the time that its damage is met.
+      gzipSync('text '.repeat(60_000)).subarray(0, -10),
       nested,
       sevenZip,
     ])

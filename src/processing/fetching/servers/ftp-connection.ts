@@ -100,6 +100,7 @@ export class FtpConnection implements Connection {
     await this.#client.cd(this.#absolute(folder));
     await this.#client.prepareTransfer(ftp);
     const destination = createWriteStream(file, { flags: 'wx', mode: 0o600 });
+    destination.on('error', (error) => ftp.closeWithError(error));
     const { message } = await downloadTo(destination, {
       ftp,
       tracker: new ProgressTracker(),

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { fieldValue, textsOf, type Metadata } from '../../../platform/metadata.ts';
+import { forLaterReading } from '../../../platform/streams.ts';
 import { applyPatches, withBytesOf, type Patch } from './bytes.ts';
 import type { ExifToolPool } from './exiftool-pool.ts';
 import { withPlainBoxes } from './jpeg-xl-boxes.ts';
@@ -165,7 +166,7 @@ async function withoutText(file: string, copy: string, tags: string[]): Promise<
         patches.push(emptied(chunk));
   });
   if (patches.length === 0) return file;
-  await writeFile(copy, createReadStream(file));
+  await writeFile(copy, forLaterReading(createReadStream(file)));
   await applyPatches(copy, patches);
   return copy;
 }

@@ -1,9 +1,9 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
+import { pipeline as chain, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip, type Gunzip } from 'node:zlib';
+import { createGunzip, createGzip } from 'node:zlib';
 import { openPromise, type Entry, type ZipFile as ZipReader } from 'yauzl';
 import { ZipFile } from 'yazl';
 import { messageOf } from '../../../platform/errors.ts';
@@ -79,9 +79,8 @@ function repacked(zip: ZipReader, entries: Entry[], replaced: Map<Entry, string>
 
 /** The same for gzip, as in `.svgz` and `.tar.gz`. */
 export async function cleanGzip(file: string, copy: string, members: Members): Promise<string> {
-  const member = await members
-    .unpack(createReadStream(file).compose<Gunzip>(createGunzip()))
-    .catch(unreadable);
+  const content = chain(createReadStream(file), createGunzip(), () => {});
+  const member = await members.unpack(content).catch(unreadable);
   const cleaned = await members.clean(member, '');
   if (cleaned === member) return file;
   await pipeline(createReadStream(cleaned), createGzip(), createWriteStream(copy));

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { mkdtemp, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../../../platform/errors.ts';
+import { forLaterReading } from '../../../platform/streams.ts';
 import { detectType } from '../detect-type.ts';
 import { boxesOf } from '../embedded/boxes.ts';
 import { CARRIES_METADATA } from '../embedded/embedded-reader.ts';
@@ -97,7 +98,7 @@ class Cleaner {
     const { patches, clips } = await this.#search({ file: plain, type }, depth);
     let overwritten = plain;
     if (patches.length > 0) {
-      overwritten = await this.#save(createReadStream(plain));
+      overwritten = await this.#save(forLaterReading(createReadStream(plain)));
       await applyPatches(overwritten, patches);
     }
     const objection = await this.#objectionTo({ file: overwritten, type }, clips);
@@ -171,7 +172,7 @@ class Cleaner {
 
   #members(depth: number): Members {
     return {
-      unpack: (content) => this.#save(content),
+      unpack: (content) => this.#save(forLaterReading(content)),
       clean: async (file, name) => {
         this.#allowance.spend(0, depth);
         return this.clean({ file, type: (await detectType(file, name)).type }, depth);

@@ -6,6 +6,7 @@ import type { ZipArchive, ZipMember } from '../../../assets/intake/zip-archive.t
 import { noHeader } from '../../../platform/csv/read-csv.ts';
 import { messageOf } from '../../../platform/errors.ts';
 import type { Metadata } from '../../../platform/metadata.ts';
+import { forLaterReading } from '../../../platform/streams.ts';
 import type { Source } from '../config.ts';
 import { keyColumn } from './csv.ts';
 import type { RawRecord } from './format.ts';
@@ -40,7 +41,10 @@ export async function findSheets(
     const copy = path.join(reach.scratch, randomUUID());
     await writeFile(copy, zip.read(member));
     const name = `${zip.name}/${member.path}`;
-    const file: RecordFile = { name, read: (consume) => consume(createReadStream(copy)) };
+    const file: RecordFile = {
+      name,
+      read: (consume) => consume(forLaterReading(createReadStream(copy))),
+    };
     const find = finderFor(member);
     const readBy = (column: string): AsyncGenerator<Input> =>
       sheetInputs(reach, source, file, column, find);

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from '@jest/globals';
 import { installedFile } from '../../../src/platform/installation.ts';
+import { explainFailure } from '../../../src/processing/tagging/local/model-source.ts';
 import { FILES } from '../../../src/processing/tagging/local/siglip/files.ts';
 import { dot } from '../../../src/processing/tagging/vectors.ts';
 import { scratchFolder } from '../../support/scratch.ts';
@@ -83,6 +84,15 @@ test('a damaged folder that is not in the cache is left alone', () => {
   expect(failure).toMatch(/Load model from .* failed.*Set tagging\.model/);
   expect(existsSync(path.join(folder, FILES.texts))).toBe(true);
 });
+
+test.each(['Array buffer allocation failed', 'Load model from a.onnx failed:std::bad_alloc'])(
+  'a cached model is kept after "%s"',
+  async (message) => {
+    const cached = scratchFolder();
+    const failure = await explainFailure(new SyntaxError(message), cached);
+    expect([failure.name, existsSync(cached)]).toEqual(['Error', true]);
+  },
+);
 
 test("the runtime's telemetry is turned off", () => {
   const folder = writeStandInModel(scratchFolder());

@@ -24,6 +24,9 @@ const CHOOSE_A_MODEL =
   `Set tagging.model to ${[...RELEASES.keys()].join(', ')} or a folder with the files of either, ` +
   'or remove the setting for the default';
 
+/** How JavaScript and ONNX Runtime report it. A model that does not fit in memory is not damaged. */
+const OUT_OF_MEMORY = /allocation failed|bad.alloc|failed to allocate/i;
+
 /** Returns the folder of the converted model. On first use, that is downloaded and converted. */
 export function locateModel(options: SourceOptions, report: Report): Promise<string> {
   const located = path.isAbsolute(options.model) ? fromFolder(options) : fromHub(options, report);
@@ -61,8 +64,10 @@ async function fromFolder({ model: folder, cache }: SourceOptions): Promise<stri
 export async function explainFailure(cause: unknown, cached?: string): Promise<Error> {
   let problem = messageOf(cause).replace(/\.$/, '');
   let remedy = CHOOSE_A_MODEL;
+  const isOutOfMemory = OUT_OF_MEMORY.test(problem);
   const isDamaged =
     cached !== undefined &&
+    !isOutOfMemory &&
     (cause instanceof SyntaxError ||
       codeOf(cause) === 'ENOENT' ||
       /Load model from .* failed/.test(problem));
@@ -70,6 +75,8 @@ export async function explainFailure(cause: unknown, cached?: string): Promise<E
     await rm(cached, { recursive: true, force: true });
     problem = `its copy in the cache is unreadable (${problem})`;
     remedy = 'It will be set up again';
+  } else if (isOutOfMemory) {
+    remedy = 'Give the worker more memory';
   } else if (codeOf(cause) === 'ENOSPC') {
     remedy = 'Make room on that disk, or set MILLRACE_CACHE to a folder on another';
   } else if (cause instanceof DownloadError) {

@@ -15,7 +15,7 @@ const PRODUCTS_IN_A_LAYER = 6;
 const SPREAD = 32;
 
 /**
- * Gives the picture tower quicker operations. An embedding keeps a cosine of about 0.999 with the one that it had. This is
+ * Gives the picture tower quicker operations. An embedding keeps a cosine of about 0.998 with the one that it had. This is
  * done as the tower loads and not as it is converted, because stored embeddings know their model by the hash of its files.
  */
 export function fasterGraph(model: Uint8Array): Uint8Array {
@@ -36,7 +36,7 @@ export function fasterGraph(model: Uint8Array): Uint8Array {
     const inputs = weights.length / outputs;
 
     // In a feed-forward layer's second product, the huge values are in a few patches, so each patch is scaled down alone.
-    // They come from GELU, and so are never negative.
+    // They come from GELU, whose negative values are tiny.
     if (inputs > outputs) {
       const largest = graph.apply('ReduceMax', [input], { axes: [-1] });
       const scale = graph.apply('Max', [largest, graph.constant(Float32Array.of(1))]);

@@ -208,11 +208,12 @@ onEachSetUp((environment) => {
     for (let position = 1; position <= 5; position++)
       assets.push(await add({ sku: 'BEFORE', position }));
     for (const asset of assets) await library.edit('admin', asset, { sku: 'TOGETHER' });
-    const { activity } = library;
+    const { attempt } = library;
     const running = [];
-    library.activity = async (...input) => void running.push(activity.apply(library, input));
-    await library.settle().finally(() => delete library.activity);
+    library.attempt = async (...input) => void running.push(attempt.apply(library, input));
+    await library.settle().finally(() => delete library.attempt);
     await Promise.all(running);
+    expect(running.length).toBeGreaterThanOrEqual(assets.length);
     expect(idsOf((await manifest('TOGETHER')).items)).toEqual(idsOf(assets));
     expect(await manifest('BEFORE')).toEqual({});
   });

@@ -16,7 +16,8 @@ import { ServedLibrary } from '../support/served-library.ts';
 
 const { smtp, mail } = await startMailbox();
 const describeFile = describer();
-const inDays = (days) => new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
+const now = Date.now();
+const inDays = (days) => new Date(now + days * 86_400_000).toISOString().slice(0, 10);
 
 onEachSetUp((environment) => {
   const millrace = new ServedLibrary();

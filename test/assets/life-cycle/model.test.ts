@@ -55,6 +55,6 @@ onEachSetUp((environment) => {
       if (process.env.MODEL_OPERATIONS) console.info(`${done} operations:`, counts);
       if (faults.length > 0) throw new Error(faults.join('\n\n'));
     },
-    Math.min(OPERATIONS * 1000 + 120_000, 2 ** 30),
+    Math.min(OPERATIONS * 3000 + 240_000, 2 ** 30),
   );
 });

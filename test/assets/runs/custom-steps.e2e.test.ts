@@ -38,7 +38,7 @@ onEachSetUp((environment) => {
 
     const asset = await millrace.when(good, (it) => stepOf(it, 'publish').state === 'done');
     expect(asset.steps.map(({ name }) => name).join(' ')).toBe(
-      'move own enrich quality watermark tag hasty mapTaxonomy remote approve publish notify',
+      'move own brief enrich quality watermark tag hasty mapTaxonomy remote approve publish notify',
     );
     expect(asset.renditions).toContainEqual(
       expect.objectContaining({ name: 'watermarked', width: 900 }),

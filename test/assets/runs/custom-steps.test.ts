@@ -12,9 +12,11 @@ onEachSetUp((environment) => {
   );
 
   test("a module's crash, endless loop or leak fails only its own asset, and the original is safe", async () => {
-    const faults = { crash: /crashed.*ended with 3/, loop: /longer than 8 s/, leak: /`memory`/ };
+    const faults = { crash: /crashed.*ended with 3/, loop: /longer than 4 s/, leak: /`memory`/ };
     const sent = await Promise.all(
-      Object.keys(faults).map((fault) => send(`${fault}.txt`, { step: 'own', fault })),
+      Object.keys(faults).map((fault) =>
+        send(`${fault}.txt`, { step: fault === 'loop' ? 'brief' : 'own', fault }),
+      ),
     );
     const fine = await send('fine.txt', { step: 'own', credit: 'Studio' });
     for (const [index, cause] of Object.values(faults).entries())
@@ -22,7 +24,7 @@ onEachSetUp((environment) => {
     await millrace.when(fine, 'approved');
     expect(String(await millrace.get(`/assets/${fine.id}/original`))).toBe('fine.txt');
     expect(String(await millrace.get(`/assets/${fine.id}/renditions/note`))).toBe('a note');
-    expect((await millrace.get('/assets?failedStep=own')).total).toBe(3);
+    expect((await millrace.get('/assets?failedStep=own')).total).toBe(2);
   });
 
   test('a step that rejected is asked again on resubmission, and an approver can overrule it', async () => {

@@ -23,7 +23,7 @@ onEachSetUp((environment) => {
   const taxonomy = path.join(library.folder, 'taxonomy.txt');
   const config = {
     taxonomy,
-    describe: { url: service.url, model: 'seer', timeout: '2s', retryAfter: '200ms' },
+    describe: { url: service.url, model: 'seer', retryAfter: '200ms' },
     steps: { describe: { retries: 0, unreachableFor: '1ms' } },
     approval: [{ when: { metadata: { shelf: 'twice' } }, approvers: 2 }],
   };

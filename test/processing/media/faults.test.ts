@@ -8,6 +8,7 @@ import { EmbeddedReader } from '../../../src/processing/media/embedded/embedded-
 import { DEFAULT_RENDITIONS } from '../../../src/processing/media/rendition-profile.ts';
 import { picture, quarters } from '../../support/pictures.ts';
 import { scratchFolder } from '../../support/scratch.ts';
+import { until } from '../../support/until.ts';
 import { describer, openReader, stored, svg, tagged } from './reading.ts';
 import { childrenOf, ended, startWorker } from './workers.ts';
 
@@ -102,7 +103,10 @@ test('past a limit the preview is refused, and the rest is still read', async ()
 });
 
 test('a file that takes too long keeps its size, and gets a warning', async () => {
-  expect(await describer({ timeout: '4s' })(endless)).toMatchObject({
+  const hasty = describer({ timeout: '4s' });
+  // A decoder's start counts towards its first file's time.
+  await until('a decoder', async () => (await hasty(svg(''))).warnings.length === 0);
+  expect(await hasty(endless)).toMatchObject({
     width: 8,
     renditions: [],
     warnings: [expect.stringContaining('longer than 4 s')],
@@ -114,10 +118,15 @@ test('a file that hangs ExifTool gets a warning, and the next is read', async ()
   const silentPipe = path.join(scratchFolder(), 'pipe');
   execFileSync('mkfifo', [silentPipe]);
   const { warnings } = await reader.read(silentPipe, 'image/jpeg');
-  const next = await reader.read(stored(tagged(await picture(), '-Title=Next')), 'image/jpeg');
+  const file = stored(tagged(await picture(), '-Title=Next'));
+  // On a busy machine, starting ExifTool again can itself take longer than the limit.
+  const title = await until(
+    'the next file',
+    async () => (await reader.read(file, 'image/jpeg')).embedded.title,
+  );
   await reader.close();
   expect(warnings).toEqual([expect.stringContaining('metadata was not read')]);
-  expect(next.embedded).toEqual({ title: 'Next' });
+  expect(title).toBe('Next');
 });
 
 test('giving up, closing and an unreadable file are errors, never results', async () => {

@@ -15,7 +15,7 @@ export function processes() {
     .map(([pid, parent, , time, ...args]) => ({
       pid: Number(pid),
       parent: Number(parent),
-      hasWorkedForASecond: /[1-9]/.test(time.split('.')[0]),
+      cpuSeconds: time.split(/[-:]/).reduce((sum, part) => sum * 60 + Number(part), 0),
       command: args.join(' '),
     }));
 }
@@ -54,7 +54,7 @@ export function startWorker({ env, config } = {}) {
     busyDecoder: () =>
       until('a busy decoder', () =>
         childrenOf(worker.pid).find(
-          (child) => child.hasWorkedForASecond && child.command.includes('decoder-process'),
+          (child) => child.cpuSeconds >= 2 && child.command.includes('decoder-process'),
         ),
       ),
   };

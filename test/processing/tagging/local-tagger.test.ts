@@ -167,11 +167,12 @@ describe('the model process', () => {
     const alone = await tagger.embed(picture);
     await tagger.embed(picture);
     expect(modelProcesses()).toHaveLength(1);
+    const [first] = modelProcesses();
 
     const together = () => Promise.all([tagger.embed(picture), tagger.embed(picture)]);
     expect(await together()).toEqual([alone, alone]);
     await until('the second process', () => modelProcesses().length === 2);
-    const [first, second] = modelProcesses();
+    const second = modelProcesses().find((pid) => pid !== first);
 
     // While the first is frozen over one picture, only the second can see another.
     const seen = [];

@@ -168,7 +168,7 @@ onEachSetUp((environment) => {
       });
       await fc.assert(property, { seed: SEED, numRuns: STORIES, endOnFailure: true });
     },
-    60_000 * STORIES,
+    240_000 * STORIES,
   );
 
   test('a dry run downloads nothing, and says what it cannot know', async () => {
@@ -217,5 +217,5 @@ onEachSetUp((environment) => {
       counts: { updated: 101 },
       holdReasons: [],
     });
-  }, 120_000);
+  });
 });

@@ -5,7 +5,7 @@ import { onEachSetUp } from '../../support/backends.ts';
 import { expectTrueFailureTotals } from '../../support/failure-totals.ts';
 import { Library } from '../../support/library.ts';
 import { ModelWithFeed } from './model-with-feed.ts';
-import { commands } from './operations.ts';
+import { commands } from './commands.ts';
 import { openForStories, Story } from './story.ts';
 
 const SEED = Number(process.env.MODEL_SEED ?? 1);

@@ -1,6 +1,5 @@
-import fc from 'fast-check';
-import { isApprover, metadataOf, newestOf, OPEN, openIf, PEOPLE, Unspecified } from './model.ts';
-import { FILES, TICK_MS } from './story.ts';
+import { isApprover, metadataOf, newestOf, OPEN, openIf, PEOPLE } from './model.ts';
+import { TICK_MS } from './story.ts';
 
 // An operation changes the model, and returns a function that does the same to the story's library.
 
@@ -40,7 +39,7 @@ function atTime({ time }, fields) {
   return dated;
 }
 
-function upload(model, { who, file, metadata }) {
+export function upload(model, { who, file, metadata }) {
   const key = model.newName('upload');
   openIf(model.assets.filter(({ record }) => !record).length >= MOST_UPLOADS);
   if (who !== 'viewer') model.create(key, who, file, metadata);
@@ -50,7 +49,7 @@ function upload(model, { who, file, metadata }) {
   );
 }
 
-function sendVersion(model, input) {
+export function sendVersion(model, input) {
   const { asset, who, isAccepted } = choose(model, 'sendVersion', input);
   const file = input.file ?? newestOf(asset).sent.file;
   const metadata = atTime(model, input.metadata);
@@ -61,7 +60,7 @@ function sendVersion(model, input) {
   );
 }
 
-function edit(model, input) {
+export function edit(model, input) {
   const { asset, who, isAccepted } = choose(model, 'edit', input);
   const set = atTime(model, input.set);
   if (isAccepted) model.edit(asset, who, set);
@@ -80,7 +79,7 @@ const REQUESTS = {
   delete: () => ['DELETE', ''],
 };
 
-function act(model, input) {
+export function act(model, input) {
   const { action } = input;
   const { asset, who, isAccepted } = choose(model, action, input);
   const reason = model.newName('claim');
@@ -91,7 +90,7 @@ function act(model, input) {
   );
 }
 
-function share(model, input) {
+export function share(model, input) {
   const { asset, who, isAccepted } = choose(model, 'share', input);
   return asking(who, `share ${asset.key}`, isAccepted, async (story) => {
     const reply = await story.library.post(who, '/shares', { assetIds: [story.ids[asset.key]] });
@@ -104,7 +103,7 @@ function share(model, input) {
 }
 
 /** Whoever may move an asset may mark it for a term, which changes nothing else. */
-function teach(model, input) {
+export function teach(model, input) {
   const { asset, who, isAccepted } = choose(model, 'move', input);
   return asking(who, `teach with ${asset.key}`, isAccepted, ({ library, ids }) =>
     library.request(who, 'PUT', `/api/terms/Kayak/examples/${ids[asset.key]}`, { is: true }),
@@ -112,7 +111,7 @@ function teach(model, input) {
 }
 
 /** A job acts on the story's assets with this `shelf`, or on all of them. */
-function job(model, { who, action, shelf, folder }) {
+export function job(model, { who, action, shelf, folder }) {
   const reason = model.newName('claim');
   const isTakedown = action === 'hold' || action === 'withdraw';
   const matches = (revision) => revision && (!shelf || metadataOf(revision).shelf === shelf);
@@ -141,7 +140,7 @@ function job(model, { who, action, shelf, folder }) {
   });
 }
 
-function renameFolder(model, { who, asset: index, to }) {
+export function renameFolder(model, { who, asset: index, to }) {
   openIf(model.assets.length === 0);
   const asset = model.assets[index % model.assets.length];
   const from = model.folderOf(asset.live ?? asset.proposal);
@@ -169,7 +168,7 @@ const FIRST_RECORDS = {
   },
 };
 
-function runImport(model, { changes }) {
+export function runImport(model, { changes }) {
   const records = Object.entries(changes).map(([id, change]) => {
     const { expiresAt, ...record } = {
       ...(model.records[id] ?? FIRST_RECORDS[id]),
@@ -183,7 +182,7 @@ function runImport(model, { changes }) {
   return { what, perform: (story) => story.import(records) };
 }
 
-function undo(model, { who, back }) {
+export function undo(model, { who, back }) {
   const index = model.imports.length - 1 - back;
   openIf(index < 0);
   if (who === 'admin') model.undo(index);
@@ -192,7 +191,7 @@ function undo(model, { who, back }) {
   );
 }
 
-function passTime(model) {
+export function passTime(model) {
   model.time++;
   model.mustSettle = true;
   return {
@@ -201,7 +200,7 @@ function passTime(model) {
   };
 }
 
-function applyRules(model) {
+export function applyRules(model) {
   // It is open whether an asset that is taken down moves at once, or when it is back.
   openIf(model.assets.some((it) => (it.isDeleted || it.isRetired) && !it.isUndone));
   model.applyRules();
@@ -211,159 +210,3 @@ function applyRules(model) {
     perform: (story) => story.applyRules(isSwapped),
   };
 }
-
-/** These run as workflows, so the pipeline's work is done before them and after them. */
-const LONG_WORK = [job, renameFolder, runImport, undo, applyRules];
-
-class Command {
-  /** `ending` says whether the pipeline then `works`, `waits`, or `fails` at `enrich`. */
-  constructor(operation, input, ending) {
-    Object.assign(this, { operation, input, ending, isLong: LONG_WORK.includes(operation) });
-  }
-
-  #apply(model) {
-    if (this.isLong) model.settle();
-    return this.operation(model, this.input);
-  }
-
-  /** Tries the operation on a copy of the model, to see whether its outcome is specified. */
-  check(model) {
-    try {
-      this.#apply(Object.assign(new model.constructor(), structuredClone({ ...model })));
-      return true;
-    } catch (error) {
-      if (error instanceof Unspecified) return false;
-      throw error;
-    }
-  }
-
-  async run(model, story) {
-    const { who, what, perform } = this.#apply(model);
-    const ending = this.isLong || model.mustSettle ? 'works' : this.ending;
-    story.log.push({ kind: String(this), what: `${what}; the pipeline ${ending}` });
-    if (this.isLong && !story.isSettled) await story.library.settle();
-    await perform(story);
-    if (ending !== 'waits') model.settle({ fails: ending === 'fails' });
-    if (ending === 'works') await story.library.settle();
-    if (ending === 'fails') await story.library.settleFailing('enrich');
-    story.isSettled = ending !== 'waits';
-    await story.identify(model);
-    await story.compare(model, who);
-  }
-
-  toString() {
-    return this.operation === act ? this.input.action : this.operation.name;
-  }
-}
-
-/** Unlike fast-check's own choices, this favours no value, so that the weights hold. */
-const oneOf = (...values) => fc.noBias(fc.constantFrom(...values));
-const below = (count) => fc.noBias(fc.nat(count - 1));
-const sometimes = (oneIn) => below(oneIn).map((drawn) => drawn === 1);
-
-const anyone = oneOf(...Object.keys(PEOPLE));
-const mostlyApprovers = oneOf(
-  'admin',
-  'legal',
-  'brand',
-  'counsel',
-  'admin',
-  'legal',
-  'brand',
-  'agency',
-);
-const file = below(FILES);
-const shelf = oneOf('a', 'b', 'c');
-const folder = oneOf('a', 'b', 'c', 'd', 'e');
-const title = below(50).map((number) => `Title ${number}`);
-const ticks = oneOf(2, 1, 0, 3);
-const only = (field, value) => fc.record({ [field]: value });
-const picks = { asset: below(60), person: below(420), isAnyone: sometimes(6) };
-
-const change = fc.noBias(
-  fc.oneof(
-    fc.constant({}),
-    only('title', title),
-    only('file', file),
-    fc.record({ title, file, shelf }),
-    only('shelf', shelf),
-    only('expiresAt', oneOf(null, 2, 0)),
-    only('isObsolete', oneOf(false, true)),
-  ),
-);
-const set = fc.noBias(
-  fc.oneof(
-    { weight: 4, arbitrary: only('title', title) },
-    { weight: 2, arbitrary: only('shelf', shelf) },
-    only('expiresAt', fc.option(ticks)),
-    only('embargoUntil', fc.option(ticks)),
-  ),
-);
-
-const ACTION_WEIGHTS = {
-  ...{ approve: 24, reject: 8, reopen: 3, resubmit: 3, withdraw: 2, hold: 1, lift: 6 },
-  ...{ retry: 6, cancel: 2, reprocess: 2, delete: 1, restore: 5, purge: 1, spotCheck: 2 },
-};
-
-/** Each operation, with its weight and its input. */
-const OPERATIONS = [
-  [
-    upload,
-    8,
-    {
-      who: anyone,
-      file,
-      metadata: fc.record({ title, shelf, review: oneOf('single', 'single', 'staged') }),
-    },
-  ],
-  [edit, 14, { ...picks, set }],
-  [
-    sendVersion,
-    7,
-    {
-      ...picks,
-      file: fc.option(file, { freq: 4 }),
-      metadata: fc.oneof(fc.constant({}), only('title', title), only('expiresAt', ticks)),
-    },
-  ],
-  ...Object.entries(ACTION_WEIGHTS).map(([action, weight]) => [
-    act,
-    weight,
-    { ...picks, action: fc.constant(action) },
-  ]),
-  [share, 3, picks],
-  [teach, 1, picks],
-  [
-    job,
-    6,
-    {
-      who: mostlyApprovers,
-      action: oneOf('approve', 'reject', 'move', 'move', 'withdraw', 'hold', 'lift'),
-      shelf: fc.option(shelf),
-      folder,
-    },
-  ],
-  [renameFolder, 4, { who: mostlyApprovers, asset: picks.asset, to: folder }],
-  [runImport, 8, { changes: fc.record({ plain: change, staged: change }, { requiredKeys: [] }) }],
-  [
-    undo,
-    6,
-    { who: oneOf('admin', 'admin', 'admin', 'admin', 'legal'), back: oneOf(0, 0, 0, 1, 2) },
-  ],
-  [passTime, 2, {}],
-  [applyRules, 3, {}],
-];
-
-export const commands = fc.commands(
-  OPERATIONS.flatMap(([operation, weight, input]) =>
-    Array(weight).fill(
-      fc
-        .tuple(
-          fc.record(input),
-          oneOf('works', 'works', 'works', 'works', 'waits', 'waits', 'fails'),
-        )
-        .map(([given, ending]) => new Command(operation, given, ending)),
-    ),
-  ),
-  { maxCommands: 250, size: 'max' },
-);

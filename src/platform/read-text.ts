@@ -55,16 +55,18 @@ function decoderFor(
       ? given(start.toString('latin1', 0, LONGEST_DECLARATION))
       : given) ?? 'UTF-8';
   const decoder = new TextDecoder(getBOMEncoding(start) ?? encoding, { fatal: true });
-  const message = `${name} is not ${encoding} text. ${remedy}`;
+  const problem = `is not ${encoding} text. ${remedy}`;
   return (bytes, hasMore) => {
     let text: string;
     try {
       text = decoder.decode(bytes, { stream: hasMore });
     } catch (cause) {
+      const isInLastLetter = bytes.length === 0;
+      const message = `${name} ${isInLastLetter ? 'is cut short, or ' : ''}${problem}`;
       throw new PermanentError(message, { cause });
     }
     // UTF-16 without a byte-order mark decodes as valid UTF-8, with a NUL beside each letter.
-    if (text.includes('\0')) throw new PermanentError(message);
+    if (text.includes('\0')) throw new PermanentError(`${name} ${problem}`);
     return text;
   };
 }

@@ -1,13 +1,10 @@
 import { findHeader, headingKey, type ExpectedColumns, type Header } from './header.ts';
-import { CsvFault, filledCount, splitRows, UNCLOSED_QUOTE } from './rows.ts';
+import { CsvFault, filledCount, splitRows, UNCLOSED_QUOTE, type SplitRow } from './rows.ts';
 
 export { CsvFault, type ExpectedColumns };
 
 /** The header is looked for in this many characters. */
 const START_LENGTH = 64 * 1024;
-
-/** Detects an unclosed quote, which pulls the rows below it into one cell, up to the next quote. */
-const SWALLOWED_ROWS = /^"[^"]*[\r\n]/;
 
 /** A row with more extra cells than this says nothing certain about any column. */
 const MOST_SHIFT = 20;
@@ -49,11 +46,12 @@ export async function* readCsv<Column extends string>(
 
     let rowNumber = 0;
     const toRow = rowReader(header);
-    for await (const { line, cells } of splitRows(joined([start], pieces), header.separator)) {
+    for await (const row of splitRows(joined([start], pieces), header.separator)) {
+      const { line, cells } = row;
       if (rowNumber++ <= header.rowsAbove) {
         if (rowNumber > header.rowsAbove) checkHeadings(header, line);
       } else if (!isFiller(cells) && !repeatsHeader(cells, header)) {
-        yield { ...toRow(cells, line), ...faultOfText(cells, header) };
+        yield { ...toRow(cells, line), ...faultOfText(row, header) };
       }
     }
   } finally {
@@ -129,12 +127,12 @@ export function widthOf({ headings }: Header<string>): number {
 
 /** What a missing quote or a stray separator has done to a row. */
 function faultOfText<Column extends string>(
-  cells: string[],
+  { cells, hasOpenQuote }: SplitRow,
   header: Header<Column>,
 ): Partial<CsvRow<Column>> {
   const width = widthOf(header);
   const length = cells.length < width ? ({ isShort: true } as const) : {};
-  if (cells.some((cell) => SWALLOWED_ROWS.test(cell))) return { ...length, fault: UNCLOSED_QUOTE };
+  if (hasOpenQuote) return { ...length, fault: UNCLOSED_QUOTE };
   if (filledCount(cells.slice(width)) === 0) return length;
   const fault =
     'it has more values than the header has columns. Name every column, and put quotes ' +

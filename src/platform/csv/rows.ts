@@ -47,13 +47,32 @@ export function filledCount(cells: readonly string[]): number {
   return cells.filter((cell) => cell.trim() !== '').length;
 }
 
-/** Every row, blank ones too, with the line that it starts on. */
+export interface SplitRow {
+  /** The line that it starts on. */
+  line: number;
+  cells: string[];
+  /** A quote that was not closed has pulled the cells or rows after it into one cell. */
+  hasOpenQuote: boolean;
+}
+
+/**
+ * The library keeps the first quote of a value that is not closed as it should be. A value that is
+ * meant to start with a quote is told from that by how it was written, with each quote doubled.
+ */
+function hasSwallowed(cell: string, written: string, separator: string): boolean {
+  return (
+    cell.startsWith('"') &&
+    (/[\r\n]/.test(cell) || cell.includes(`"${separator}`, 1)) &&
+    !written.includes(cell.replaceAll('"', '""'))
+  );
+}
+
+/** Every row, blank ones too. */
 export async function* splitRows(
   text: AsyncIterable<string>,
   separator: string,
-): AsyncGenerator<{ line: number; cells: string[] }> {
-  // Counted here, since the library counts a CRLF inside quotes as two lines.
-  const starts: number[] = [];
+): AsyncGenerator<SplitRow> {
+  // Lines are counted here, since the library counts a CRLF inside quotes as two.
   let [nextLine, nextByte] = [1, 0];
   // The library's size limit counts only cell contents, so it would accept a row of endless commas.
   function requireShortRow(): void {
@@ -65,23 +84,21 @@ export async function* splitRows(
       yield piece;
     }
   }
-  const parser = parse({
-    ...parserOptions(separator),
-    on_record(cells) {
-      requireShortRow();
-      nextByte = parser.info.bytes;
-      starts.push(nextLine);
-      for (const cell of cells) nextLine += cell.match(LINE_ENDS)?.length ?? 0;
-      nextLine += 1;
-      return cells.map(trimmed);
-    },
-  });
+  function toRow({ record, raw }: { record: string[]; raw: string }): SplitRow {
+    requireShortRow();
+    nextByte = parser.info.bytes;
+    const line = nextLine++;
+    for (const cell of record) nextLine += cell.match(LINE_ENDS)?.length ?? 0;
+    const cells = record.map(trimmed);
+    return { line, cells, hasOpenQuote: cells.some((cell) => hasSwallowed(cell, raw, separator)) };
+  }
+  // The library's types do not follow what `raw` does to a record.
+  const onRecord = toRow as unknown as Options['on_record'];
+  const parser = parse({ ...parserOptions(separator), raw: true, on_record: onRecord });
   // An error in the source destroys the parser, so the loop below throws it.
   pipeline(Readable.from(guarded()), parser, () => {});
   try {
-    for await (const cells of parser as AsyncIterable<string[]>) {
-      yield { line: starts.shift() ?? nextLine, cells };
-    }
+    yield* parser as AsyncIterable<SplitRow>;
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     throw new CsvFault(nextLine, error.code === 'CSV_MAX_RECORD_SIZE' ? TOO_LONG : UNCLOSED_QUOTE);

@@ -17,7 +17,7 @@ const byteByByte = (bytes) => Readable.from([...bytes].map((byte) => Buffer.of(b
 test('values and lines survive any separator, line end, encoding, title and blank row', async () => {
   const cell = fc
     .array(fc.constantFrom('a', 'é', '猫', '😀', ' ', ',', ';', '\t', '|', 'x"', '\n', '\r\n'))
-    .map((parts) => `<${parts.join('')}>`);
+    .chain((parts) => fc.constantFrom('<', '"').map((first) => `${first}${parts.join('')}>`));
   const files = fc.record({
     records: fc.array(fc.tuple(cell, cell), { maxLength: 4 }),
     separator: fc.constantFrom(',', ';', '\t', '|'),
@@ -65,6 +65,21 @@ test('a spoilt row is marked, and the rows after it are read', async () => {
     { line: 3, fault: expect.stringMatching(/quote/) },
     { line: 5, values: { id: '4', name: 'd' } },
   ]);
+});
+
+test.each(['1,"Monitor, 27""\n2,b\n3,"Cable, red"', '"1","Monitor 27""\r\n"2","b"', '"1 27"","a"'])(
+  'an inch mark that is not doubled spoils its row, and no later one: %j',
+  async (rows) => {
+    expect(await rowsOf([`id,file name\n${rows}\n9,z`])).toMatchObject([
+      { line: 2, fault: expect.stringMatching(/double any quote/) },
+      { values: { id: '9', name: 'z' } },
+    ]);
+  },
+);
+
+test('a file that ends within a letter is said to be cut short', async () => {
+  const bytes = Buffer.from('id\nCafé').subarray(0, -1);
+  await expect(rowsOf(decodeText(byteByByte(bytes), 'It'))).rejects.toThrow('It is cut short');
 });
 
 test.each([

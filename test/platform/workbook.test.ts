@@ -1,6 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
+import { unzipSync, zipSync } from 'fflate';
 import { openWorkbook } from '../../src/platform/office/workbook.ts';
 import { loadTaxonomy } from '../../src/processing/taxonomy/load-taxonomy.ts';
 import { workbookOfSheets } from '../support/office.ts';
@@ -22,6 +23,10 @@ async function cellsOf(rows, options) {
 
 test.each([
   [{ number: 17, format: '0000' }, '0017'],
+  [{ number: 12, format: '"STYLE-"0000' }, 'STYLE-0012'],
+  [{ number: 4012345678901, format: '0.00E+00' }, '4012345678901'],
+  [{ number: 47546, format: '[$-de-DE]dd.mm.yyyy' }, '2030-03-04'],
+  [{ number: 47546, format: 56 }, '2030-03-04'],
   [4012345678901, '4012345678901'],
   [0.1 + 0.2, '0.3'],
   [{ number: 0.25, format: 9 }, '25%'],
@@ -38,6 +43,15 @@ test("a Mac workbook's dates count from 1904", async () => {
   expect(await cellsOf([[{ number: 46084, format: 14 }]], { date1904: 1 })).toEqual({
     1: ['2030-03-04'],
   });
+});
+
+test('a changed digit is noticed, though the sheet is still well-formed', async () => {
+  const file = await saved({ Sheet: [[47546]] });
+  const unpacked = Buffer.from(zipSync(unzipSync(readFileSync(file)), { level: 0 }));
+  unpacked.write('9', unpacked.indexOf('47546'));
+  writeFileSync(file, unpacked);
+  const { sheets, close } = await openWorkbook(file, 'it');
+  await expect(sheets[0].rows().next().finally(close)).rejects.toThrow('is damaged');
 });
 
 test('empty rows and cells keep their places', async () => {

@@ -89,8 +89,13 @@ export function bestHeader<Column extends string>(
   return best;
 }
 
-function couldBeTitle({ headings }: Header<string>): boolean {
-  return filledCount(headings) < 2;
+function couldBeTitle(header: Header<string>): boolean {
+  return filledCount(header.headings) < 2 || couldBeLabel(header);
+}
+
+/** Such as `Key:`, before the meanings of a sheet's colours. */
+export function couldBeLabel({ headings, positions }: Header<string>): boolean {
+  return [...positions.values()].some((at) => headings[at]?.endsWith(':'));
 }
 
 function firstRows(start: string, separator: string): { cells: string[]; rowsAbove: number }[] {

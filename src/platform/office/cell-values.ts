@@ -12,7 +12,10 @@ const BUILT_IN_FORMATS: [ids: number[], format: string][] = [
   [[4], '#,##0.00'],
   [[9], '0%'],
   [[10], '0.00%'],
-  [[14, 15, 16, 17, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58], 'yyyy-mm-dd'],
+  [
+    [14, 15, 16, 17, 27, 28, 29, 30, 31, 34, 35, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58],
+    'yyyy-mm-dd',
+  ],
   [[18, 19, 20, 21, 32, 33, 45, 46, 47], 'hh:mm:ss'],
   [[22], 'yyyy-mm-dd hh:mm:ss'],
 ];
@@ -89,7 +92,7 @@ export async function numberStylesOf(
 export const inFull: ShowNumber = (value) => String(Number(value.toPrecision(15)));
 
 function numberStyle(code: string | undefined, dayShift: number): ShowNumber {
-  if (!code || /^(general|@)$|E[+-]/i.test(code)) return inFull;
+  if (!code || /^(general|@)$|[0#?.]E[+-][0#?]/i.test(code)) return inFull;
   if (!isDateFormat(code)) return (value) => format(code, value, { throws: false, nbsp: false });
   const { year, month, day } = getFormatDateInfo(code);
   if (!year && !month && !day) return (value) => format('[hh]:mm:ss', value);

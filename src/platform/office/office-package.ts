@@ -1,5 +1,7 @@
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { StringDecoder } from 'node:string_decoder';
+import { crc32 } from 'node:zlib';
 import { SaxesParser } from 'saxes';
 import { openPromise, type Entry, type ZipFile } from 'yauzl';
 
@@ -47,8 +49,8 @@ export class OfficePackage {
     return this.#parts.get(part.toLowerCase())?.uncompressedSize ?? 0;
   }
 
-  async read(part: string): Promise<Buffer> {
-    return buffer(await this.#open(part));
+  read(part: string): Promise<Buffer> {
+    return buffer(this.#chunksOf(part));
   }
 
   /** Parses a part as a stream, and yields after each chunk so that the caller can act or stop. */
@@ -64,8 +66,9 @@ export class OfficePackage {
     parser.on('text', (text) => handlers.text?.(text));
     parser.on('cdata', (text) => handlers.text?.(text));
     parser.on('closetag', ({ name }) => handlers.close?.(withoutPrefix(name)));
-    for await (const chunk of (await this.#open(part)).setEncoding('utf8')) {
-      parser.write(chunk as string);
+    const decoder = new StringDecoder();
+    for await (const chunk of this.#chunksOf(part)) {
+      parser.write(decoder.write(chunk));
       yield;
     }
     parser.close();
@@ -94,9 +97,16 @@ export class OfficePackage {
     this.#zip.close();
   }
 
-  #open(part: string): ReturnType<ZipFile['openReadStreamPromise']> {
+  /** yauzl does not check the checksum, and many a damaged byte still gives well-formed XML. */
+  async *#chunksOf(part: string): AsyncGenerator<Buffer> {
     const entry = this.#parts.get(part.toLowerCase());
     if (!entry) throw new Error(`its part ${part} is missing`);
-    return this.#zip.openReadStreamPromise(entry);
+    const chunks: AsyncIterable<Buffer> = await this.#zip.openReadStreamPromise(entry);
+    let checksum = 0;
+    for await (const chunk of chunks) {
+      checksum = crc32(chunk, checksum);
+      yield chunk;
+    }
+    if (checksum !== entry.crc32) throw new Error(`its part ${part} is damaged`);
   }
 }

@@ -1,5 +1,6 @@
 import {
   bestHeader,
+  couldBeLabel,
   headingKey,
   locateColumns,
   ROWS_SEARCHED,
@@ -14,6 +15,7 @@ import {
   widthOf,
   type CsvRow,
 } from '../csv/read-csv.ts';
+import { filledCount } from '../csv/rows.ts';
 import { PermanentError } from '../errors.ts';
 import type { SheetRow } from './sheet-rows.ts';
 import { openWorkbook, type Sheet } from './workbook.ts';
@@ -131,25 +133,29 @@ function tablesAmong<Column extends string>(
   const keysOf = (table: Headed<Column>): string[] =>
     requiredIn(table).map((at) => headingKey(table.header.headings[at] ?? ''));
 
-  // A sheet that explains another's columns lists them downwards, so one of its rows looks like a header.
+  // A sheet that explains another's columns lists them downwards, so one of its rows looks like a
+  // header. Where a table has its first record, it then has the next of those columns.
   function isLegend(table: Headed<Column>): boolean {
+    const { headings, rowsAbove } = table.header;
     const [column = 0] = requiredIn(table);
-    const listed = new Set(table.start.map(({ cells }) => headingKey(cells[column] ?? '')));
-    const isListed = (heading: string): boolean =>
-      heading !== '' && listed.has(headingKey(heading));
+    const entries = table.start.filter(
+      ({ line, cells }) =>
+        line !== rowsAbove + 1 && filledCount(cells) >= Math.min(2, filledCount(headings)),
+    );
+    const neighbour = entries.find(({ line }) => line > rowsAbove) ?? entries.at(-1);
+    const named = headingKey(neighbour?.cells[column] ?? '');
+    if (named === '' || keysOf(table).includes(named)) return false;
     return headed.some(
-      (other) => other !== table && other.header.headings.filter(isListed).length > 1,
+      (other) => other !== table && other.header.headings.map(headingKey).includes(named),
     );
   }
   const candidates = headed.filter((table) => !isLegend(table));
-  const hasRows = ({ start, header }: Headed<Column>): boolean =>
-    start.some(({ line }) => line > header.rowsAbove + 1);
-  const [first, ...later] = candidates.filter(hasRows);
+  const filled = candidates.filter(({ start, header }) =>
+    start.some(({ line }) => line > header.rowsAbove + 1),
+  );
+  const first = filled.find(({ header }) => !couldBeLabel(header)) ?? filled[0];
   if (!first) return candidates.slice(0, 1);
-  return [
-    first,
-    ...later.filter((table) => keysOf(table).some((key) => keysOf(first).includes(key))),
-  ];
+  return filled.filter((table) => keysOf(table).some((key) => keysOf(first).includes(key)));
 }
 
 async function* rowsOf<Column extends string>({

@@ -127,6 +127,40 @@ onEachEngine((services) => {
     });
   });
 
+  const table = (key) => [
+    ['ID', 'URL', 'Notes', 'Brand'],
+    [key, url],
+  ];
+  const [brand, colours] = [
+    ['Brand:', 'Acme'],
+    ['Yellow = new', 'Red = gone'],
+  ];
+
+  test.each([
+    ['a footer', { Shoes: table('a'), Bags: [...table('b'), ['Notes:']] }],
+    ['a title', { Shoes: table('a'), Bags: [['Brand'], ...table('b')] }],
+    ['labels', { Shoes: [brand, ...table('a')], Bags: [brand, ...table('b')] }],
+    ['a key to the colours', { Shoes: table('a'), Bags: [['Key:', ...colours], ...table('b')] }],
+    [
+      'a sheet with such a key',
+      { Help: [['Key:'], ...colours.map((it) => [it])], Shoes: table('a'), Bags: table('b') },
+    ],
+    [
+      'a legend that ends with the key',
+      {
+        Help: [['URL', 'The file'], ['ID', 'Our number'], ['Ask us.']],
+        Shoes: table('a'),
+        Bags: table('b'),
+      },
+    ],
+  ])('no table is lost to %s', async (_, sheets) => {
+    const { changes } = await run(workbookOfSheets(sheets));
+    expect(changes.map((it) => [it.key, it.url])).toEqual([
+      ['a', url],
+      ['b', url],
+    ]);
+  });
+
   const book = workbookOfSheets({
     'Read me': [
       ['Column', 'Meaning'],

@@ -43,8 +43,8 @@ export function zipOf(files) {
   const end = numbers(
     [4, 0x06054b50],
     [4, 0],
-    [2, bodies.length],
-    [2, bodies.length],
+    [2, bodies.length % 2 ** 16],
+    [2, bodies.length % 2 ** 16],
     [4, directory.length],
     [4, offset],
     [2, 0],

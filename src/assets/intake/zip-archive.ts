@@ -6,6 +6,7 @@ import { codeOf, messageOf, PermanentError } from '../../platform/errors.ts';
 import { checkEntryCount, damagedZip, entryScreen } from './zip-rules.ts';
 
 const UNICODE_PATH_FIELD = 0x7075;
+const INDEX_ENTRY_MARK = Buffer.from('PK\x01\x02');
 const SMALL_BLOCK_BYTES = 66 * 1024;
 const LARGE_BLOCK_BYTES = 4 * 2 ** 20;
 
@@ -77,7 +78,9 @@ export class ZipArchive {
   }
 
   async #readIndex(screen: ReturnType<typeof entryScreen>): Promise<void> {
+    await this.#correctCount();
     for await (const entry of this.#zip.eachEntry()) {
+      await this.#correctCount();
       const { fileNameRaw, extraFields, uncompressedSize: bytes, compressionMethod } = entry;
       const path = screen({
         rawName: fileNameRaw,
@@ -95,6 +98,14 @@ export class ZipArchive {
       const place = { compressedSize, compressionMethod, relativeOffsetOfLocalHeader };
       this.members.set(path, { path, bytes, crc32, ...place });
     }
+  }
+
+  /** Without ZIP64 the count of entries starts again at 65,536, and yauzl would stop at that count. */
+  async #correctCount(): Promise<void> {
+    const zip = this.#zip;
+    if (zip.entriesRead < zip.entryCount) return;
+    const next = await this.#blocks.bytesAt(Number(zip.readEntryCursor), 4);
+    if (next.equals(INDEX_ENTRY_MARK)) zip.entryCount += 2 ** 16;
   }
 }
 
@@ -116,7 +127,7 @@ class BlockReader extends yauzl.RandomAccessReader {
     position: number,
     done: (error: Error | null, bytesRead?: number) => void,
   ): void {
-    this.#bytesAt(position, length).then(
+    this.bytesAt(position, length).then(
       (data) => done(null, data.copy(buffer, offset)),
       (error: Error) => {
         this.#failures.add(error);
@@ -143,7 +154,7 @@ class BlockReader extends yauzl.RandomAccessReader {
     return at >= 0 && at + length <= data.length ? data.subarray(at, at + length) : undefined;
   }
 
-  async #bytesAt(start: number, length: number): Promise<Buffer> {
+  async bytesAt(start: number, length: number): Promise<Buffer> {
     const held = this.#held(start, length);
     if (held) return held;
     const isReadingOn = this.#held(start, 0) !== undefined;

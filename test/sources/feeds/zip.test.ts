@@ -90,6 +90,22 @@ test.each([
   });
 });
 
+test("a sheet's name that fits several files keeps them out, since their dates are in doubt", async () => {
+  const files = { 'hi/a.jpg': 'x', 'lo/a.jpg': 'y', 'b.jpg': 'z' };
+  const { changes, problems } = await run({
+    ...files,
+    'info.csv': 'file,embargo\na.jpg,2099-01-01\nb.jpg,\n',
+  });
+  expect(changes).toMatchObject([{ key: 'b.jpg' }]);
+  expect(String(problems)).toContain('fits several files');
+});
+
+test('no file is lost where the count of entries has started again for want of ZIP64', async () => {
+  const folders = Array.from({ length: 2 ** 16 }, () => ['folder/', '', { method: 0 }]);
+  const { changes } = await run([['first.jpg', 'x'], ...folders, ['last.jpg', 'y']]);
+  expect(changes).toMatchObject([{ key: 'first.jpg' }, { key: 'last.jpg' }]);
+});
+
 test('the limits on size and count need only the index', () => {
   const entry = { rawName: Buffer.from('a/'), bytes: 0, method: 0 };
   expect(() => entryScreen('a.zip', 2 ** 40)({ ...entry, bytes: 101 * 2 ** 30 })).toThrow(/100 GB/);

@@ -25,8 +25,8 @@ interface Sheet {
   inputs: () => AsyncGenerator<Input>;
 }
 
-/** Gives the path of the file that a cell names. */
-type Finder = (written: string) => string | undefined;
+/** Gives the paths of the files that a cell may mean. */
+type Finder = (written: string) => string[];
 
 export async function findSheets(
   reach: Reach,
@@ -91,7 +91,7 @@ async function namesFiles(inputs: AsyncIterable<Input>, column: string): Promise
     for await (const { read } of inputs) {
       await read((record) => {
         rows++;
-        if ('value' in record) naming++;
+        if ('value' in record || record.possibleKeys?.length) naming++;
       });
     }
   } catch (error) {
@@ -122,19 +122,22 @@ async function* sheetInputs(
 function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
   const { position } = row;
   if ('fault' in row) {
-    const possibleKeys = row.possibleKeys?.flatMap((written) => find(written) ?? []);
+    const possibleKeys = row.possibleKeys?.flatMap(find);
     return [{ ...row, possibleKeys: possibleKeys?.length ? possibleKeys : undefined }];
   }
   const files = new Set<string>();
   const others: Metadata = Object.create(null) as Metadata;
+  let fault: string | undefined;
   for (const [heading, cell] of Object.entries(row.value as Record<string, string>)) {
     const mayName = heading === column || !PATH_COLUMNS.includes(column);
-    const named = mayName
-      ? (find(cell) ?? cell.split(/[|,;\n]/).flatMap((it) => find(it) ?? []))
-      : [];
-    if (named.length === 0) others[heading] = cell;
-    for (const file of [named].flat()) files.add(file);
+    const names = !mayName ? [] : find(cell).length > 0 ? [cell] : cell.split(/[|,;\n]/);
+    const named = names.map(find);
+    if (named.flat().length === 0) others[heading] = cell;
+    if (named.some(({ length }) => length > 1))
+      fault = `its ${heading} fits several files in the ZIP. Write the folder too`;
+    for (const file of named.flat()) files.add(file);
   }
+  if (fault) return [{ position, fault, possibleKeys: [...files] }];
   if (files.size === 0)
     return [{ position, fault: 'it names no file in the ZIP', possibleKeys: [] }];
   return [...files].map((file) => ({ position, value: { ...others, [KEY]: file } }));
@@ -143,21 +146,21 @@ function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
 /** A path may start at the sheet or at the top, in any case. A name is enough if only one file has it. */
 function findersIn({ members }: ZipArchive): (sheet: ZipMember) => Finder {
   const byPath = new Map<string, string>();
-  const byName = new Map<string, string | undefined>();
+  const byName = new Map<string, string[]>();
   for (const member of members.values()) {
     const lower = member.path.toLowerCase();
     const name = path.posix.basename(lower);
     byPath.set(lower, member.path);
-    byName.set(name, byName.has(name) ? undefined : member.path);
+    if (!byName.get(name)?.push(member.path)) byName.set(name, [member.path]);
   }
   return (sheet) => (written) => {
     const given = written.trim().replaceAll('\\', '/').normalize();
-    if (given === '' || given.length > 1000) return undefined;
+    if (given === '' || given.length > 1000) return [];
     const paths = [path.posix.dirname(sheet.path), '.'].map((it) => path.posix.join(it, given));
     const found =
       paths.find((each) => members.has(each)) ??
-      paths.map((each) => byPath.get(each.toLowerCase())).find(Boolean) ??
-      byName.get(given.toLowerCase());
-    return found === sheet.path ? undefined : found;
+      paths.map((each) => byPath.get(each.toLowerCase())).find(Boolean);
+    const meant = found === undefined ? (byName.get(given.toLowerCase()) ?? []) : [found];
+    return meant.filter((each) => each !== sheet.path);
   };
 }

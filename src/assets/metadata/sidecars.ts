@@ -4,6 +4,16 @@ export function isSidecarName(name: string): boolean {
   return /.\.xmp$/i.test(name);
 }
 
+export function ownerOfSidecar(name: string): string {
+  return foldCase(name).slice(0, -'.xmp'.length);
+}
+
+/** The owners by which a file's sidecar may be named, the more exact one first. */
+export function namesAsOwner(name: string): string[] {
+  const folded = foldCase(name);
+  return [folded, folded.replace(/\.[^./\\]+$/, '')];
+}
+
 /**
  * Pairs each file with its XMP sidecar: `a.jpg.xmp`, or else `a.xmp`, which a RAW and its JPEG
  * share. Files with the same name are paired with their sidecars in order. A sidecar that matches
@@ -15,7 +25,7 @@ export function pairSidecars<File>(
 ): { file: File; sidecar?: File }[] {
   const sidecars = new Map<string, File[]>();
   for (const file of files.filter((each) => isSidecarName(nameOf(each)))) {
-    const owner = foldCase(nameOf(file)).slice(0, -'.xmp'.length);
+    const owner = ownerOfSidecar(nameOf(file));
     sidecars.set(owner, [...(sidecars.get(owner) ?? []), file]);
   }
 
@@ -25,7 +35,7 @@ export function pairSidecars<File>(
     if (isSidecarName(name)) return { file };
     const place = seen.get(name) ?? 0;
     seen.set(name, place + 1);
-    const owners = [name, name.replace(/\.[^./\\]+$/, '')];
+    const owners = namesAsOwner(name);
     return { file, sidecar: owners.map((owner) => sidecars.get(owner)?.[place]).find(Boolean) };
   });
   const attached = new Set(pairs.map(({ sidecar }) => sidecar));

@@ -1,6 +1,11 @@
 import path from 'node:path';
 import mime from 'mime-types';
-import { isSidecarName, pairSidecars } from '../../../assets/metadata/sidecars.ts';
+import {
+  isSidecarName,
+  namesAsOwner,
+  ownerOfSidecar,
+  pairSidecars,
+} from '../../../assets/metadata/sidecars.ts';
 import { fitsPattern } from '../../../processing/rules/wildcard.ts';
 import { USUAL_STABLE_MS } from '../../urls/feed-access.ts';
 import type { Source } from '../config.ts';
@@ -57,7 +62,8 @@ async function* recordsOf(
   for await (const file of list()) {
     uploads?.note(file);
     if (!isSidecarName(file.path)) continue;
-    sidecars.set(stemOf(file), [...(sidecars.get(stemOf(file)) ?? []), file]);
+    const owner = ownerOfSidecar(file.path);
+    sidecars.set(owner, [...(sidecars.get(owner) ?? []), file]);
   }
   await uploads?.pause();
 
@@ -70,7 +76,8 @@ async function* recordsOf(
     if (isSidecarName(file.path) || metadataFiles.includes(file.location)) continue;
     // A file that is being written again is small for a while, and must not count as missing.
     if (!hasWantedType(source, file) || (isStable(file) && !hasWantedSize(source, file))) continue;
-    const [pair] = pairSidecars([file, ...(sidecars.get(stemOf(file)) ?? [])], (it) => it.path);
+    const near = namesAsOwner(file.path).flatMap((owner) => sidecars.get(owner) ?? []);
+    const [pair] = pairSidecars([file, ...near], (it) => it.path);
     const sidecar = pair?.sidecar?.bytes ? pair.sidecar : undefined;
     yield {
       path: file.path,
@@ -80,14 +87,6 @@ async function* recordsOf(
       state: isStable(file) && (!sidecar || isStable(sidecar)) ? 'ready' : 'waiting',
     };
   }
-}
-
-/** The same for a photo and for both forms of its sidecar's name. */
-function stemOf(file: ListedFile): string {
-  return file.path
-    .replace(/\.[^/]*$/, '')
-    .normalize()
-    .toLowerCase();
 }
 
 /** Matches the type by the file's extension, because the bytes have not been read yet. */

@@ -89,6 +89,8 @@ test.each(['Catalog.Products.Product', '/c:Catalog/Products/Product', 'product']
 test.each([
   [RSS.slice(0, -8), {}, /beyond record 1: it is cut short/],
   [rss('\n<item><title>Salt & pepper;</title></item>'), {}, /not well-formed XML \(.*line 2\)/],
+  [rss(`\n<item><link>${a}?w=1&h=2</link>\n</item>`), {}, /bare &.* line 2/],
+  [rss(`\n<item><link>${a}?w=1&h=2</link>\n\n<title>&lt;</title></item>`), {}, /bare &.* line 2/],
   [CATALOG, {}, /starts with <Catalog>. Set `records`/],
   [CATALOG, { records: 'item' }, /no element at item/],
   [rss(''), {}, /no element at rss.channel.item/],
@@ -102,6 +104,12 @@ test.each([
     await expect(run(content, source)).rejects.toThrow(why);
   },
 );
+
+test('markup in a text keeps its lines apart, and its words whole', async () => {
+  const description = '<description><b>R</b>ed<br/>Size 4<p>2 pairs</p></description>';
+  const { changes } = await run(rss(`<item>${PRODUCT}${description}</item>`));
+  expect(changes[0].metadata.description).toBe('Red\nSize 4\n2 pairs');
+});
 
 test('nothing outside the file is read, and no entity is expanded', async () => {
   let requests = 0;

@@ -21,9 +21,13 @@ export function newElement(
   return { name, isGoogle, attributes: own, children: [], text: '', hasOwnText: false };
 }
 
+/** Markup in a description that keeps words apart. */
+const ON_ITS_OWN_LINE = /^(br|p|li|div|t[dh]|h[1-6])$/i;
+
 export function addChild(parent: XmlElement, child: XmlElement): void {
   parent.children.push(child);
-  parent.text += child.text;
+  const edge = ON_ITS_OWN_LINE.test(child.name) ? '\n' : '';
+  parent.text += child.text === '' ? edge : edge + child.text + edge;
 }
 
 /**

@@ -45,6 +45,7 @@ class RecordReader {
   #written = 0;
   /** Where the open record starts, or else the last tag ends. */
   #start = 0;
+  #lineOfTag = 1;
 
   constructor(name: string, records: string | undefined) {
     this.#name = name;
@@ -94,6 +95,7 @@ class RecordReader {
   }
 
   #openTag(written: string, attributes: Record<string, string>): void {
+    this.#lineOfTag = this.#parser.line;
     for (const name in attributes) {
       if (name.startsWith('xmlns:') && attributes[name]?.includes(GOOGLE_NAMESPACE))
         this.#googlePrefixes.add(`${name.slice('xmlns:'.length)}:`);
@@ -148,7 +150,13 @@ class RecordReader {
       throw this.#failure('the next is longer than 4 MB.');
   }
 
-  #failure(problem: string): Error {
+  #failure(seeming: string): Error {
+    // After a bare &, the parser takes all that follows for an entity's name, and fails much later.
+    const { entity } = this.#parser as unknown as { entity: string };
+    const problem =
+      /[<\s]/.test(entity) || seeming.includes('entity name')
+        ? `it is not well-formed XML (a bare &, after a tag in line ${this.#lineOfTag}). Write it as &amp;.`
+        : seeming;
     return new PermanentError(
       `${this.#name} cannot be read beyond record ${this.#count}: ${problem}`,
     );

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { FTPError, parseList, type Client, type FileInfo } from 'basic-ftp';
+import { FTPError, type Client, type FileInfo } from 'basic-ftp';
 import { parseMLSxDate } from 'basic-ftp/dist/parseListMLSD.js';
 import { ProgressTracker } from 'basic-ftp/dist/ProgressTracker.js';
 import { downloadTo } from 'basic-ftp/dist/transfer.js';
@@ -18,6 +18,7 @@ import {
   type RemoteEntry,
   type RemoteFile,
 } from './connection.ts';
+import { parseListingLine } from './ftp-listing.ts';
 
 /** How many files' times are asked for in one round trip. */
 const TIMES_AT_ONCE = 40;
@@ -118,7 +119,7 @@ export class FtpConnection implements Connection {
 
   #parse(folder: string, line: string): FileInfo[] {
     try {
-      return parseList(line);
+      return parseListingLine(line);
     } catch {
       throw new PermanentError(
         `${describePath(this.#subject, folder)} is listed in an unknown form ` +

@@ -1,8 +1,9 @@
-import { folderOf } from '../../assets/metadata/layers.ts';
 import type { LiveRendition } from '../../assets/release/live-renditions.ts';
-import { renditionsFor } from '../../assets/steps/renditions.ts';
 import type { Size } from '../../processing/media/decoders/decoder.ts';
-import type { RenditionProfile } from '../../processing/media/rendition-profile.ts';
+import {
+  DEFAULT_RENDITIONS,
+  type RenditionProfile,
+} from '../../processing/media/rendition-profile.ts';
 import type { WebFormat } from '../../processing/media/resize.ts';
 import type { Config } from '../services.ts';
 import type { Variant } from './variant.ts';
@@ -30,16 +31,22 @@ export function sourceFor(
   renditions: LiveRendition[],
 ): Source {
   const { asset, rendition, size } = variant;
-  const { name, type, metadata, width, height, bytes } = asset;
+  const { type, derived, width, height } = asset;
   if (rendition) return { ...rendition, isStandIn: false };
   const original = { ...asset, ...(width && height ? { width, height } : size), isStandIn: false };
-  if (!width || !height || variant.profile.isAnimated) return original;
+  // Nothing records whether a rendition was given a background.
+  const isOpaque = derived.hasAlpha === false || /^video\/|\/pdf$/.test(type);
+  if (!width || !height || !isOpaque || variant.profile.isAnimated) return original;
 
-  const measures = { width, height, bytes };
-  const facts = { name, type, metadata, measures, folder: folderOf(asset.path) };
-  const madeBy = renditionsFor(profiles, facts);
+  // Nor is it recorded which of a name's profiles was chosen, so each that may have been must do.
+  function fits(made: LiveRendition): boolean {
+    const possible = [...(profiles[made.name] ?? []), DEFAULT_RENDITIONS[made.name] ?? []]
+      .flat()
+      .filter(({ format }) => made.type === `image/${format}`);
+    return possible.length > 0 && possible.every((its) => isGoodEnough(made, its, variant));
+  }
   const fitting = renditions
-    .filter((made) => hasShape(made, original) && isGoodEnough(made, madeBy[made.name], variant))
+    .filter((made) => hasShape(made, original) && fits(made))
     .sort((one, other) => one.width - other.width);
   const best = fitting.find((made) => made.width >= MARGIN * size.width) ?? fitting.at(-1);
   // An original that is no larger costs no more, and has lost nothing.
@@ -53,13 +60,10 @@ function hasShape(made: Size, { width, height }: Size): boolean {
 
 function isGoodEnough(
   made: LiveRendition,
-  its: RenditionProfile | undefined,
-  { asset, profile, size }: Variant,
+  its: RenditionProfile,
+  { profile, size }: Variant,
 ): boolean {
-  if (its?.fit !== 'inside' || its.colorSpace === 'cmyk' || made.type !== `image/${its.format}`)
-    return false;
-  const isOpaque = asset.derived.hasAlpha === false || /^video\/|\/pdf$/.test(asset.type);
-  if (!isOpaque && (its.format === 'jpeg' || its.background)) return false;
+  if (its.fit !== 'inside' || its.colorSpace === 'cmyk') return false;
   const isLossless = its.format === 'png' || its.format === 'tiff';
   if (!isLossless && (profile.format === 'png' || its.quality < LOWEST_QUALITY)) return false;
   const margin = isLossless || its.quality >= profile.quality ? 1 : MARGIN;

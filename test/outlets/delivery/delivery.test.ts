@@ -103,10 +103,16 @@ onEachSetUp((environment) => {
     }
   });
 
-  test('a cut-out keeps its transparency, though its preview has none', async () => {
+  test('a cut-out keeps its transparency, though its renditions were made with none', async () => {
+    const large = { width: 1000, format: 'webp' };
+    await library.apply({ renditions: { large: { ...large, background: 'black' } } });
     const options = { width: 1600, height: 1600, color: '#ff000080', format: 'png' };
     const asset = await library.approved('cut-out.png', picture(options));
+    // The job that makes the renditions again has not run yet.
+    await library.apply({ renditions: { large } });
     const { body } = await media(asset, 'width=600&format=webp');
+    await library.apply(CONFIG);
+    await library.settle();
     expect((await pixelAt(body))[3]).toBe(128);
   });
 

@@ -4,6 +4,7 @@ import type { Rendition } from '../../storage/catalog/tables.ts';
 import type { LiveRendition } from '../release/live-renditions.ts';
 import { renditionsFor } from '../steps/renditions.ts';
 import { factsOf, folderOf, metadataOf, tagsOf } from '../metadata/layers.ts';
+import { stepOf } from '../records/records.ts';
 import { newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
 import {
@@ -158,6 +159,11 @@ export function applySendersDates(draft: Draft): void {
 export function settle(draft: Draft): void {
   const { asset, version } = newestOf(draft);
   const { snapshot, now } = draft;
+  // Alt text that was written for another revision has gone with it, so the catch-up job writes it anew.
+  const describe = stepOf(newestOf(draft), 'describe');
+  if (describe?.state === 'done' && version.described === null)
+    Object.assign(describe, { state: 'skipped', deferred: 1 });
+
   const revision = currentRevision(draft);
   const isLive = revision === asset.liveRevision && version.status === 'approved';
   asset.proposedRevision = isLive ? null : revision;

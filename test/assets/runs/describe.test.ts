@@ -127,6 +127,19 @@ onEachSetUp((environment) => {
     },
   );
 
+  test('alt text that goes with a rejected edit is written again', async () => {
+    service.answerWith(chat(null, { refusal: 'No' }));
+    const asset = await upload();
+    await library.decide('ann', asset);
+    await library.edit('editor', asset, { title: 'Unapproved' });
+    service.answerWith(says('Written for the edit.'));
+    await reprocess(asset);
+    await library.decide('ann', asset, 'reject');
+    await library.edit('admin', asset, { title: 'Approved' });
+    await recover();
+    expect((await library.view(asset, 'viewer')).metadata.altText).toBe('A late kayak.');
+  });
+
   test.each([
     ['declines', [chat(null, { refusal: 'No' })]],
     ['rejects', [chatError(400, 'Bad image'), says('Grey.')]],

@@ -5,7 +5,7 @@ import { metadataSchema } from '../../platform/metadata-schema.ts';
 import { fieldValue, textsOf, type Metadata } from '../../platform/metadata.ts';
 import { shortText, check } from '../../platform/validation.ts';
 import { foldCase } from '../../processing/rules/fold-case.ts';
-import type { Asset, Version } from '../../storage/catalog/tables.ts';
+import type { Asset } from '../../storage/catalog/tables.ts';
 import { expectedVersionFields } from '../records/expected-version.ts';
 import type { VersionRecord } from '../records/records.ts';
 import type { Config } from '../services.ts';
@@ -85,7 +85,9 @@ export function editsAfter(
   return {
     edits: check(metadataSchema, { ...editsWithout([...revert, ...Object.keys(set)]), ...set }),
     tagEdits:
-      addTags.length + removeTags.length > 0 ? correctionsTo(version, tags) : asset.tagEdits,
+      addTags.length + removeTags.length > 0
+        ? correctionsTo({ asset, version }, tags)
+        : asset.tagEdits,
   };
 }
 
@@ -104,10 +106,18 @@ export function requireUnchanged(metadata: Metadata, was: Metadata = {}): void {
   }
 }
 
-/** Tag edits are stored as additions and removals, so that a later model's new tags still appear. */
-function correctionsTo(version: Version, wanted: string[]): Asset['tagEdits'] {
+/**
+ * Tag edits are stored as additions and removals, so that a later model's new tags still appear. Earlier ones
+ * stand even if the model has learned from them since, because it may judge the next version differently.
+ */
+function correctionsTo({ asset, version }: Edited, wanted: string[]): Asset['tagEdits'] {
+  const earlier = asset.tagEdits ?? { added: [], removed: [] };
   const found = foundTagsOf(version).map(({ label }) => label);
-  const added = [...new Set(wanted)].filter((label) => !found.includes(label));
-  const removed = found.filter((label) => !wanted.includes(label));
+  const added = [...new Set(wanted)].filter(
+    (label) => earlier.added.includes(label) || !found.includes(label),
+  );
+  const removed = [...new Set([...earlier.removed, ...found])].filter(
+    (label) => !wanted.includes(label),
+  );
   return added.length + removed.length > 0 ? { added, removed } : null;
 }

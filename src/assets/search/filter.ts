@@ -88,6 +88,7 @@ export type Filter = z.output<typeof filterSchema> & {
   /** Leaves out the caller's uploads, which they may not approve. */
   exceptOwn?: boolean;
   withDeleted?: boolean;
+  exceptRetired?: boolean;
   /** Examples and counter-examples of any term. */
   isTaught?: boolean;
 };

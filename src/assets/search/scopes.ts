@@ -148,6 +148,7 @@ export function fullAccessScope(
   // The index may still hold the uploads of a removed account that had this name.
   if (isOwnOnly) query = query.where('uploadedBy', '=', caller.name);
   if (filter.exceptOwn) query = query.where('uploadedBy', '!=', caller.name);
+  if (filter.exceptRetired) query = query.where('retiredAt', 'is', null);
   if (filter.availability) query = query.where(hasAvailability([filter.availability]));
   if (filter.inUse) query = query.where(hasAvailability(['public', 'embargoed']));
   if (filter.live) query = query.where('liveRevision', 'is not', null);

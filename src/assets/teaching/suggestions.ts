@@ -26,6 +26,8 @@ export async function suggestionsFor(
     .where('term', '=', path)
     .execute();
   const except = judged.map(({ assetSeq }) => assetSeq);
+  // A retired asset cannot be judged, so it would keep its place for ever.
+  const filter = { exceptRetired: true };
   // People learn as much from refusing a poor suggestion, so none is left out.
-  return pictures.rank({ query: { ...query, good: -1, weak: -1 }, filter: {}, caller, except });
+  return pictures.rank({ query: { ...query, good: -1, weak: -1 }, filter, caller, except });
 }

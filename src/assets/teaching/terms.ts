@@ -1,9 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Term } from '../../processing/taxonomy/taxonomy.ts';
-import type { Db } from '../../storage/catalog/catalog.ts';
 import type { Caller } from '../access/caller.ts';
-import { countUpTo, scopesFor } from '../search/scopes.ts';
+import { countUpTo, fullAccessScope, scopesFor, type Source } from '../search/scopes.ts';
 import type { Services } from '../services.ts';
 import type { Learner } from './learner.ts';
 import { latestModel } from './lessons.ts';
@@ -35,7 +34,7 @@ export async function describeTerms(
   const model = await latestModel(catalog.db);
   if (model) await learner.learn(model);
   const lessons = await learner.lessons(model ?? '');
-  const marked = await countMarks(catalog.db);
+  const marked = await countMarks(catalog, caller);
   const counts = new Map<string, number>();
   for (const { path, levels } of terms) {
     const parent = config.taxonomy.get(levels.slice(0, -1).join(' > '));
@@ -59,9 +58,12 @@ export async function describeTerms(
   }));
 }
 
-async function countMarks(db: Db): Promise<Map<string, number>> {
-  const rows = await db
+/** A deleted asset teaches until it is purged, so it counts. */
+async function countMarks(catalog: Source, caller: Caller): Promise<Map<string, number>> {
+  const { query } = fullAccessScope(catalog, { isTaught: true, withDeleted: true }, caller);
+  const rows = await catalog.db
     .selectFrom('examples')
+    .where('assetSeq', 'in', query.select('assets.seq'))
     .select((eb) => ['term', 'isExample', eb.fn.countAll<number>().as('count')])
     .groupBy(['term', 'isExample'])
     .execute();

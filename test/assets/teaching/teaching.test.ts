@@ -190,6 +190,31 @@ onEachSetUp((environment) => {
     expect((await upload('red')).terms).toEqual(['Colours > Red']);
   });
 
+  test('corrections outlast a new version, also once the model has learned from them', async () => {
+    const asset = await upload('red');
+    const correct = (edit) =>
+      library.request('admin', 'PATCH', `/api/assets/${asset.id}/metadata`, edit);
+    await correct({ addTags: ['Alpha'], removeTags: ['Red'] });
+    await run({ action: 'reprocess', steps: ['tag'] });
+    await correct({ addTags: ['summer'] });
+    expect((await upload('other', { of: asset })).terms).toContain('Range > Alpha');
+  });
+
+  test("counts leave out what is outside a caller's folders, and suggestions what is retired", async () => {
+    const feed = path.join(folder, 'feed.jsonl');
+    const vendor = { sources: [feed], files: folder, approval: 'auto', missing: 'retire' };
+    await library.apply({ ...config, feeds: { vendor } });
+    await teach('Range > Alpha', 'alpha', 1);
+    await library.addUser('limited', 'approver', { folders: ['/elsewhere'] });
+    expect((await library.get('/terms/Alpha', 'limited')).examples).toBe(0);
+
+    writeFileSync(path.join(folder, 'a.png'), await pictureOf('alpha'));
+    const records = ['kept', 'retired'].map((id) => ({ id, url: 'a.png' }));
+    for (const count of [2, 1]) await library.import('vendor', feed, records.slice(0, count));
+    const { items } = await library.get('/terms/Alpha/suggestions');
+    expect(items).toMatchObject([{ externalId: 'kept' }]);
+  });
+
   test('nothing is taught by a file that waits unseen, or taught again by an approval', async () => {
     await library.open({ ...config, approval: [] });
     await library.addUser('carl', 'contributor');

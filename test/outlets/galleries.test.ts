@@ -107,6 +107,7 @@ onEachSetUp((environment) => {
       path: first.path,
       renditions: { thumbnail: `${first.path}.thumbnail.webp` },
     });
+    expect((await library.get(`/assets/${last.id}`)).galleries).toEqual(['K-1']);
     const [shown] = (await library.get(`/assets/${last.id}/galleries`)).items;
     expect([shown.meta, ...idsOf(shown.assets)]).toEqual(['sku:K-1', ...idsOf(body.items)]);
 
@@ -255,6 +256,33 @@ onEachSetUp((environment) => {
     cdn.status = 200;
     await act(asset, 'retry');
     expect((await library.view(asset)).warnings.join()).not.toMatch('still public');
+  });
+
+  test('a key with half a character makes no gallery, and a long one has a short tag', async () => {
+    const long = '猫'.repeat(100);
+    const asset = await add({ sku: ['AB\ud83d', long] });
+    await pass(70);
+    expect((await library.view(asset)).galleries).toEqual([long]);
+    const tag = `gallery-${createHash('sha256').update(long).digest('hex')}`;
+    expect((await get(encodeURIComponent(long))).headers['cache-tag']).toBe(tag);
+    await act(asset, 'withdraw');
+    expect(cdn.calls.at(-1).tags).toEqual([asset.id, tag]);
+  });
+
+  test('a new subscriber with a filter is told when the last asset that it matches leaves', async () => {
+    const assets = [await add({ sku: 'MINE', brand: 'North' }), await add({ sku: 'THEIRS' })];
+    await pass(70);
+    const shop = { url: cdn.server.url, secret: 'whsec_c2hvcA==', types: ['gallery.changed'] };
+    await library.open({ ...config, events: { shop: { ...shop, metadata: { brand: 'North' } } } });
+    for (const asset of assets) await act(asset, 'withdraw');
+    await pass(70);
+    const queued = await library.services.catalog.db
+      .selectFrom('deliveries')
+      .innerJoin('journal', 'journal.position', 'deliveries.position')
+      .select('subject')
+      .execute();
+    await library.open(config);
+    expect(queued).toEqual([{ subject: 'MINE' }]);
   });
 
   test('a field that is no longer public leaves the list, the manifest and the CDN', async () => {

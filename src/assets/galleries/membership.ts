@@ -11,7 +11,8 @@ export const LARGEST_GALLERY = 500;
 export function galleryKeysOf({ galleries }: GalleryRules, metadata: Metadata = {}): string[] {
   if (!galleries) return [];
   const values = textsOf(fieldValue(metadata, galleries.by));
-  const keys = values.filter(({ length }) => length <= LONGEST_META_VALUE);
+  // Half a character, as cutting a text can leave, fits neither an address nor the catalog.
+  const keys = values.filter((key) => key.length <= LONGEST_META_VALUE && !/\p{Cs}/u.test(key));
   return [...new Set(keys.map((key) => key.normalize()))];
 }
 

@@ -72,6 +72,7 @@ export const assetSchema = z
     taggedBy: z.string().nullable().describe('The model that produced the tags'),
     terms: z.array(z.string()),
     unmappedTags: z.array(z.string()),
+    galleries: z.array(z.string()).describe('The keys of those that it is in while it is public'),
     renditions: z.array(
       z.object({
         name: z.string(),

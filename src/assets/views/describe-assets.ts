@@ -1,9 +1,11 @@
 import { sql } from 'kysely';
+import type { Metadata } from '../../platform/metadata.ts';
 import { now, type Db } from '../../storage/catalog/catalog.ts';
 import type { Asset } from '../../storage/catalog/tables.ts';
 import { ADMIN, visibilityOf, type Caller } from '../access/caller.ts';
 import { noSuchAsset } from '../access/visibility.ts';
 import { nearDuplicateOf } from '../duplicates/duplicates.ts';
+import { galleryKeysOf } from '../galleries/membership.ts';
 import { availability } from '../release/availability.ts';
 import { statesOf } from '../life-cycle/load.ts';
 import { recordAt, type AssetState } from '../records/state.ts';
@@ -105,6 +107,7 @@ function viewOf(
   return {
     ...view,
     availability: availability(state, asking.now),
+    galleries: galleryKeysOf(source.config, view.metadata as Metadata),
     progress: seesProposal ? progressOf(state) : undefined,
     proposal: seesProposal ? proposalView(state) : null,
     ...permissionsView(asking, visibility),

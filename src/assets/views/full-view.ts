@@ -20,7 +20,7 @@ import { reviewView, type Permissions } from './review-view.ts';
 /** The part of a view that depends on whether the caller sees the newest revision, or only the live one. */
 export type RevisionView = Omit<
   AssetView,
-  'availability' | 'progress' | 'proposal' | keyof Permissions
+  'availability' | 'galleries' | 'progress' | 'proposal' | keyof Permissions
 >;
 
 /**

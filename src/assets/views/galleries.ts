@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import type { Metadata } from '../../platform/metadata.ts';
 import type { Caller } from '../access/caller.ts';
 import type { Services } from '../services.ts';
 import { assetSchema } from './asset-schema.ts';
 import { describeAssets, describeById } from './describe-assets.ts';
 import { findGallery } from '../galleries/find-gallery.ts';
-import { galleryKeysOf } from '../galleries/membership.ts';
 
 const MOST_GALLERIES = 10;
 const MOST_ASSETS = 50;
@@ -24,9 +22,9 @@ export async function describeGalleriesOf(
   caller: Caller,
 ): Promise<GalleryView[]> {
   const { catalog, config } = services;
-  const { metadata } = await describeById(services, id, caller);
+  const { galleries } = await describeById(services, id, caller);
   const views: GalleryView[] = [];
-  for (const key of galleryKeysOf(config, metadata as Metadata).slice(0, MOST_GALLERIES)) {
+  for (const key of galleries.slice(0, MOST_GALLERIES)) {
     const members = (await findGallery(catalog, config, key)).slice(0, MOST_ASSETS);
     const ids = members.map(({ assetId }) => assetId);
     const rows = await catalog.db

@@ -17,22 +17,10 @@ interface ButtonProps {
   onOpen: (group: Group) => void;
 }
 
-/** The gallery's filter ignores case and accents, which may be all that tells two products apart. */
-function hasExactKey({ metadata }: Asset, { key, meta }: GalleryView): boolean {
-  return Object.entries(metadata).some(
-    ([field, value]) =>
-      `${field}:${key}`.toLowerCase() === meta.toLowerCase() &&
-      textsIn(value).some((text) => text.trim().normalize() === key),
-  );
-}
-
-function textsIn(value: unknown): string[] {
-  return value instanceof Object ? Object.values(value).flatMap(textsIn) : [String(value)];
-}
-
 export function GalleryButton({ gallery, least, onOpen }: ButtonProps): ReactNode {
   const { key, meta } = gallery;
-  const has = (asset: Asset): boolean => hasExactKey(asset, gallery);
+  // The filter ignores case and accents, which may be all that tells two products apart.
+  const has = (asset: Asset): boolean => asset.galleries.includes(key);
   const group = { name: `gallery ${key}`, filter: { meta }, has };
   const { data } = useGet(`/api/assets?${waitingIn(group.filter)}`, 2000);
   const count = data ? data.total - data.items.filter((asset) => !has(asset)).length : 0;

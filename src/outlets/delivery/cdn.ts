@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { PublicChange } from '../../assets/galleries/public-change.ts';
 import { chunks } from '../../platform/chunks.ts';
 import { messageOf, PermanentError, UnreachableError } from '../../platform/errors.ts';
@@ -12,9 +13,13 @@ const TAGS_A_CALL = 30;
 /** How long caches may keep a picture whose AVIF is on its way. */
 const INTERIM_MS = 60_000;
 
+/** With longer keys, the tags of one reply or purge could be too much for a header. */
+const LONGEST_KEY_IN_TAG = 100;
+
 /** An asset's tag is its id. */
 export function galleryTag(key: string): string {
-  return `gallery-${encodeURIComponent(Buffer.from(key).toString())}`;
+  const encoded = encodeURIComponent(Buffer.from(key).toString());
+  return `gallery-${encoded.length > LONGEST_KEY_IN_TAG ? hash('sha256', key) : encoded}`;
 }
 
 export interface Cacheable {

@@ -11,7 +11,7 @@ import { markOnFormerTargets } from '../publishing/former-targets.ts';
 import { markChanged, markForPurge, publishCursorOf } from '../publishing/publications.ts';
 import type { Config, Services } from '../services.ts';
 import type { Subscription } from './config.ts';
-import { passesSubscriptionFilter } from './scope.ts';
+import { followGalleries, passesSubscriptionFilter } from './scope.ts';
 
 const BATCH = 100;
 
@@ -157,6 +157,7 @@ async function queueDelivery(
   position: number,
 ): Promise<void> {
   const { type } = entry;
+  if (type === 'snapshot') await followGalleries(db, subscription, wanted, entry);
   if (!isEvent(type)) return;
   // Filter before checking the type, so that an asset is tracked from its first matching entry.
   const isWanted = await passesSubscriptionFilter(db, subscription, wanted, entry);

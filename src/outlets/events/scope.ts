@@ -1,3 +1,4 @@
+import type { PublicChange } from '../../assets/galleries/public-change.ts';
 import { factsOf, folderOf } from '../../assets/metadata/layers.ts';
 import { findAsset, newestRecord } from '../../assets/records/records.ts';
 import { factsOfReleased, findReleased } from '../../assets/release/released.ts';
@@ -34,11 +35,7 @@ export async function passesSubscriptionFilter(
 ): Promise<boolean> {
   if ((!filter.folder && !filter.metadata) || entry.type === 'import.finished') return true;
   if (await matchesNewestOrLive(db, filter, entry)) {
-    await db
-      .insertInto('followed')
-      .values({ subscription, assetId: entry.subject })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await follow(db, subscription, entry.subject);
     return true;
   }
   if (!TAKEDOWNS.has(entry.type)) return false;
@@ -49,6 +46,27 @@ export async function passesSubscriptionFilter(
     .where('assetId', '=', entry.subject)
     .execute();
   return followed.length > 0;
+}
+
+/** A matching asset that leaves a gallery is not among its members by the time that the gallery is announced. */
+export async function followGalleries(
+  db: Db,
+  subscription: string,
+  { folder, metadata }: Subscription,
+  { subject, detail }: Entry,
+): Promise<void> {
+  const { galleries = [] } = detail as PublicChange;
+  const asset = (folder ?? metadata) && galleries.length > 0 && (await findAsset(db, subject));
+  if (!asset || !matches({ folder, metadata }, factsOf(await newestRecord(db, asset)))) return;
+  for (const key of galleries) await follow(db, subscription, key);
+}
+
+async function follow(db: Db, subscription: string, subject: string): Promise<void> {
+  await db
+    .insertInto('followed')
+    .values({ subscription, assetId: subject })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
 }
 
 async function matchesNewestOrLive(

@@ -18,7 +18,7 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   requireAction({ ...state, config, caller, now: now() }, 'purge');
   const {
     asset,
-    version: { url },
+    version: { url, name, sha256 },
   } = newestOf(state);
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
@@ -34,6 +34,9 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
         space: asset.space,
         externalId: asset.externalId,
         urlHashes: url ? hashesOfUrl(url).join() : null,
+        contentRevision: asset.contentRevision,
+        name,
+        sha256,
       })
       .execute();
   }

@@ -42,7 +42,7 @@ const LISTINGS = {
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
   const source = path.join(library.folder, 'feed.jsonl');
-  const unused = Array.from({ length: 8 }, (_, at) => `vendor${at}`);
+  const unused = Array.from({ length: 12 }, (_, at) => `vendor${at}`);
   beforeAll(async () => {
     const feeds = Object.fromEntries(unused.map((name) => [name, { sources: source }]));
     const columns = { sources: source, fields: { url: 'image_1' } };
@@ -118,15 +118,17 @@ onEachSetUp((environment) => {
     expect([counts, await facts()]).toEqual([{ unchanged: 1, rejected: 1 }, before]);
   });
 
-  test('deleted and purged assets do not come back under new tokens', async () => {
-    const recordOf = LISTINGS['names in URLs'];
-    const [one, other] = await approved(recordOf(FILES));
-    for (const { id } of [one, other])
-      await library.request('admin', 'DELETE', `/api/assets/${id}`);
-    await library.post('admin', `/assets/${other.id}/purge`, {});
-    expect(await library.view(other)).toMatchObject({ status: 404 });
-    expect((await send(recordOf(FILES))).counts).toEqual({ unchanged: 2 });
-  });
+  test.each(Object.entries(LISTINGS))(
+    'with %s, deleted and purged assets do not come back under new tokens',
+    async (_, recordOf) => {
+      const [one, other] = await approved(recordOf(FILES));
+      for (const { id } of [one, other])
+        await library.request('admin', 'DELETE', `/api/assets/${id}`);
+      await library.post('admin', `/assets/${other.id}/purge`, {});
+      expect(await library.view(other)).toMatchObject({ status: 404 });
+      expect((await send(recordOf(FILES))).counts).toEqual({ unchanged: 2 });
+    },
+  );
 
   test('a new URL in the column of the main picture is a new version of it', async () => {
     const recordOf = (...texts) =>

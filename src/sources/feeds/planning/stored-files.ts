@@ -3,7 +3,7 @@ import type { Db } from '../../../storage/catalog/catalog.ts';
 import { isInPlace } from './classify.ts';
 import type { KnownRecord } from './known.ts';
 
-/** An asset of a record, with what the feed last sent for it. A purged one has only `urlHashes`. */
+/** An asset of a record, with what the feed last sent for it. A purged one has `urlHashes` in place of its URL. */
 export interface StoredFile {
   key: string;
   contentRevision: string | null;
@@ -43,15 +43,16 @@ export async function storedFilesOf(
   const stored = known.map((record) => {
     const own = versions.filter(({ externalId }) => externalId === record.key);
     const last = own.at(-1);
+    const tombstone = purged.find(({ externalId }) => externalId === record.key);
     return {
       key: record.key,
-      contentRevision: record.contentRevision,
+      contentRevision: (tombstone ?? record).contentRevision,
       isInPlace: isInPlace(record),
       url: last?.url ?? undefined,
-      name: last?.name,
-      sha256: own.findLast(({ sha256 }) => sha256 !== null)?.sha256 ?? undefined,
+      name: (tombstone ?? last)?.name ?? undefined,
+      sha256: (tombstone ?? own.findLast(({ sha256 }) => sha256 !== null))?.sha256 ?? undefined,
       wasFirst: last !== undefined && isFirst(last.supplied),
-      urlHashes: purged.find(({ externalId }) => externalId === record.key)?.urlHashes ?? undefined,
+      urlHashes: tombstone?.urlHashes ?? undefined,
       // An import's id sorts by its time.
       importId: last?.batchId ?? '',
     };

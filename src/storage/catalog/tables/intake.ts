@@ -55,8 +55,11 @@ export interface IntakeTables {
   imports: ImportsTable;
   importItems: ImportItemsTable;
   importChunks: { importId: string; planId: string; first: number; data: string };
-  /** Feed records whose assets were purged, and must not come back. */
-  tombstones: { space: string; externalId: string; urlHashes: string | null };
+  /** Feed records whose assets were purged, and must not come back, also under a new URL. */
+  tombstones: { space: string; externalId: string } & Record<
+    'urlHashes' | 'contentRevision' | 'name' | 'sha256',
+    string | null
+  >;
   /** Changes of imports that were undone, which no later import makes again. */
   undoneRecords: {
     space: string;

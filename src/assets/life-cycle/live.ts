@@ -25,7 +25,7 @@ import {
   revisionNumbered,
 } from './revisions.ts';
 
-const DATES = ['embargoUntil', 'expiresAt'] as const;
+export const DATES = ['embargoUntil', 'expiresAt'] as const;
 
 /** Makes the newest revision, as it now stands, the live one. */
 export function goLive(

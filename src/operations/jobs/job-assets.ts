@@ -8,7 +8,7 @@ import {
   type Source,
 } from '../../assets/search/scopes.ts';
 import type { Scores } from '../../assets/teaching/score-stored.ts';
-import { itemsToUndo } from '../../sources/feeds/undo.ts';
+import { itemsToUndo, UNDO_ORDER } from '../../sources/feeds/undo.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Asset, Tables, JobRow } from '../../storage/catalog/tables.ts';
 import type { JobRequest } from './job-request.ts';
@@ -68,12 +68,7 @@ function partsOf(
       'assets.id',
       'importItems.assetId',
     );
-    return [
-      {
-        query: query.select([...columns, 'importItems.seq as position']),
-        order: sql.ref('importItems.seq'),
-      },
-    ];
+    return [{ query: query.select([...columns, UNDO_ORDER.as('position')]), order: UNDO_ORDER }];
   }
 
   if (request.action === 'apply') {
@@ -130,7 +125,7 @@ export async function countAssetsOf(
   return { total: rows[0]?.total ?? 0, lastSeq: rows[0]?.lastSeq ?? 0 };
 }
 
-/** The next of a job's assets, oldest first. */
+/** The next of a job's assets, in the order of their positions. */
 export async function nextAssetsOf(
   source: Source,
   { request, cursor, lastSeq }: Pick<JobRow, 'request' | 'cursor' | 'lastSeq'>,

@@ -138,6 +138,13 @@ async function applyChange(
   if (!known && (await wasPurged(tx.db, row.feed, change.key))) return undefined;
 
   const { key: externalId, url, sidecarUrl, name, folder, metadata, hashes } = change;
+  if (row.options.reapply)
+    await tx.db
+      .deleteFrom('undoneRecords')
+      .where('space', '=', row.feed)
+      .where('externalId', '=', externalId)
+      .where('hash', '=', hashes.metadataHash)
+      .execute();
   let state = known ?? (await addAsset(tx, { space: row.feed, receivedBy: tx.actor }, externalId));
   if (state.asset.retiredAt) state = await apply(state, { type: 'restore' });
   const delivery = { externalId, url, sidecarUrl, name, folder, metadata };

@@ -8,6 +8,7 @@ import { lockAssets } from '../../assets/records/records.ts';
 import { newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import { senderName } from '../../storage/catalog/feed-of.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Tables, JobRow, ImportItem, Asset } from '../../storage/catalog/tables.ts';
 import { findImport, openImportsOf, requireNoUndo, lockImport, updateImport } from './imports.ts';
@@ -20,13 +21,30 @@ const REASON_TO_LEAVE = sql<string | null>`case
     select 1 from import_items as later
     where later.asset_id = import_items.asset_id and later.seq > import_items.seq and later.undo_state != 'undone'
   ) then 'A later import has changed it.'
-  when assets.arrival > import_items.arrival or assets.incoming > import_items.arrival
-    then 'Someone has sent a later version of it.'
+  when assets.arrival > import_items.arrival or assets.incoming > import_items.arrival or exists (
+    select 1 from revisions as sent
+    where sent.asset_id = assets.id and sent.number in (assets.live_revision, assets.proposed_revision)
+      and sent.received_by != ${senderName('')} || assets.space and sent.batch_id not in (
+        select batch_id from revisions
+        where asset_id = assets.id and created_at <= (select created_at from imports where id = import_items.import_id)
+      )
+  ) then 'Someone has sent a later version of it.'
   when import_items.before is null and import_items.outcome != 'created'
     and assets.created_at < (select created_at from imports where id = import_items.import_id) and not exists (
     select 1 from versions where asset_id = assets.id and arrival = 1 and batch_id = import_items.import_id and sha256 is null
   ) then 'An earlier release ran this import, and did not record how the asset stood.'
   end`;
+
+/** Far more than any item's `seq`. */
+const LAST_POSITION = 2 ** 50;
+
+/** So that each path is free when its asset returns to it, creations go first, and then changes from last to first. */
+export const UNDO_ORDER = sql<number>`(case when import_items.before is null then import_items.seq
+  else ${sql.lit(LAST_POSITION)} - import_items.seq end)`;
+
+function seqAt(position: number): number {
+  return Math.min(position, LAST_POSITION - position);
+}
 
 export function itemsToUndo(
   db: Db,
@@ -74,17 +92,17 @@ export async function assetsLeftByUndo(
   return { count, first: await first.limit(MOST_LISTED).execute() };
 }
 
-/** Locks the assets of some items, and returns the function that undoes one item. It refuses one that is to be left. */
+/** Locks the assets at some positions of `UNDO_ORDER`, and returns the function that undoes one item. It refuses one that is to be left. */
 export async function prepareUndo(
   tx: Tx,
   rules: Rules,
-  seqs: number[],
-): Promise<(seq: number) => Promise<AssetState>> {
+  positions: number[],
+): Promise<(position: number) => Promise<AssetState>> {
   const { db } = tx;
   const ofItems = db
     .selectFrom('importItems')
     .innerJoin('assets', 'assets.id', 'importItems.assetId')
-    .where('importItems.seq', 'in', seqs);
+    .where('importItems.seq', 'in', positions.map(seqAt));
   const ids = (await ofItems.select('assets.id').execute()).map(({ id }) => id);
   await lockAssets(tx, ids);
   const items = await ofItems
@@ -103,8 +121,11 @@ export async function prepareUndo(
     .whereRef('at', '>', 'imports.createdAt')
     .orderBy('at')
     .execute();
+  // The job of a rename that is under way may already have passed these assets.
+  renames.push(...(await db.selectFrom('folderMoves').select(['from', 'to']).execute()));
 
-  return async (seq) => {
+  return async (position) => {
+    const seq = seqAt(position);
     const item = items.find((each) => each.seq === seq);
     const state = states.find(({ asset }) => asset.id === item?.assetId);
     if (!item || !state) throw new Refusal('gone', 'It has been purged.');

@@ -54,7 +54,7 @@ export class ModelWithFeed extends Model {
   }
 
   #assetOf(id) {
-    return this.assets.find(({ record, isUndone }) => record?.id === id && !isUndone);
+    return this.assets.find(({ record, hasLostKey }) => record?.id === id && !hasLostKey);
   }
 
   /** Returns the asset, if the record changes one. */
@@ -88,7 +88,7 @@ export class ModelWithFeed extends Model {
   }
 
   purge(asset) {
-    if (asset.record && !asset.isUndone) this.purged.push(asset.record.id);
+    if (asset.record && !asset.hasLostKey) this.purged.push(asset.record.id);
     super.purge(asset);
   }
 
@@ -133,6 +133,7 @@ export class ModelWithFeed extends Model {
 
   #takeAway(asset) {
     const proposal = { ...newestOf(asset), votes: [], state: 'cancelled', work: 'done' };
+    asset.hasLostKey = !asset.isDeleted;
     Object.assign(asset, { live: undefined, proposal, isDeleted: true, isUndone: true });
   }
 

@@ -1,14 +1,14 @@
 import { basename, dirname } from 'node:path/posix';
 import type { RecordHashes } from '../../../sources/feeds/planning/known.ts';
 import { senderName } from '../../../storage/catalog/feed-of.ts';
-import type { Withdrawal, Asset } from '../../../storage/catalog/tables.ts';
+import type { Withdrawal, Asset, Snapshot } from '../../../storage/catalog/tables.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
 import { movedPath, type FolderMove } from '../../filing/move-folder.ts';
 import { incomingOf, newestOf, pick, isSameIn, type AssetState } from '../../records/state.ts';
 import { inputsOf, derive, outdatedSteps } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
-import { goLive, narrowByHand, takeDown } from '../live.ts';
+import { applySendersDates, DATES, goLive, narrowByHand, takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import {
@@ -22,6 +22,7 @@ import {
 } from '../revisions.ts';
 import { dropIncoming, cancelVersion, stopRun, redo } from '../runs.ts';
 import { placementByHand } from './edit.ts';
+import { failStep } from './steps.ts';
 
 /** How an asset stood before an import changed it. */
 export interface Before {
@@ -31,6 +32,9 @@ export interface Before {
   /** It had no file yet. */
   isUnfetched: boolean;
   withdrawal: Withdrawal | null;
+  /** The dates that were in force, which a proposal may have narrowed. */
+  dates?: Pick<Snapshot, (typeof DATES)[number]>;
+  failure?: Parameters<typeof failStep>[1];
   hashes: RecordHashes;
 }
 
@@ -41,12 +45,15 @@ export function beforeChange(state: AssetState): Before {
   // An undo does not bring back a delivery that has no bytes, so the next import has to fetch them.
   if (incomingOf(state)?.version.receivedBy === senderName(state.asset.space))
     Object.assign(hashes, { rawRecordHash: null, contentRevision: null });
+  const failed = newestOf(state).steps.find((step) => step.state === 'failed');
   return {
     live: liveCheckpoint(state),
     proposed: proposedCheckpoint(state),
     isRetired: retiredAt !== null,
     isUnfetched: newestOf(state).version.sha256 === null,
     withdrawal,
+    dates: state.snapshot && pick(state.snapshot, DATES),
+    failure: failed && { arrival: failed.arrival, step: failed.name, reason: failed.error ?? '' },
     hashes,
   };
 }
@@ -73,7 +80,8 @@ export function undo(
     ? pick(revisionNumbered(draft, asset.liveRevision), EDITED)
     : latest;
   const { stagesFloor } = newestOf(draft).version;
-  const isWithdrawn = asset.withdrawal !== null;
+  // A step's rejection takes an asset down too, as does a person's once the rules ask for more.
+  const isWithdrawn = asset.withdrawal !== null || (before.live !== undefined && !draft.snapshot);
   cancelVersion(draft, newestOf(draft));
 
   const returnTo = (checkpoint: Checkpoint, edited: Edited): boolean => {
@@ -109,6 +117,8 @@ export function undo(
     applyEdits(draft, before.live, latest, renames);
     needsReview = true;
   }
+  if (proposed && before.dates && !isSameIn(DATES, before.dates, draft.snapshot))
+    applySendersDates(draft);
   const { version } = newestOf(draft);
   // A proposal that comes back stays its sender's, since the editor may have no right to see it.
   if (needsReview && !proposed) asset.proposedBy = editor ?? asset.proposedBy;
@@ -130,6 +140,8 @@ export function undo(
     changes: changesBetween(content, reviewedContentOf(newestOf(draft))),
   });
   if (version.status !== 'failed') proceed(draft, outdatedSteps(draft, inputs));
+  // The import may have retried the step that had failed, and only a failed step can be retried.
+  else if (before.failure) failStep(draft, before.failure);
 }
 
 function isEditedAlike(one: Edited, other: Edited): boolean {
@@ -163,7 +175,8 @@ function applyEdits(
 
 /**
  * Deletes an asset that an import created. It gives up its approval, its path and its external id, so that
- * a corrected record creates an asset in its place, and restoring this one publishes nothing.
+ * a corrected record creates an asset in its place, and restoring this one publishes nothing. One that a
+ * person had deleted keeps its external id, and so stays out.
  */
 export function undoCreation(draft: Draft): void {
   const newest = newestOf(draft);
@@ -175,7 +188,7 @@ export function undoCreation(draft: Draft): void {
   newest.version.status = 'cancelled';
   Object.assign(draft.asset, {
     deletedAt: draft.asset.deletedAt ?? draft.now,
-    externalId: null,
+    externalId: draft.asset.deletedAt ? draft.asset.externalId : null,
     path: null,
     placement: null,
   });

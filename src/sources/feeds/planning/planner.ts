@@ -181,8 +181,11 @@ export class Planner {
         const reason = `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`;
         verdict = { count: 'rejected', reason };
       }
-      if (isChange(verdict) && (await this.#undone?.hasRecord(assetKey, merged.hashes)))
+      if (isChange(verdict) && (await this.#undone?.hasRecord(assetKey, merged.hashes))) {
         verdict = { count: 'unchanged', because: WAS_UNDONE };
+        // The files that this record drops are part of the same mistake.
+        isTrusted = false;
+      }
       // A file that is still arriving may turn out to be the one that seems dropped.
       isTrusted &&= verdict.count !== 'rejected' && !merged.isWaiting;
       await this.#plan.add(

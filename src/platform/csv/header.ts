@@ -93,9 +93,9 @@ function couldBeTitle(header: Header<string>): boolean {
   return filledCount(header.headings) < 2 || couldBeLabel(header);
 }
 
-/** Such as `Key:`, before the meanings of a sheet's colours. */
-export function couldBeLabel({ headings, positions }: Header<string>): boolean {
-  return [...positions.values()].some((at) => headings[at]?.endsWith(':'));
+/** `Key:` stands before the meanings of a sheet's colours, unless other headings end in a colon too. */
+export function couldBeLabel({ headings }: Header<string>): boolean {
+  return /^key:$/i.test(headings.filter((heading) => heading.endsWith(':')).join());
 }
 
 function firstRows(start: string, separator: string): { cells: string[]; rowsAbove: number }[] {

@@ -60,11 +60,10 @@ export interface SplitRow {
  * meant to start with a quote is told from that by how it was written, with each quote doubled.
  */
 function hasSwallowed(cell: string, written: string, separator: string): boolean {
-  return (
-    cell.startsWith('"') &&
-    (/[\r\n]/.test(cell) || cell.includes(`"${separator}`, 1)) &&
-    !written.includes(cell.replaceAll('"', '""'))
-  );
+  if (!cell.startsWith('"')) return false;
+  const value = trimmed(cell);
+  const spansCells = /[\r\n]/.test(value) || value.includes(`"${separator}`, 1);
+  return spansCells && !written.includes(value.replaceAll('"', '""'));
 }
 
 /** Every row, blank ones too. */
@@ -90,7 +89,7 @@ export async function* splitRows(
     const line = nextLine++;
     for (const cell of record) nextLine += cell.match(LINE_ENDS)?.length ?? 0;
     const cells = record.map(trimmed);
-    return { line, cells, hasOpenQuote: cells.some((cell) => hasSwallowed(cell, raw, separator)) };
+    return { line, cells, hasOpenQuote: record.some((cell) => hasSwallowed(cell, raw, separator)) };
   }
   // The library's types do not follow what `raw` does to a record.
   const onRecord = toRow as unknown as Options['on_record'];

@@ -133,21 +133,18 @@ function tablesAmong<Column extends string>(
   const keysOf = (table: Headed<Column>): string[] =>
     requiredIn(table).map((at) => headingKey(table.header.headings[at] ?? ''));
 
-  // A sheet that explains another's columns lists them downwards, so one of its rows looks like a
-  // header. Where a table has its first record, it then has the next of those columns.
+  // A sheet that explains another's columns lists them downwards, so one of its rows looks like a header.
   function isLegend(table: Headed<Column>): boolean {
-    const { headings, rowsAbove } = table.header;
     const [column = 0] = requiredIn(table);
-    const entries = table.start.filter(
-      ({ line, cells }) =>
-        line !== rowsAbove + 1 && filledCount(cells) >= Math.min(2, filledCount(headings)),
-    );
-    const neighbour = entries.find(({ line }) => line > rowsAbove) ?? entries.at(-1);
-    const named = headingKey(neighbour?.cells[column] ?? '');
-    if (named === '' || keysOf(table).includes(named)) return false;
-    return headed.some(
-      (other) => other !== table && other.header.headings.map(headingKey).includes(named),
-    );
+    const listed = entriesOf(table, column).map(headingKey);
+    const own = table.header.headings.map(headingKey);
+    return headed.some(({ header }) => {
+      const headings = header.headings.filter(Boolean).map(headingKey);
+      return (
+        headings.filter((heading) => own.includes(heading)).length === 1 &&
+        headings.some((heading) => listed.includes(heading) && !own.includes(heading))
+      );
+    });
   }
   const candidates = headed.filter((table) => !isLegend(table));
   const filled = candidates.filter(({ start, header }) =>
@@ -156,6 +153,15 @@ function tablesAmong<Column extends string>(
   const first = filled.find(({ header }) => !couldBeLabel(header)) ?? filled[0];
   if (!first) return candidates.slice(0, 1);
   return filled.filter((table) => keysOf(table).some((key) => keysOf(first).includes(key)));
+}
+
+/** A column's first cells, without a title, and without labels such as `Brand:` above or below the table. */
+function entriesOf({ start, header }: Headed<string>, column: number): string[] {
+  const hasColons = header.headings[column]?.endsWith(':');
+  return start
+    .filter(({ line, cells }) => line > header.rowsAbove || filledCount(cells) > 1)
+    .map(({ cells }) => cells[column] ?? '')
+    .filter((cell) => hasColons === true || !cell.endsWith(':'));
 }
 
 async function* rowsOf<Column extends string>({

@@ -198,6 +198,11 @@ onEachSetUp((environment) => {
     await run({ action: 'reprocess', steps: ['tag'] });
     await correct({ addTags: ['summer'] });
     expect((await upload('other', { of: asset })).terms).toContain('Range > Alpha');
+    const { tagEdits } = await library.services.catalog.db
+      .selectFrom('assets')
+      .select('tagEdits')
+      .executeTakeFirst();
+    expect(tagEdits.removed).toEqual(['Red']);
   });
 
   test("counts leave out what is outside a caller's folders, and suggestions what is retired", async () => {

@@ -108,8 +108,9 @@ onEachSetUp((environment) => {
     await library.apply({ renditions: { large: { ...large, background: 'black' } } });
     const options = { width: 1600, height: 1600, color: '#ff000080', format: 'png' };
     const asset = await library.approved('cut-out.png', picture(options));
-    // The job that makes the renditions again has not run yet.
+    // The job that makes the renditions again has not run yet. Any call of the API takes up the new rules.
     await library.apply({ renditions: { large } });
+    await library.view(asset);
     const { body } = await media(asset, 'width=600&format=webp');
     await library.apply(CONFIG);
     await library.settle();

@@ -67,15 +67,17 @@ test('a spoilt row is marked, and the rows after it are read', async () => {
   ]);
 });
 
-test.each(['1,"Monitor, 27""\n2,b\n3,"Cable, red"', '"1","Monitor 27""\r\n"2","b"', '"1 27"","a"'])(
-  'an inch mark that is not doubled spoils its row, and no later one: %j',
-  async (rows) => {
-    expect(await rowsOf([`id,file name\n${rows}\n9,z`])).toMatchObject([
-      { line: 2, fault: expect.stringMatching(/double any quote/) },
-      { values: { id: '9', name: 'z' } },
-    ]);
-  },
-);
+test.each([
+  '1,"Monitor, 27""\n2,b\n3,"Cable, red"',
+  '"1","Monitor 27""\r\n"2","b"',
+  '"1 27"","a"',
+  '1,"Monitor\n2,"b" ',
+])('an inch mark that is not doubled spoils its row, and no later one: %j', async (rows) => {
+  expect(await rowsOf([`id,file name\n${rows}\n9,z`])).toMatchObject([
+    { line: 2, fault: expect.stringMatching(/double any quote/) },
+    { values: { id: '9', name: 'z' } },
+  ]);
+});
 
 test('a file that ends within a letter is said to be cut short', async () => {
   const bytes = Buffer.from('id\nCafé').subarray(0, -1);

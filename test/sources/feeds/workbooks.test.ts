@@ -153,12 +153,40 @@ onEachEngine((services) => {
         Bags: table('b'),
       },
     ],
+    [
+      'a legend with more columns than the table',
+      {
+        Help: [['ID', 'Our number'], ['GTIN', 'Optional'], ['URL']],
+        Shoes: table('a'),
+        Bags: table('b'),
+      },
+    ],
+    [
+      'colons',
+      {
+        Both: [
+          ['ID:', 'URL:'],
+          ['a', url],
+          ['b', url],
+        ],
+        Suppliers: [
+          ['Key', 'Supplier'],
+          ['s', 'Acme'],
+        ],
+      },
+    ],
   ])('no table is lost to %s', async (_, sheets) => {
     const { changes } = await run(workbookOfSheets(sheets));
     expect(changes.map((it) => [it.key, it.url])).toEqual([
       ['a', url],
       ['b', url],
     ]);
+  });
+
+  test('a sheet that shares only the key is no legend for its title or its labels', async () => {
+    const Rights = [['Notes'], brand, ['ID', 'expiresAt'], ['a', EXPIRED], ['Notes:']];
+    const result = await run(workbookOfSheets({ Shoes: table('a'), Rights }));
+    expect(metadataIn(result)).toMatchObject([{ expiresAt: '2020-01-01' }]);
   });
 
   const book = workbookOfSheets({

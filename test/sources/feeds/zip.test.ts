@@ -106,6 +106,12 @@ test('no file is lost where the count of entries has started again for want of Z
   expect(changes).toMatchObject([{ key: 'first.jpg' }, { key: 'last.jpg' }]);
 });
 
+test('a shifted row does not decide which column names the files', async () => {
+  const sheet = 'sku,name,image\n1,Shoe,a.jpg,b.jpg\n2,Bag,c.jpg\n';
+  const { changes } = await run({ 'a.jpg': 'x', 'c.jpg': 'z', 'info.csv': sheet });
+  expect(changes).toContainEqual(expect.objectContaining({ key: 'c.jpg' }));
+});
+
 test('the limits on size and count need only the index', () => {
   const entry = { rawName: Buffer.from('a/'), bytes: 0, method: 0 };
   expect(() => entryScreen('a.zip', 2 ** 40)({ ...entry, bytes: 101 * 2 ** 30 })).toThrow(/100 GB/);

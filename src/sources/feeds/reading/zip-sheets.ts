@@ -20,6 +20,10 @@ const PRODUCT_COLUMNS = ['id', 'key', 'sku', 'gtin', 'ean', 'url', 'image', 'pho
 
 const KEY = 'sourcePath';
 
+const AMBIGUOUS = 'it has a name that fits several files in the ZIP. Write the folder too';
+/** A name that fits this many files is not looked into further, and puts in doubt all that have no row. */
+const MOST_MEANT = 20;
+
 interface Sheet {
   member: ZipMember;
   inputs: () => AsyncGenerator<Input>;
@@ -91,7 +95,7 @@ async function namesFiles(inputs: AsyncIterable<Input>, column: string): Promise
     for await (const { read } of inputs) {
       await read((record) => {
         rows++;
-        if ('value' in record || record.possibleKeys?.length) naming++;
+        if ('value' in record || record.fault === AMBIGUOUS) naming++;
       });
     }
   } catch (error) {
@@ -125,22 +129,24 @@ function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
     const possibleKeys = row.possibleKeys?.flatMap(find);
     return [{ ...row, possibleKeys: possibleKeys?.length ? possibleKeys : undefined }];
   }
-  const files = new Set<string>();
+  const named: string[][] = [];
   const others: Metadata = Object.create(null) as Metadata;
-  let fault: string | undefined;
   for (const [heading, cell] of Object.entries(row.value as Record<string, string>)) {
     const mayName = heading === column || !PATH_COLUMNS.includes(column);
-    const names = !mayName ? [] : find(cell).length > 0 ? [cell] : cell.split(/[|,;\n]/);
-    const named = names.map(find);
-    if (named.flat().length === 0) others[heading] = cell;
-    if (named.some(({ length }) => length > 1))
-      fault = `its ${heading} fits several files in the ZIP. Write the folder too`;
-    for (const file of named.flat()) files.add(file);
+    const names = find(cell).length > 0 ? [cell] : cell.split(/[|,;\n]/);
+    const found = mayName ? names.map(find).filter(({ length }) => length > 0) : [];
+    if (found.length === 0) others[heading] = cell;
+    named.push(...found);
   }
-  if (fault) return [{ position, fault, possibleKeys: [...files] }];
-  if (files.size === 0)
+  if (named.length === 0)
     return [{ position, fault: 'it names no file in the ZIP', possibleKeys: [] }];
-  return [...files].map((file) => ({ position, value: { ...others, [KEY]: file } }));
+  const files = new Set(named.filter(({ length }) => length === 1).flat());
+  const doubtful = named.filter(({ length }) => length > 1).flat();
+  const possibleKeys = doubtful.length < MOST_MEANT ? doubtful : undefined;
+  return [
+    ...[...files].map((file) => ({ position, value: { ...others, [KEY]: file } })),
+    ...(doubtful.length > 0 ? [{ position, fault: AMBIGUOUS, possibleKeys }] : []),
+  ];
 }
 
 /** A path may start at the sheet or at the top, in any case. A name is enough if only one file has it. */
@@ -161,6 +167,6 @@ function findersIn({ members }: ZipArchive): (sheet: ZipMember) => Finder {
       paths.find((each) => members.has(each)) ??
       paths.map((each) => byPath.get(each.toLowerCase())).find(Boolean);
     const meant = found === undefined ? (byName.get(given.toLowerCase()) ?? []) : [found];
-    return meant.filter((each) => each !== sheet.path);
+    return meant.slice(0, MOST_MEANT).filter((each) => each !== sheet.path);
   };
 }

@@ -10,16 +10,20 @@ import type { StoredDescription } from '../runs/description.ts';
 import { outdateLessonsOf } from '../teaching/examples.ts';
 import { requireAction } from './actions.ts';
 import type { Rules } from './draft.ts';
-import { newestOf, type AssetState } from '../records/state.ts';
+import type { AssetState } from '../records/state.ts';
 
 /** Destroys a deleted asset, and the blobs that nothing else uses. This cannot be undone. */
 export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promise<void> {
   const { db, caller } = tx;
   requireAction({ ...state, config, caller, now: now() }, 'purge');
-  const {
-    asset,
-    version: { url, name, sha256 },
-  } = newestOf(state);
+  const { asset } = state;
+  const lastFromFeed = await db
+    .selectFrom('versions')
+    .select(['url', 'sha256'])
+    .where('assetId', '=', asset.id)
+    .where('url', 'is not', null)
+    .orderBy('arrival', 'desc')
+    .executeTakeFirst();
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
   await outdateLessonsOf(db, asset.seq, { isPurged: true });
@@ -33,10 +37,9 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
       .values({
         space: asset.space,
         externalId: asset.externalId,
-        urlHashes: url ? hashesOfUrl(url).join() : null,
+        urlHashes: lastFromFeed?.url ? hashesOfUrl(lastFromFeed.url).join() : null,
         contentRevision: asset.contentRevision,
-        name,
-        sha256,
+        sha256: lastFromFeed?.sha256 ?? null,
       })
       .execute();
   }

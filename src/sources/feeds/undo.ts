@@ -26,7 +26,10 @@ const REASON_TO_LEAVE = sql<string | null>`case
     where sent.asset_id = assets.id and sent.number in (assets.live_revision, assets.proposed_revision)
       and sent.received_by != ${senderName('')} || assets.space and sent.batch_id not in (
         select batch_id from revisions
-        where asset_id = assets.id and created_at <= (select created_at from imports where id = import_items.import_id)
+        where asset_id = assets.id and (
+          created_at <= (select created_at from imports where id = import_items.import_id)
+          or number < (select min(number) from revisions where asset_id = assets.id and batch_id = import_items.import_id)
+        )
       )
   ) then 'Someone has sent a later version of it.'
   when import_items.before is null and import_items.outcome != 'created'

@@ -42,7 +42,7 @@ const LISTINGS = {
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
   const source = path.join(library.folder, 'feed.jsonl');
-  const unused = Array.from({ length: 12 }, (_, at) => `vendor${at}`);
+  const unused = Array.from({ length: 13 }, (_, at) => `vendor${at}`);
   beforeAll(async () => {
     const feeds = Object.fromEntries(unused.map((name) => [name, { sources: source }]));
     const columns = { sources: source, fields: { url: 'image_1' } };
@@ -129,6 +129,16 @@ onEachSetUp((environment) => {
       expect((await send(recordOf(FILES))).counts).toEqual({ unchanged: 2 });
     },
   );
+
+  test('a purged asset does not keep out another file of its name', async () => {
+    const recordOf = (...texts) => ({
+      url: texts.map((text, at) => ({ id: text, url: link(text), filename: `${at}.txt` })),
+    });
+    const purged = (await approved(recordOf('front', 'back'))).find(({ text }) => text === 'back');
+    await library.request('admin', 'DELETE', `/api/assets/${purged.id}`);
+    await library.post('admin', `/assets/${purged.id}/purge`, {});
+    expect((await send(recordOf('front', 'side'))).counts).toMatchObject({ created: 1 });
+  });
 
   test('a new URL in the column of the main picture is a new version of it', async () => {
     const recordOf = (...texts) =>

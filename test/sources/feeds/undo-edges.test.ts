@@ -77,12 +77,17 @@ onEachSetUp((environment) => {
     expect(await find('absent')).toMatchObject({ deletedAt: null, bytes: 4 });
   });
 
-  test('a corrected record does not bring back what a person had deleted', async () => {
+  test('a corrected record does not bring back what a person had deleted, until they restore it', async () => {
     const bad = await run(record('a'), record('b'));
-    await library.request('admin', 'DELETE', `/api/assets/${(await find('a')).id}`);
+    const { id } = await find('a');
+    await library.request('admin', 'DELETE', `/api/assets/${id}`);
     await undo(bad);
     await run(record('a', { title: 'Right' }), record('b', { title: 'Right' }));
     expect(await publicPaths()).toEqual(['/top/b.txt']);
+
+    await library.post('admin', `/assets/${id}/restore`, {});
+    await run(record('a', { title: 'Right' }), record('b', { title: 'Right' }));
+    expect(await publicPaths()).toEqual(['/top/a.txt', '/top/b.txt']);
   });
 
   test('a record that is still bad does not retire the files that came back', async () => {
@@ -91,6 +96,14 @@ onEachSetUp((environment) => {
     await undo(await run(wrong));
     await run(wrong, record('c'));
     expect(await publicPaths()).toEqual(['/top/a.txt', '/top/b.txt', '/top/c.txt']);
+  });
+
+  test('a file that the vendor drops is retired, though the title of its record is still bad', async () => {
+    const url = ['a.txt', 'b.txt', 'c.txt'];
+    await run(record('p', { url }));
+    await undo(await run(record('p', { url, title: 'Bad' })));
+    await run(record('p', { url: url.slice(0, 2), title: 'Bad' }));
+    expect(await publicPaths()).toEqual(['/top/a.txt', '/top/b.txt']);
   });
 
   test('a record that was taken all the same is followed again', async () => {

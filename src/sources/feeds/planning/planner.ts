@@ -181,11 +181,10 @@ export class Planner {
         const reason = `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`;
         verdict = { count: 'rejected', reason };
       }
-      if (isChange(verdict) && (await this.#undone?.hasRecord(assetKey, merged.hashes))) {
-        verdict = { count: 'unchanged', because: WAS_UNDONE };
-        // The files that this record drops are part of the same mistake.
-        isTrusted = false;
-      }
+      const undone = isChange(verdict) && (await this.#undone?.changeIn(assetKey, merged.hashes));
+      if (undone) verdict = { count: 'unchanged', because: WAS_UNDONE };
+      // The files that a bad one was to replace are part of the same mistake.
+      if (undone === 'file') isTrusted = false;
       // A file that is still arriving may turn out to be the one that seems dropped.
       isTrusted &&= verdict.count !== 'rejected' && !merged.isWaiting;
       await this.#plan.add(

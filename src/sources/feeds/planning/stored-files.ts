@@ -49,7 +49,7 @@ export async function storedFilesOf(
       contentRevision: (tombstone ?? record).contentRevision,
       isInPlace: isInPlace(record),
       url: last?.url ?? undefined,
-      name: (tombstone ?? last)?.name ?? undefined,
+      name: last?.name,
       sha256: (tombstone ?? own.findLast(({ sha256 }) => sha256 !== null))?.sha256 ?? undefined,
       wasFirst: last !== undefined && isFirst(last.supplied),
       urlHashes: tombstone?.urlHashes ?? undefined,

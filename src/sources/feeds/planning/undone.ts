@@ -19,12 +19,15 @@ export class UndoneChanges {
   }
 
   /** Bad metadata is known whatever file comes with it. A bad file is known with the metadata that it came with. */
-  async hasRecord(key: string, { metadataHash, contentRevision }: RecordHashes): Promise<boolean> {
-    return (await this.#withHash(key, metadataHash)).some(
+  async changeIn(
+    key: string,
+    { metadataHash, contentRevision }: RecordHashes,
+  ): Promise<Tables['undoneRecords']['change'] | undefined> {
+    return (await this.#withHash(key, metadataHash)).find(
       (undone) =>
         undone.change === 'metadata' ||
         (undone.change === 'file' && undone.contentRevision === contentRevision),
-    );
+    )?.change;
   }
 
   async hasRetirement(key: string, causeHash: number | null): Promise<boolean> {

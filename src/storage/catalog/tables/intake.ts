@@ -57,7 +57,7 @@ export interface IntakeTables {
   importChunks: { importId: string; planId: string; first: number; data: string };
   /** Feed records whose assets were purged, and must not come back, also under a new URL. */
   tombstones: { space: string; externalId: string } & Record<
-    'urlHashes' | 'contentRevision' | 'name' | 'sha256',
+    'urlHashes' | 'contentRevision' | 'sha256',
     string | null
   >;
   /** Changes of imports that were undone, which no later import makes again. */

@@ -14,7 +14,6 @@ export function undo(): string[] {
     )`,
     `create index undone_records_by_key on undone_records (space, external_id)`,
     `alter table tombstones add column content_revision text`,
-    `alter table tombstones add column name text`,
     `alter table tombstones add column sha256 text`,
   ];
 }

@@ -134,6 +134,8 @@ export class FileServers {
         const delay = RESUME_DELAYS_MS[failures++];
         // With nothing received there is nothing to lose, and the step's own retry is the cheaper wait.
         if (!isBroken || delay === undefined || position === (range?.start ?? 0)) throw error;
+        // A server that gives no times could have put another file of that size in its place.
+        if (first?.modifiedMs === 0) throw error;
         await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
       }
     }

@@ -4,7 +4,8 @@ import { parseList, type FileInfo } from 'basic-ftp';
 const MLSD_TYPE = /(?<=^|;)type=(file|[cp]?dir);/i;
 
 /** Without padding before the size, the library looks for it as far on as in the file's name. */
-const BEFORE_SIZE = /^[-dl]\S{9,10}(?: +\S+){2,4}?(?= \d+ [a-z]{3} +\d+ +[\d:]+ )/i;
+const BEFORE_SIZE =
+  /^[-dl]\S{9,10}(?: +\S+){2,4}?(?= \d+ ([a-z]{3} +\d+|\d+ [a-z]{3}|[\d-]{10}) +[\d:]+ )/i;
 
 /** Reads one line of `MLSD` or `LIST`. It throws if the form is unknown. */
 export function parseListingLine(line: string): FileInfo[] {

@@ -14,11 +14,11 @@ export async function secondsLeftInQueue(
   open: OpenSteps[],
   oldest: string | null,
 ): Promise<number | null> {
-  if (!oldest) return 0;
-  const forSteps = await secondsForSteps(db, open, oldest);
-  return forSteps === null
-    ? null
-    : Math.ceil(Math.max(forSteps, ...(await secondsForBulkWork(db))));
+  const times = [
+    oldest ? await secondsForSteps(db, open, oldest) : 0,
+    ...(await secondsForBulkWork(db)),
+  ];
+  return times.every((time) => time !== null) ? Math.ceil(Math.max(...times)) : null;
 }
 
 /** Steps work side by side, so the one that has most time to go decides. */
@@ -45,15 +45,15 @@ async function secondsForSteps(db: Db, open: OpenSteps[], oldest: string): Promi
   return isStalled || !times.every(Number.isFinite) ? null : Math.max(0, ...times);
 }
 
-async function secondsForBulkWork(db: Db): Promise<number[]> {
+async function secondsForBulkWork(db: Db): Promise<(number | null)[]> {
   const imports = await db
     .selectFrom('imports')
     .selectAll()
-    .where('finishedAt', 'is', null)
+    .where('state', '=', 'running')
     .execute();
   const jobs = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
   const paces = await Promise.all(
     imports.map(async (row) => paceOf(row, (await inFlight(db, row.id)).length)),
   );
-  return [...paces, ...jobs.map(describeJob)].flatMap(({ secondsLeft }) => secondsLeft ?? []);
+  return [...paces, ...jobs.map(describeJob)].map(({ secondsLeft }) => secondsLeft);
 }

@@ -108,6 +108,14 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test('the queue cannot tell its time left while a job has yet to begin', async () => {
+    await library.settle();
+    await library.upload('admin', 'a.txt', randomUUID());
+    await library.post('admin', '/jobs', { action: 'reprocess', filter: {} });
+    expect((await library.get('/queue')).secondsLeft).toBeNull();
+    await library.settle();
+  });
+
   test('the queue has a time left, by the rate of its slowest step', async () => {
     library.passTime(600_000);
     expect((await library.get('/queue')).secondsLeft).toBe(0);

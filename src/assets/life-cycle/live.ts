@@ -5,7 +5,7 @@ import type { LiveRendition } from '../release/live-renditions.ts';
 import { renditionsFor } from '../steps/renditions.ts';
 import { factsOf, folderOf, metadataOf, tagsOf } from '../metadata/layers.ts';
 import { stepOf } from '../records/records.ts';
-import { newestOf, pick } from '../records/state.ts';
+import { isSameIn, newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
 import {
   ALWAYS,
@@ -87,13 +87,18 @@ export function shareRenditions(draft: Draft): void {
   const live = { ...pick(snapshot, ['name', 'metadata']), type, folder: folderOf(snapshot.path) };
   const [wanted, made] = [live, factsOf(newest)].map((it) => renditionsFor(config.renditions, it));
   if (!isDeepStrictEqual(wanted, made)) return;
-  draft.liveRenditions = draft.renditions
-    .filter((each) => each.arrival === arrival)
+  const own = draft.renditions.filter((each) => each.arrival === arrival);
+  // A custom step may have made one for the live revision that it does not make for the edit.
+  const lacking = draft.liveRenditions.filter(
+    ({ name }) => snapshot.basis.stepOutputs.length > 0 && !own.some((each) => each.name === name),
+  );
+  draft.liveRenditions = own
     .flatMap((each) =>
       each.step === 'enrich'
         ? asLive(each)
         : draft.liveRenditions.filter(({ name }) => name === each.name),
-    );
+    )
+    .concat(lacking);
 }
 
 /** While a proposal waits, this makes a change to the live revision as well, if `change` accepts it. */
@@ -147,7 +152,16 @@ export function applySendersDates(draft: Draft): void {
   const live = revisionNumbered(draft, draft.asset.liveRevision);
   const names = Object.keys({ ...live.edits, ...record.asset.edits });
   const edits = Object.fromEntries(names.map((name) => [name, null]));
-  const sent = metadataOf({ ...record, asset: { ...record.asset, edits } });
+  // What rules, a lookup or a step make of an edit that waits is not the sender's word.
+  const ofEdit = !isSameIn(['edits', 'tagEdits'], live, { ...live, ...record.asset }) && {
+    ruled: {},
+    lookedUp: {},
+    stepOutputs: [],
+  };
+  const sent = metadataOf({
+    asset: { ...record.asset, edits },
+    version: { ...record.version, ...ofEdit },
+  });
   const asked = releaseWindowOf(sent, draft.config.timeZone);
   narrowWindow(
     draft,

@@ -10,13 +10,7 @@ import { stepsFor } from '../steps/step-options.ts';
 import type { Details } from './delivery-details.ts';
 import { note, type Draft } from './draft.ts';
 import { noteVoidedApprovals } from './review.ts';
-import {
-  proposesNewFile,
-  dropRejectedProposal,
-  liveCheckpoint,
-  EDITED,
-  checkOut,
-} from './revisions.ts';
+import { proposesNewFile, dropRejectedProposal, returnToLive, EDITED } from './revisions.ts';
 import { startRun, addSteps, cancelVersion } from './runs.ts';
 
 export type StoredFile = Pick<StagedBlob, 'sha256' | 'bytes'>;
@@ -71,8 +65,8 @@ export function promote(draft: Draft, { version }: VersionRecord): void {
 
   cancelVersion(draft, last);
   // A proposed edit goes on with the new file, and the live file is again just as it was approved.
-  const [live, kept] = [liveCheckpoint(draft), pick(asset, [...EDITED, 'path'])];
-  if (live && !proposesNewFile(draft)) checkOut(draft, live);
+  const kept = pick(asset, [...EDITED, 'path']);
+  if (!proposesNewFile(draft)) returnToLive(draft);
   Object.assign(asset, kept, { arrival: version.arrival, incoming: null });
   takeOver(draft, version);
   note(draft, 'asset.received', {}, version.receivedBy);

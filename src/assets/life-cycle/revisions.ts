@@ -1,6 +1,7 @@
 import type { Version, Revision } from '../../storage/catalog/tables.ts';
+import { waitsForApproval } from '../steps/custom-steps.ts';
 import type { Draft } from './draft.ts';
-import { stopRun } from './runs.ts';
+import { redo, stopRun } from './runs.ts';
 import { pick, newestOf, isSameIn, type AssetState } from '../records/state.ts';
 
 // A revision never changes. An event changes the copy of it on the asset and its newest version, and
@@ -130,8 +131,45 @@ export function proposesNewFile({ asset, snapshot }: AssetState): boolean {
 
 /** Drops a rejected proposal, so that the next change does not build on it. */
 export function dropRejectedProposal(draft: Draft): void {
-  const live = liveCheckpoint(draft);
-  if (!live || !hasRejectedProposal(draft)) return;
+  if (!hasRejectedProposal(draft)) return;
   stopRun(draft, newestOf(draft));
+  returnToLive(draft);
+}
+
+/** Makes the live revision the newest again. What steps made of its file for an edit goes with that edit. */
+export function returnToLive(draft: Draft): void {
+  const live = liveCheckpoint(draft);
+  if (!live) return;
+  if (!proposesNewFile(draft)) {
+    const newest = newestOf(draft);
+    const unasked = newest.version.stepOutputs
+      .map(({ step }) => step)
+      .filter((name) => !live.stepOutputs.some(({ step }) => step === name));
+    const { customSteps } = draft.config;
+    redo(
+      draft,
+      newest,
+      unasked.filter((name) => customSteps.has(name) && !waitsForApproval(customSteps, name)),
+    );
+    restoreRenditions(draft);
+  }
   checkOut(draft, live);
+}
+
+function restoreRenditions(draft: Draft): void {
+  const { arrival } = draft.asset;
+  // No edit has a say in the video for browsers.
+  const own = draft.renditions.filter(
+    (made) => made.arrival === arrival && made.step !== 'transcode',
+  );
+  const kept = draft.renditions.filter((made) => !own.includes(made));
+  const restored = draft.liveRenditions
+    .filter(({ name }) => !kept.some((made) => made.arrival === arrival && made.name === name))
+    .map((live) => {
+      const made = own.find(({ name }) => name === live.name);
+      return made?.sha256 === live.sha256
+        ? made
+        : { ...live, arrival, step: made?.step ?? 'enrich' };
+    });
+  draft.renditions = [...kept, ...restored];
 }

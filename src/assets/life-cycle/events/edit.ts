@@ -16,16 +16,18 @@ import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
 import { recordAt, newestOf, isSameIn, type AssetState } from '../../records/state.ts';
 import type { Config } from '../../services.ts';
+import { appliesTo } from '../../steps/step-outputs.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import { PRIORITY } from '../../../storage/catalog/outbox.ts';
 import { learnFromCorrections } from '../corrections.ts';
 import { note, type Draft } from '../draft.ts';
 import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../edit-request.ts';
-import { narrowToEdited, changeLiveToo } from '../live.ts';
+import { narrowToEdited, changeLiveToo, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
 import { proposesNewFile, hasRejectedProposal, dropRejectedProposal } from '../revisions.ts';
+import { redo } from '../runs.ts';
 
 /** Applies a person's edit. Edits override every other source, and survive reprocessing and new versions. */
 export function edit(draft: Draft, { edit: asked }: { edit: Edit }): void {
@@ -103,7 +105,10 @@ export function followFolder(draft: Draft, { from, to }: FolderMove): void {
   if (draft.snapshot && isInside([from], draft.snapshot.path)) changeLiveToo(draft, follow);
   const { version } = newestOf(draft);
   const before = asset.path;
+  const isLive = asset.proposedRevision === null;
   if (!follow()) version.stagesFloor ??= version.stages;
+  // Those who are limited to the folder must not lose the asset to a step that is slow, or fails.
+  else if (isLive) goLive(draft, { keepsRenditions: true });
   // A step that has failed would fail in the new folder too.
   if (version.status !== 'failed')
     proceed(draft, asset.path === before ? [] : outdatedSteps(draft, inputs));
@@ -178,16 +183,24 @@ function narrowToEdit(draft: Draft, fields: string[], changes: Change[]): void {
   narrowToEdited(draft, Object.fromEntries(edited) as Metadata);
 }
 
-/** Makes a change, and returns whether the caller's word is enough for it to go live with no run. */
+/**
+ * Makes a change, and returns whether the caller's word is enough for it to go live at once. It is not if it changes
+ * which custom steps apply, or what a lookup asks. Renditions follow once their steps have run again.
+ */
 function approveChange(draft: Draft, change: () => boolean): boolean {
   const { config, caller = ADMIN } = draft;
   const newest = newestOf(draft);
   const [inputs, before] = [inputsOf(draft), reviewedContentOf(newest)];
+  const stepsThatApply = (): string =>
+    [...config.customSteps.keys()].filter((it) => appliesTo(config.customSteps, it, newest)).join();
+  const applied = stepsThatApply();
   if (!mayApprove(caller, draft.asset, config.access.selfApproval) || !change()) return false;
   const isMove = changesBetween(before, reviewedContentOf(newest)).length === 0;
   derive(draft);
-  if (needsMoreThan(draft, newest.version.stages)) return false;
-  return (
-    isMove || (approvesAlone(draft, config, caller) && outdatedSteps(draft, inputs).length === 0)
-  );
+  if (needsMoreThan(draft, newest.version.stages) || stepsThatApply() !== applied) return false;
+  if (isMove) return true;
+  const outdated = outdatedSteps(draft, inputs);
+  if (!approvesAlone(draft, config, caller) || outdated.includes('lookup')) return false;
+  redo(draft, newest, outdated);
+  return true;
 }

@@ -3,7 +3,7 @@ import { questionFor } from '../../../processing/lookup/lookup.ts';
 import { stagesForNewest } from '../../approval/needed-stages.ts';
 import { feedOf } from '../../../storage/catalog/feed-of.ts';
 import type { Timestamp } from '../../../storage/catalog/tables.ts';
-import { currentRevision, dropRejectedProposal } from '../revisions.ts';
+import { currentRevision, dropRejectedProposal, hasRejectedProposal } from '../revisions.ts';
 import { asksForMore } from '../../approval/stages.ts';
 import { factsOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isFinished, stepOf } from '../../records/records.ts';
@@ -45,8 +45,10 @@ export function realign(draft: Draft, change: ChangeOfRules): void {
   const inputs = inputsOf(draft);
   const hadLacked = draft.snapshot?.lacksApprovals === 1;
   changeLiveToo(draft, () => realignLive(draft, change));
-  // A rejected change must not keep the live revision from the review that it needs.
-  if (draft.snapshot?.lacksApprovals) dropRejectedProposal(draft);
+  // A rejected change must not keep the live revision from a review or a custom step that it needs.
+  const needsStep = (): boolean => !affectedSteps(draft, change).every(isBuiltIn);
+  if (hasRejectedProposal(draft) && (draft.snapshot?.lacksApprovals || needsStep()))
+    dropRejectedProposal(draft);
 
   const newest = newestOf(draft);
   const { version } = newest;

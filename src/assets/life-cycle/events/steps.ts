@@ -86,7 +86,7 @@ export function finishStep(
   const [inputs, before] = [inputsOf(draft), { ...version }];
   Object.assign(version, result.found, { quality: { ...version.quality, ...result.quality } });
   if (name === 'move') file(draft, record, result.extensions);
-  if (name === 'enrich') enrich(draft, record, result);
+  if (name === 'enrich') enrich(draft, record, result, !before.derived.processedAt);
   if (name === 'mapTaxonomy') remapTerms(draft);
   if (before.described !== version.described) applyRules(draft);
   if (!isBuiltIn(name) && skipped !== 'for-now') setOutput(record, name, result.output);
@@ -118,9 +118,10 @@ function enrich(
   draft: Draft,
   record: VersionRecord,
   { restored = {}, skipsTagging }: StepResult,
+  isFirstTime: boolean,
 ): void {
   const { asset, version } = record;
-  if (version.arrival === 1) asset.tagEdits ??= restored.tagEdits ?? null;
+  if (version.arrival === 1 && isFirstTime) asset.tagEdits ??= restored.tagEdits ?? null;
   // An export's terms are kept as tags, which the next mapping turns into terms again.
   const tags = restored.terms?.map((term) => ({
     label: term.split(' > ').at(-1) ?? term,

@@ -8,7 +8,7 @@ import { outdatedByEdit } from '../../steps/step-outputs.ts';
 import { termNamed, type Mark } from '../../teaching/examples.ts';
 import type { Scores } from '../../teaching/score-stored.ts';
 import { requireAction } from '../actions.ts';
-import { remapTerms } from '../derive.ts';
+import { applyRules, remapTerms } from '../derive.ts';
 import { note, type Draft } from '../draft.ts';
 import { changeLiveToo } from '../live.ts';
 import { proceed } from '../proceed.ts';
@@ -54,7 +54,11 @@ export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
     remapTerms(draft);
     return true;
   };
-  changeLiveToo(draft, retag);
+  changeLiveToo(draft, () => {
+    // So far the business rules have been applied to the proposal.
+    applyRules(draft);
+    return retag();
+  });
   retag();
   const hasNewTerms = !isDeepStrictEqual(terms, newest.version.terms);
   if (hasNewTerms || tags !== newest.version.tags) note(draft, 'reprocessed', { step: ['tag'] });

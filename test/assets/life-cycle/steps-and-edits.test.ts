@@ -1,0 +1,174 @@
+import { writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, expect, test } from '@jest/globals';
+import { exportedSidecar } from '../../../src/processing/media/embedded/exported-sidecar.ts';
+import { onEachSetUp } from '../../support/backends.ts';
+import { colourTagging } from '../../support/colour-tagging.ts';
+import { Library } from '../../support/library.ts';
+import { picture } from '../../support/pictures.ts';
+
+// The live revision and a proposed edit share one file, and so its steps. Neither may get the other's results.
+
+const MODULES = {
+  caption: `({ asset }) => ({ renditions: { caption: { data: Buffer.from(asset.metadata.title) } } })`,
+  refuse: `() => ({ reject: 'Unlicensed.' })`,
+  fail: `() => { throw new Error('Broken.'); }`,
+};
+
+onEachSetUp((environment) => {
+  const library = new Library();
+  const step = (name, when, more) => {
+    const module = path.join(library.folder, `${name}.mjs`);
+    writeFileSync(module, `export default ${MODULES[name]}`);
+    return { after: 'enrich', module, when, retries: 0, ...more };
+  };
+  const config = {
+    ...colourTagging(),
+    filing: [{ folder: '/{shelf}' }],
+    businessRules: [
+      { when: { metadata: { brand: '*' } }, set: { credit: 'By {brand}' } },
+      { when: { metadata: { campaign: 'old' } }, set: { expiresAt: '2020-01-01' } },
+    ],
+    renditions: { press: { width: 20, when: { metadata: { use: 'press' } } } },
+    customSteps: {
+      caption: step('caption', { metadata: { channel: 'web' } }, { rerunOnEdit: true }),
+      gate: step('refuse', { folder: '/gated' }),
+    },
+  };
+
+  beforeAll(async () => {
+    await library.open(config, await environment());
+    for (const name of ['editor', 'other']) await library.addUser(name, 'contributor');
+    await library.addUser('ann', 'approver');
+    await library.addUser('viewer', 'viewer');
+  });
+
+  let width = 40;
+  const newFile = () => picture({ width: width++, format: 'png' });
+  const add = (metadata) =>
+    library.approved(`${width}.png`, newFile(), {
+      metadata: { title: 'Good', shelf: 'top', ...metadata },
+    });
+  const shown = (asset) => library.settle().then(() => library.view(asset, 'viewer'));
+  const captionOf = async ({ id }) => {
+    await library.settle();
+    return String(
+      (await library.request('viewer', 'GET', `/api/assets/${id}/renditions/caption`)).body,
+    );
+  };
+  const decide = async (asset, decision) =>
+    library.decide('ann', await library.settled(asset), decision, 'So.');
+  async function rejectEdit(asset, set) {
+    await library.edit('editor', asset, set);
+    await decide(asset, 'reject');
+  }
+  async function apply({ customSteps, ...more }) {
+    await library.apply({
+      ...config,
+      ...more,
+      customSteps: { ...config.customSteps, ...customSteps },
+    });
+    await library.settle();
+  }
+
+  test('scoring again publishes nothing that a business rule made of a rejected edit', async () => {
+    const asset = await add({ brand: 'North' });
+    await rejectEdit(asset, { brand: 'Unreviewed' });
+    const filter = { ids: [asset.id] };
+    await library.post('ann', '/jobs', { action: 'reprocess', steps: ['tag'], filter });
+    expect((await shown(asset)).metadata.credit).toBe('By North');
+  });
+
+  test("a date that a business rule makes of a contributor's edit waits for the review", async () => {
+    const asset = await add();
+    await library.edit('editor', asset, { campaign: 'old' });
+    expect((await shown(asset)).availability).toBe('public');
+    await decide(asset, 'approve');
+    expect((await library.settled(asset)).availability).toBe('expired');
+  });
+
+  test("a rejected edit's rendition does not come back when a later file is rejected too", async () => {
+    const asset = await add();
+    await rejectEdit(asset, { use: 'press' });
+    await library.upload('editor', 'new.png', newFile(), { of: asset });
+    await decide(asset, 'reject');
+    await library.edit('other', asset, { title: 'Better' });
+    await decide(asset, 'approve');
+    const { metadata, renditions } = await shown(asset);
+    expect([metadata.title, ...renditions.map(({ name }) => name).sort()]).toEqual([
+      'Better',
+      'preview',
+      'thumbnail',
+    ]);
+  });
+
+  test("a rejected edit's rendition is not approved with a stricter rule's review", async () => {
+    const asset = await add({ channel: 'web', shelf: 'strict' });
+    await rejectEdit(asset, { title: 'Rejected' });
+    await apply({ approval: [{ when: { folder: '/strict' }, approvers: 2 }] });
+    await decide(asset, 'approve');
+    expect([(await library.settled(asset)).status, await captionOf(asset)]).toEqual([
+      'approved',
+      'Good',
+    ]);
+  });
+
+  test('an edit that waits takes no rendition from the live revision', async () => {
+    const asset = await add({ channel: 'web' });
+    await library.edit('editor', asset, { channel: 'print' });
+    expect(await captionOf(asset)).toBe('Good');
+  });
+
+  test("an approver's edit that reruns a step goes live beside a waiting one, and outlasts it", async () => {
+    const asset = await add({ channel: 'web' });
+    await library.edit('editor', asset, { description: 'Junk' });
+    await library.edit('ann', await library.settled(asset), { title: 'Fixed' });
+    expect((await shown(asset)).metadata.title).toBe('Fixed');
+    await decide(asset, 'reject');
+    await library.edit('ann', asset, { description: 'Fine' });
+    expect(await captionOf(asset)).toBe('Fixed');
+  });
+
+  test("a move does not get past a folder's step because an edit waits", async () => {
+    const asset = await add();
+    await library.edit('editor', asset, { description: 'Junk' });
+    await library.post('ann', `/assets/${asset.id}/move`, { folder: '/gated' });
+    expect((await shown(asset)).path).toBe(asset.path);
+  });
+
+  test('a new step that rejects a live file takes it down, also if an edit waits or was rejected', async () => {
+    const assets = [];
+    while (assets.length < 3) assets.push(await add({ shelf: 'licensed' }));
+    await rejectEdit(assets[1], { description: 'Junk' });
+    await library.edit('editor', assets[2], { description: 'Junk' });
+    await library.settle();
+    await apply({ customSteps: { licence: step('refuse', { folder: '/licensed' }) } });
+    for (const asset of assets) expect((await library.view(asset)).availability).toBe('unapproved');
+  });
+
+  test('a live asset follows its folder, though a step then fails', async () => {
+    const asset = await add({ shelf: 'old' });
+    await apply({ customSteps: { broken: step('fail', { folder: ['/old', '/new'] }) } });
+    await library.post('admin', '/folders/move', { from: '/old', to: '/new' });
+    expect((await shown(asset)).path).toBe(`/new/${asset.name}`);
+  });
+
+  test("reprocessing does not bring back a sidecar's tag that was removed", async () => {
+    const form = new FormData();
+    const sidecar = exportedSidecar({}, [], { added: ['secret'], removed: [] });
+    form.append('file', new Blob([await newFile()]), 'tagged.png');
+    form.append('file', new Blob([sidecar]), 'tagged.png.xmp');
+    const encoded = new Response(form);
+    const headers = { 'content-type': encoded.headers.get('content-type') };
+    const payload = Buffer.from(await encoded.arrayBuffer());
+    const [asset] = (await library.request('admin', 'POST', '/api/uploads', payload, headers)).body
+      .assets;
+    const labels = async () => (await library.settled(asset)).tags.map(({ label }) => label);
+    expect(await labels()).toContain('secret');
+    await library.request('admin', 'PATCH', `/api/assets/${asset.id}/metadata`, {
+      removeTags: ['secret'],
+    });
+    await library.post('admin', `/assets/${asset.id}/reprocess`, {});
+    expect(await labels()).not.toContain('secret');
+  });
+});

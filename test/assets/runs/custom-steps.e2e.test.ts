@@ -48,7 +48,7 @@ onEachSetUp((environment) => {
     );
     expect(tagsIn(published)).toEqual({ Rights: metadata.copyright });
     const labels = (await activitiesOf(millrace.workflowOf(good))).map(({ name }) => name);
-    expect(labels.filter((name) => name === 'customStep')).toHaveLength(5);
+    expect(labels.filter((name) => name === 'customStep')).toHaveLength(6);
   });
 
   test('long work calls back after a restart and an edit, and the rules see its result', async () => {

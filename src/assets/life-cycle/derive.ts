@@ -1,5 +1,6 @@
 import { basename } from 'node:path/posix';
 import { isDeepStrictEqual } from 'node:util';
+import type { Metadata } from '../../platform/metadata.ts';
 import { questionFor } from '../../processing/lookup/lookup.ts';
 import { applyBusinessRules } from '../../processing/rules/business-rules.ts';
 import { mapTerms } from '../../processing/taxonomy/map-terms.ts';
@@ -7,10 +8,11 @@ import { missingMeasures, titleOf } from '../checks/checks.ts';
 import { folderFor } from '../filing/folder-for.ts';
 import { candidatePaths } from '../filing/names.ts';
 import { statedFactsOf, factsOf, tagsOf, metadataOf } from '../metadata/layers.ts';
+import type { VersionRecord } from '../records/records.ts';
 import { isBuiltIn } from '../steps/custom-steps.ts';
 import { renditionsFor } from '../steps/renditions.ts';
 import { outdatedByEdit } from '../steps/step-outputs.ts';
-import type { Draft } from './draft.ts';
+import type { Draft, Rules } from './draft.ts';
 import { newestOf } from '../records/state.ts';
 
 // What follows from a revision and its file by the rules alone. A step or an edit works it out in its
@@ -45,10 +47,18 @@ export function refile(
   );
 }
 
-export function applyRules(draft: Draft): void {
-  const { asset, version } = newestOf(draft);
+/** The metadata that the business rules give. */
+export function ruledFor(
+  { config }: Rules,
+  { asset, version }: Omit<VersionRecord, 'steps'>,
+): Metadata {
   const facts = factsOf({ asset, version: { ...version, ruled: {} } });
-  version.ruled = applyBusinessRules(draft.config.businessRules, facts);
+  return applyBusinessRules(config.businessRules, facts);
+}
+
+export function applyRules(draft: Draft): void {
+  const newest = newestOf(draft);
+  newest.version.ruled = ruledFor(draft, newest);
 }
 
 export function remapTerms(draft: Draft): void {

@@ -5,7 +5,7 @@ import type { LiveRendition } from '../release/live-renditions.ts';
 import { renditionsFor } from '../steps/renditions.ts';
 import { factsOf, folderOf, metadataOf, tagsOf } from '../metadata/layers.ts';
 import { stepOf } from '../records/records.ts';
-import { isSameIn, newestOf, pick } from '../records/state.ts';
+import { newestOf, pick } from '../records/state.ts';
 import { statusOf } from '../release/availability.ts';
 import {
   ALWAYS,
@@ -14,6 +14,7 @@ import {
   nextChangeAfter,
   type ReleaseWindow,
 } from '../release/release-window.ts';
+import { ruledFor } from './derive.ts';
 import type { Draft } from './draft.ts';
 import {
   basisOf,
@@ -89,8 +90,11 @@ export function shareRenditions(draft: Draft): void {
   if (!isDeepStrictEqual(wanted, made)) return;
   const own = draft.renditions.filter((each) => each.arrival === arrival);
   // A custom step may have made one for the live revision that it does not make for the edit.
+  const skipsStep = snapshot.basis.stepOutputs.some(
+    ({ step }) => stepOf(newest, step)?.state === 'skipped',
+  );
   const lacking = draft.liveRenditions.filter(
-    ({ name }) => snapshot.basis.stepOutputs.length > 0 && !own.some((each) => each.name === name),
+    ({ name }) => skipsStep && !own.some((each) => each.name === name),
   );
   draft.liveRenditions = own
     .flatMap((each) =>
@@ -152,16 +156,14 @@ export function applySendersDates(draft: Draft): void {
   const live = revisionNumbered(draft, draft.asset.liveRevision);
   const names = Object.keys({ ...live.edits, ...record.asset.edits });
   const edits = Object.fromEntries(names.map((name) => [name, null]));
+  const version = { ...record.version };
   // What rules, a lookup or a step make of an edit that waits is not the sender's word.
-  const ofEdit = !isSameIn(['edits', 'tagEdits'], live, { ...live, ...record.asset }) && {
-    ruled: {},
-    lookedUp: {},
-    stepOutputs: [],
-  };
-  const sent = metadataOf({
-    asset: { ...record.asset, edits },
-    version: { ...record.version, ...ofEdit },
-  });
+  if (!isDeepStrictEqual(live.edits, record.asset.edits)) {
+    if (!proposesNewFile(draft))
+      Object.assign(version, pick(draft.snapshot.basis, ['lookedUp', 'stepOutputs']));
+    version.ruled = ruledFor(draft, { asset: { ...record.asset, edits: live.edits }, version });
+  }
+  const sent = metadataOf({ asset: { ...record.asset, edits }, version });
   const asked = releaseWindowOf(sent, draft.config.timeZone);
   narrowWindow(
     draft,

@@ -1,4 +1,3 @@
-import { mightMatch } from '../../processing/rules/condition.ts';
 import type { Decision } from '../../storage/catalog/tables.ts';
 import { changesFromLive } from '../approval/changes.ts';
 import { withdrawalOf, changesKindOfMedia, isFlawed } from '../approval/doubts.ts';
@@ -6,7 +5,6 @@ import { stagesByRule, needsMoreThan } from '../approval/needed-stages.ts';
 import { strictest, openStages } from '../approval/stages.ts';
 import { tally, type Verdict } from '../approval/verdict.ts';
 import { STOPPED } from '../checks/config.ts';
-import { factsOf, folderOf } from '../metadata/layers.ts';
 import { isSettled, stepOf } from '../records/records.ts';
 import { rejectionsOf } from '../steps/step-outputs.ts';
 import { drawForSpotCheck, hasFailedSince, makeChecks, rejectingCheck } from './checking.ts';
@@ -14,13 +12,7 @@ import { learnFromCorrections } from './corrections.ts';
 import { note, type Draft } from './draft.ts';
 import { applySendersDates, goLive, takeDown } from './live.ts';
 import { proposesNewFile, currentRevision } from './revisions.ts';
-import {
-  newestOf,
-  decisionsOn,
-  pick,
-  type AssetState,
-  type RecordedDecision,
-} from '../records/state.ts';
+import { newestOf, decisionsOn, type AssetState, type RecordedDecision } from '../records/state.ts';
 
 export type NewDecision = Pick<Decision, 'decision' | 'approver' | 'route' | 'groups' | 'comment'>;
 
@@ -210,22 +202,10 @@ function applyStepRejection(draft: Draft): boolean {
   if (version.status === 'approved' && !isLive) beginReview(draft, 'A step');
   addDecision(draft, { ...decision, groups: [] });
   note(draft, 'decision', decision, `step ${approver}`);
-  if (!isLive && !hasYetToPass(draft, approver)) return true;
+  if (!isLive) return true;
   takeDown(draft);
   note(draft, 'asset.withdrawn', { comment }, `step ${approver}`);
   return true;
-}
-
-/** Whether a step is to judge the live file, but was first asked while an edit of it waited. */
-function hasYetToPass(draft: Draft, step: string): boolean {
-  const { snapshot, config } = draft;
-  if (!snapshot || proposesNewFile(draft)) return false;
-  if (snapshot.basis.stepOutputs.some((output) => output.step === step)) return false;
-  const live = {
-    ...pick(snapshot, ['name', 'metadata', 'terms']),
-    folder: folderOf(snapshot.path),
-  };
-  return mightMatch(config.customSteps.get(step)?.when, { ...factsOf(newestOf(draft)), ...live });
 }
 
 /** Sets aside approvals that were given before the version showed that its file was withdrawn. */

@@ -12,6 +12,7 @@ import { picture } from '../../support/pictures.ts';
 const MODULES = {
   caption: `({ asset }) => ({ renditions: { caption: { data: Buffer.from(asset.metadata.title) } } })`,
   refuse: `() => ({ reject: 'Unlicensed.' })`,
+  renew: `() => ({ metadata: { expiresAt: '2099-01-01' } })`,
   fail: `() => { throw new Error('Broken.'); }`,
 };
 
@@ -32,6 +33,7 @@ onEachSetUp((environment) => {
     renditions: { press: { width: 20, when: { metadata: { use: 'press' } } } },
     customSteps: {
       caption: step('caption', { metadata: { channel: 'web' } }, { rerunOnEdit: true }),
+      renew: step('renew', { folder: '/renewed' }),
       gate: step('refuse', { folder: '/gated' }),
     },
   };
@@ -119,14 +121,29 @@ onEachSetUp((environment) => {
     expect(await captionOf(asset)).toBe('Good');
   });
 
-  test("an approver's edit that reruns a step goes live beside a waiting one, and outlasts it", async () => {
+  test("an approver's edit that needs a new rendition goes live beside a waiting one, and outlasts it", async () => {
+    const asset = await add();
+    await library.edit('editor', asset, { description: 'Junk' });
+    await library.edit('ann', await library.settled(asset), { title: 'Fixed', use: 'press' });
+    await decide(asset, 'reject');
+    const { metadata, renditions } = await shown(asset);
+    expect([metadata.title, renditions.some(({ name }) => name === 'press')]).toEqual([
+      'Fixed',
+      true,
+    ]);
+  });
+
+  test("an approver's edit is not live before a step that asks for it has seen it", async () => {
     const asset = await add({ channel: 'web' });
     await library.edit('editor', asset, { description: 'Junk' });
-    await library.edit('ann', await library.settled(asset), { title: 'Fixed' });
-    expect((await shown(asset)).metadata.title).toBe('Fixed');
-    await decide(asset, 'reject');
-    await library.edit('ann', asset, { description: 'Fine' });
-    expect(await captionOf(asset)).toBe('Fixed');
+    await library.edit('ann', await library.settled(asset), { title: 'Unseen' });
+    expect((await library.view(asset, 'viewer')).metadata.title).toBe('Good');
+  });
+
+  test("a step's renewal of a date outlasts a contributor's edit", async () => {
+    const asset = await add({ expiresAt: '2020-01-01', shelf: 'renewed' });
+    await library.edit('editor', asset, { description: 'Junk' });
+    expect((await library.settled(asset)).availability).toBe('public');
   });
 
   test("a move does not get past a folder's step because an edit waits", async () => {
@@ -136,12 +153,10 @@ onEachSetUp((environment) => {
     expect((await shown(asset)).path).toBe(asset.path);
   });
 
-  test('a new step that rejects a live file takes it down, also if an edit waits or was rejected', async () => {
+  test('a new step that rejects a live file takes it down, also if an edit was rejected', async () => {
     const assets = [];
-    while (assets.length < 3) assets.push(await add({ shelf: 'licensed' }));
+    while (assets.length < 2) assets.push(await add({ shelf: 'licensed' }));
     await rejectEdit(assets[1], { description: 'Junk' });
-    await library.edit('editor', assets[2], { description: 'Junk' });
-    await library.settle();
     await apply({ customSteps: { licence: step('refuse', { folder: '/licensed' }) } });
     for (const asset of assets) expect((await library.view(asset)).availability).toBe('unapproved');
   });

@@ -85,7 +85,9 @@ onEachSetUp((environment) => {
     await run(record('a', { title: 'Right' }), record('b', { title: 'Right' }));
     expect(await publicPaths()).toEqual(['/top/b.txt']);
 
-    await library.post('admin', `/assets/${id}/restore`, {});
+    for (const action of ['restore', 'retry'])
+      await library.post('admin', `/assets/${id}/${action}`, {});
+    await library.decide('admin', await library.settled({ id }));
     await run(record('a', { title: 'Right' }), record('b', { title: 'Right' }));
     expect(await publicPaths()).toEqual(['/top/a.txt', '/top/b.txt']);
   });

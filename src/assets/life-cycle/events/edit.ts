@@ -4,7 +4,12 @@ import { Refusal } from '../../../platform/errors.ts';
 import { fieldValue, type Metadata } from '../../../platform/metadata.ts';
 import type { Asset } from '../../../storage/catalog/tables.ts';
 import { ADMIN, visibilityOf, mayApprove, hasRole, type Caller } from '../../access/caller.ts';
-import { reviewedContentOf, changesBetween, type Change } from '../../approval/changes.ts';
+import {
+  reviewedContentOf,
+  changesBetween,
+  changesFromLive,
+  type Change,
+} from '../../approval/changes.ts';
 import { stagesForNewest, needsMoreThan } from '../../approval/needed-stages.ts';
 import { stagesOfAnyRule } from '../../approval/rules.ts';
 import { strictest, openStages } from '../../approval/stages.ts';
@@ -16,6 +21,7 @@ import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
 import { recordAt, newestOf, isSameIn, type AssetState } from '../../records/state.ts';
 import type { Config } from '../../services.ts';
+import { isBuiltIn } from '../../steps/custom-steps.ts';
 import { appliesTo } from '../../steps/step-outputs.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
@@ -105,7 +111,9 @@ export function followFolder(draft: Draft, { from, to }: FolderMove): void {
   if (draft.snapshot && isInside([from], draft.snapshot.path)) changeLiveToo(draft, follow);
   const { version } = newestOf(draft);
   const before = asset.path;
-  const isLive = asset.proposedRevision === null;
+  const isLive =
+    asset.proposedRevision === null &&
+    changesFromLive(draft.snapshot, newestOf(draft)).content.length === 0;
   if (!follow()) version.stagesFloor ??= version.stages;
   // Those who are limited to the folder must not lose the asset to a step that is slow, or fails.
   else if (isLive) goLive(draft, { keepsRenditions: true });
@@ -184,8 +192,8 @@ function narrowToEdit(draft: Draft, fields: string[], changes: Change[]): void {
 }
 
 /**
- * Makes a change, and returns whether the caller's word is enough for it to go live at once. It is not if it changes
- * which custom steps apply, or what a lookup asks. Renditions follow once their steps have run again.
+ * Makes a change, and returns whether the caller's word is enough for it to go live at once. It is not if a custom
+ * step or a lookup has yet to see it. Renditions follow once `enrich` has run again.
  */
 function approveChange(draft: Draft, change: () => boolean): boolean {
   const { config, caller = ADMIN } = draft;
@@ -200,7 +208,8 @@ function approveChange(draft: Draft, change: () => boolean): boolean {
   if (needsMoreThan(draft, newest.version.stages) || stepsThatApply() !== applied) return false;
   if (isMove) return true;
   const outdated = outdatedSteps(draft, inputs);
-  if (!approvesAlone(draft, config, caller) || outdated.includes('lookup')) return false;
+  const needsAnswer = outdated.some((step) => step === 'lookup' || !isBuiltIn(step));
+  if (needsAnswer || !approvesAlone(draft, config, caller)) return false;
   redo(draft, newest, outdated);
   return true;
 }

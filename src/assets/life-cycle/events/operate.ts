@@ -1,4 +1,3 @@
-import { feedOf } from '../../../storage/catalog/feed-of.ts';
 import type { Timestamp, Hold } from '../../../storage/catalog/tables.ts';
 import { candidatePaths } from '../../filing/names.ts';
 import { stepOf } from '../../records/records.ts';
@@ -80,9 +79,6 @@ export function retire(draft: Draft, { modifiedAt }: { modifiedAt: Timestamp | n
 export function restore(draft: Draft): void {
   requireAction(draft, 'restore');
   const { asset } = draft;
-  // An undone creation has kept its key only so that the person's deletion would stand.
-  const isUndone = asset.path === null && newestOf(draft).version.status === 'cancelled';
-  if (isUndone && asset.deletedAt && feedOf(asset) !== null) asset.externalId = null;
   asset[asset.deletedAt ? 'deletedAt' : 'retiredAt'] = null;
   for (const record of newestAndIncoming(draft).filter(isStopped)) {
     if (!['failed', 'cancelled'].includes(record.version.status)) startRun(draft, record);

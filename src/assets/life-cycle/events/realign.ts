@@ -3,7 +3,7 @@ import { questionFor } from '../../../processing/lookup/lookup.ts';
 import { stagesForNewest } from '../../approval/needed-stages.ts';
 import { feedOf } from '../../../storage/catalog/feed-of.ts';
 import type { Timestamp } from '../../../storage/catalog/tables.ts';
-import { currentRevision, dropRejectedProposal, hasRejectedProposal } from '../revisions.ts';
+import { currentRevision, dropRejectedProposal } from '../revisions.ts';
 import { asksForMore } from '../../approval/stages.ts';
 import { factsOf, statedFactsOf } from '../../metadata/layers.ts';
 import { isFinished, stepOf } from '../../records/records.ts';
@@ -44,11 +44,14 @@ export function realign(draft: Draft, change: ChangeOfRules): void {
   followTimeZone(draft, earlier);
   const inputs = inputsOf(draft);
   const hadLacked = draft.snapshot?.lacksApprovals === 1;
-  changeLiveToo(draft, () => realignLive(draft, change));
+  let needsStep = false;
+  changeLiveToo(draft, () => {
+    realignLive(draft, change);
+    needsStep = !affectedSteps(draft, change).every(isBuiltIn);
+    return true;
+  });
   // A rejected change must not keep the live revision from a review or a custom step that it needs.
-  const needsStep = (): boolean => !affectedSteps(draft, change).every(isBuiltIn);
-  if (hasRejectedProposal(draft) && (draft.snapshot?.lacksApprovals || needsStep()))
-    dropRejectedProposal(draft);
+  if (needsStep || draft.snapshot?.lacksApprovals) dropRejectedProposal(draft);
 
   const newest = newestOf(draft);
   const { version } = newest;
@@ -101,18 +104,17 @@ function rederive(draft: Draft, { scores }: ChangeOfRules): void {
 }
 
 /** Derives an approved revision anew, and notes whether the rules now ask for more than it was given. */
-function realignLive(draft: Draft, change: ChangeOfRules): true {
+function realignLive(draft: Draft, change: ChangeOfRules): void {
   const { snapshot, config } = draft;
   const feeds = hasLostItsFeed(draft) && { feeds: config.feeds };
   const asked = change.earlier.map((rules) =>
     stagesForNewest({ ...draft, config: { ...rules, ...feeds } }),
   );
   rederive(draft, change);
-  if (!snapshot) return true;
+  if (!snapshot) return;
   const [needed, given] = [stagesForNewest(draft), newestOf(draft).version.stages ?? []];
   const isStricter = snapshot.lacksApprovals || asked.some((stages) => asksForMore(needed, stages));
   snapshot.lacksApprovals = isStricter && asksForMore(needed, given) ? 1 : 0;
-  return true;
 }
 
 /** If the rules no longer ask for more than the live revision was given, it is as if they never had. */

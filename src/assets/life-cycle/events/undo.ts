@@ -94,7 +94,9 @@ export function undo(
   };
 
   if (before.live) returnTo(before.live, approved);
-  if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true });
+  // The file's own renditions may have been made for an edit, until their steps have run again.
+  const keepsRenditions = draft.snapshot?.arrival === asset.arrival;
+  if (before.live && !isWithdrawn) goLive(draft, { isNewApproval: true, keepsRenditions });
   else takeDown(draft);
   if (narrowing) narrowByHand(draft, narrowing);
   if (!before.live) asset.withdrawal ??= before.withdrawal;

@@ -142,7 +142,10 @@ export function dropRejectedProposal(draft: Draft): void {
 export function returnToLive(draft: Draft): void {
   const live = liveCheckpoint(draft);
   if (!live) return;
-  if (!proposesNewFile(draft)) redo(draft, newestOf(draft), stepsShapedByEdit(draft, live));
+  if (!proposesNewFile(draft)) {
+    redo(draft, newestOf(draft), stepsShapedByEdit(draft, live));
+    restoreRenditions(draft);
+  }
   checkOut(draft, live);
 }
 
@@ -164,4 +167,23 @@ function stepsShapedByEdit(draft: Draft, live: Checkpoint): string[] {
   ].filter(
     (name) => name === 'enrich' || (customSteps.has(name) && !waitsForApproval(customSteps, name)),
   );
+}
+
+/** Those steps run only while this is the newest file, and an undo may make it live again before they have. */
+function restoreRenditions(draft: Draft): void {
+  const { arrival } = draft.asset;
+  // No edit has a say in the video for browsers.
+  const own = draft.renditions.filter(
+    (made) => made.arrival === arrival && made.step !== 'transcode',
+  );
+  const kept = draft.renditions.filter((made) => !own.includes(made));
+  const restored = draft.liveRenditions
+    .filter(({ name }) => !kept.some((made) => made.arrival === arrival && made.name === name))
+    .map((live) => {
+      const made = own.find(({ name }) => name === live.name);
+      return made?.sha256 === live.sha256
+        ? made
+        : { ...live, arrival, step: made?.step ?? 'enrich' };
+    });
+  draft.renditions = [...kept, ...restored];
 }

@@ -55,8 +55,15 @@ export async function saveRows(
     else if (isSetAside !== before.decisions[index]?.isSetAside)
       await db.updateTable('decisions').set({ isSetAside }).where('id', '=', id).execute();
   }
-  for (const made of before.renditions.filter((each) => !after.renditions.includes(each)))
-    await setRenditions(tx, made, made.step, []);
+  const lost = before.renditions.filter((each) => !after.renditions.includes(each));
+  const gained = after.renditions.filter((each) => !before.renditions.includes(each));
+  for (const one of [...lost, ...gained]) {
+    const { arrival, step } = one;
+    const ofStep = after.renditions.filter(
+      (made) => made.arrival === arrival && made.step === step,
+    );
+    await setRenditions(tx, one, step, ofStep);
+  }
   await saveSnapshot(tx, before, after);
 }
 

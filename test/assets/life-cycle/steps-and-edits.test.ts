@@ -115,6 +115,33 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test("undoing a new file does not publish a rejected edit's rendition of the old one", async () => {
+    const source = path.join(library.folder, 'feed.jsonl');
+    await apply({
+      feeds: { vendor: { sources: source, files: library.folder, approval: 'auto' } },
+    });
+    async function deliver(url) {
+      writeFileSync(path.join(library.folder, url), await newFile());
+      return library.import('vendor', source, [{ id: 'a', url, title: 'Good', channel: 'web' }]);
+    }
+    await deliver('old.png');
+    const [asset] = (await library.get('/assets?feed=vendor')).items;
+    await rejectEdit(asset, { title: 'Rejected' });
+    const bad = await deliver('new.png');
+    await decide(asset, 'approve');
+    expect((await shown(asset)).version).toBe(2);
+    await library.post('admin', `/imports/${bad.id}/undo`, {});
+    expect([(await shown(asset)).version, await captionOf(asset)]).toEqual([1, 'Good']);
+  });
+
+  test('a change of rules keeps a rejected edit for which a step has run', async () => {
+    const asset = await add();
+    await rejectEdit(asset, { channel: 'web' });
+    await apply({ publicFields: ['title'] });
+    expect((await library.view(asset)).proposal).toMatchObject({ isRejected: true });
+    await apply({});
+  });
+
   test('an edit that waits takes no rendition from the live revision', async () => {
     const asset = await add({ channel: 'web' });
     await library.edit('editor', asset, { channel: 'print' });

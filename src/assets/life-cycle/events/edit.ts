@@ -21,7 +21,7 @@ import { isInside } from '../../metadata/places.ts';
 import { requireExpectedVersion } from '../../records/expected-version.ts';
 import { recordAt, newestOf, isSameIn, type AssetState } from '../../records/state.ts';
 import type { Config } from '../../services.ts';
-import { isBuiltIn } from '../../steps/custom-steps.ts';
+import { isBuiltIn, waitsForApproval } from '../../steps/custom-steps.ts';
 import { appliesTo } from '../../steps/step-outputs.ts';
 import { requireAction, voteBy } from '../actions.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
@@ -193,7 +193,8 @@ function narrowToEdit(draft: Draft, fields: string[], changes: Change[]): void {
 
 /**
  * Makes a change, and returns whether the caller's word is enough for it to go live at once. It is not if a custom
- * step or a lookup has yet to see it. Renditions follow once `enrich` has run again.
+ * step or a lookup has yet to see it. Renditions follow once `enrich` has run again, which
+ * it does only for the newest file.
  */
 function approveChange(draft: Draft, change: () => boolean): boolean {
   const { config, caller = ADMIN } = draft;
@@ -208,7 +209,9 @@ function approveChange(draft: Draft, change: () => boolean): boolean {
   if (needsMoreThan(draft, newest.version.stages) || stepsThatApply() !== applied) return false;
   if (isMove) return true;
   const outdated = outdatedSteps(draft, inputs);
-  const needsAnswer = outdated.some((step) => step === 'lookup' || !isBuiltIn(step));
+  const needsAnswer = outdated.some((step) =>
+    isBuiltIn(step) ? step === 'lookup' : !waitsForApproval(config.customSteps, step),
+  );
   if (needsAnswer || !approvesAlone(draft, config, caller)) return false;
   redo(draft, newest, outdated);
   return true;

@@ -47,7 +47,10 @@ export function realign(draft: Draft, change: ChangeOfRules): void {
   let needsStep = false;
   changeLiveToo(draft, () => {
     realignLive(draft, change);
-    needsStep = !affectedSteps(draft, change).every(isBuiltIn);
+    // The steps' rows tell of the proposal, for which a step may have run that has nothing to do with this revision.
+    needsStep = affectedSteps(draft, change).some((name) =>
+      appliesTo(draft.config.customSteps, name, newestOf(draft)),
+    );
     return true;
   });
   // A rejected change must not keep the live revision from a review or a custom step that it needs.

@@ -1,6 +1,7 @@
 import { Compass } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
+import { Link, Redirect, Route, Router, Switch, useLocation } from 'wouter';
+import { useSearch } from 'wouter/use-browser-location';
 import { SignInPage } from './account/sign-in-page.tsx';
 import { SESSION, useGet } from './api/queries.ts';
 import { AssetPage } from './asset/asset-page.tsx';
@@ -13,7 +14,16 @@ import { Uploads } from './upload/uploads.tsx';
 
 export function App(): ReactNode {
   const session = useGet(SESSION);
-  return <Loaded query={session}>{(loaded) => <Routes session={loaded} />}</Loaded>;
+  return (
+    <Router searchHook={useEscapedSearch}>
+      <Loaded query={session}>{(loaded) => <Routes session={loaded} />}</Loaded>
+    </Router>
+  );
+}
+
+/** wouter decodes a query twice, which would make `a b` of a search for `a%20b`. */
+function useEscapedSearch(): string {
+  return useSearch().replaceAll('%25', '%2525');
 }
 
 function Routes({ session }: { session: Session }): ReactNode {

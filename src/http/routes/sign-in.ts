@@ -106,7 +106,7 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
   const querystring = z.object({
     next: z
       .string()
-      .regex(/^(?!\/sign-in)(\/[\w-]+)+$/)
+      .regex(/^(?!\/sign-in)(\/[\w-]+)+(\?[!-~]{1,1000})?$/)
       .catch('/'),
   });
 
@@ -123,7 +123,7 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
   });
 
   app.get('/auth/oidc/callback', { schema }, async ({ cookies, url }, reply) => {
-    const [state, nonce, verifier, page] = cookies[PENDING_COOKIE]?.split('.') ?? [];
+    const [state, nonce, verifier, ...page] = cookies[PENDING_COOKIE]?.split('.') ?? [];
     if (!state || !nonce || !verifier) return reply.redirect('/sign-in?error=expired');
     reply.clearCookie(PENDING_COOKIE);
     const query = url.slice(url.indexOf('?') + 1);
@@ -132,7 +132,7 @@ export const signInRoutes: Routes = (app, { catalog, config, settings, log }) =>
       .then(async (result) => {
         if ('refused' in result) return `/sign-in?error=${result.refused}`;
         await startSession(reply, result.name);
-        return querystring.parse({ next: page }).next;
+        return querystring.parse({ next: page.join('.') }).next;
       }, failed);
     return reply.redirect(next);
   });

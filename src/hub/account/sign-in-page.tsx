@@ -49,7 +49,10 @@ export function SignInPage({ session }: { session: Session }): ReactNode {
         <h1>Sign in to Millrace</h1>
         {problem && <Notice tone="bad">{problem}</Notice>}
         {session.hasOidc && (
-          <a className="button" href={`/auth/oidc/start?next=${encodeURIComponent(location)}`}>
+          <a
+            className="button"
+            href={`/auth/oidc/start?next=${encodeURIComponent(location + window.location.search)}`}
+          >
             Continue with single sign-on
           </a>
         )}

@@ -94,7 +94,7 @@ function browser() {
 
 async function singleSignOn(login) {
   const user = browser();
-  let page = await user.visit('/auth/oidc/start?next=/shares');
+  let page = await user.visit('/auth/oidc/start?next=/library%3Fq%3Da.jpg');
   for (const prompt of ['login', 'consent']) {
     page = await user.visit(page.url, {
       method: 'POST',
@@ -106,7 +106,7 @@ async function singleSignOn(login) {
 
 test("a provider's groups give the role, and never another's account", async () => {
   const lead = await singleSignOn('lead');
-  expect(lead.url).toBe(`${millrace.url}/shares`);
+  expect(lead.url).toBe(`${millrace.url}/library?q=a.jpg`);
   expect(lead.user).toEqual({
     name: 'lead@example.com',
     role: 'approver',

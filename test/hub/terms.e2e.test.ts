@@ -8,7 +8,7 @@ import { inspect, screenshot } from '../support/team.ts';
 
 const millrace = new Instance();
 const browser = new Browser();
-const TERM = 'Logos > K/7, 100%';
+const TERM = 'Logos > K/7, 100%Beef';
 
 /** The stand-in model sees colours by region, so a square in one corner serves as a logo. */
 function pictureOf(hasLogo, index) {
@@ -64,6 +64,7 @@ describeInBrowser('teaching a term, in Chromium', () => {
     await press(tiles(anna), 'Yes');
     await anna.getByText('These look most like the examples').waitFor();
     await counts(anna, 1, 0);
+    await anna.locator('.judged[aria-busy=false]').waitFor();
   });
 
   test('a held key judges one picture, and no tile moves while two people teach', async () => {

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { Asset } from '../assets/asset.ts';
+import { usePauseAfter } from '../review/pause.ts';
 import { find, suggest, type Candidates, type Search } from './candidates.ts';
 import { saveMark, type Verdict } from './terms.ts';
 
@@ -37,6 +38,9 @@ export function useJudging(path: string): Judging {
   const [unsaved, setUnsaved] = useState<Unsaved[]>([]);
   const [last, setLast] = useState<Mark & { grid: Candidates; index: number }>();
   const [mayAdvance, setMayAdvance] = useState(false);
+  const [advances, setAdvances] = useState(0);
+  // A key that was meant for the last picture must not judge the first of a grid that came by itself.
+  const isPausing = usePauseAfter(advances);
   // One request at a time: an undo follows its mark, and suggestions follow all marks before them.
   const scope = { id: `teach ${path}` };
 
@@ -48,12 +52,14 @@ export function useJudging(path: string): Judging {
       setSaved((all) => ({ ...all, ...Object.fromEntries(known) }));
       setGrid(next);
       moveTo(0);
+      if (mayAdvance) setAdvances(advances + 1);
       setMayAdvance(false);
     },
   });
   const giveUp = (mark: Mark): void => setUnsaved((all) => all.filter((it) => it !== mark));
   const saving = useMutation({
     scope,
+    meta: { isChange: true },
     mutationFn: ({ asset, is }: Mark) => saveMark(path, asset.id, is),
     onSuccess(_, mark) {
       setSaved((all) => ({ ...all, [mark.asset.id]: mark.is }));
@@ -76,7 +82,7 @@ export function useJudging(path: string): Judging {
 
   function judge(index: number, is: boolean): void {
     const asset = grid?.assets[index];
-    if (!grid || !asset || loading.isPending) return;
+    if (!grid || !asset || loading.isPending || isPausing) return;
     if (verdictOn(asset) !== is) setLast({ asset, is: verdictOn(asset), grid, index });
     save({ asset, is });
     setMayAdvance(true);
@@ -112,7 +118,7 @@ export function useJudging(path: string): Judging {
     retry: save,
     giveUp,
     load,
-    isLoading: loading.isPending,
+    isLoading: loading.isPending || isPausing,
     loadError: loading.error,
   };
 }

@@ -10,7 +10,8 @@ import { stepsFor } from '../steps/step-options.ts';
 import type { Details } from './delivery-details.ts';
 import { note, type Draft } from './draft.ts';
 import { noteVoidedApprovals } from './review.ts';
-import { proposesNewFile, dropRejectedProposal, returnToLive, EDITED } from './revisions.ts';
+import { dropRejectedProposal, returnToLive } from './return-to-live.ts';
+import { proposesNewFile, EDITED } from './revisions.ts';
 import { startRun, addSteps, cancelVersion } from './runs.ts';
 
 export type StoredFile = Pick<StagedBlob, 'sha256' | 'bytes'>;

@@ -17,13 +17,7 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   const { db, caller } = tx;
   requireAction({ ...state, config, caller, now: now() }, 'purge');
   const { asset } = state;
-  const lastFromFeed = await db
-    .selectFrom('versions')
-    .select(['url', 'sha256'])
-    .where('assetId', '=', asset.id)
-    .where('url', 'is not', null)
-    .orderBy('arrival', 'desc')
-    .executeTakeFirst();
+  await leaveTombstone(tx, asset);
   const hashes = await hashesOf(tx, asset);
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
   await outdateLessonsOf(db, asset.seq, { isPurged: true });
@@ -31,18 +25,6 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   for (const index of ['search', 'liveSearch'] as const)
     await tx.engine.indexWords(db, index, asset.seq, []);
-  if (feedOf(asset) !== null && asset.externalId !== null) {
-    await db
-      .insertInto('tombstones')
-      .values({
-        space: asset.space,
-        externalId: asset.externalId,
-        urlHashes: lastFromFeed?.url ? hashesOfUrl(lastFromFeed.url).join() : null,
-        contentRevision: asset.contentRevision,
-        sha256: lastFromFeed?.sha256 ?? null,
-      })
-      .execute();
-  }
 
   // The loop adds to the set as it goes: each original adds the renditions once made from it.
   for (const sha256 of hashes) {
@@ -60,6 +42,28 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
     await dropBlob(tx, sha256);
   }
   await requestHousekeeping(tx);
+}
+
+/** Keeps a feed from bringing the asset back. */
+async function leaveTombstone({ db }: Tx, asset: Asset): Promise<void> {
+  if (feedOf(asset) === null || asset.externalId === null) return;
+  const lastFromFeed = await db
+    .selectFrom('versions')
+    .select(['url', 'sha256'])
+    .where('assetId', '=', asset.id)
+    .where('url', 'is not', null)
+    .orderBy('arrival', 'desc')
+    .executeTakeFirst();
+  await db
+    .insertInto('tombstones')
+    .values({
+      space: asset.space,
+      externalId: asset.externalId,
+      urlHashes: lastFromFeed?.url ? hashesOfUrl(lastFromFeed.url).join() : null,
+      contentRevision: asset.contentRevision,
+      sha256: lastFromFeed?.sha256 ?? null,
+    })
+    .execute();
 }
 
 async function hashesOf({ db }: Tx, { id }: Asset): Promise<Set<string>> {

@@ -57,12 +57,12 @@ export async function saveRows(
   }
   const lost = before.renditions.filter((each) => !after.renditions.includes(each));
   const gained = after.renditions.filter((each) => !before.renditions.includes(each));
-  for (const one of [...lost, ...gained]) {
-    const { arrival, step } = one;
+  const oneOfEachStep = new Map([...lost, ...gained].map((it) => [`${it.arrival} ${it.step}`, it]));
+  for (const { assetId, arrival, step } of oneOfEachStep.values()) {
     const ofStep = after.renditions.filter(
       (made) => made.arrival === arrival && made.step === step,
     );
-    await setRenditions(tx, one, step, ofStep);
+    await setRenditions(tx, { assetId, arrival }, step, ofStep);
   }
   await saveSnapshot(tx, before, after);
 }

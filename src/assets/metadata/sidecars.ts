@@ -9,7 +9,7 @@ export function ownerOfSidecar(name: string): string {
 }
 
 /** The owners by which a file's sidecar may be named, the more exact one first. */
-export function namesAsOwner(name: string): string[] {
+export function namesAsOwner(name: string): [whole: string, withoutExtension: string] {
   const folded = foldCase(name);
   return [folded, folded.replace(/\.[^./\\]+$/, '')];
 }
@@ -31,11 +31,11 @@ export function pairSidecars<File>(
 
   const seen = new Map<string, number>();
   const pairs = files.map((file) => {
-    const name = foldCase(nameOf(file));
+    const owners = namesAsOwner(nameOf(file));
+    const [name] = owners;
     if (isSidecarName(name)) return { file };
     const place = seen.get(name) ?? 0;
     seen.set(name, place + 1);
-    const owners = namesAsOwner(name);
     return { file, sidecar: owners.map((owner) => sidecars.get(owner)?.[place]).find(Boolean) };
   });
   const attached = new Set(pairs.map(({ sidecar }) => sidecar));

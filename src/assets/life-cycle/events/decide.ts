@@ -11,7 +11,8 @@ import { note, type Draft } from '../draft.ts';
 import { takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { addDecision, actorOf, wait, conclude, beginReview, type NewDecision } from '../review.ts';
-import { hasRejectedProposal, dropRejectedProposal } from '../revisions.ts';
+import { dropRejectedProposal } from '../return-to-live.ts';
+import { hasRejectedProposal } from '../revisions.ts';
 import { setRunState } from '../runs.ts';
 import { newestOf, decisionsOn } from '../../records/state.ts';
 

@@ -32,7 +32,8 @@ import { requireUnchanged, withTagsAsChanges, editsAfter, type Edit } from '../e
 import { narrowToEdited, changeLiveToo, goLive } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
-import { proposesNewFile, hasRejectedProposal, dropRejectedProposal } from '../revisions.ts';
+import { dropRejectedProposal } from '../return-to-live.ts';
+import { proposesNewFile, hasRejectedProposal } from '../revisions.ts';
 import { redo } from '../runs.ts';
 
 /** Applies a person's edit. Edits override every other source, and survive reprocessing and new versions. */

@@ -28,7 +28,8 @@ import { note, type Draft } from '../draft.ts';
 import { addVersion, promote, takeOver, storeFile, type StoredFile } from '../new-version.ts';
 import { proceed } from '../proceed.ts';
 import { beginReview, needsNewReview } from '../review.ts';
-import { proposesNewFile, dropRejectedProposal } from '../revisions.ts';
+import { dropRejectedProposal } from '../return-to-live.ts';
+import { proposesNewFile } from '../revisions.ts';
 import { startRun, dropIncoming } from '../runs.ts';
 
 export class StillJoining extends UnreachableError {

@@ -49,15 +49,15 @@ export function rescore(draft: Draft, { scores }: { scores: Scores }): void {
   requireAction(draft, 'move');
   const newest = newestOf(draft);
   const { tags, terms, workflowId } = newest.version;
-  const retag = (): true => {
+  const retag = (): void => {
     takeScores(draft, scores);
     remapTerms(draft);
-    return true;
   };
   changeLiveToo(draft, () => {
     // So far the business rules have been applied to the proposal.
     applyRules(draft);
-    return retag();
+    retag();
+    return true;
   });
   retag();
   const hasNewTerms = !isDeepStrictEqual(terms, newest.version.terms);

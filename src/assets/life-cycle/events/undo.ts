@@ -11,11 +11,11 @@ import { note, type Draft } from '../draft.ts';
 import { applySendersDates, DATES, goLive, narrowByHand, takeDown } from '../live.ts';
 import { proceed } from '../proceed.ts';
 import { needsNewReview, beginReview } from '../review.ts';
+import { dropRejectedProposal } from '../return-to-live.ts';
 import {
   liveCheckpoint,
   proposedCheckpoint,
   EDITED,
-  dropRejectedProposal,
   revisionNumbered,
   checkOut,
   type Checkpoint,

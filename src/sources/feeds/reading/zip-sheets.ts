@@ -133,8 +133,7 @@ function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
   const others: Metadata = Object.create(null) as Metadata;
   for (const [heading, cell] of Object.entries(row.value as Record<string, string>)) {
     const mayName = heading === column || !PATH_COLUMNS.includes(column);
-    const names = find(cell).length > 0 ? [cell] : cell.split(/[|,;\n]/);
-    const found = mayName ? names.map(find).filter(({ length }) => length > 0) : [];
+    const found = mayName ? filesNamedIn(cell, find) : [];
     if (found.length === 0) others[heading] = cell;
     named.push(...found);
   }
@@ -147,6 +146,13 @@ function recordsOf(row: RawRecord, column: string, find: Finder): RawRecord[] {
     ...[...files].map((file) => ({ position, value: { ...others, [KEY]: file } })),
     ...(doubtful.length > 0 ? [{ position, fault: AMBIGUOUS, possibleKeys }] : []),
   ];
+}
+
+/** For each name in a cell, the files that it may mean. */
+function filesNamedIn(cell: string, find: Finder): string[][] {
+  const whole = find(cell);
+  const each = whole.length > 0 ? [whole] : cell.split(/[|,;\n]/).map(find);
+  return each.filter(({ length }) => length > 0);
 }
 
 /** A path may start at the sheet or at the top, in any case. A name is enough if only one file has it. */

@@ -8,6 +8,7 @@ const isPlain = process.argv.length === 2 && !process.env.TEST_EVERYTHING;
 
 const typescript = {
   roots: ['<rootDir>/test'],
+  setupFiles: ['<rootDir>/test/support/node-errors.js'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
 };

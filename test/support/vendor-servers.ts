@@ -28,6 +28,9 @@ export const PASSWORD = 'open sesame';
 const run = (program, ...args) =>
   execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe' }).trim();
 
+/** A socket's state and its queues, as `/proc/net/tcp` writes them. */
+const [LISTENING, WITH_UNREAD_BYTES] = ['0A', '01 \\w+:(?!0{8})'];
+
 const started = [];
 afterAll(() => Promise.all(started.map((server) => server.kill())));
 
@@ -98,13 +101,7 @@ export class VendorServer {
     for (const stream of [this.#child.stdout, this.#child.stderr])
       stream.on('data', (text) => (this.#output += text));
     // A probe would count against a server's limit on connections.
-    const listening = `0100007F:${this.port.toString(16).toUpperCase().padStart(4, '0')} 00000000:0000 0A`;
-    await until(
-      program,
-      () =>
-        this.#child.exitCode !== null ||
-        fs.readFileSync('/proc/net/tcp', 'utf8').includes(listening),
-    );
+    await until(program, () => this.#child.exitCode !== null || this.#hasSocket(LISTENING));
     if (this.#child.exitCode !== null) throw new Error(`${program} did not start: ${this.#output}`);
   }
 
@@ -112,6 +109,19 @@ export class VendorServer {
   async kill() {
     const child = this.#child;
     if (child.exitCode !== null || child.signalCode !== null) return;
+    const exit = once(child, 'exit');
+    this.#signal('KILL');
+    await exit;
+  }
+
+  /** Freezes the server now, and kills it once a request waits unread, which resets the connection. */
+  async killAtNextRequest() {
+    this.#signal('STOP');
+    await until('an unread request', () => this.#hasSocket(WITH_UNREAD_BYTES));
+    await this.kill();
+  }
+
+  #signal(name) {
     const family = (pid) => [
       pid,
       ...spawnSync('pgrep', ['-P', pid], { encoding: 'utf8' })
@@ -119,9 +129,13 @@ export class VendorServer {
         .filter(Boolean)
         .flatMap(family),
     ];
-    const exit = once(child, 'exit');
-    spawnSync('kill', ['-KILL', ...family(String(child.pid))]);
-    await exit;
+    spawnSync('kill', [`-${name}`, ...family(String(this.#child.pid))]);
+  }
+
+  #hasSocket(state) {
+    const port = this.port.toString(16).toUpperCase().padStart(4, '0');
+    const line = new RegExp(`: 0100007F:${port} \\S+ ${state}`);
+    return line.test(fs.readFileSync('/proc/net/tcp', 'utf8'));
   }
 
   #sshdSettings() {

@@ -210,6 +210,13 @@ describeWithServers('on real servers', () => {
       for (let number = 0; number < 500; number++) server.put(`many/${number}.txt`, 'a');
       const client = clientOf(server);
       expect(await client.list('many/')).toHaveLength(500);
+      let killed;
+      const reset = client.list('many/', (count) => {
+        if (count === 10) killed = server.killAtNextRequest();
+      });
+      await expect(reset).rejects.toMatchObject({ name: 'UnreachableError' });
+      await killed;
+      await server.restart();
       const listing = client.list('many/', (count) => count === 10 && server.kill());
       await expect(listing).rejects.toMatchObject({ name: 'UnreachableError' });
       await expect(client.read('a.txt')).rejects.toMatchObject(

@@ -103,23 +103,13 @@ describe.each([
     });
   });
 
-  // In a process of its own: the AWS SDK does not recognise Node's errors inside Jest's sandbox.
   test('is unreachable when gone', async () => {
-    const { server } = await serve(service, []);
+    const { tagger, server } = await serve(service, []);
     await server.close();
-    const script = `
-      import { createTagger, taggingConfigSchema } from './dist/src/processing/tagging/create-tagger.js';
-      import { blankJpeg } from './dist/src/processing/tagging/small-jpeg.js';
-      const config = taggingConfigSchema('/').parse(JSON.parse(process.argv[1]));
-      const tagger = createTagger(config, { taxonomy: { terms: [] } });
-      await tagger.tag(await blankJpeg()).catch((error) => console.log(String(error)));`;
-    const settings = JSON.stringify(service.settings(server.url));
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      ['--input-type=module', '--eval', script, settings],
-      { env: process.env },
-    );
-    expect(stdout).toMatch(/^UnreachableError: .*the connection was refused/);
+    expect(await failureOf(tagger.tag(PHOTO))).toMatchObject({
+      name: 'UnreachableError',
+      message: expect.stringContaining('the connection was refused'),
+    });
   });
 
   test('is left alone after a wrong key', async () => {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
@@ -21,6 +22,20 @@ function likeness(one, other) {
   const error = one.reduce((sum, value, at) => sum + (value - other[at]) ** 2, 0) / one.length;
   return 10 * Math.log10(255 ** 2 / error);
 }
+
+function noise() {
+  const seeded = createHash('shake128', { outputLength: 600 * 400 * 3 }).digest();
+  const raw = { width: 600, height: 400, channels: 3 };
+  return sharp(seeded, { raw }).linear(0.55, 58).resize(2400).jpeg({ quality: 95 }).toBuffer();
+}
+
+function cameraPhoto() {
+  const camera = path.join(MILLRACE_SAMPLES, 'camera');
+  return readFileSync(path.join(camera, readdirSync(camera)[0]));
+}
+
+/** Each picture, and the decibels that it may lose. Compressing twice does the most harm to noise. */
+const LIKENESS = [['noise', noise, 3], ...(MILLRACE_SAMPLES ? [['a photo', cameraPhoto, 2]] : [])];
 
 async function animation(frames, side = 64) {
   const colors = Array.from({ length: frames }, (_, at) => (at % 2 ? 'blue' : 'red'));
@@ -84,13 +99,8 @@ onEachSetUp((environment) => {
       expect([query, await sourceOf(query)]).toEqual([query, name]);
   });
 
-  test('a picture made from a rendition looks like one made from the original', async () => {
-    const camera = MILLRACE_SAMPLES && path.join(MILLRACE_SAMPLES, 'camera');
-    const real = camera ? readFileSync(path.join(camera, readdirSync(camera)[0])) : undefined;
-    const noise = { type: 'gaussian', mean: 128, sigma: 40 };
-    const create = { width: 600, height: 400, channels: 3, noise };
-    const textured = await sharp({ create }).resize(2400).jpeg({ quality: 95 }).toBuffer();
-    const bytes = real ?? textured;
+  test.each(LIKENESS)('%s from a rendition looks as from the original', async (_, make, most) => {
+    const bytes = await make();
     const asset = await library.approved('likeness.jpg', bytes);
     for (const side of [200, 300, 600, 1200]) {
       const delivered = (await media(asset, `width=${side}&height=${side}`)).body;
@@ -99,7 +109,7 @@ onEachSetUp((environment) => {
       const exact = await pixelsOf(shrunk());
       const direct = await pixelsOf(sharp(await shrunk().jpeg({ quality: 80 }).toBuffer()));
       const lost = likeness(exact, direct) - likeness(exact, await pixelsOf(sharp(delivered)));
-      expect([side, Math.max(lost, 2)]).toEqual([side, 2]);
+      expect([side, Math.max(lost, most)]).toEqual([side, most]);
     }
   });
 

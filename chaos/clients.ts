@@ -132,7 +132,7 @@ export class Clients {
         if (state === 'done' && finishedAt) (ledger.finished[id] ??= {})[name] ??= finishedAt;
       }
       // Doing anything again would hide its loss.
-      const isDecided = ledger.decisions.some((it) => it.assetId === id);
+      const isDecided = id in ledger.takedowns || ledger.decisions.some((it) => it.assetId === id);
       if (status === 'awaiting_approval' && !isDecided)
         await this.#decide(id, fateOf(externalId), stage);
       if (status === 'approved' && !ledger.takedowns[id])

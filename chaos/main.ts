@@ -194,7 +194,8 @@ async function settle(clients: Clients): Promise<string[]> {
     await backends.runSql("update reservations set expires_at = '2000-01-01'");
     await backends.runSql(`insert into outbox (workflow_id, message, priority, due_at)
       values ('housekeeping', '{"kind":"housekeeping"}', 2, '')`);
-    const evidence = await gather(places);
+    // Housekeeping may remove a file between its listing and its reading.
+    const evidence = await untilDone(() => gather(places));
     const wrong = findings(clients.ledger, evidence);
     if (wrong.length === 0)
       return blindSpots(clients.ledger, evidence).map(

@@ -24,7 +24,8 @@ export async function requireFreePort(host: string, port: number, setting: strin
 export async function findFreePort(offset = 0): Promise<number> {
   for (;;) {
     // Stay below the ephemeral range, where the system could assign the port before we use it.
-    const port = randomInt(10_000, 30_000);
+    // Stay above 10080, to which `fetch` and browsers refuse to connect.
+    const port = randomInt(10_100, 30_000);
     try {
       await requireFreePort('127.0.0.1', port, '');
       await requireFreePort('127.0.0.1', port + offset, '');

@@ -8,7 +8,7 @@ import { Client, Connection } from '@temporalio/client';
 import { Webhook } from 'standardwebhooks';
 import { installedFile } from '../../src/platform/installation.ts';
 import { findFreePort } from '../../src/platform/ports.ts';
-import { scratchFolder } from './scratch.ts';
+import { beforeRemoval, scratchFolder } from './scratch.ts';
 import { until } from './until.ts';
 
 export const PROGRAM = installedFile('bin/millrace.js');
@@ -27,6 +27,7 @@ export class Instance {
   /** Call at the top of a test file: it stops its processes when the file ends. */
   constructor() {
     afterAll(() => this.stop());
+    beforeRemoval.push(() => this.stop());
   }
 
   async start({ config = {}, env = {}, roles = ['server', 'worker'] } = {}) {

@@ -5,7 +5,11 @@ import { afterAll } from '@jest/globals';
 
 const folders = [];
 
-afterAll(() => {
+/** Functions that stop whatever still writes to the folders. */
+export const beforeRemoval = [];
+
+afterAll(async () => {
+  await Promise.all(beforeRemoval.map((stop) => stop()));
   for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 });
 

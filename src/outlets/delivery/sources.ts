@@ -49,8 +49,9 @@ export function sourceFor(
     .filter((made) => hasShape(made, original) && fits(made))
     .sort((one, other) => one.width - other.width);
   const best = fitting.find((made) => made.width >= MARGIN * size.width) ?? fitting.at(-1);
-  // An original that is no larger costs no more, and has lost nothing.
-  return best && best.width < width ? { ...best, isStandIn: true } : original;
+  // An original that is no larger has lost nothing, and in a format for the web it costs no more.
+  const isBetter = best && (best.width < width || !(type in DECODING));
+  return isBetter ? { ...best, isStandIn: true } : original;
 }
 
 /** The rules may have changed since a rendition was made, so its profile alone does not tell. */

@@ -213,6 +213,15 @@ onEachSetUp((environment) => {
     const asset = await library.approved('tall.png', quarters(128, 18_000).png().toBuffer());
     expect(await sizeOf(asset, 'width=64')).toEqual([64, 9000]);
     expect(await sizeOf(asset, 'width=128&format=webp')).toEqual([117, 16_383]);
+    const markup = '<svg xmlns="http://www.w3.org/2000/svg" width="100" height="12000"/>';
+    const drawing = await library.approved('tall.svg', markup);
+    expect(await sizeOf(drawing, 'width=100&format=png')).toEqual([100, 12_000]);
+  });
+
+  test('an original that is slow to decode is passed over for a preview of its own size', async () => {
+    const asset = await library.approved('scan.tif', quarters(600, 400).tiff().toBuffer());
+    const read = await filesReadBy(() => media(asset, 'width=500'));
+    expect([read.length, read.includes(asset.sha256)]).toEqual([1, false]);
   });
 
   test('every format carries the rights as they are written', async () => {

@@ -31,6 +31,10 @@ test.each([
   ['a parent', `<g style="--a: rgb(255, 0, 0)">${square('fill="var(--a, blue)"')}</g>`],
   ['a fallback', square('style="fill:var(--a, var(--b, rgb(255,0,0)))"')],
   ['another variable', `<style>svg{--a:var(--b);--b:red}</style>${square('fill="var(--a)"')}`],
+  ...['screen', 'print, only screen and (prefers-color-scheme: light)'].map((query) => [
+    `@media ${query}`,
+    `<style>@media print{svg{--a:blue}} @media ${query}{svg{--a:red}}</style>${square('fill="var(--a)"')}`,
+  ]),
   [
     'the light theme',
     `<style>@media (prefers-color-scheme: dark){:root{--a:blue}} :root{--a:red}</style>${square('fill="var(--a)"')}`,
@@ -67,6 +71,7 @@ test.each([
 
 test.each([
   ['<style>@font-face{font-family:Brand;src:url(brand.woff2)}</style>', /font Brand is not in/],
+  ['<style>@import url(https://fonts.example/css);</style><text>A</text>', /links to a style/],
   ['<foreignObject><p xmlns="http://www.w3.org/1999/xhtml">A</p></foreignObject>', /as HTML/],
   ['<style>.a{--c:red}.b{--c:blue}rect{fill:var(--c)}</style>', /--c has several values/],
 ])('what cannot be drawn is named: %s', async (content, warning) => {

@@ -30,8 +30,14 @@ function scaleToFit(original: Size, bounds: Bounds): number {
   return bounds.fit === 'cover' ? Math.max(...scales) : Math.min(...scales);
 }
 
+/** The longest side that WebP can hold. */
+const LONGEST_DRAWN = 16_383;
+
 function allowedScale({ width, height, isVector }: Original, wanted: number): number {
-  return Math.min(wanted, isVector ? LONGEST_SIDE / Math.max(width, height) : 1);
+  if (!isVector) return Math.min(wanted, 1);
+  // A tall drawing may be longer than a square one, in no more memory.
+  const byArea = LONGEST_SIDE / Math.sqrt(width * height);
+  return Math.min(wanted, byArea, LONGEST_DRAWN / Math.max(width, height));
 }
 
 function scaled({ width, height }: Size, scale: number): Size {

@@ -34,6 +34,11 @@ export async function fontsIn(markup: string, warnings: string[]): Promise<Font[
       `The font ${family} is not in the file, or cannot be read, so the preview may show another. ` +
         'Embed it, or convert the text to outlines',
     );
+  if (/@import\b/.test(markup) && /<text\b/.test(markup))
+    warnings.push(
+      'The drawing links to a style sheet, so the preview may show another font. ' +
+        'Embed the font, or convert the text to outlines',
+    );
   return fonts;
 }
 

@@ -7,7 +7,8 @@ const DECLARATION = /(?<![\w-])(--[\w-]+)\s*:((?:&\w{2,4};|[^;{}<]){1,1000})/g;
 /** An innermost use: its fallback may hold a colour function, but no other variable. */
 const USE = /var\(\s*(--[\w-]+)\s*(?:,((?:(?!var\()[^()]|\([^()]{0,200}\)){0,1000}))?\)/g;
 /** A preview shows a drawing as it is by default, and not, say, in a dark theme. */
-const MEDIA_RULE = /@media[^{}@]*\{(?:[^{}@]*\{[^{}]*\})*[^{}@]*\}/g;
+const MEDIA_RULE = /@media([^{}@]*)\{(?:[^{}@]*\{[^{}]*\})*[^{}@]*\}/g;
+const DEFAULT_MEDIA = /^(?:\s|only|screen|all|and|\(\s*prefers-color-scheme\s*:\s*light\s*\))*$/i;
 
 /** Variables that are defined by each other could otherwise grow without end. */
 const MOST_LEVELS = 8;
@@ -50,7 +51,9 @@ function valuesIn(markup: string, warnings: string[]): Map<string, string> {
 function declarationsIn(styled: string): [name: string, value: string][] {
   if (!styled.includes('--')) return [];
   const css = styled.startsWith('<style')
-    ? styled.replace(MEDIA_RULE, '')
+    ? styled.replace(MEDIA_RULE, (rule, queries: string) =>
+        queries.split(',').some((query) => DEFAULT_MEDIA.test(query)) ? rule : '',
+      )
     : (STYLE_ATTRIBUTE.exec(styled)?.slice(1).join('') ?? '');
   return [...css.matchAll(DECLARATION)].map(([, name = '', value = '']) => [
     name,

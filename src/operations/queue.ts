@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { stepOrder } from '../assets/steps/custom-steps.ts';
 import { allTimeTotals } from '../assets/steps/step-totals.ts';
 import { destinationsOf } from '../outlets/publishing/config.ts';
-import { now, type Db } from '../storage/catalog/catalog.ts';
-import { readMarker } from '../storage/catalog/markers.ts';
+import { now, type Db, type Tx } from '../storage/catalog/catalog.ts';
+import { readMarker, writeMarker } from '../storage/catalog/markers.ts';
 import { PRIORITY } from '../storage/catalog/outbox.ts';
 import type { AssetStatus } from '../storage/catalog/tables.ts';
 import { busyWork, openSteps, type Busy } from './busy-work.ts';
@@ -126,6 +126,16 @@ export async function queueStatistics(
 
 export async function isPaused(db: Db): Promise<boolean> {
   return (await readMarker(db, 'paused')) === 'yes';
+}
+
+/** The pace of each import is measured afresh, since the time of a pause says nothing about it. */
+export async function setPaused({ db }: Tx, paused: boolean): Promise<void> {
+  await writeMarker(db, 'paused', paused ? 'yes' : 'no');
+  await db
+    .updateTable('imports')
+    .set((eb) => ({ resumedAt: now(), resumedFrom: eb.ref('cursor') }))
+    .where('state', '=', 'running')
+    .execute();
 }
 
 async function countWith(db: Db, status: AssetStatus): Promise<number> {

@@ -5,14 +5,13 @@ import { rulesStatus, rulesStatusSchema } from '../../operations/rules-status.ts
 import { auditPageSchema, auditQuerySchema, auditTrail } from '../../assets/views/audit.ts';
 import { failureGroups, failureGroupSchema } from '../../operations/failures.ts';
 import { metricsOf } from '../../operations/metrics.ts';
-import { queueSchema, queueStatistics, type Queue } from '../../operations/queue.ts';
+import { queueSchema, queueStatistics, setPaused, type Queue } from '../../operations/queue.ts';
 import { taggingStatus, taggingStatusSchema } from '../../operations/tagging-status.ts';
 import { countPending } from '../../outlets/events/undelivered.ts';
 import { destinationsOf } from '../../outlets/publishing/config.ts';
 import type { Services } from '../../runtime/services.ts';
 import { whyClosed } from '../../storage/catalog/closure.ts';
 import { THE_CATALOG } from '../../storage/catalog/journal.ts';
-import { writeMarker } from '../../storage/catalog/markers.ts';
 import type { Routes } from '../app.ts';
 import { authorise } from '../authenticate.ts';
 import { listOf } from '../replies.ts';
@@ -93,12 +92,12 @@ export const operationRoutes: Routes = (app, context) => {
     ({ query }) => auditTrail(db, THE_CATALOG, query),
   );
 
-  for (const [command, paused] of Object.entries({ pause: 'yes', resume: 'no' })) {
+  for (const [command, paused] of Object.entries({ pause: true, resume: false })) {
     app.post(
       `/queue/${command}`,
       { schema: { summary: `${command} processing`, response } },
       async () => {
-        await writeMarker(db, 'paused', paused);
+        await context.catalog.write((tx) => setPaused(tx, paused));
         return statistics(context);
       },
     );

@@ -8,11 +8,10 @@ import { newestOf, incomingOf, isSameIn } from '../records/state.ts';
 import type { Draft } from './draft.ts';
 import { SENT, proposesNewFile, hasRejectedProposal, revisionNumbered } from './revisions.ts';
 
+type Sent = Pick<Version, (typeof SENT)[number]>;
+
 /** What a sender says about a file. */
-export type Details = Pick<
-  Version,
-  (typeof SENT)[number] | 'batchId' | 'url' | 'sidecarUrl' | 'isNameGuessed'
->;
+export type Details = Sent & Pick<Version, 'batchId' | 'url' | 'sidecarUrl' | 'isNameGuessed'>;
 export const DETAILS = [...SENT, 'batchId', 'url', 'sidecarUrl', 'isNameGuessed'] as const;
 
 export interface Received {
@@ -63,12 +62,12 @@ export function detailsOf(
 }
 
 /** If no sidecar comes with the same bytes, the one that came before is kept. */
-export function withSidecarOf(version: Version, details: Details): Details {
+export function withSidecarOf(version: Sent, details: Details): Details {
   return { ...details, sidecarSha256: details.sidecarSha256 ?? version.sidecarSha256 };
 }
 
-export function hasSameDetails(version: Version, details: Details): boolean {
-  return isSameIn(
+export function hasSameDetails(version: Sent, details: Details): boolean {
+  return isSameIn<Sent>(
     ['name', 'supplied', 'folder', 'sidecarSha256'],
     withSidecarOf(version, details),
     version,
@@ -76,7 +75,7 @@ export function hasSameDetails(version: Version, details: Details): boolean {
 }
 
 /** A feed's record has its URL among its fields. A new token in that URL's path is nothing to review. */
-export function hasOnlyNewAddress(version: Version, details: Details): boolean {
+export function hasOnlyNewAddress(version: Sent, details: Details): boolean {
   const address = unescape(details.url?.replace(/[?#].*/s, '') ?? '');
   const fields = Object.entries(details.supplied).map(([name, value]) => {
     const isAddress =

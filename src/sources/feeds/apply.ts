@@ -16,6 +16,7 @@ import type { Services } from '../services.ts';
 import { changesFrom, type Change } from './changes.ts';
 import { feedNamed, finishImport, updateImport } from './imports.ts';
 import type { Plan } from './planning/plan.ts';
+import { recordKeyOf } from './planning/several-urls.ts';
 
 export interface InFlight {
   /**
@@ -142,7 +143,7 @@ async function applyChange(
     await tx.db
       .deleteFrom('undoneRecords')
       .where('space', '=', row.feed)
-      .where('externalId', '=', externalId)
+      .where('externalId', 'in', [externalId, recordKeyOf(externalId)])
       .where('hash', '=', hashes.metadataHash)
       .execute();
   let state = known ?? (await addAsset(tx, { space: row.feed, receivedBy: tx.actor }, externalId));

@@ -4,7 +4,7 @@ import { commit } from '../../assets/life-cycle/commit.ts';
 import type { Rules } from '../../assets/life-cycle/draft.ts';
 import { lockStates } from '../../assets/life-cycle/load.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
-import { lockAssets } from '../../assets/records/records.ts';
+import { lockAssets, type VersionRecord } from '../../assets/records/records.ts';
 import { newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
@@ -12,6 +12,7 @@ import { senderName } from '../../storage/catalog/feed-of.ts';
 import { PRIORITY } from '../../storage/catalog/outbox.ts';
 import type { Tables, JobRow, ImportItem, Asset } from '../../storage/catalog/tables.ts';
 import { findImport, openImportsOf, requireNoUndo, lockImport, updateImport } from './imports.ts';
+import { recordKeyOf } from './planning/several-urls.ts';
 
 const MOST_LISTED = 100;
 
@@ -146,7 +147,7 @@ export async function prepareUndo(
       ? { type: 'undo', importId, before, renames }
       : { type: 'undoCreation' };
     const after = await commit(tx, rules, state, event, { priority: PRIORITY.bulk });
-    const undone = undoneRecordOf({ ...item, before }, state.asset, after.asset);
+    const undone = undoneRecordOf({ ...item, before }, newestOf(state), after.asset);
     if (undone) await db.insertInto('undoneRecords').values(undone).execute();
     return (
       (await holdIfFilesAre(tx, rules, after.asset.id, filesBroughtBack(state, after))) ?? after
@@ -166,11 +167,12 @@ function filesBroughtBack(before: AssetState, after: AssetState): string[] {
 /** What a later import would recognise the same change by. */
 function undoneRecordOf(
   { key, before, outcome, causeHash }: ImportItem,
-  changed: Asset,
+  { asset: changed, version }: VersionRecord,
   restored: Asset,
 ): Tables['undoneRecords'] | undefined {
   const { space, metadataHash: hash, contentRevision } = changed;
-  const record = { space, externalId: key, hash, contentRevision };
+  const record = { space, externalId: key, hash, contentRevision, sha256: null };
+  const file = { ...record, change: 'file', externalId: recordKeyOf(key) } as const;
   if (outcome === 'retired') return { ...record, change: 'retirement', hash: causeHash };
   if (
     !before ||
@@ -178,8 +180,8 @@ function undoneRecordOf(
     changed.incoming !== null ||
     changed.arrival !== restored.arrival
   )
-    return { ...record, change: 'file' };
+    return { ...file, sha256: changed.incoming === null ? version.sha256 : null };
   if (hash !== restored.metadataHash) return { ...record, change: 'metadata' };
   // The record named another file, which turned out to be the one that the asset had.
-  return contentRevision === restored.contentRevision ? undefined : { ...record, change: 'file' };
+  return contentRevision === restored.contentRevision ? undefined : file;
 }

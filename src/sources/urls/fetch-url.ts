@@ -18,6 +18,7 @@ import { requestHousekeeping } from '../../storage/catalog/outbox.ts';
 import type { Services } from '../services.ts';
 import { joinParts } from '../transfers/transfers.ts';
 import { accessOf } from './feed-access.ts';
+import { lastSentBy } from './last-sent.ts';
 import type { OpenZips } from './open-zips.ts';
 
 /** Fetches a version's file and its sidecar from their URLs, or joins the parts of an upload. */
@@ -54,7 +55,9 @@ export function fetchUrl(
     const blob = await download(url, keepOriginal);
     return commit(async (tx) => {
       if (isTransfer(url)) await requestHousekeeping(tx);
-      return { fetched: { file: blob, sidecar, name } };
+      const isLater = feed && record.version.arrival > record.asset.arrival;
+      const lastSent = isLater ? await lastSentBy(tx.db, record.version) : undefined;
+      return { fetched: { file: blob, sidecar, name, lastSent } };
     });
   });
 }

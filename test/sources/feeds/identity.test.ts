@@ -42,11 +42,13 @@ const LISTINGS = {
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
   const source = path.join(library.folder, 'feed.jsonl');
-  const unused = Array.from({ length: 13 }, (_, at) => `vendor${at}`);
+  const unused = Array.from({ length: 20 }, (_, at) => `vendor${at}`);
   beforeAll(async () => {
     const feeds = Object.fromEntries(unused.map((name) => [name, { sources: source }]));
     const columns = { sources: source, fields: { url: 'image_1' } };
-    await library.openWith({ ...feeds, columns }, await environment());
+    const auto = { sources: source, approval: 'auto' };
+    const hashed = { sources: source, fields: { hash: 'etag' } };
+    await library.openWith({ ...feeds, columns, auto, hashed }, await environment());
   });
 
   async function send(record, options) {
@@ -110,6 +112,67 @@ onEachSetUp((environment) => {
     const before = await approved({ url: link('a') });
     await send({ url: link('a') });
     expect(await facts()).toEqual(before);
+  });
+
+  test("new tokens do not undo a person's retouch, though a new file does", async () => {
+    const [{ id }] = await approved({ url: link('a'), title: 'One' });
+    await library.approved('retouched.txt', 'retouched', { of: { id } });
+    await send({ url: link('a'), title: 'One' });
+    expect(await facts()).toEqual([{ id, text: 'retouched', version: 2, status: 'approved' }]);
+    for (const title of ['Two', 'Three']) await send({ url: link('a'), title });
+    expect(await library.assets()).toMatchObject([
+      { text: 'retouched', metadata: { title: 'Three' } },
+    ]);
+    await send({ url: link('b'), title: 'Three' });
+    expect(await facts()).toMatchObject([{ text: 'b', version: 3 }]);
+  });
+
+  test('what was undone does not come back under new tokens, unless it is asked to', async () => {
+    const undo = async ({ id }) => {
+      await library.post('admin', `/imports/${id}/undo`, {});
+      await library.settle();
+    };
+    const recordOf = LISTINGS['attachment ids'];
+    library.feed = unused.pop();
+    await undo(await send(recordOf(FILES)));
+    expect((await send(recordOf(FILES))).counts).toEqual({ unchanged: 2 });
+    expect((await send(recordOf(FILES), { reapply: true })).counts).toEqual({ created: 2 });
+
+    const before = await approved({ url: link('good') });
+    await undo(await send({ url: link('bad') }));
+    expect((await send({ url: link('bad') })).counts).toEqual({ unchanged: 1 });
+    expect((await send({ url: link(undefined) })).counts).toEqual({ rejected: 1 });
+    expect(await facts()).toEqual(before);
+    await send({ url: link('better') });
+    expect(await facts()).toMatchObject([{ text: 'better' }]);
+  });
+
+  test('new tokens alone do not hold an import that needs no review, but new files do', async () => {
+    const ids = Array.from({ length: 101 }, (_, at) => String(at));
+    const run = (textOf, options) => {
+      writeFileSync(source, jsonLines(ids.map((id) => ({ id, url: link(textOf(id)) }))));
+      return library.run(options);
+    };
+    library.feed = 'auto';
+    await run(String);
+    expect((await run(String, { dryRun: true })).holdReasons).toEqual([]);
+    expect(await run(() => 'placeholder')).toMatchObject({ state: 'held' });
+  });
+
+  test("an attachment's id counts also in a record that has a hash", async () => {
+    const recordOf = LISTINGS['attachment ids'];
+    const before = await approved({ ...recordOf(FILES), etag: '1' }, 'hashed');
+    await send({ ...recordOf([FILES[0], ['side', 'b2']]), etag: '2' });
+    expect(await facts()).toMatchObject([
+      { id: before[0].id, version: 1 },
+      { id: before[1].id, text: 'b2' },
+    ]);
+  });
+
+  test('a deleted asset does not keep out the one new file of its record', async () => {
+    const [first] = await approved({ url: [link('a'), link('b')] });
+    await library.request('admin', 'DELETE', `/api/assets/${first.id}`);
+    expect((await send({ url: [link('c')] })).counts).toEqual({ created: 1, retired: 1 });
   });
 
   test('a file that cannot be compared is neither a new asset nor a dropped one', async () => {

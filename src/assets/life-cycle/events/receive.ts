@@ -1,6 +1,7 @@
 import { UnreachableError, Refusal } from '../../../platform/errors.ts';
 import type { StagedBlob } from '../../../storage/blobs/blobs.ts';
 import { feedOf } from '../../../storage/catalog/feed-of.ts';
+import type { Revision, Version } from '../../../storage/catalog/tables.ts';
 import { ADMIN } from '../../access/caller.ts';
 import { reviewedContentOf, changesBetween } from '../../approval/changes.ts';
 import { stagesForNewest } from '../../approval/needed-stages.ts';
@@ -170,24 +171,32 @@ export interface Fetched {
   sidecar?: StagedBlob;
   /** The name that the server gave. */
   name?: string;
+  /** What the feed sent before. */
+  lastSent?: Revision & Pick<Version, 'sha256'>;
 }
 
 /** Only the fetched bytes show whether a delivery is a new version. */
 export function takeFetched(
   draft: Draft,
   record: VersionRecord,
-  { file, sidecar, name }: Fetched,
+  { file, sidecar, name, lastSent }: Fetched,
 ): void {
   const { version } = record;
   if (name && version.isNameGuessed) Object.assign(version, { name, isNameGuessed: 0 });
   version.sidecarSha256 = sidecar?.sha256 ?? version.sidecarSha256;
   if (record === incomingOf(draft)) {
     draft.priority = version.priority;
-    if (newestOf(draft).version.sha256 === file.sha256) {
+    const newest = newestOf(draft).version;
+    // The same old file under a new URL does not displace the one that a person has put in its place.
+    const isOld = lastSent?.sha256 === file.sha256 && lastSent.arrival < newest.arrival;
+    if (isOld || newest.sha256 === file.sha256) {
       dropIncoming(draft);
       const details = pick(version, DETAILS);
-      if (feedOf(draft.asset) !== null && hasOnlyNewAddress(newestOf(draft).version, details))
-        return;
+      // A record with no name has inherited the person's.
+      const said = isOld
+        ? { ...lastSent, ...(details.name === newest.name && pick(newest, ['name'])) }
+        : newest;
+      if (feedOf(draft.asset) !== null && hasOnlyNewAddress(said, details)) return;
       return updateDetails(draft, details);
     }
     promote(draft, record);

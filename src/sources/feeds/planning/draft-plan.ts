@@ -7,6 +7,7 @@ import { noCounts } from '../counts.ts';
 import type { Verdict } from './classify.ts';
 import { Forecast } from './forecast.ts';
 import { holdReasons } from './holds.ts';
+import type { FileIdentifier } from './identify-files.ts';
 import type { KnownRecord } from './known.ts';
 import type { Merged } from './merge.ts';
 import type { Assignment, Plan } from './plan.ts';
@@ -31,11 +32,11 @@ export class DraftPlan {
   #mayBeReplaced = 0;
   #retries = 0;
 
-  constructor(catalog: Catalog, job: Assignment) {
+  constructor(catalog: Catalog, job: Assignment, identifier: FileIdentifier) {
     const { row, config } = job;
     this.#job = job;
     this.#writer = new PlanWriter(catalog, row.id, job.planId);
-    this.#unreviewed = new UnreviewedChanges(catalog.db, config, row.feed);
+    this.#unreviewed = new UnreviewedChanges(catalog.db, config, row.feed, identifier);
     this.#forecast = new Forecast(catalog.db, row.feed, config.limits.fileSize);
   }
 

@@ -59,7 +59,8 @@ export class FileMatching {
     // The record's own key goes to the first other URL, unless its asset was one of several and its
     // URL has been dropped.
     const own = stored.find(({ key }) => key === recordKey);
-    const wasDropped = stored.length > 1 && urls.length > 1 && Boolean(own?.url ?? own?.urlHashes);
+    const isOnlyOne = stored.length <= 1 || (urls.length === 1 && own?.isInPlace);
+    const wasDropped = !isOnlyOne && Boolean(own?.url ?? own?.urlHashes);
     const first = keys.indexOf(undefined);
     if (first !== -1 && !wasDropped && !keys.includes(recordKey)) keys[first] = recordKey;
     return keys.map((key, at) => {

@@ -43,7 +43,7 @@ export class FileIdentifier {
     const matching = new FileMatching(key, files, await storedFilesOf(this.#db, row.feed, known));
     const undecided = files[0]?.isObsolete ? [] : matching.undecided();
     const digests = await pLimit(feed.downloadsPerHost).map(undecided, (at) =>
-      this.#digestOf(files[at] as Merged).catch((error: unknown) => ({ error })),
+      this.digestOf(files[at] as Merged).catch((error: unknown) => ({ error })),
     );
     const findings = new Map<number, Omit<Identified, 'key'>>();
     for (const [index, digest] of digests.entries()) {
@@ -58,7 +58,7 @@ export class FileIdentifier {
     return matching.keys().map((assetKey, at) => ({ key: assetKey, ...findings.get(at) }));
   }
 
-  async #digestOf({ url = '', name, attachment }: Merged): Promise<string> {
+  async digestOf({ url = '', name, attachment }: Partial<Merged>): Promise<string> {
     const { feed, config } = this.#job;
     const host = hostOf(url);
     const outage = this.#outages.get(host);

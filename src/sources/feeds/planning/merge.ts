@@ -100,7 +100,7 @@ export function mergeParts(
     const fileState = hash === undefined ? files.get(url ?? '') : undefined;
     const attachment = attachments?.[index];
     const revision =
-      `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}` +
+      (hash ?? `${modifiedAt} ${hashOfText(withoutQuery(url ?? '', modified))}`) +
       (attachment?.id ? BEFORE_ATTACHMENT + hashOfText(attachment.id) : '');
     return {
       url,
@@ -118,8 +118,7 @@ export function mergeParts(
         metadataHash: isSeveral
           ? addHashes(sharedHash, hashOfText(`position ${index}`))
           : sharedHash,
-        contentRevision:
-          hash ?? (fileState?.mark ? revision + BEFORE_MARK + fileState.mark : revision),
+        contentRevision: fileState?.mark ? revision + BEFORE_MARK + fileState.mark : revision,
         modifiedAt,
       },
       fault: faults.find((fault) => fault !== undefined),
@@ -147,6 +146,12 @@ export function splitRevision({ contentRevision }: Pick<RecordHashes, 'contentRe
 } {
   const [record, mark] = contentRevision?.split(BEFORE_MARK) ?? [];
   return { record, attachment: record?.split(BEFORE_ATTACHMENT)[1], mark };
+}
+
+/** Whether the URL is all that suggests a new file: there is no hash, and no new date, attachment or mark. */
+export function differInUrlAlone(...both: [RecordHashes, RecordHashes]): boolean {
+  const [one, other] = both.map((it) => it.contentRevision?.replace(/^(null|\S+Z) \d+/, '$1'));
+  return one === other && both[0].contentRevision !== both[1].contentRevision;
 }
 
 /**

@@ -1,3 +1,4 @@
+import { messageOf } from '../../../platform/errors.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
 import { describeLocation } from '../../../processing/fetching/locations.ts';
 import { matches } from '../../../processing/rules/condition.ts';
@@ -46,9 +47,9 @@ export class Planner {
     this.#downloader = downloader;
     this.#spool = spool;
     this.#job = job;
-    this.#plan = new DraftPlan(catalog, job);
     this.#seed = seedOf(job.feed);
     this.#identifier = new FileIdentifier(catalog.db, downloader, job);
+    this.#plan = new DraftPlan(catalog, job, this.#identifier);
   }
 
   /** `scratch` is a folder for temporary files. */
@@ -181,10 +182,10 @@ export class Planner {
         const reason = `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`;
         verdict = { count: 'rejected', reason };
       }
-      const undone = isChange(verdict) && (await this.#undone?.changeIn(assetKey, merged.hashes));
-      if (undone) verdict = { count: 'unchanged', because: WAS_UNDONE };
+      const undone = isChange(verdict) && (await this.#ifUndone(assetKey, merged));
+      if (undone) verdict = undone.verdict;
       // The files that a bad one was to replace are part of the same mistake.
-      if (undone === 'file') isTrusted = false;
+      if (undone && undone.isFile) isTrusted = false;
       // A file that is still arriving may turn out to be the one that seems dropped.
       isTrusted &&= verdict.count !== 'rejected' && !merged.isWaiting;
       await this.#plan.add(
@@ -201,6 +202,23 @@ export class Planner {
       if (isOlder(hashes, other) || this.#isPartial) continue;
       if (isObsolete) await this.#retire(other.key, hashes.rawRecordHash, hashes.modifiedAt);
       else if (isTrusted) this.#spool.addDropped(other.key);
+    }
+  }
+
+  async #ifUndone(
+    key: string,
+    merged: Merged,
+  ): Promise<{ verdict: Verdict; isFile: boolean } | undefined> {
+    // Only the web has tokens, and a sidecar may be what was corrected.
+    const isComparable = /^https?:/.test(merged.url ?? '') && !merged.sidecarUrl;
+    const download = isComparable ? () => this.#identifier.digestOf(merged) : undefined;
+    try {
+      const change = await this.#undone?.changeIn(key, merged.hashes, download);
+      const verdict = { count: 'unchanged', because: WAS_UNDONE } as const;
+      return change && { verdict, isFile: change === 'file' };
+    } catch (error) {
+      const reason = `only its file shows whether it is the one that was undone: ${messageOf(error)}`;
+      return { verdict: { count: 'rejected', reason }, isFile: true };
     }
   }
 

@@ -1,6 +1,9 @@
 import type { Db } from '../../../storage/catalog/catalog.ts';
 import type { Tables } from '../../../storage/catalog/tables.ts';
 import type { RecordHashes } from './known.ts';
+import { recordKeyOf } from './several-urls.ts';
+
+type Undone = Tables['undoneRecords'];
 
 /** Recognises the changes of imports that were undone, so that a feed that still has them does not make them again. */
 export class UndoneChanges {
@@ -18,28 +21,35 @@ export class UndoneChanges {
     this.#feed = feed;
   }
 
-  /** Bad metadata is known whatever file comes with it. A bad file is known with the metadata that it came with. */
+  /**
+   * Bad metadata is known whatever file comes with it. A bad file is known with the metadata that it came with, and by
+   * its bytes if it has a new URL or date.
+   */
   async changeIn(
     key: string,
     { metadataHash, contentRevision }: RecordHashes,
-  ): Promise<Tables['undoneRecords']['change'] | undefined> {
-    return (await this.#withHash(key, metadataHash)).find(
-      (undone) =>
-        undone.change === 'metadata' ||
-        (undone.change === 'file' && undone.contentRevision === contentRevision),
-    )?.change;
+    download?: () => Promise<string>,
+  ): Promise<'metadata' | 'file' | undefined> {
+    if ((await this.#find('metadata', key, metadataHash)).length > 0) return 'metadata';
+    const files = await this.#find('file', recordKeyOf(key), metadataHash);
+    if (files.some((file) => file.contentRevision === contentRevision)) return 'file';
+    const digests = files.flatMap(({ sha256 }) => sha256 ?? []);
+    return download && digests.length > 0 && digests.includes(await download())
+      ? 'file'
+      : undefined;
   }
 
   async hasRetirement(key: string, causeHash: number | null): Promise<boolean> {
-    return (await this.#withHash(key, causeHash)).some(({ change }) => change === 'retirement');
+    return (await this.#find('retirement', key, causeHash)).length > 0;
   }
 
-  #withHash(key: string, hash: number | null): Promise<Tables['undoneRecords'][]> {
+  #find(change: Undone['change'], key: string, hash: number | null): Promise<Undone[]> {
     return this.#db
       .selectFrom('undoneRecords')
       .selectAll()
       .where('space', '=', this.#feed)
       .where('externalId', '=', key)
+      .where('change', '=', change)
       .where('hash', '=', hash)
       .execute();
   }

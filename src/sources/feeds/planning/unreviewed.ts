@@ -10,7 +10,10 @@ import type { Db } from '../../../storage/catalog/catalog.ts';
 import { senderName } from '../../../storage/catalog/feed-of.ts';
 import type { Config } from '../../services.ts';
 import type { Upsert } from '../changes.ts';
+import type { FileIdentifier } from './identify-files.ts';
+import { differInUrlAlone } from './merge.ts';
 import type { Plan } from './plan.ts';
+import { hashOfText } from './record-hash.ts';
 
 /** `label` is what an example calls the change. */
 type Labelled = Upsert & { label: string };
@@ -18,6 +21,16 @@ type Labelled = Upsert & { label: string };
 const LEAST_TO_HOLD = 100;
 const BATCH = 500;
 const EXAMPLES = 5;
+const SAMPLE = 64;
+
+/** A live asset of which nothing is known to change but the URL, which may only have a new token. */
+interface Readdressed {
+  change: Labelled;
+  path: string | null;
+  sha256: string | null;
+  /** The lowest make up the sample. */
+  lot: number;
+}
 
 /**
  * Counts the live assets whose file or public fields an import would change with no review. A change to
@@ -28,14 +41,18 @@ export class UnreviewedChanges {
   readonly #db: Db;
   readonly #config: Config;
   readonly #feed: string;
+  readonly #identifier: FileIdentifier;
   #waiting: Labelled[] = [];
   #count = 0;
+  #readdressed = 0;
+  #sample: Readdressed[] = [];
   #live: number | undefined;
 
-  constructor(db: Db, config: Config, feed: string) {
+  constructor(db: Db, config: Config, feed: string, identifier: FileIdentifier) {
     this.#db = db;
     this.#config = config;
     this.#feed = feed;
+    this.#identifier = identifier;
   }
 
   async add(change: Labelled): Promise<void> {
@@ -45,13 +62,34 @@ export class UnreviewedChanges {
 
   /** Why the import is to be held, if it is. */
   async holdReason(): Promise<string | undefined> {
-    if (this.#count + this.#waiting.length > LEAST_TO_HOLD) await this.#countWaiting();
+    if (this.#count + this.#readdressed + this.#waiting.length > LEAST_TO_HOLD)
+      await this.#countWaiting();
+    if (!this.#isTooMany && this.#count + this.#readdressed > this.#most) await this.#countSample();
     if (!this.#isTooMany) return undefined;
     return `With no review, it would change the file or a public field of more than a quarter of the feed's ${this.#live} live assets.`;
   }
 
   get #isTooMany(): boolean {
-    return this.#count > Math.max(LEAST_TO_HOLD, (this.#live ?? 0) / 4);
+    return this.#count > this.#most;
+  }
+
+  get #most(): number {
+    return Math.max(LEAST_TO_HOLD, (this.#live ?? 0) / 4);
+  }
+
+  /** Goes by the share of the sample that has other bytes, and doubles it so that chance lets no bad import pass. */
+  async #countSample(): Promise<void> {
+    let differing = 0;
+    for (const { change, path, sha256 } of this.#sample) {
+      if ((await this.#identifier.digestOf(change).catch(() => undefined)) === sha256) continue;
+      differing++;
+      this.#example({ change: change.label, key: change.key, path, changes: [] });
+    }
+    this.#count += this.#readdressed * Math.min(1, (2 * differing) / this.#sample.length);
+  }
+
+  #example(example: Plan['examples'][number]): void {
+    if (this.examples.length < EXAMPLES) this.examples.push(example);
   }
 
   async #countWaiting(): Promise<void> {
@@ -73,9 +111,11 @@ export class UnreviewedChanges {
       const change = changes.get(state.asset.externalId ?? '');
       if (change) this.#countOne(state, change);
     }
+    this.#sample = this.#sample.sort((one, other) => one.lot - other.lot).slice(0, SAMPLE);
   }
 
-  #countOne(state: AssetState, { kind, label, key, metadata: supplied }: Labelled): void {
+  #countOne(state: AssetState, change: Labelled): void {
+    const { kind, label, key, metadata: supplied } = change;
     const before = newestOf(state);
     const after = {
       ...before,
@@ -90,7 +130,13 @@ export class UnreviewedChanges {
       publicMetadataOf({ metadata: metadataOf(record), terms: [] }, this.#config.publicFields);
     const changes = changesBetween(publicOf(before), publicOf(after));
     if (needsReview || (kind === 'updated' && changes.length === 0)) return;
-    if (this.#count++ < EXAMPLES)
-      this.examples.push({ change: label, key, path: state.asset.path, changes });
+    const { path } = state.asset;
+    if (changes.length === 0 && differInUrlAlone(change.hashes, state.asset)) {
+      this.#readdressed++;
+      this.#sample.push({ change, path, sha256: before.version.sha256, lot: hashOfText(key) });
+    } else {
+      this.#count++;
+      this.#example({ change: label, key, path, changes });
+    }
   }
 }

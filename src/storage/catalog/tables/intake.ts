@@ -63,11 +63,13 @@ export interface IntakeTables {
   /** Changes of imports that were undone, which no later import makes again. */
   undoneRecords: {
     space: string;
+    /** The asset's key. For a file it is the record's, since a new URL may give the file another. */
     externalId: string;
     change: 'metadata' | 'file' | 'retirement';
     /** The record's `metadataHash`, or a retirement's `causeHash`. */
     hash: number | null;
     contentRevision: string | null;
+    sha256: string | null;
   };
   transfers: {
     id: string;

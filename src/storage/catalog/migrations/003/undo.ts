@@ -10,7 +10,8 @@ export function undo(): string[] {
       external_id text not null,
       change text not null,
       hash bigint,
-      content_revision text
+      content_revision text,
+      sha256 text
     )`,
     `create index undone_records_by_key on undone_records (space, external_id)`,
     `alter table tombstones add column content_revision text`,

@@ -75,7 +75,7 @@ function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress):
         found = await nextAssetsOf(catalog, job, await requesterOf(catalog.db, job));
       assets = await withScores(services, job.request, found);
       found = found.slice(assets.length);
-      mayEnd = assets.length === 0 && (await hasLearned(services, job.request));
+      mayEnd = assets.length === 0 && (await hasLearned(services, job));
     }
     let cursor = 0;
     const summary = await whileRunning(catalog, run, async (tx, job) => {

@@ -182,11 +182,12 @@ export class Library {
   }
 
   /** Sends a file: as a new asset, or as a version of the asset `of`. */
-  async send(who, name, bytes, { of, ...fields } = {}) {
+  async send(who, name, bytes, { of, sidecar, ...fields } = {}) {
     const form = new FormData();
     for (const [field, value] of Object.entries(fields))
       form.append(field, typeof value === 'string' ? value : JSON.stringify(value));
     form.append('file', new Blob([await bytes]), name);
+    if (sidecar) form.append('file', new Blob([sidecar]), `${name}.xmp`);
     const encoded = new Response(form);
     const headers = { 'content-type': encoded.headers.get('content-type') };
     const url = of ? `/api/assets/${of.id}/versions` : '/api/uploads';

@@ -13,7 +13,7 @@ import { markWithdrawn, unmarkWithdrawn } from '../release/withdrawn-files.ts';
 import { countFailures } from '../steps/failure-totals.ts';
 import { closeCall } from '../steps/step-calls.ts';
 import { countStep } from '../steps/step-totals.ts';
-import { saveMark } from '../teaching/examples.ts';
+import { outdateLessonsOf, saveMark } from '../teaching/examples.ts';
 import { noteUnmapped } from '../search/unmapped-tags.ts';
 import type { Occasion, Rules } from './draft.ts';
 import type { Effects } from './effects.ts';
@@ -62,6 +62,8 @@ export async function commit(
     else {
       await saveRows(tx, before, state, occasion.now);
       await carryOut(tx, before, state, effects, occasion);
+      for (const { arrival, ...mark } of effects.marks)
+        await saveMark(tx, rules.config, { assetSeq: state.asset.seq, arrival }, mark);
       for (const outcome of effects.outcomes) await countOutcome(tx, outcome);
       if (effects.spotVerdict) await countVerdict(tx, rules.config, effects.spotVerdict);
       return state;
@@ -109,8 +111,7 @@ async function carryOut(
   )
     await noteUnmapped(tx, asset.seq, unmappedTags);
 
-  for (const { arrival, ...mark } of effects.marks)
-    await saveMark(tx, { assetSeq: asset.seq, arrival }, mark);
+  if (asset.deletedAt !== before.asset.deletedAt) await outdateLessonsOf(tx.db, asset.seq);
 
   if (effects.withdrawnFile && asset.withdrawal)
     await markWithdrawn(tx, asset.id, effects.withdrawnFile, asset.withdrawal);

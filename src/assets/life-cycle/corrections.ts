@@ -1,3 +1,5 @@
+import { successorsOf } from '../../processing/taxonomy/successors.ts';
+import { isWithin, type Taxonomy, type Term } from '../../processing/taxonomy/taxonomy.ts';
 import type { Asset, Version } from '../../storage/catalog/tables.ts';
 import { tagsOf } from '../metadata/layers.ts';
 import type { Draft } from './draft.ts';
@@ -10,15 +12,36 @@ export function learnFromCorrections(
   after: Asset['tagEdits'],
 ): void {
   if (before === after) return;
-  const { taxonomy } = draft.config;
-  const termsWith = (tagEdits: Asset['tagEdits']): string[] =>
-    tagsOf({ asset: { tagEdits }, version }).flatMap(({ term, label }) => {
+  const { taxonomy, mapping } = draft.config;
+  const termsWith = (tagEdits: Asset['tagEdits'], least: number): Term[] =>
+    tagsOf({ asset: { tagEdits }, version }).flatMap(({ term, label, confidence }) => {
       const scored = term === undefined ? undefined : taxonomy.get(term);
       const meanings = scored ? [scored] : taxonomy.find(label);
-      return meanings.length === 1 ? meanings.map(({ path }) => path) : [];
+      return meanings.length === 1 && confidence >= least ? meanings : [];
     });
-  const [had, has] = [termsWith(before), termsWith(after)];
-  for (const term of new Set([...had, ...has]))
-    if (had.includes(term) !== has.includes(term))
-      draft.marks.push({ term, is: has.includes(term), arrival: version.arrival });
+  const mark = ({ path }: Term, is: boolean): unknown =>
+    draft.marks.push({ term: path, is, arrival: version.arrival });
+
+  const [had, has] = [termsWith(before, mapping.threshold), termsWith(after, mapping.threshold)];
+  for (const term of new Set(has)) if (!had.includes(term)) mark(term, true);
+  // Whoever replaces People with Child does not say that the picture shows no people.
+  const left = termsWith(after, 0);
+  for (const term of new Set(termsWith(before, 0)))
+    if (!left.includes(term) && !has.some((it) => isWithin(it, term))) mark(term, false);
+}
+
+/** Renames the corrections that name a term which has been moved or renamed since one of these taxonomies. */
+export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Taxonomy[]): void {
+  function successorOf(label: string): Term | undefined {
+    if (taxonomy.find(label).length > 0) return undefined;
+    const before = earlier.findLast((each) => each.find(label).length > 0);
+    const [term, ...others] = before?.find(label) ?? [];
+    const path = before && term && successorsOf(before, taxonomy).get(term.path);
+    return path && others.length === 0 ? taxonomy.get(path) : undefined;
+  }
+  asset.tagEdits &&= {
+    added: [...new Set(asset.tagEdits.added.map((label) => successorOf(label)?.path ?? label))],
+    // A model's tag is labelled with the name alone.
+    removed: asset.tagEdits.removed.map((label) => successorOf(label)?.name ?? label),
+  };
 }

@@ -60,7 +60,7 @@ export function withTagsAsChanges(
 
 /** An asset's edits once this one is among them. Its values are checked. */
 export function editsAfter(
-  { hub, timeZone }: Config,
+  { hub, timeZone, mapping }: Config,
   { asset, version }: Edited,
   { set: written, lists, remove = {}, revert, addTags = [], removeTags = [] }: Edit,
 ): Pick<Asset, 'edits' | 'tagEdits'> {
@@ -82,11 +82,15 @@ export function editsAfter(
   const labels = tagsOf({ asset, version }).map(({ label }) => label);
   const tags = labels.filter((label) => !isAmong(removeTags, label));
   for (const label of addTags) if (!isAmong(tags, label)) tags.push(label);
+  // A tag that the model was too unsure of to make it a term becomes the person's own.
+  const confirmed = foundTagsOf(version)
+    .filter(({ label, confidence }) => confidence < mapping.threshold && isAmong(addTags, label))
+    .map(({ label }) => label);
   return {
     edits: check(metadataSchema, { ...editsWithout([...revert, ...Object.keys(set)]), ...set }),
     tagEdits:
       addTags.length + removeTags.length > 0
-        ? correctionsTo({ asset, version }, tags)
+        ? correctionsTo({ asset, version }, tags, confirmed)
         : asset.tagEdits,
   };
 }
@@ -110,11 +114,15 @@ export function requireUnchanged(metadata: Metadata, was: Metadata = {}): void {
  * Tag edits are stored as additions and removals, so that a later model's new tags still appear. Earlier ones
  * stand even if the model has learned from them since, because it may judge the next version differently.
  */
-function correctionsTo({ asset, version }: Edited, wanted: string[]): Asset['tagEdits'] {
+function correctionsTo(
+  { asset, version }: Edited,
+  wanted: string[],
+  confirmed: string[],
+): Asset['tagEdits'] {
   const earlier = asset.tagEdits ?? { added: [], removed: [] };
   const found = foundTagsOf(version).map(({ label }) => label);
   const added = [...new Set(wanted)].filter(
-    (label) => earlier.added.includes(label) || !found.includes(label),
+    (label) => earlier.added.includes(label) || confirmed.includes(label) || !found.includes(label),
   );
   const removed = [...new Set([...earlier.removed, ...found])].filter(
     (label) => !wanted.includes(label),

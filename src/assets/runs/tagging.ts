@@ -13,7 +13,7 @@ import type { Version } from '../../storage/catalog/tables.ts';
 import { findRendition } from '../records/records.ts';
 import { embeddingOfPreview, storeEmbedding } from '../search/pictures/embeddings.ts';
 import type { Services } from '../services.ts';
-import { outdateLessonsOf, unseenExamples } from '../teaching/examples.ts';
+import { outdateLessonsOf } from '../teaching/examples.ts';
 import type { Learner } from '../teaching/learner.ts';
 import { measureTitle } from '../checks/measure-title.ts';
 import { marksOf, scoreOne } from '../teaching/score-stored.ts';
@@ -44,49 +44,27 @@ async function embedAndScore(
 ): Promise<RunStatus> {
   const { asset, version } = record;
   const { model: name, recipe: model } = await tagger.ready(signal);
-  const see = async (preview: string): Promise<Int8Array> =>
-    toBytes(await tagger.embed(await buffer(await blobs.read(preview)), signal));
-  const known = await embeddingOfPreview(db, version, sha256, model);
-  const vectors = new Map([[version.arrival, known ?? (await see(sha256))]]);
-  for (const { arrival, preview } of await earlierExamples(db, asset.seq, version, model))
-    vectors.set(arrival, await see(preview));
+  const vector =
+    (await embeddingOfPreview(db, version, sha256, model)) ??
+    toBytes(await tagger.embed(await buffer(await blobs.read(sha256)), signal));
 
   await learner.learn(model);
-  const marks = (await marksOf(db, [asset.seq]))({ assetSeq: asset.seq, arrival: version.arrival });
+  const key = { assetSeq: asset.seq, arrival: version.arrival };
+  const marks = (await marksOf(db, [asset.seq]))(key);
   const [score, lessons] = [await tagger.scorer(signal), await learner.lessons(model)];
   // It scores the stored form, so that scoring again gives the same.
-  const picture = unit(vectors.get(version.arrival)!);
+  const picture = unit(vector);
   const { tags, quality } = scoreOne({ model, score, lessons }, picture, marks);
   const { titleMatch, result } = await measureTitle(db, config, tagger, record, picture);
   return commit(async (tx) => {
     if (result) await saveResult(tx, ...result);
-    let isNew = false;
-    for (const [arrival, vector] of vectors)
-      isNew = (await storeEmbedding(tx, { assetSeq: asset.seq, arrival, model }, vector)) || isNew;
-    if (isNew) await outdateLessonsOf(tx.db, asset.seq);
-    return {
-      quality,
-      found: { tags, titleMatch, tagging: { model: name, sha256, recipe: model } },
-    };
+    if (await storeEmbedding(tx, { ...key, model }, vector))
+      await outdateLessonsOf(tx.db, asset.seq);
+    // The alt text of an outside tagger outlasts the change to a local one.
+    const described = version.tagging?.description;
+    const tagging = { model: name, sha256, recipe: model };
+    return { quality, found: { tags, titleMatch, tagging, ...(described && { described }) } };
   });
-}
-
-/** An asset's earlier pictures that are examples, and that this model has not seen. They have no run of their own. */
-function earlierExamples(
-  db: Db,
-  assetSeq: number,
-  { assetId, arrival }: Version,
-  model: string,
-): Promise<{ arrival: number; preview: string }[]> {
-  return unseenExamples(db, model)
-    .innerJoin('renditions', 'renditions.arrival', 'examples.arrival')
-    .select(['examples.arrival', 'renditions.sha256 as preview'])
-    .distinct()
-    .where('examples.assetSeq', '=', assetSeq)
-    .where('examples.arrival', '!=', arrival)
-    .where('renditions.assetId', '=', assetId)
-    .where('renditions.name', '=', 'preview')
-    .execute();
 }
 
 async function askService(

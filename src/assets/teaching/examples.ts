@@ -1,7 +1,8 @@
-import { sql, type SelectQueryBuilder } from 'kysely';
-import type { Tables } from '../../storage/catalog/tables.ts';
+import { sql } from 'kysely';
 import { Refusal } from '../../platform/errors.ts';
-import type { Taxonomy, Term } from '../../processing/taxonomy/taxonomy.ts';
+import type { Vocabulary } from '../../processing/tagging/scoring/by-name.ts';
+import { headingsIn, questionsIn } from '../../processing/taxonomy/one-of.ts';
+import { isWithin, type Taxonomy, type Term } from '../../processing/taxonomy/taxonomy.ts';
 import { now, type Db, type Tx } from '../../storage/catalog/catalog.ts';
 
 /** What a person says of a picture and a term. Null takes back what was said. */
@@ -21,12 +22,37 @@ export function termNamed(taxonomy: Taxonomy, name: string): Term {
   throw new Refusal('invalid', `"${name}" could be ${paths}. Give the full path.`);
 }
 
+/** The same, unless the model never gives that term, as it only groups the choices of a question. */
+export function teachableTerm({ taxonomy, mapping }: Vocabulary, name: string): Term {
+  const term = termNamed(taxonomy, name);
+  const isAsked = headingsIn(taxonomy, mapping.oneOf).some((heading) => isWithin(term, heading));
+  if (!isAsked || questionsIn(taxonomy, mapping.oneOf).flat().includes(term)) return term;
+  throw new Refusal(
+    'invalid',
+    `${term.path} groups the choices of a question in mapping.oneOf. Teach the terms below it.`,
+  );
+}
+
+/** The other choices of a question in `mapping.oneOf`. A picture that shows this term shows none of them. */
+function rivalsOf({ taxonomy, mapping }: Vocabulary, path: string): string[] {
+  const choices = questionsIn(taxonomy, mapping.oneOf).map((terms) => terms.map((it) => it.path));
+  return choices.find((paths) => paths.includes(path))?.filter((it) => it !== path) ?? [];
+}
+
 /** An example is one version's picture, so a later upload cannot change what was taught. */
 export async function saveMark(
-  { db }: Tx,
+  tx: Tx,
+  vocabulary: Vocabulary,
   { assetSeq, arrival }: { assetSeq: number; arrival: number },
   { term, is }: Mark,
 ): Promise<void> {
+  const { db } = tx;
+  const own = db.selectFrom('examples').selectAll().where('assetSeq', '=', assetSeq);
+  const rivals = is ? rivalsOf(vocabulary, term) : [];
+  for (const earlier of rivals.length > 0 ? await own.execute() : [])
+    if (earlier.isExample && rivals.includes(earlier.term))
+      await saveMark(tx, vocabulary, earlier, { term: earlier.term, is: null });
+
   await db
     .deleteFrom('examples')
     .where('term', '=', term)
@@ -45,7 +71,7 @@ export async function saveMark(
 
 const CHANGED = { state: 'changed', revision: sql<number>`lessons.revision + 1` } as const;
 
-/** Has the terms that an asset is an example of fitted again, because its embedding is new or is about to go. */
+/** Has the terms that an asset is an example of fitted again, because its picture is new to them or is about to go. */
 export async function outdateLessonsOf(
   db: Db,
   assetSeq: number,
@@ -77,25 +103,4 @@ export async function moveExamples({ db }: Tx, from: string, to: string): Promis
   for (const table of ['examples', 'lessons'] as const)
     await db.updateTable(table).set({ term: to }).where('term', '=', from).execute();
   await db.updateTable('lessons').set(CHANGED).where('term', '=', to).execute();
-}
-
-/** Examples that a model has no embedding of, as after a change of model. */
-export function unseenExamples(
-  db: Db,
-  model: string,
-): SelectQueryBuilder<Tables, 'examples', object> {
-  return db
-    .selectFrom('examples')
-    .where((eb) =>
-      eb.not(
-        eb.exists(
-          eb
-            .selectFrom('embeddings')
-            .select('embeddings.seq')
-            .whereRef('embeddings.assetSeq', '=', 'examples.assetSeq')
-            .whereRef('embeddings.arrival', '=', 'examples.arrival')
-            .where('embeddings.model', '=', model),
-        ),
-      ),
-    );
 }

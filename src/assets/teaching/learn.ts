@@ -155,8 +155,11 @@ async function picturesOf(
 ): Promise<Picture[]> {
   const rows = await db
     .selectFrom('examples')
+    .crossJoin('assets')
     .crossJoin('embeddings')
     .select(['examples.assetSeq', 'vector'])
+    .whereRef('assets.seq', '=', 'examples.assetSeq')
+    .where('assets.deletedAt', 'is', null)
     .whereRef('embeddings.assetSeq', '=', 'examples.assetSeq')
     .whereRef('embeddings.arrival', '=', 'examples.arrival')
     .where('term', '=', term)

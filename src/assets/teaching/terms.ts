@@ -58,9 +58,8 @@ export async function describeTerms(
   }));
 }
 
-/** A deleted asset teaches until it is purged, so it counts. */
 async function countMarks(catalog: Source, caller: Caller): Promise<Map<string, number>> {
-  const { query } = fullAccessScope(catalog, { isTaught: true, withDeleted: true }, caller);
+  const { query } = fullAccessScope(catalog, { isTaught: true }, caller);
   const rows = await catalog.db
     .selectFrom('examples')
     .where('assetSeq', 'in', query.select('assets.seq'))

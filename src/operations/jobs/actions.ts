@@ -18,7 +18,7 @@ import { folderOf } from '../../assets/metadata/layers.ts';
 import { stepOf } from '../../assets/records/records.ts';
 import { newestOf, type AssetState } from '../../assets/records/state.ts';
 import { stepOrder } from '../../assets/steps/custom-steps.ts';
-import { termNamed } from '../../assets/teaching/examples.ts';
+import { teachableTerm } from '../../assets/teaching/examples.ts';
 import { markChanged } from '../../outlets/publishing/publications.ts';
 import { isStillPublic } from '../../outlets/publishing/still-public.ts';
 import { Refusal } from '../../platform/errors.ts';
@@ -114,7 +114,7 @@ export function requireComplete(
     throw new Refusal('invalid', 'A move needs a `folder`.');
   if (seen && action !== 'approve' && action !== 'reject')
     throw new Refusal('invalid', '`seen` goes only with approve and reject.');
-  if (action === 'teach') termNamed(config.taxonomy, term ?? '');
+  if (action === 'teach') teachableTerm(config, term ?? '');
   if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
     throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
   checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);

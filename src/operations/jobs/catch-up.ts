@@ -1,5 +1,5 @@
 import { deferredAssets } from '../../assets/search/by-step.ts';
-import { unseenExamples } from '../../assets/teaching/examples.ts';
+import { unseenExamples } from '../../assets/teaching/see-examples.ts';
 import type { ModelStatus } from '../../processing/tagging/tagger.ts';
 import { now, type Catalog } from '../../storage/catalog/catalog.ts';
 import { createJob } from './jobs.ts';
@@ -54,12 +54,7 @@ export async function catchUpOnExamples(
     .select((eb) => eb.fn.sum<number | null>('revision').as('marks'));
   const marks = Number((await lessons.executeTakeFirstOrThrow()).marks);
   if (marks === lookedAt) return marks;
-  const unseen = unseenExamples(db, model)
-    .innerJoin('assets', 'assets.seq', 'examples.assetSeq')
-    .select('term')
-    .where('assets.deletedAt', 'is', null)
-    .where('assets.status', 'in', ['awaiting_approval', 'approved', 'expired']);
-  if (await unseen.limit(1).executeTakeFirst()) {
+  if ((await unseenExamples(db, model)).length > 0) {
     const request = { action: 'reprocess' as const, steps: ['tag'], filter: { isTaught: true } };
     await createJob(catalog, request, 'new model', { isSingle: true });
   }

@@ -1,9 +1,11 @@
 import type { Learner } from '../../assets/teaching/learner.ts';
 import { latestModel } from '../../assets/teaching/lessons.ts';
 import { scoreStored } from '../../assets/teaching/score-stored.ts';
+import { seeExamples } from '../../assets/teaching/see-examples.ts';
 import { UnreachableError } from '../../platform/errors.ts';
 import { LocalTagger } from '../../processing/tagging/local/local-tagger.ts';
 import { ModelUnavailableError, type Tagger } from '../../processing/tagging/tagger.ts';
+import type { JobRow } from '../../storage/catalog/tables.ts';
 import { concernsScores } from '../rules/impact.ts';
 import type { Services } from '../services.ts';
 import type { JobAsset } from './job-assets.ts';
@@ -55,11 +57,14 @@ async function isRescoring(
   );
 }
 
-/** A job that teaches is done once the lessons are fitted. */
+/** A job that teaches is done once the lessons are fitted, and one that shows a new model the examples once it has seen all. */
 export async function hasLearned(
-  { catalog, learner }: Scorers,
-  request: JobRequest,
+  services: Scorers,
+  { request, unfinished }: JobRow,
 ): Promise<boolean> {
+  const { catalog, learner, tagger } = services;
+  if (request.action === 'reprocess' && request.filter.isTaught && tagger instanceof LocalTagger)
+    return unfinished === 0 && seeExamples(services, tagger);
   const model = request.action === 'teach' ? await latestModel(catalog.db) : undefined;
   return model === undefined || learner.learn(model);
 }

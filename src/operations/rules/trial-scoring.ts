@@ -31,11 +31,14 @@ export async function withScoring<Result>(
   use: (scoring?: TrialScoring) => Promise<Result>,
 ): Promise<Result> {
   const { tagging } = config;
-  const isNeeded = concernsScores(config, earlier) && (await latestModel(services.catalog.db));
-  if (tagging.type !== 'local' || !isNeeded) return use();
+  const inUse = concernsScores(config, earlier) && (await latestModel(services.catalog.db));
+  if (tagging.type !== 'local' || !inUse) return use();
+  const learner = new Learner(services);
   const tagger = new LocalTagger({ ...tagging, waitForModel: MODEL_WAIT_MS }, config, services.log);
   try {
     const [{ recipe: model }, scorer] = [await tagger.ready(), await tagger.scorer()];
+    // The job will fit the latest marks before it scores.
+    while (model === inUse && !(await learner.learn(model)));
     const renamed = <Value>(byTerm: ReadonlyMap<string, Value> = new Map()): Map<string, Value> =>
       new Map([...byTerm].map(([term, value]) => [successors.get(term) ?? term, value]));
     return await use({
@@ -51,13 +54,13 @@ export async function withScoring<Result>(
           await measureTitle(db, config, tagger, record, picture)
         ).titleMatch;
       },
-      lessons: renamed(await new Learner(services).lessons(model)),
+      lessons: renamed(await learner.lessons(model)),
       score: (picture, { lessons, marks }) => scorer(picture, { lessons, marks: renamed(marks) }),
     });
   } catch (error) {
     if (error instanceof ModelUnavailableError) return await use();
     throw error;
   } finally {
-    await tagger.close();
+    await Promise.all([tagger.close(), learner.close()]);
   }
 }

@@ -19,3 +19,15 @@ export function questionOf(term: Term, headings: Term[]): Term | undefined {
     .filter((heading) => heading !== term && isWithin(term, heading))
     .sort((one, other) => other.levels.length - one.levels.length)[0];
 }
+
+/** For each heading, the terms to choose from. Those are the ones with no term below them. */
+export function questionsIn(taxonomy: Taxonomy, oneOf: readonly string[]): Term[][] {
+  const headings = headingsIn(taxonomy, oneOf);
+  return headings.map((heading) => {
+    const below = taxonomy.terms.filter((term) => isWithin(term, heading));
+    const parents = new Set(below.map(({ levels }) => levels.slice(0, -1).join('\n')));
+    return below.filter(
+      (term) => questionOf(term, headings) === heading && !parents.has(term.levels.join('\n')),
+    );
+  });
+}

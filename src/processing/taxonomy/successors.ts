@@ -1,8 +1,19 @@
+import { LRUCache } from 'lru-cache';
 import { LEVEL_SEPARATOR, wordsFor, type Taxonomy, type Term } from './taxonomy.ts';
 import { foldWording } from './wording.ts';
 
+/** A change of the rules asks for the same comparison for asset after asset. */
+const known = new LRUCache<string, Map<string, string>>({ max: 8 });
+
 /** For each term that has gone, the path of the one new term that can be said to have taken its place. */
 export function successorsOf(before: Taxonomy, after: Taxonomy): Map<string, string> {
+  const key = `${before.digest} ${after.digest}`;
+  const successors = known.get(key) ?? compare(before, after);
+  known.set(key, successors);
+  return successors;
+}
+
+function compare(before: Taxonomy, after: Taxonomy): Map<string, string> {
   const successors = new Map<string, string>();
   for (const { path } of before.terms) {
     // Another letter case or spacing is the same term.

@@ -196,15 +196,8 @@ onEachSetUp((environment) => {
   });
 
   test("reprocessing does not bring back a sidecar's tag that was removed", async () => {
-    const form = new FormData();
     const sidecar = exportedSidecar({}, [], { added: ['secret'], removed: [] });
-    form.append('file', new Blob([await newFile()]), 'tagged.png');
-    form.append('file', new Blob([sidecar]), 'tagged.png.xmp');
-    const encoded = new Response(form);
-    const headers = { 'content-type': encoded.headers.get('content-type') };
-    const payload = Buffer.from(await encoded.arrayBuffer());
-    const [asset] = (await library.request('admin', 'POST', '/api/uploads', payload, headers)).body
-      .assets;
+    const asset = await library.upload('admin', 'tagged.png', newFile(), { sidecar });
     const labels = async () => (await library.settled(asset)).tags.map(({ label }) => label);
     expect(await labels()).toContain('secret');
     await library.request('admin', 'PATCH', `/api/assets/${asset.id}/metadata`, {

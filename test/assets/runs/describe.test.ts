@@ -5,6 +5,7 @@ import { catchUp } from '../../../src/operations/jobs/catch-up.ts';
 import { onEachSetUp } from '../../support/backends.ts';
 import { Library } from '../../support/library.ts';
 import { picture } from '../../support/pictures.ts';
+import { writeStandInModel } from '../../support/stand-in-model.ts';
 import { until } from '../../support/until.ts';
 import { chat, chatError, startVisionService } from '../../support/vision-service.ts';
 
@@ -174,6 +175,18 @@ onEachSetUp((environment) => {
     await library.settle();
     const { metadata } = await library.view(asset, 'viewer');
     expect(metadata).toMatchObject({ credit: 'Ann', altText: 'A red kayak.' });
+  });
+
+  test("an outside tagger's alt text outlasts the change to a local model", async () => {
+    service.answerWith(chat('{"description":"An old kayak.","tags":[]}'));
+    await library.open({ ...config, tagging: { type: 'openai', url: service.url, model: 'old' } });
+    const asset = await upload();
+    const model = writeStandInModel(path.join(library.folder, 'model'));
+    await library.open({ ...config, tagging: { model } });
+    await library.post('admin', `/assets/${asset.id}/reprocess`, { steps: ['tag'] });
+    expect((await library.settled(asset)).metadata.altText).toBe('An old kayak.');
+    service.answerWith(says('A new kayak.'));
+    expect((await reprocess(asset)).metadata.altText).toBe('A new kayak.');
   });
 
   test('without the setting there is no such step, and an asset that had it goes on', async () => {

@@ -2,8 +2,10 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeEach, expect, test } from '@jest/globals';
 import sharp from 'sharp';
+import { exportedSidecar } from '../../../src/processing/media/embedded/exported-sidecar.ts';
 import { onEachSetUp } from '../../support/backends.ts';
 import { Library } from '../../support/library.ts';
+import { picture } from '../../support/pictures.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 import { writeStandInModel } from '../../support/stand-in-model.ts';
 
@@ -243,6 +245,79 @@ onEachSetUp((environment) => {
     ]).toEqual([0, 0]);
   });
 
+  test("a correction confirms a weak tag, spares a broader term, and follows its term's new name", async () => {
+    const terms = [...TERMS, 'Colours > Red > Cherry'];
+    const correct = ({ id }, edit) =>
+      library.request('admin', 'PATCH', `/api/assets/${id}/metadata`, edit);
+    await library.apply(withTerms(terms, { mapping: { threshold: 1 } }));
+    await library.settle();
+    const unsure = await library.upload('admin', 'a.png', picture({ color: '#844' }));
+    expect(unsure).toMatchObject({ terms: [], tags: [{ label: 'Red' }] });
+    await correct(unsure, { addTags: ['red'] });
+    expect((await library.view(unsure)).terms).toEqual(['Colours > Red']);
+    await correct(await upload('red'), { removeTags: ['Red'], addTags: ['Cherry'] });
+    expect(await termOf('Colours > Red')).toMatchObject({ examples: 1, counterExamples: 0 });
+
+    const asset = await upload('alpha');
+    await correct(asset, { addTags: ['Range > Alpha'] });
+    await upload('other', { of: asset });
+    await library.apply(withTerms(terms.map((term) => term.replace('Range', 'Lines'))));
+    await library.settle();
+    expect(await library.view(asset)).toMatchObject({
+      status: 'approved',
+      terms: expect.arrayContaining(['Lines > Alpha']),
+      tags: expect.not.arrayContaining([expect.objectContaining({ label: 'Range > Alpha' })]),
+    });
+  });
+
+  test("a contributor's sidecar does not take away the tag that a rule asks about", async () => {
+    await library.open({
+      ...config,
+      approval: [{ when: { term: 'Red' }, approvers: 1 }, { auto: true }],
+    });
+    await library.addUser('carl', 'contributor');
+    const sidecar = exportedSidecar({}, [], { added: [], removed: ['Red'] });
+    expect(await upload('red', { sidecar }, 'carl')).toMatchObject({ status: 'awaiting_approval' });
+    expect(await upload('red', { sidecar })).toMatchObject({ status: 'approved', tags: [] });
+  });
+
+  test('a retired example outlasts a change of model, and a deleted one teaches nothing', async () => {
+    const feed = path.join(folder, 'feed.jsonl');
+    const vendor = { sources: [feed], files: folder, approval: 'auto', missing: 'retire' };
+    config.feeds = { vendor };
+    await library.open(config);
+    for (const kind of ['alpha', 'other'])
+      writeFileSync(path.join(folder, `${kind}.png`), await pictureOf(kind));
+    const records = ['other', 'alpha'].map((id) => ({ id, url: `${id}.png` }));
+    await library.import('vendor', feed, records);
+    const [example] = (await library.get('/assets?externalId=alpha')).items;
+    await mark('Alpha', example);
+    await library.import('vendor', feed, records.slice(0, 1));
+
+    const model = writeStandInModel(path.join(folder, 'next'), { variant: 2 });
+    await library.open({ ...config, tagging: { model } });
+    await library.catchUpOnExamples();
+    expect((await upload('alpha')).terms).toEqual(['Range > Alpha']);
+    expect((await library.request('admin', 'DELETE', routeOf('Alpha', example))).status).toBe(204);
+
+    const [wrong] = await teach('Range > Beta', 'beta', 1);
+    expect((await upload('beta')).terms).toEqual(['Range > Beta']);
+    await library.request('admin', 'DELETE', `/api/assets/${wrong.id}`);
+    expect([(await termOf('Range > Beta')).examples, (await upload('beta')).terms]).toEqual([
+      0,
+      [],
+    ]);
+    await library.post('admin', `/assets/${wrong.id}/restore`);
+    expect((await upload('beta')).terms).toEqual(['Range > Beta']);
+  });
+
+  test('a plan counts what the latest marks will retag', async () => {
+    await upload('alpha');
+    const examples = [await upload('alpha'), await upload('alpha')];
+    for (const asset of examples) await mark('Alpha', asset);
+    expect((await library.plan(withTerms([...TERMS, 'Gamma']))).counts.retagged).toBe(3);
+  });
+
   test('a term that comes back keeps its own examples', async () => {
     await teach('Range > Alpha', 'alpha', 1);
     await teach('Range > Beta', 'beta', 2);
@@ -303,6 +378,11 @@ onEachSetUp((environment) => {
     expect(red.tags[0].confidence).toBeGreaterThan(0.9);
     const told = await upload('alpha', { metadata: { keywords: ['shot', 'foot'] } });
     expect(told.terms).toEqual(['Range > Alpha', 'Shot > Foot']);
+    await mark('Foot', tops[0]);
+    expect([(await termOf('Shot > Top')).examples, (await termOf('Shot > Foot')).examples]).toEqual(
+      [2, 4],
+    );
+    expect((await mark('Shot', red)).body.detail).toContain('Teach the terms below it');
     await expect(library.plan({ ...config, mapping: { oneOf: ['Angle'] } })).rejects.toThrow(
       'mapping.oneOf.0',
     );

@@ -15,6 +15,7 @@ import { isBuiltIn } from '../../steps/custom-steps.ts';
 import { renditionsFor } from '../../steps/renditions.ts';
 import { needsTranscoding } from '../../steps/step-options.ts';
 import { appliesTo, removedSteps } from '../../steps/step-outputs.ts';
+import { followTerms } from '../corrections.ts';
 import { derive, inputsOf, outdatedSteps } from '../derive.ts';
 import type { Draft } from '../draft.ts';
 import { missingMeasures } from '../../checks/checks.ts';
@@ -101,7 +102,11 @@ function hasLostItsFeed({ asset, config }: Draft): boolean {
   return feedOf(asset) !== null && !config.feeds.has(asset.space);
 }
 
-function rederive(draft: Draft, { scores }: ChangeOfRules): void {
+function rederive(draft: Draft, { earlier, scores }: ChangeOfRules): void {
+  followTerms(
+    draft,
+    earlier.map(({ taxonomy }) => taxonomy),
+  );
   takeScores(draft, scores);
   derive(draft, { keepsPath: hasLostItsFeed(draft) || draft.asset.path === null });
   if (newestOf(draft).version.stages !== null) makeChecks(draft);

@@ -121,7 +121,11 @@ function enrich(
   isFirstTime: boolean,
 ): void {
   const { asset, version } = record;
-  if (version.arrival === 1 && isFirstTime) asset.tagEdits ??= restored.tagEdits ?? null;
+  const { added = [], removed = [] } = restored.tagEdits ?? {};
+  // A contributor's sidecar must not take away the tag that an approval rule depends on.
+  const tagEdits = { added, removed: version.isTrusted ? removed : [] };
+  if (version.arrival === 1 && isFirstTime && added.length + tagEdits.removed.length > 0)
+    asset.tagEdits ??= tagEdits;
   // An export's terms are kept as tags, which the next mapping turns into terms again.
   const tags = restored.terms?.map((term) => ({
     label: term.split(' > ').at(-1) ?? term,

@@ -5,7 +5,7 @@ import { hasRole, type Caller } from '../../access/caller.ts';
 import { isSettled, stepOf } from '../../records/records.ts';
 import { newestOf, recordAt, type AssetState } from '../../records/state.ts';
 import { outdatedByEdit } from '../../steps/step-outputs.ts';
-import { termNamed, type Mark } from '../../teaching/examples.ts';
+import { teachableTerm, termNamed, type Mark } from '../../teaching/examples.ts';
 import type { Scores } from '../../teaching/score-stored.ts';
 import { requireAction } from '../actions.ts';
 import { applyRules, remapTerms } from '../derive.ts';
@@ -21,8 +21,10 @@ export function teach(
   draft: Draft,
   { term, is, prefersLive }: Mark & { prefersLive?: boolean },
 ): void {
-  requireAction(draft, 'move');
-  const { path } = termNamed(draft.config.taxonomy, term);
+  // A retired asset still teaches, so a mark is taken back wherever a hold could be placed.
+  requireAction(draft, is === null ? 'hold' : 'move');
+  const { path } =
+    is === null ? termNamed(draft.config.taxonomy, term) : teachableTerm(draft.config, term);
   const { version } = (prefersLive && recordAt(draft, draft.snapshot?.arrival)) || newestOf(draft);
   const hasNoPreview = !draft.renditions.some(
     (it) => it.arrival === version.arrival && it.name === 'preview',

@@ -1,4 +1,4 @@
-import { headingsIn, questionOf } from '../../taxonomy/one-of.ts';
+import { headingsIn, questionsIn } from '../../taxonomy/one-of.ts';
 import { isWithin, wordsFor, type Taxonomy, type Term } from '../../taxonomy/taxonomy.ts';
 import type { Calibration } from '../local/siglip/calibration.ts';
 import { dot } from '../vectors.ts';
@@ -55,12 +55,7 @@ export async function nameScorer(
 ): Promise<NameScorer> {
   const { scale, spread, people } = model.calibration;
   const headings = headingsIn(taxonomy, mapping.oneOf);
-  const parents = new Set(taxonomy.terms.map(({ levels }) => levels.slice(0, -1).join('\n')));
-  const questions = headings.map((heading) =>
-    taxonomy.terms.filter(
-      (term) => questionOf(term, headings) === heading && !parents.has(term.levels.join('\n')),
-    ),
-  );
+  const questions = questionsIn(taxonomy, mapping.oneOf);
   const free = taxonomy.terms.filter((term) => !headings.some((it) => isWithin(term, it)));
   const peopleTerms = free.filter((term) => wordsFor(term).some(meansPeople));
   const kindsOfPeople = free.filter((term) => peopleTerms.some((it) => isWithin(term, it)));

@@ -18,7 +18,10 @@ function sectionsOf(command: Command, parents: string): string[] {
     ...help
       .visibleArguments(command)
       .map((it) => [code(it.name()), prose(help.argumentDescription(it))]),
-    ...options.map((it) => [code(it.flags), prose(help.optionDescription(it))]),
+    ...options.map((it) => [
+      code(it.flags),
+      prose(help.optionDescription(it)) + (it.mandatory ? '. Required' : ''),
+    ]),
   ];
   return [
     `### ${name}`,

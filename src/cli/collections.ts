@@ -73,6 +73,7 @@ export function addCollectionCommands(program: Command): void {
   report(
     addCommand(collection, 'rename <collection>', 'rename a collection').requiredOption(
       '--to <name>',
+      'its new name',
     ),
     async (api, named, { to }: { to: string }) =>
       api.call('PATCH', `/collections/${await idOf(api, named)}`, { json: { name: to } }),
@@ -94,9 +95,11 @@ export function addCollectionCommands(program: Command): void {
     withSelection(addCommand(collection, `${verb} <collection>`, description)).action(
       async (named: string, ids: string[], options: Selection & { json?: boolean }) => {
         const api = createClient();
-        const route = `/collections/${await idOf(api, named)}`;
+        const collection = await idOf(api, named);
+        const route = `/collections/${collection}`;
         const filter = chosenFilter(ids, options);
-        if (filter) return changeAll(api, route, verb, filter, options);
+        const members = verb === 'remove' && { collection };
+        if (filter) return changeAll(api, route, verb, { ...members, ...filter }, options);
         await oneByOne(verb, ids, options, async (id) => {
           await api.call(method, route + assetRoute(id));
           return api.get(id);

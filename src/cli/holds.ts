@@ -26,15 +26,16 @@ export function addHoldCommands(program: Command): void {
 const MOST_COMPARED = 200;
 
 async function hold(ids: string[], { reason, ...options }: Options): Promise<void> {
-  await onAssets(ids, options, { action: 'hold', reason }, (api, id) =>
+  const api = createClient();
+  // Once they are held, a filter such as `--status approved` no longer finds them.
+  const compared: string[] = [];
+  for await (const id of chosenIds(api, ids, options))
+    if (compared.push(id) === MOST_COMPARED) break;
+
+  await onAssets(ids, options, { action: 'hold', reason }, (_, id) =>
     api.call('POST', `${assetRoute(id)}/hold`, { json: { reason } }),
   );
-  if (options.dryRun) return;
-
-  const api = createClient();
-  let compared = 0;
-  for await (const id of chosenIds(api, ids, options)) {
-    if (compared++ === MOST_COMPARED) break;
+  for (const id of options.dryRun ? [] : compared) {
     for await (const other of api.search({ samePictureAs: id })) {
       if (other.status !== 'held')
         console.error(

@@ -86,7 +86,10 @@ export function addImportCommands(program: Command): void {
       .action(async (id: string, options: Options) => {
         const api = createClient();
         const [method, suffix] = name === 'show' ? ['GET', ''] : ['POST', `/${name}`];
-        await report(api, await api.call<ImportView>(method, routeOf(id) + suffix), options);
+        // These two take effect at once, and that it is then not done is no failure.
+        const wait = options.wait && name !== 'pause' && name !== 'cancel';
+        const answer = await api.call<ImportView>(method, routeOf(id) + suffix);
+        await report(api, answer, { ...options, wait });
       });
   }
 

@@ -33,6 +33,8 @@ export async function onAssets(
   if (dryRun && !filter) throw new PermanentError('--dry-run goes with a filter, not with ids.');
   const api = createClient();
   if (!filter) return oneByOne(action.action, ids, options, (id) => request(api, id));
+  // A job passes over an unknown id in silence, so each is looked up first.
+  for (const id of ids) await api.get(id);
   await reportJob(
     api,
     await api.call<Job>('POST', '/jobs', { json: { ...action, filter, dryRun } }),

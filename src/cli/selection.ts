@@ -61,7 +61,7 @@ export interface Selection {
 export function withFilterOptions(command: Command): Command {
   for (const [flags, description] of FILTER_OPTIONS) {
     if (flags.startsWith('--field')) command.option(flags, description, addValue);
-    else if (flags.includes('<')) command.option(flags, description, notBlank);
+    else if (flags.includes('<')) command.option(flags, description, onlyValue);
     else command.option(flags, description);
   }
   return command;
@@ -71,6 +71,12 @@ export function withFilterOptions(command: Command): Command {
 export function notBlank(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   return value;
+}
+
+/** A second value would silently take the first one's place. */
+function onlyValue(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.');
+  return notBlank(value);
 }
 
 function addValue(value: string, earlier: string[] = []): string[] {

@@ -112,8 +112,8 @@ function describeLive({ live, status }: AssetView): string | null {
   return status === 'approved' ? null : `${state}, as approved earlier`;
 }
 
-function describeStep({ name, state, attempts, error }: AssetView['steps'][number]): string {
-  const tries = attempts > 1 ? `, ${attempts} attempts` : '';
+function describeStep({ name, state, retries, error }: AssetView['steps'][number]): string {
+  const tries = retries > 0 ? `, ${retries + 1} attempts` : '';
   return `${name.padEnd(12)}${state}${tries}${error ? `: ${error}` : ''}`;
 }
 

@@ -46,7 +46,7 @@ async function detailsOf({
 
 function withDetails(command: Command): Command {
   return command
-    .option('--role <role>', 'viewer, contributor, approver or admin')
+    .option('--role <role>', 'one of viewer, contributor, approver or admin')
     .option('--folder <paths...>', 'limit the role to these folders')
     .option('--group <names...>', 'the groups to be in, for stages of approval and holds')
     .option('--no-groups', 'be in no group')

@@ -31,6 +31,8 @@ export function requireWorkerRuntime({ system, hasFile }: Machine = THIS_MACHINE
       `Temporal's SDK has no build for ${name}, so run Millrace on Linux, such as in Docker or WSL.`,
     );
   }
+  if (system.startsWith('linux') && hasFile('/etc/alpine-release'))
+    throw new PermanentError("Temporal's SDK needs glibc, so run Millrace on Debian, not Alpine.");
   const runtime = path.join(
     process.env.SystemRoot ?? 'C:\\Windows',
     'System32',

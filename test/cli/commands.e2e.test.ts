@@ -45,6 +45,16 @@ test('a folder is uploaded as one batch, followed, and approved', async () => {
   });
 });
 
+test.each([
+  [['withdraw', '--folder', '/a', '--folder', '/b'], 'only once'],
+  [['reprocess', 'missing', '--wait'], 'There is no asset missing'],
+])('%j fails, and does not act on a part', async (command, message) => {
+  expect(await millrace.cli(command)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(message),
+  });
+});
+
 test('one bad file fails the command, but not the other files', async () => {
   write('mixed/empty.txt', '');
   write('mixed/full.txt', 'three');

@@ -25,3 +25,7 @@ test.each([
 ])('%s with kernel %s can run everything', (system, release, files) => {
   expect(() => check(system, release, files)).not.toThrow();
 });
+
+test('Alpine is told that it lacks glibc', () => {
+  expect(() => check('linux x64', '6.1.0', ['alpine-release'])).toThrow(/glibc.*Debian/);
+});

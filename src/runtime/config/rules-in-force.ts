@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { pick } from '../../assets/records/state.ts';
 import {
@@ -34,6 +35,8 @@ export class RulesInForce implements RuleHistory {
   async refresh(db: Db): Promise<void> {
     const version = await versionInForce(db);
     if (version <= this.version) return;
+    // A process that started with no file gets its first one by `apply`, with no restart.
+    this.own.exists ||= existsSync(this.own.file);
     // The file may have gained the secrets of the new rules. If it is faulty now, those that it had remain.
     const secrets = this.own.exists ? await readSecrets(this.own.file).catch(() => []) : [];
     for (const [name, secret] of secrets) this.own.secrets.set(name, secret);

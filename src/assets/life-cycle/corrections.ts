@@ -1,5 +1,10 @@
 import { successorsOf } from '../../processing/taxonomy/successors.ts';
-import { isWithin, type Taxonomy, type Term } from '../../processing/taxonomy/taxonomy.ts';
+import {
+  isWithin,
+  wordsFor,
+  type Taxonomy,
+  type Term,
+} from '../../processing/taxonomy/taxonomy.ts';
 import type { Asset, Version } from '../../storage/catalog/tables.ts';
 import { tagsOf } from '../metadata/layers.ts';
 import type { Draft } from './draft.ts';
@@ -30,18 +35,18 @@ export function learnFromCorrections(
     if (!left.includes(term) && !has.some((it) => isWithin(it, term))) mark(term, false);
 }
 
-/** Renames the corrections that name a term which has been moved or renamed since one of these taxonomies. */
+/**
+ * Rewrites people's tags that give the path which a term had in one of these taxonomies. A term with another name may be
+ * another thing, so they do not follow that.
+ */
 export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Taxonomy[]): void {
-  function successorOf(label: string): Term | undefined {
-    if (taxonomy.find(label).length > 0) return undefined;
-    const before = earlier.findLast((each) => each.find(label).length > 0);
-    const [term, ...others] = before?.find(label) ?? [];
-    const path = before && term && successorsOf(before, taxonomy).get(term.path);
-    return path && others.length === 0 ? taxonomy.get(path) : undefined;
+  function followed(label: string): string {
+    if (taxonomy.find(label).length > 0) return label;
+    const before = earlier.findLast((each) => each.get(label));
+    const term = before?.get(label);
+    const successor =
+      before && term && taxonomy.get(successorsOf(before, taxonomy).get(term.path) ?? '');
+    return successor && wordsFor(successor).includes(term.name) ? successor.path : label;
   }
-  asset.tagEdits &&= {
-    added: [...new Set(asset.tagEdits.added.map((label) => successorOf(label)?.path ?? label))],
-    // A model's tag is labelled with the name alone.
-    removed: asset.tagEdits.removed.map((label) => successorOf(label)?.name ?? label),
-  };
+  asset.tagEdits &&= { ...asset.tagEdits, added: [...new Set(asset.tagEdits.added.map(followed))] };
 }

@@ -50,7 +50,7 @@ export async function saveMark(
   const own = db.selectFrom('examples').selectAll().where('assetSeq', '=', assetSeq);
   const rivals = is ? rivalsOf(vocabulary, term) : [];
   for (const earlier of rivals.length > 0 ? await own.execute() : [])
-    if (earlier.isExample && rivals.includes(earlier.term))
+    if (earlier.isExample && earlier.arrival === arrival && rivals.includes(earlier.term))
       await saveMark(tx, vocabulary, earlier, { term: earlier.term, is: null });
 
   await db

@@ -59,6 +59,8 @@ onEachSetUp((environment) => {
   describe('checks', () => {
     test('send a file to review with a plain reason, once', async () => {
       await open({ checks: { large: LARGE } });
+      // The totals are kept by day, so this starts at midnight.
+      library.passTime(86_400_000 - (library.now() % 86_400_000));
       const [good, small] = await deliver(
         { id: 'good', Width: '45 cm' },
         { id: 'small', width: 64, Width: 2000 },

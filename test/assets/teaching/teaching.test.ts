@@ -245,7 +245,7 @@ onEachSetUp((environment) => {
     ]).toEqual([0, 0]);
   });
 
-  test("a correction confirms a weak tag, spares a broader term, and follows its term's new name", async () => {
+  test("a correction confirms a weak tag, spares a broader term, and follows its term's new path", async () => {
     const terms = [...TERMS, 'Colours > Red > Cherry'];
     const correct = ({ id }, edit) =>
       library.request('admin', 'PATCH', `/api/assets/${id}/metadata`, edit);
@@ -276,9 +276,15 @@ onEachSetUp((environment) => {
       approval: [{ when: { term: 'Red' }, approvers: 1 }, { auto: true }],
     });
     await library.addUser('carl', 'contributor');
-    const sidecar = exportedSidecar({}, [], { added: [], removed: ['Red'] });
-    expect(await upload('red', { sidecar }, 'carl')).toMatchObject({ status: 'awaiting_approval' });
-    expect(await upload('red', { sidecar })).toMatchObject({ status: 'approved', tags: [] });
+    const sidecar = exportedSidecar({}, [], { added: ['summer'], removed: ['Red'] });
+    expect(await upload('red', { sidecar }, 'carl')).toMatchObject({
+      status: 'awaiting_approval',
+      tags: [{ label: 'Red' }, { label: 'summer' }],
+    });
+    expect(await upload('red', { sidecar })).toMatchObject({
+      status: 'approved',
+      tags: [{ label: 'summer' }],
+    });
   });
 
   test('a retired example outlasts a change of model, and a deleted one teaches nothing', async () => {

@@ -42,7 +42,7 @@ const LISTINGS = {
 onEachSetUp((environment) => {
   const library = new VendorLibrary();
   const source = path.join(library.folder, 'feed.jsonl');
-  const unused = Array.from({ length: 20 }, (_, at) => `vendor${at}`);
+  const unused = Array.from({ length: 22 }, (_, at) => `vendor${at}`);
   beforeAll(async () => {
     const feeds = Object.fromEntries(unused.map((name) => [name, { sources: source }]));
     const columns = { sources: source, fields: { url: 'image_1' } };
@@ -70,6 +70,11 @@ onEachSetUp((environment) => {
     await send(record);
     await library.approveAll();
     return facts();
+  }
+
+  async function undo({ id }) {
+    await library.post('admin', `/imports/${id}/undo`, {});
+    await library.settle();
   }
 
   const FILES = [
@@ -123,15 +128,31 @@ onEachSetUp((environment) => {
     expect(await library.assets()).toMatchObject([
       { text: 'retouched', metadata: { title: 'Three' } },
     ]);
-    await send({ url: link('b'), title: 'Three' });
+    const bad = await send({ url: link('b'), title: 'Three' });
     expect(await facts()).toMatchObject([{ text: 'b', version: 3 }]);
+    await undo(bad);
+    await send({ url: link('a'), title: 'Three' });
+    expect(await facts()).toMatchObject([{ text: 'retouched' }]);
   });
 
+  test.each(['lasting', 'expiring'])(
+    "with %s URLs, new metadata passes over another's rejected file",
+    async (kind) => {
+      const url = link('a');
+      const [{ id }] = await approved({ url, title: 'One' });
+      await library.decide(
+        'admin',
+        await library.upload('admin', 'b.txt', 'b', { of: { id } }),
+        'reject',
+      );
+      await send({ url: kind === 'lasting' ? url : link('a'), title: 'Two' });
+      expect(await library.assets()).toMatchObject([
+        { text: 'a', status: 'awaiting_approval', metadata: { title: 'Two' } },
+      ]);
+    },
+  );
+
   test('what was undone does not come back under new tokens, unless it is asked to', async () => {
-    const undo = async ({ id }) => {
-      await library.post('admin', `/imports/${id}/undo`, {});
-      await library.settle();
-    };
     const recordOf = LISTINGS['attachment ids'];
     library.feed = unused.pop();
     await undo(await send(recordOf(FILES)));

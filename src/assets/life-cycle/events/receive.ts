@@ -50,6 +50,7 @@ export function receive(draft: Draft, received: Received): void {
   }
 
   requireMaySend(draft, received.delivery);
+  if (received.isSameFile) dropOthersRejected(draft, draft.actor);
   const [newest, incoming] = [newestOf(draft), incomingOf(draft)];
   const details = detailsOf(draft, received, inheritedFrom(draft, received));
   const { sha256 } = newest.version;
@@ -78,6 +79,11 @@ export function receive(draft: Draft, received: Received): void {
   asset.incoming = ++asset.arrivals;
   const added = addVersion(draft, null, details, blob);
   if (blob) promote(draft, added);
+}
+
+/** What a feed says of its own file must not land on a file that someone else has had rejected. */
+function dropOthersRejected(draft: Draft, sender: string): void {
+  if (newestOf(draft).version.receivedBy !== sender) dropRejectedProposal(draft);
 }
 
 function requireMaySend(draft: Draft, { assetId }: Delivery): void {
@@ -193,10 +199,10 @@ export function takeFetched(
       dropIncoming(draft);
       const details = pick(version, DETAILS);
       // A record with no name has inherited the person's.
-      const said = isOld
-        ? { ...lastSent, ...(details.name === newest.name && pick(newest, ['name'])) }
-        : newest;
+      const isInherited = [newest.name, draft.snapshot?.name].includes(details.name);
+      const said = isOld ? { ...lastSent, ...(isInherited && { name: details.name }) } : newest;
       if (feedOf(draft.asset) !== null && hasOnlyNewAddress(said, details)) return;
+      if (isOld) dropOthersRejected(draft, details.receivedBy);
       return updateDetails(draft, details);
     }
     promote(draft, record);

@@ -121,18 +121,16 @@ function enrich(
   isFirstTime: boolean,
 ): void {
   const { asset, version } = record;
-  const { added = [], removed = [] } = restored.tagEdits ?? {};
-  // A contributor's sidecar must not take away the tag that an approval rule depends on.
-  const tagEdits = { added, removed: version.isTrusted ? removed : [] };
-  if (version.arrival === 1 && isFirstTime && added.length + tagEdits.removed.length > 0)
-    asset.tagEdits ??= tagEdits;
+  // A contributor's corrections could hide the tag that an approval rule asks about, so they only add tags.
+  const { added = [] } = (!version.isTrusted && restored.tagEdits) || {};
+  if (version.arrival === 1 && isFirstTime && version.isTrusted)
+    asset.tagEdits ??= restored.tagEdits ?? null;
   // An export's terms are kept as tags, which the next mapping turns into terms again.
-  const tags = restored.terms?.map((term) => ({
-    label: term.split(' > ').at(-1) ?? term,
-    term,
-    confidence: 1,
-  }));
-  setOutput(record, 'sidecar', tags?.length ? { metadata: {}, tags } : undefined);
+  const tags = [
+    ...(restored.terms ?? []).map((term) => ({ label: term.split(' > ').at(-1) ?? term, term })),
+    ...added.map((label) => ({ label })),
+  ].map((tag) => ({ ...tag, confidence: 1 }));
+  setOutput(record, 'sidecar', tags.length > 0 ? { metadata: {}, tags } : undefined);
   applyRules(draft);
   const tag = stepOf(record, 'tag');
   if (skipsTagging && tag?.state === 'pending')

@@ -34,6 +34,7 @@ export interface Merged {
   isWaiting: boolean;
   /** Set if the file itself shows whether it has changed, since the record has no hash for it. */
   fileState: FileState | undefined;
+  hasHash: boolean;
   hashes: RecordHashes;
   fault: string | undefined;
 }
@@ -113,6 +114,7 @@ export function mergeParts(
       isObsolete,
       isWaiting: file?.state === 'waiting' || (fileState?.isArriving === 1 && !isObsolete),
       fileState,
+      hasHash: hash !== undefined,
       hashes: {
         rawRecordHash,
         metadataHash: isSeveral

@@ -1,4 +1,3 @@
-import { messageOf } from '../../../platform/errors.ts';
 import type { Downloader } from '../../../processing/fetching/downloader.ts';
 import { describeLocation } from '../../../processing/fetching/locations.ts';
 import { matches } from '../../../processing/rules/condition.ts';
@@ -12,15 +11,23 @@ import { DraftPlan } from './draft-plan.ts';
 import { FileIdentifier, type Identified } from './identify-files.ts';
 import { knownRecordsOf, type KnownRecord } from './known.ts';
 import { mergeParts, type Merged } from './merge.ts';
-import { partReader } from './parts.ts';
+import { partReader, type Part } from './parts.ts';
 import type { Assignment, Plan } from './plan.ts';
 import { seedOf } from './record-hash.ts';
 import { isSameFile, lookAtFiles, unhashedFilesOf } from './replaced-files.ts';
 import { spoolInput, type PartedInput } from './spool-input.ts';
 import type { Spool, Spooled, Doubtful } from './spool.ts';
-import { UndoneChanges } from './undone.ts';
+import { UndoneChanges, WAS_UNDONE } from './undone.ts';
 
-const WAS_UNDONE = 'an import of the same was undone (`--reapply` takes it all the same)';
+/** The files of this many records are compared with undone ones side by side. */
+const LOOK_AHEAD = 32;
+
+interface MergedRecord extends Doubtful {
+  /** The first record with its key in each input. */
+  firsts: Spooled[];
+  parts: Part[];
+  assets: Merged[];
+}
 
 /** Reads a feed to its end and works out what is to change. It changes no asset. */
 export class Planner {
@@ -61,12 +68,13 @@ export class Planner {
       await this.#read(input, onProgress);
     await lookAtFiles(this.#spool, feed, this.#downloader);
     const assetsInPlace = await this.#loadKnown();
-    if (!row.options.reapply) this.#undone = await UndoneChanges.of(this.#catalog.db, row.feed);
+    if (!row.options.reapply)
+      this.#undone = await UndoneChanges.of(this.#catalog.db, this.#job, this.#identifier);
 
     counts.unchanged = this.#spool.setAsideUnchanged(where ? null : this.#seed);
-    for (const doubtful of this.#spool.doubtful()) {
+    for (const record of this.#doubtfulRecords()) {
       if (this.#plan.taken >= limit) break;
-      await this.#decideRecord(doubtful);
+      await this.#decideRecord(record);
       await this.#plan.storeIfFull();
     }
     if (feed.missing === 'retire' && !this.#isPartial) await this.#retireMissing();
@@ -137,20 +145,28 @@ export class Planner {
     return inPlace;
   }
 
-  async #decideRecord({ key, spooled, known, unreadableIn, files }: Doubtful): Promise<void> {
+  /** The records that may have changed, and that match the import's `where`. */
+  *#doubtfulRecords(): Generator<MergedRecord> {
     const { row, feed, config } = this.#job;
-    const firsts = spooled.filter(({ input }, index) => spooled[index - 1]?.input !== input);
-    const parts = firsts.map(({ input, record }) => this.#inputAt(input).toPart(record, true));
-    const assets = mergeParts(
-      parts,
-      feed,
-      { ...feed, timeZone: config.timeZone },
-      this.#seed,
-      files,
-    );
-    const { metadata, isObsolete, hashes } = assets[0] as Merged;
-    if (!matches({ metadata: row.options.where }, { name: '', type: null, metadata })) return;
+    const dates = { ...feed, timeZone: config.timeZone };
+    const ahead: MergedRecord[] = [];
+    for (const doubtful of this.#spool.doubtful()) {
+      const { key, spooled, files } = doubtful;
+      const firsts = spooled.filter(({ input }, index) => spooled[index - 1]?.input !== input);
+      const parts = firsts.map(({ input, record }) => this.#inputAt(input).toPart(record, true));
+      const assets = mergeParts(parts, feed, dates, this.#seed, files);
+      const { metadata } = assets[0] as Merged;
+      if (!matches({ metadata: row.options.where }, { name: '', type: null, metadata })) continue;
+      for (const file of assets) void this.#undone?.verdictOnFile(key, file);
+      ahead.push({ ...doubtful, firsts, parts, assets });
+      if (ahead.length > LOOK_AHEAD) yield* ahead.splice(0, 1);
+    }
+    yield* ahead;
+  }
 
+  async #decideRecord(record: MergedRecord): Promise<void> {
+    const { key, spooled, known, unreadableIn, firsts, parts, assets } = record;
+    const { isObsolete, hashes } = assets[0] as Merged;
     for (const repeat of spooled.filter((each) => !firsts.includes(each))) {
       if (this.#inputAt(repeat.input).repeats) continue;
       this.#plan.reject(
@@ -182,10 +198,12 @@ export class Planner {
         const reason = `what ${this.#inputAt(lacking).name} says of it may be in a record that could not be read`;
         verdict = { count: 'rejected', reason };
       }
-      const undone = isChange(verdict) && (await this.#ifUndone(assetKey, merged));
-      if (undone) verdict = undone.verdict;
-      // The files that a bad one was to replace are part of the same mistake.
-      if (undone && undone.isFile) isTrusted = false;
+      if (this.#undone && isChange(verdict)) {
+        const onFile = await this.#undone.verdictOnFile(key, merged);
+        verdict = (await this.#undone.verdictOnMetadata(assetKey, merged)) ?? onFile ?? verdict;
+        // The files that a bad one was to replace are part of the same mistake.
+        if (onFile) isTrusted = false;
+      }
       // A file that is still arriving may turn out to be the one that seems dropped.
       isTrusted &&= verdict.count !== 'rejected' && !merged.isWaiting;
       await this.#plan.add(
@@ -202,23 +220,6 @@ export class Planner {
       if (isOlder(hashes, other) || this.#isPartial) continue;
       if (isObsolete) await this.#retire(other.key, hashes.rawRecordHash, hashes.modifiedAt);
       else if (isTrusted) this.#spool.addDropped(other.key);
-    }
-  }
-
-  async #ifUndone(
-    key: string,
-    merged: Merged,
-  ): Promise<{ verdict: Verdict; isFile: boolean } | undefined> {
-    // Only the web has tokens, and a sidecar may be what was corrected.
-    const isComparable = /^https?:/.test(merged.url ?? '') && !merged.sidecarUrl;
-    const download = isComparable ? () => this.#identifier.digestOf(merged) : undefined;
-    try {
-      const change = await this.#undone?.changeIn(key, merged.hashes, download);
-      const verdict = { count: 'unchanged', because: WAS_UNDONE } as const;
-      return change && { verdict, isFile: change === 'file' };
-    } catch (error) {
-      const reason = `only its file shows whether it is the one that was undone: ${messageOf(error)}`;
-      return { verdict: { count: 'rejected', reason }, isFile: true };
     }
   }
 

@@ -9,6 +9,7 @@ import type { Metadata } from '../../../platform/metadata.ts';
 import type { Db } from '../../../storage/catalog/catalog.ts';
 import { senderName } from '../../../storage/catalog/feed-of.ts';
 import type { Config } from '../../services.ts';
+import { lastSentBy } from '../../urls/last-sent.ts';
 import type { Upsert } from '../changes.ts';
 import type { FileIdentifier } from './identify-files.ts';
 import { differInUrlAlone } from './merge.ts';
@@ -26,8 +27,7 @@ const SAMPLE = 64;
 /** A live asset of which nothing is known to change but the URL, which may only have a new token. */
 interface Readdressed {
   change: Labelled;
-  path: string | null;
-  sha256: string | null;
+  newest: VersionRecord;
   /** The lowest make up the sample. */
   lot: number;
 }
@@ -80,8 +80,11 @@ export class UnreviewedChanges {
   /** Goes by the share of the sample that has other bytes, and doubles it so that chance lets no bad import pass. */
   async #countSample(): Promise<void> {
     let differing = 0;
-    for (const { change, path, sha256 } of this.#sample) {
-      if ((await this.#identifier.digestOf(change).catch(() => undefined)) === sha256) continue;
+    for (const { change, newest } of this.#sample) {
+      const { id: assetId, path } = newest.asset;
+      const sent = await lastSentBy(this.#db, { assetId, receivedBy: senderName(this.#feed) });
+      const digest = await this.#identifier.digestOf(change).catch(() => '');
+      if ([newest.version.sha256, sent?.sha256].includes(digest)) continue;
       differing++;
       this.#example({ change: change.label, key: change.key, path, changes: [] });
     }
@@ -133,7 +136,7 @@ export class UnreviewedChanges {
     const { path } = state.asset;
     if (changes.length === 0 && differInUrlAlone(change.hashes, state.asset)) {
       this.#readdressed++;
-      this.#sample.push({ change, path, sha256: before.version.sha256, lot: hashOfText(key) });
+      this.#sample.push({ change, newest: before, lot: hashOfText(key) });
     } else {
       this.#count++;
       this.#example({ change: label, key, path, changes });

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { z } from 'zod';
 import { stepOrder } from '../assets/steps/custom-steps.ts';
 import { allTimeTotals } from '../assets/steps/step-totals.ts';
@@ -128,13 +129,18 @@ export async function isPaused(db: Db): Promise<boolean> {
   return (await readMarker(db, 'paused')) === 'yes';
 }
 
-/** The pace of each import is measured afresh, since the time of a pause says nothing about it. */
+/** The pace of each import and job is measured afresh, since the time of a pause says nothing about it. */
 export async function setPaused({ db }: Tx, paused: boolean): Promise<void> {
   await writeMarker(db, 'paused', paused ? 'yes' : 'no');
   await db
     .updateTable('imports')
     .set((eb) => ({ resumedAt: now(), resumedFrom: eb.ref('cursor') }))
     .where('state', '=', 'running')
+    .execute();
+  await db
+    .updateTable('jobs')
+    .set({ resumedAt: now(), resumedFrom: sql`changed + passed_over - unfinished` })
+    .where('finishedAt', 'is', null)
     .execute();
 }
 

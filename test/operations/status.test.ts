@@ -116,6 +116,27 @@ onEachSetUp((environment) => {
     await library.settle();
   });
 
+  test("a pause does not count towards a job's pace", async () => {
+    const { body } = await library.post('admin', '/jobs', { action: 'reprocess', filter: {} });
+    const advanceTo = (changed) =>
+      library.services.catalog.db
+        .updateTable('jobs')
+        .set({ total: 100, changed })
+        .where('id', '=', body.id)
+        .execute();
+    await advanceTo(10);
+    await library.post('admin', '/queue/pause');
+    library.passTime(8 * 3_600_000);
+    await library.post('admin', '/queue/resume');
+    library.passTime(100_000);
+    await advanceTo(20);
+    const { secondsLeft } = await library.get(`/jobs/${body.id}`);
+    expect(secondsLeft).toBeGreaterThanOrEqual(800);
+    expect(secondsLeft).toBeLessThan(2000);
+    await library.post('admin', `/jobs/${body.id}/cancel`);
+    await library.settle();
+  });
+
   test('the queue has a time left, by the rate of its slowest step', async () => {
     library.passTime(600_000);
     expect((await library.get('/queue')).secondsLeft).toBe(0);

@@ -148,6 +148,33 @@ function opensWhole(newEnv) {
     expect(JSON.stringify(upgraded)).toMatch(/"n[\da-f]{10}/);
   });
 
+  describe("an approver's edit that was cancelled at once", () => {
+    const other = new Library();
+
+    test('opens as cancelled, and does not go out with a rename', async () => {
+      const env = await newEnv();
+      const catalog = await unpack(other.folder, env);
+      const { id, live: approved } = shown['rejected-edit'];
+      // This is how 0.2.0 left such an edit.
+      for (const statement of [
+        sql`update assets set status = 'approved' where id = ${id}`,
+        sql`update versions set status = 'approved', check_at = null where asset_id = ${id}`,
+        sql`update steps set state = 'pending' where asset_id = ${id}`,
+      ])
+        await statement.execute(catalog.db);
+      await catalog.close();
+      await other.open(library.config, env);
+      await other.addUser('vera', 'viewer');
+      await other.post('admin', '/folders/move', { from: path.dirname(approved.path), to: '/new' });
+      await other.settle();
+      expect((await other.view({ id })).status).toBe('cancelled');
+      expect(await other.view({ id }, 'vera')).toMatchObject({
+        path: expect.stringMatching(/^\/new/),
+        metadata: expect.not.objectContaining({ title: 'Rejected' }),
+      });
+    });
+  });
+
   describe('an upgrade that fails between batches', () => {
     const other = new Library();
 

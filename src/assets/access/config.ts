@@ -7,6 +7,7 @@ import { ROLES } from './caller.ts';
 const folderSchema = z
   .string()
   .max(1000)
+  .regex(/^[^,;]*$/, 'expected one folder, or several that each start with a slash')
   .transform(folderPath)
   .refine((folder) => folder !== '/', 'expected a folder below the root');
 

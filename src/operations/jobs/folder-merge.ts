@@ -12,7 +12,7 @@ import { EVERY_ASSET, facetToken } from '../../assets/indexing/facets.ts';
 import { isInside } from '../../assets/metadata/places.ts';
 import { assetsOf, limitedShares, type Share } from '../../outlets/sharing/shares.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Tx } from '../../storage/catalog/catalog.ts';
+import type { SearchIndex, Tx } from '../../storage/catalog/catalog.ts';
 import type { Config } from '../services.ts';
 
 /** A user, a single sign-on grant or a link that is limited to folders. */
@@ -46,16 +46,27 @@ export async function folderExists(tx: Tx, folder: string, limits: Limit[]): Pro
   );
 }
 
+/** Why a move must stay unfinished: those who are limited to the folder would lose what is still live under its old name. */
+export async function whyUnfinished(tx: Tx, { from, to }: FolderMove): Promise<string | null> {
+  const isLimit = (await foldersIn(tx.db, from)).some(({ isListed }) => !isListed);
+  if (!isLimit || !(await hasAssetsIn(tx, [from], [to], ['liveSearch']))) return null;
+  return (
+    `Some assets are still live in ${from}, most likely because they need more approvals in ${to}. ` +
+    'Limits keep both names. Approve, withdraw or move those assets, and ask for the move again.'
+  );
+}
+
 /** Whether any asset, even a deleted one, has its newest or its live path in `folders` but outside `except`. */
 async function hasAssetsIn(
   { db, engine }: Tx,
   folders: string[],
   except: string[] = [],
+  indexes: SearchIndex[] = ['search', 'liveSearch'],
 ): Promise<boolean> {
   const tokenOf = (value: string): string =>
     value === '/' ? EVERY_ASSET : facetToken({ key: 'folder', value });
   const unwanted = except.map((folder) => [[tokenOf(folder)]]);
-  for (const index of ['search', 'liveSearch'] as const) {
+  for (const index of indexes) {
     const hits = engine.hits(index, [folders.map(tokenOf)], unwanted);
     // The live index still has the entry of an asset that was withdrawn.
     const counts = index === 'search' ? sql`true` : sql`assets.live_revision is not null`;
@@ -66,18 +77,14 @@ async function hasAssetsIn(
   return false;
 }
 
-/**
- * Refuses a move that would show someone assets that they cannot see now. `isResumed` means that
- * the assets at the destination are the folder's own, from a move that was left unfinished.
- */
+/** Refuses a move that would show someone assets that they cannot see now. */
 export async function requireNothingExposed(
   tx: Tx,
   move: FolderMove,
   limits: Limit[],
-  isResumed: boolean,
+  isMerge: boolean,
 ): Promise<void> {
   const { from, to } = move;
-  const isMerge = !isResumed && (await folderExists(tx, to, limits));
   for (const limit of limits) {
     const { holder, folders } = limit;
     if (to === '/' && folders.includes(from))

@@ -1,5 +1,6 @@
 import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
 import { ADMIN, type Caller } from '../../assets/access/caller.ts';
+import { isInside } from '../../assets/metadata/places.ts';
 import {
   asInteger,
   fullAccessScope,
@@ -11,6 +12,7 @@ import type { Scores } from '../../assets/teaching/score-stored.ts';
 import { itemsToUndo, UNDO_ORDER } from '../../sources/feeds/undo.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Asset, Tables, JobRow } from '../../storage/catalog/tables.ts';
+import { folderMoveOf } from './crossing.ts';
 import type { JobRequest } from './job-request.ts';
 
 /** Some filters cost as much for one asset as for thousands, so large pages keep the queries few. */
@@ -50,10 +52,6 @@ function isAmong(ids: string[], onlyId?: string): RawBuilder<boolean> {
   return sql`assets.id in (${sql.join(['', ...ids.filter((id) => id === (onlyId ?? id))])})`;
 }
 
-function renamedFolderOf(request: JobRequest): string | undefined {
-  return 'folders' in request ? request.folders?.from : undefined;
-}
-
 /** The queries that together find a job's assets. They may overlap. `onlyId` keeps them cheap for one asset. */
 function partsOf(
   source: Source,
@@ -80,10 +78,13 @@ function partsOf(
   const seen = 'seen' in request ? request.seen : undefined;
   // A reviewer who has named an asset is told why it was passed over.
   const concern = seen ? isAmong(Object.keys(seen), onlyId) : CONCERNS[action];
-  const renamed = renamedFolderOf(request);
+  const renamed = folderMoveOf(request)?.from;
   // A takedown or a new name for a folder also reaches what is live there, and what could be restored there.
   const isThorough = ['hold', 'lift', 'withdraw'].includes(action) || renamed !== undefined;
-  const deleted = action === 'purge' || (action === 'restore' && filter.status !== 'retired');
+  const deleted =
+    action === 'purge' ||
+    (filter.deleted ?? filter.availability === 'deleted') ||
+    (action === 'restore' && ![filter.status, filter.availability].includes('retired'));
   const scopes: Pick<SearchScope, 'query' | 'order'>[] = isThorough
     ? [false, true].map((live) =>
         fullAccessScope(
@@ -137,10 +138,14 @@ export async function nextAssetsOf(
     const page = query
       .where(order, '>', cursor)
       // What arrives in a folder while it is being renamed goes along, or its sender would lose it.
-      .$if(!renamedFolderOf(request), (earlier) => earlier.where(order, '<=', lastSeq))
+      .$if(!folderMoveOf(request), (earlier) => earlier.where(order, '<=', lastSeq))
       .orderBy(order)
       .limit(most);
-    for (const asset of await page.execute()) found.set(asset.position, asset);
+    for (const asset of await page.execute()) {
+      // A takedown reaches an asset by its live path, and the newest may be none of the caller's business.
+      if (!isInside(caller?.folders ?? null, asset.path)) asset.path = null;
+      found.set(asset.position, asset);
+    }
   }
   return [...found.values()].sort((one, other) => one.position - other.position).slice(0, most);
 }

@@ -5,6 +5,7 @@ import { filterSchema, type Filter } from '../../assets/search/filter.ts';
 import { PermanentError } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import { actionSchema, roleToStart, type Action } from './actions.ts';
+import { folderMoveOf } from './crossing.ts';
 
 export const jobRequestSchema = actionSchema.extend({
   filter: filterSchema.describe('As for GET /api/assets. An empty one means every asset'),
@@ -31,7 +32,7 @@ export async function requesterOf(
       `${requestedBy}, who started the job, no longer has the role ${role}.`,
     );
   // A rename that found none of its assets would end as done, and take the folder's users away from them.
-  const move = 'folders' in request ? request.folders : undefined;
+  const move = folderMoveOf(request);
   const outside = move && [move.from, move.to].find((each) => !isInside(caller.folders, each));
   if (outside)
     throw new PermanentError(

@@ -11,6 +11,8 @@ import { JOB_STATES, type JobRow } from '../../storage/catalog/tables.ts';
 import { pick } from '../../assets/records/state.ts';
 import { updateRuleSet } from '../rules/rule-sets.ts';
 import { actionSchema } from './actions.ts';
+import { folderMoveOf } from './crossing.ts';
+import { whyUnfinished } from './folder-merge.ts';
 import { countAssetsOf, nextAssetsOf } from './job-assets.ts';
 import { requesterOf, type JobRequest } from './job-request.ts';
 import { subjectOf } from './job-subject.ts';
@@ -118,6 +120,8 @@ export async function addJob(
       requestedBy,
       request,
       createdAt: now(),
+      resumedAt: now(),
+      resumedFrom: 0,
       ...(scope ?? (await countAssetsOf(tx, request))),
       state: 'running',
       run: 0,
@@ -197,8 +201,10 @@ export async function finishJob(
   state: 'done' | 'failed' | 'cancelled',
   error: string | null = null,
 ): Promise<void> {
-  if (state === 'done' && row.request.action === 'move')
-    await finishFolderMove(tx, row.request.folders);
+  const move = state === 'done' && folderMoveOf(row.request);
+  const obstacle = move && (await whyUnfinished(tx, move));
+  if (obstacle) return finishJob(tx, row, 'failed', obstacle);
+  if (move) await finishFolderMove(tx, move);
   if (state === 'done' && row.request.action === 'apply')
     await updateRuleSet(tx, row.request.version, { isCaughtUp: 1 });
   await tx.db.deleteFrom('unfinishedAssets').where('jobId', '=', row.id).execute();
@@ -221,9 +227,9 @@ export async function stopJob(tx: Tx, row: JobRow): Promise<void> {
 }
 
 export function describeJob(row: JobRow): Job {
-  const { state, total, changed, passedOver, unfinished, createdAt } = row;
+  const { state, total, changed, passedOver, unfinished, resumedAt, resumedFrom } = row;
   const done = changed + passedOver - unfinished;
-  const secondsEach = (Date.now() - Date.parse(createdAt)) / 1000 / done;
+  const secondsEach = (Date.now() - Date.parse(resumedAt)) / 1000 / (done - resumedFrom);
   return {
     ...pick(row, ['id', 'state', 'error', 'total', 'changed', 'unfinished', 'failed']),
     ...pick(row, ['passedOver', 'passedOverAssets', 'requestedBy', 'createdAt', 'finishedAt']),
@@ -231,7 +237,9 @@ export function describeJob(row: JobRow): Job {
     subject: subjectOf(row.request),
     workflowId: jobWorkflowId(row),
     secondsLeft:
-      state === 'running' && done > 0 ? Math.ceil(Math.max(0, total - done) * secondsEach) : null,
+      state === 'running' && done > resumedFrom
+        ? Math.ceil(Math.max(0, total - done) * secondsEach)
+        : null,
   };
 }
 

@@ -10,6 +10,7 @@ import { isInside } from '../../assets/metadata/places.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import type { Config, Services } from '../services.ts';
+import { requireNoCrossing } from './crossing.ts';
 import { allLimits, folderExists, requireNothingExposed } from './folder-merge.ts';
 import { createJob, type Job } from './jobs.ts';
 
@@ -25,8 +26,9 @@ export async function moveFolder(
   const outside = [folders.from, folders.to].find((each) => !isInside(caller.folders, each));
   if (outside) throw new Refusal('forbidden', `${outside} is outside your folders.`);
 
-  await catalog.write((tx) => beginMove(tx, config, folders));
   const request = { action: 'move', folders, filter: { folder: folders.from } } as const;
+  await requireNoCrossing(catalog.db, request);
+  await catalog.write((tx) => beginMove(tx, config, folders));
   return createJob(catalog, request, caller.name);
 }
 
@@ -37,11 +39,16 @@ async function beginMove(tx: Tx, config: Config, move: FolderMove): Promise<void
   const limits = await allLimits(tx, config);
   if (!stopped && !(await folderExists(tx, move.from, limits)))
     throw new Refusal('not-found', `There is no folder ${move.from}.`);
-  await requireNothingExposed(tx, move, limits, stopped !== undefined);
+  // After a move that was left unfinished, the assets at the destination are the folder's own.
+  const isMerge = !stopped && (await folderExists(tx, move.to, limits));
+  await requireNothingExposed(tx, move, limits, isMerge);
   if (stopped && isSameMove(stopped, move)) return;
   // To go back, the folder first takes the name that it is now leaving.
   await finishFolderMove(tx, stopped);
-  await tx.db.insertInto('folderMoves').values(move).execute();
+  await tx.db
+    .insertInto('folderMoves')
+    .values({ ...move, isMerge: isMerge ? 1 : 0 })
+    .execute();
 }
 
 /**
@@ -61,10 +68,13 @@ async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | und
       'conflict',
       `Job ${job.id} is still moving ${other.from} to ${other.to}. Try again when it is done.`,
     );
-  if (isSameMove(other, move) || isSameMove(other, reverseOf(move))) return other;
+  // Nothing tells which of the assets in a merged folder had been there before.
+  if (isSameMove(other, move) || (!other.isMerge && isSameMove(other, reverseOf(move))))
+    return other;
+  const remedy = other.isMerge ? 'Ask for it again' : 'Ask for it again, or move the folder back,';
   throw new Refusal(
     'conflict',
-    `The move of ${other.from} to ${other.to} stopped before it was done. Ask for it again, or move the folder back, first.`,
+    `The move of ${other.from} to ${other.to} stopped before it was done. ${remedy} first.`,
   );
 }
 

@@ -20,7 +20,8 @@ onEachSetUp((environment) => {
     const groups = { agency: { role: 'viewer', folders: '/granted' } };
     const oidc = { issuer: 'http://127.0.0.1:1', clientId: 'a', clientSecret: 'b', groups };
     const filing = ['/{top}/{sub}', '/{top}'].map((folder) => ({ folder }));
-    await library.open({ filing, access: { oidc } }, await environment());
+    const approval = [{ when: { folder: '/legal' }, approvers: 2 }];
+    await library.open({ filing, approval, access: { oidc } }, await environment());
   });
 
   const assetIn = (folder) =>
@@ -92,6 +93,69 @@ onEachSetUp((environment) => {
     expect(await limitOf(name)).toEqual([next[1]]);
     expect(await pathsFor(name)).toHaveLength(2);
     expect(await served()).toEqual([true, true]);
+  });
+
+  test('folders with a comma between them are two, or are refused', async () => {
+    const add = (folders) => library.post('admin', '/users', { name: 'listed', folders });
+    expect((await add(['northwater, fernhill'])).body.detail).toMatch('each start with a slash');
+    expect((await add(['/northwater, /fernhill'])).body.folders).toHaveLength(2);
+  });
+
+  test("an asset leaves its sender's folders with its own", async () => {
+    await library.addUser('sender', 'contributor', { folders: ['/acme', '/zeta'] });
+    const metadata = filedIn('/zeta/launch');
+    const asset = await library.upload('sender', 'launch.txt', 'Launch', { metadata });
+    await library.decide('admin', asset);
+    await moved('/zeta/launch', '/shelved/launch');
+    expect((await library.view(asset)).live.path).toBe('/shelved/launch/launch.txt');
+  });
+
+  test('a merge that stopped half-way cannot be taken back', async () => {
+    const [first] = [await assetIn('/small'), await assetIn('/small'), await assetIn('/vault/own')];
+    await movedHalfWay('/small', '/vault', first);
+    expect((await move('/vault', '/small')).body.detail).toMatch(/Ask for it again first/);
+    await moved('/small', '/vault');
+  });
+
+  test('limits keep both names while a stricter rule keeps an asset live under the old one', async () => {
+    await library.addUser('keeper', 'viewer', { folders: ['/lax'] });
+    await library.addUser('second', 'approver');
+    const asset = await assetIn('/lax');
+    const { body } = await move('/lax', '/legal/lax');
+    await library.settle();
+    expect((await library.get(`/jobs/${body.id}`)).error).toMatch(/still live in \/lax/);
+    expect(await pathsFor('keeper')).toEqual([asset.path]);
+    await library.decide('second', asset);
+    await moved('/lax', '/legal/lax');
+    expect(await limitOf('keeper')).toEqual(['/legal/lax']);
+    expect(await pathsFor('keeper')).toEqual([`/legal${asset.path}`]);
+  });
+
+  test('a move and a job that looks in its folder do not run side by side', async () => {
+    await assetIn('/busy/a');
+    const hold = (folder) =>
+      library.post('admin', '/jobs', { action: 'hold', reason: 'Legal', filter: { folder } });
+    await move('/busy/a', '/busy/b');
+    const replies = [await hold('/busy/a'), await hold('/busy/b/c'), await hold('/busy')];
+    expect(replies.map(({ status }) => status)).toEqual([409, 409, 202]);
+    await library.settle();
+    await hold('/busy/b');
+    expect((await move('/busy', '/idle')).status).toBe(409);
+    await library.settle();
+  });
+
+  test('a job keeps to `deleted`, and names no path outside the folders of its caller', async () => {
+    const dryRun = async (who, action, filter) =>
+      (await library.post(who, '/jobs', { action, filter, dryRun: true })).body.examples;
+    const [kept, deleted] = [await assetIn('/near'), await assetIn('/near')];
+    await library.request('admin', 'DELETE', `/api/assets/${deleted.id}`);
+    for (const filter of [{ deleted: true }, { availability: 'deleted' }])
+      expect(await dryRun('admin', 'move', { ...filter, folder: '/near' })).toEqual([deleted.path]);
+
+    await library.addUser('local', 'approver', { folders: ['/near'] });
+    await library.addUser('mover', 'contributor');
+    await library.edit('mover', kept, filedIn('/merger'));
+    expect(await dryRun('local', 'hold', { ids: kept.id })).toEqual([kept.id]);
   });
 
   test('a merge is refused if it would show a user or a grant more, from either side', async () => {

@@ -103,6 +103,9 @@ export function followFolder(draft: Draft, { from, to }: FolderMove): void {
         name: basename(asset.path),
         ...(!placementByHand(asset) && { isFromRename: true }),
       };
+      // Its sender's limit would keep it from leaving with the folder.
+      if (!isInside(asset.allowedFolders, asset.placement.folder))
+        asset.allowedFolders = draft.caller?.folders ?? null;
       derive(draft);
     }
     return !needsMoreThan(draft, strictest(asked, newestOf(draft).version.stages));

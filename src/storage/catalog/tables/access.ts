@@ -11,7 +11,7 @@ export interface AccessTables {
     isListed: 0 | 1;
   };
   /** The moves that have begun and are not done: their job is running, or has stopped half-way. */
-  folderMoves: { from: string; to: string };
+  folderMoves: { from: string; to: string; isMerge: 0 | 1 };
   /** The moves that have finished, which an undo needs in order to find an asset's old folder. */
   folderRenames: { from: string; to: string; at: string };
   /** The folder that a path means, as it is written in a single sign-on grant. */

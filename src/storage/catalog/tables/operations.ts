@@ -24,6 +24,9 @@ interface JobsTable {
   failed: Generated<number>;
   passedOver: number;
   passedOverAssets: { id: string; path: string | null; reason: string }[];
+  /** Its pace is measured from this time, when it had finished this many assets. */
+  resumedAt: Timestamp;
+  resumedFrom: number;
   createdAt: Timestamp;
   finishedAt: Timestamp | null;
 }

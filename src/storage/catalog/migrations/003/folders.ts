@@ -18,7 +18,7 @@ export function folders(engine: Engine['name']): string[] {
     `alter table users rename column folders to folder_ids`,
     `alter table shares rename column folders to folder_ids`,
 
-    `create table folder_moves ("from" text primary key, "to" text not null)`,
+    `create table folder_moves ("from" text primary key, "to" text not null, is_merge integer not null)`,
     `create table folder_renames ("from" text not null, "to" text not null, at text not null)`,
     `create table granted_folders (
       grantee text not null,

@@ -75,6 +75,8 @@ function statementsFor(row: Row): RawBuilder<unknown>[] {
     const settle = sql`update assets set proposed_revision = null, proposed_by = null where id = ${id}`;
     return row.isApproved ? [...statements, settle] : statements;
   }
+  const isCancelled = sql`versions.asset_id = ${id} and status = 'approved' and run_state = 'closed' and error is null
+    and arrival = (select arrival from assets where id = ${id} and deleted_at is null and retired_at is null)`;
   return [
     ...statements,
     sql`update revisions set number = 2 where asset_id = ${id}`,
@@ -86,6 +88,9 @@ function statementsFor(row: Row): RawBuilder<unknown>[] {
       where assets.id = ${id}`,
     sql`update assets set revisions = 2, proposed_revision = 2,
       proposed_by = coalesce(${row.isSameFile ? row.editor : null}, proposed_by) where id = ${id}`,
+    // Cancelling just after an approver's edit left it looking approved. The asset's status follows when its dates are next looked at.
+    sql`update snapshots set changes_at = taken_at where asset_id = ${id} and exists (select 1 from versions where ${isCancelled})`,
+    sql`update versions set status = 'cancelled' where ${isCancelled}`,
   ];
 }
 

@@ -1,6 +1,9 @@
 export function undo(): string[] {
   return [
     `alter table jobs add column passed_over_assets text not null default '[]'`,
+    `alter table jobs add column resumed_from integer not null default 0`,
+    `alter table jobs add column resumed_at text not null default ''`,
+    `update jobs set resumed_at = created_at`,
     `alter table imports add column undo_job_id text`,
     `alter table import_items add column cause_hash bigint`,
     `alter table import_items add column undo_state text not null default 'stands'`,

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { backOff, describeAttempt } from '../src/assets/runs/retry-budget.ts';
 import { applyJob } from '../src/operations/jobs/apply-job.ts';
+import { whyUnfinished } from '../src/operations/jobs/folder-merge.ts';
 import { nextAssetsOf, type JobAsset } from '../src/operations/jobs/job-assets.ts';
 import { requesterOf } from '../src/operations/jobs/job-request.ts';
 import {
@@ -81,7 +82,10 @@ function actOnAssets(services: WorkerServices, run: JobRun, show: ShowProgress):
     const summary = await whileRunning(catalog, run, async (tx, job) => {
       collected = await collectResults(tx, services.config, job, collected);
       if (assets.length > 0) await applyJob(tx, services, job, assets);
-      else if (mayEnd && job.unfinished === 0) await finishJob(tx, job, 'done');
+      else if (mayEnd && job.unfinished === 0) {
+        const obstacle = await whyUnfinished(tx, services.config, job.request);
+        await finishJob(tx, job, obstacle ? 'failed' : 'done', obstacle);
+      }
       cursor = job.cursor;
       show(`${job.changed + job.passedOver - job.unfinished} of ${job.total} assets`);
     });

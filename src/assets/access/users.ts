@@ -177,6 +177,14 @@ export async function separateFromEarlierAccount(db: Db, name: string): Promise<
     .set({ createdBy: earlier })
     .where('createdBy', '=', name)
     .execute();
+  await db.updateTable('holds').set({ placedBy: earlier }).where('placedBy', '=', name).execute();
+  // A running job with such a name would pass for Millrace's own, and have every right.
+  await db
+    .updateTable('jobs')
+    .set({ requestedBy: earlier })
+    .where('requestedBy', '=', name)
+    .where('finishedAt', 'is not', null)
+    .execute();
 }
 
 /**

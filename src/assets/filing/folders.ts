@@ -95,3 +95,8 @@ export async function finishFolderMove(tx: Tx, move: FolderMove | undefined): Pr
       .execute();
   }
 }
+
+/** A merge cannot be taken back, so one that stops before it has moved anything leaves no trace. */
+export async function forgetMerge({ db }: Tx, { from }: FolderMove): Promise<void> {
+  await db.deleteFrom('folderMoves').where('from', '=', from).where('isMerge', '=', 1).execute();
+}

@@ -36,17 +36,25 @@ export function learnFromCorrections(
 }
 
 /**
- * Rewrites people's tags that give the path which a term had in one of these taxonomies. A term with another name may be
- * another thing, so they do not follow that.
+ * Has people's corrections follow the terms that they named in one of these taxonomies. A term that no longer answers to
+ * its name may be another thing, so they do not follow that.
  */
 export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Taxonomy[]): void {
-  function followed(label: string): string {
-    if (taxonomy.find(label).length > 0) return label;
-    const before = earlier.findLast((each) => each.get(label));
-    const term = before?.get(label);
-    const successor =
-      before && term && taxonomy.get(successorsOf(before, taxonomy).get(term.path) ?? '');
-    return successor && wordsFor(successor).includes(term.name) ? successor.path : label;
+  function successorOf(label: string): Term | undefined {
+    for (const before of earlier) {
+      const [term, another] = before.find(label);
+      const path = term && !another && successorsOf(before, taxonomy).get(term.path);
+      const successor = path ? taxonomy.get(path) : undefined;
+      if (term && successor && wordsFor(successor).includes(term.name)) return successor;
+    }
+    return undefined;
   }
-  asset.tagEdits &&= { ...asset.tagEdits, added: [...new Set(asset.tagEdits.added.map(followed))] };
+  if (!asset.tagEdits) return;
+  const { added, removed } = asset.tagEdits;
+  const isLost = (label: string): boolean => taxonomy.find(label).length === 0;
+  asset.tagEdits = {
+    added: [...new Set(added.map((label) => (isLost(label) && successorOf(label)?.path) || label))],
+    // The model's tag gets the new name, and other stored tags keep the old one.
+    removed: [...new Set(removed.flatMap((label) => [label, successorOf(label)?.name ?? label]))],
+  };
 }

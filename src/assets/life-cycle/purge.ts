@@ -22,6 +22,11 @@ export async function purge(tx: Tx, { config }: Rules, state: AssetState): Promi
   await writeEntry(tx, 'purged', asset.id, { path: asset.path });
   await outdateLessonsOf(db, asset.seq, { isPurged: true });
   await dropFingerprintsOf(tx, asset.id);
+  await db
+    .updateTable('importItems')
+    .set({ before: null })
+    .where('assetId', '=', asset.id)
+    .execute();
   await db.deleteFrom('assets').where('id', '=', asset.id).execute();
   for (const index of ['search', 'liveSearch'] as const)
     await tx.engine.indexWords(db, index, asset.seq, []);

@@ -37,8 +37,9 @@ export async function saveRows(
       .execute();
   }
   for (const { version } of before.records) {
-    if (!recordAt(after, version.arrival))
-      await db.deleteFrom('versions').where(ofVersion(version)).execute();
+    if (recordAt(after, version.arrival)) continue;
+    await db.deleteFrom('versions').where(ofVersion(version)).execute();
+    if (version.sidecarSha256) await noteSuperseded(tx, [{ sha256: version.sidecarSha256 }], []);
   }
   for (const record of after.records)
     await saveVersion(tx, recordAt(before, record.version.arrival), record);

@@ -186,7 +186,7 @@ export function fullAccessScope(
   }
   if (filter.samePictureAs)
     query = query.where('assets.id', 'in', assetsWithSamePicture(source.db, filter.samePictureAs));
-  return { ...scope, index: 'search', query };
+  return { ...scope, query };
 }
 
 function scopeOn(

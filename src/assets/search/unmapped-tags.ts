@@ -34,10 +34,16 @@ export function commonestUnmapped(
   limit: number,
   caller: Caller,
 ): Promise<UnmappedTag[]> {
+  // The tags are those of the newest revision, which may lie outside the caller's folders where the live one does not.
+  const live = filter.live && caller.folders === null;
   return catalog.db
     .selectFrom('unmapped')
     .select((eb) => ['tag', eb.fn.countAll<number>().as('assets')])
-    .where('seq', 'in', fullAccessScope(catalog, filter, caller).query.select('assets.seq'))
+    .where(
+      'seq',
+      'in',
+      fullAccessScope(catalog, { ...filter, live }, caller).query.select('assets.seq'),
+    )
     .groupBy('tag')
     .orderBy('assets', 'desc')
     .orderBy('tag')

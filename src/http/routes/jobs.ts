@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { hasRole } from '../../assets/access/caller.ts';
 import { readFilter } from '../../assets/search/filter.ts';
 import { requireComplete, roleToStart } from '../../operations/jobs/actions.ts';
-import { requireNoCrossing } from '../../operations/jobs/crossing.ts';
 import { giveHeadStart } from '../../operations/jobs/head-start.ts';
 import { jobRequestSchema } from '../../operations/jobs/job-request.ts';
 import {
@@ -45,7 +44,6 @@ export const jobRoutes: Routes = (app, context) => {
         filter: readFilter(asked.filter, context.config, caller),
       };
       requireComplete(context, request, { dryRun });
-      if (!dryRun) await requireNoCrossing(catalog.db, request);
       const job = await (dryRun
         ? previewJob(catalog, request, caller)
         : createJob(catalog, request, caller.name));

@@ -38,7 +38,10 @@ export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
         response: listOf(sourceSchema),
       },
     },
-    async () => ({ items: await describeSources(catalog.db, config) }),
+    // The totals are not kept by folder, so a caller with a limit gets none.
+    async ({ caller }) => ({
+      items: caller.folders ? [] : await describeSources(catalog.db, config),
+    }),
   );
 
   app.get(
@@ -51,9 +54,9 @@ export const spotCheckRoutes: Routes = (app, { catalog, config }) => {
         response: { 200: sourceRecordSchema },
       },
     },
-    async ({ params: { source } }) => {
+    async ({ params: { source }, caller }) => {
       const days = await daysOf(catalog.db, source);
-      if (days.length === 0 && !config.feeds.has(source))
+      if (caller.folders || (days.length === 0 && !config.feeds.has(source)))
         throw new Refusal('not-found', `There is no feed or rule "${source}".`);
       return {
         ...(await describeSource(catalog.db, config, source)),

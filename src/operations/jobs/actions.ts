@@ -93,6 +93,10 @@ export const actionSchema = z.strictObject({
 export type Action = z.output<typeof actionSchema> & {
   route?: 'api' | 'cli';
   folders?: FolderMove;
+  /** That move takes up one that had stopped. */
+  isResumed?: boolean;
+  /** For a takedown beside a move: the folders to look in, in place of the filter's. */
+  looksIn?: string[];
 };
 
 /** An approver who has taught a term may have stored embeddings scored again, which starts no run. */

@@ -1,36 +1,68 @@
-import { contains, type FolderMove } from '../../assets/filing/move-folder.ts';
+import {
+  contains,
+  movedPath,
+  reverseOf,
+  type FolderMove,
+} from '../../assets/filing/move-folder.ts';
 import { folderPath } from '../../assets/filing/names.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
 import type { JobRequest } from './job-request.ts';
 
+// A job finds its assets as it goes. Beside a move of a folder that it looks in, it would miss some and still end as done.
+
 export function folderMoveOf(request: JobRequest): FolderMove | undefined {
   return 'folders' in request ? request.folders : undefined;
 }
 
-/**
- * A job finds its assets as it goes. Beside a move of the folder that it looks in, it would miss some and still end as
- * done, so whichever of the two comes second is refused.
- */
-export async function requireNoCrossing(db: Db, request: JobRequest): Promise<void> {
-  const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
-  for (const { id, request: other } of running) {
-    const move = moveThatCrosses(other, request) ?? moveThatCrosses(request, other);
-    if (move)
-      throw new Refusal(
-        'conflict',
-        `Job ${id} is at work on ${move.from} or ${move.to}, and a folder cannot move under a job that looks in it. ` +
-          'Try again when that job is done, or cancel it.',
-      );
-  }
+/** A takedown cannot wait for a move, so it looks under both names. In a merged folder it would take down too much. */
+export async function underBothNames(db: Db, request: JobRequest): Promise<JobRequest> {
+  if (request.action !== 'hold' && request.action !== 'withdraw') return request;
+  const [folder, another] = foldersOf(request);
+  if (folder === undefined || another !== undefined) return request;
+  const unfinished = await db.selectFrom('folderMoves').selectAll().execute();
+  const moves = unfinished.filter((move) => crosses(move, folder));
+  if (moves.length === 0 || moves.some(({ isMerge }) => isMerge)) return request;
+  const otherNameBy = (move: FolderMove): string[] => {
+    if (contains(move.from, folder)) return [movedPath(move, folder)];
+    return contains(folder, move.from) ? [move.to] : [];
+  };
+  // Old names go first, so that an asset that moves between two of the queries is still found.
+  const looksIn = [
+    ...moves.map(reverseOf).flatMap(otherNameBy),
+    folder,
+    ...moves.flatMap(otherNameBy),
+  ];
+  return { ...request, looksIn };
 }
 
-function moveThatCrosses(moving: JobRequest, other: JobRequest): FolderMove | undefined {
+/** Otherwise whichever of the two comes second is refused. */
+export async function requireNoCrossing(db: Db, request: JobRequest): Promise<void> {
+  if (foldersOf(request).length === 0 || 'looksIn' in request) return;
+  const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
+  const other = running.find(
+    (it) => movesUnder(it.request, request) || movesUnder(request, it.request),
+  );
+  if (!other) return;
+  const doing = folderMoveOf(request)
+    ? 'looks in this folder'
+    : 'is moving a folder that this filter looks in';
+  throw new Refusal('conflict', `Job ${other.id} ${doing}. Try again when it is done.`);
+}
+
+function movesUnder(moving: JobRequest, other: JobRequest): boolean {
   const move = folderMoveOf(moving);
-  if (!move || folderMoveOf(other) || !('filter' in other)) return undefined;
-  const ends = [move.from, move.to];
-  const isCrossed = (folder: string): boolean =>
-    ends.some((end) => contains(end, folder) || contains(folder, end)) &&
-    !ends.every((end) => contains(folder, end));
-  return [other.filter.folder ?? []].flat().map(folderPath).some(isCrossed) ? move : undefined;
+  return !!move && !folderMoveOf(other) && foldersOf(other).some((folder) => crosses(move, folder));
+}
+
+function foldersOf(request: JobRequest): string[] {
+  return 'filter' in request ? [request.filter.folder ?? []].flat().map(folderPath) : [];
+}
+
+/** Whether the move takes assets into the folder, or out of it. */
+function crosses({ from, to }: FolderMove, folder: string): boolean {
+  return (
+    [from, to].some((end) => contains(end, folder) || contains(folder, end)) &&
+    ![from, to].every((end) => contains(folder, end))
+  );
 }

@@ -10,10 +10,13 @@ import {
 } from '../../assets/filing/move-folder.ts';
 import { EVERY_ASSET, facetToken } from '../../assets/indexing/facets.ts';
 import { isInside } from '../../assets/metadata/places.ts';
+import { fullAccessScope } from '../../assets/search/scopes.ts';
 import { assetsOf, limitedShares, type Share } from '../../outlets/sharing/shares.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { SearchIndex, Tx } from '../../storage/catalog/catalog.ts';
+import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Config } from '../services.ts';
+import { folderMoveOf } from './crossing.ts';
+import type { JobRequest } from './job-request.ts';
 
 /** A user, a single sign-on grant or a link that is limited to folders. */
 interface Limit {
@@ -47,12 +50,21 @@ export async function folderExists(tx: Tx, folder: string, limits: Limit[]): Pro
 }
 
 /** Why a move must stay unfinished: those who are limited to the folder would lose what is still live under its old name. */
-export async function whyUnfinished(tx: Tx, { from, to }: FolderMove): Promise<string | null> {
-  const isLimit = (await foldersIn(tx.db, from)).some(({ isListed }) => !isListed);
-  if (!isLimit || !(await hasAssetsIn(tx, [from], [to], ['liveSearch']))) return null;
+export async function whyUnfinished(
+  tx: Tx,
+  config: Config,
+  request: JobRequest,
+): Promise<string | null> {
+  const move = folderMoveOf(request);
+  if (!move) return null;
+  const { from, to } = move;
+  const { query } = fullAccessScope(tx, { folder: from, live: true, exceptRetired: true });
+  if (!(await query.select('assets.id').limit(1).executeTakeFirst())) return null;
+  const limits = await allLimits(tx, config);
+  if (!limits.some(({ folders }) => folders.some((each) => contains(from, each)))) return null;
   return (
-    `Some assets are still live in ${from}, most likely because they need more approvals in ${to}. ` +
-    'Limits keep both names. Approve, withdraw or move those assets, and ask for the move again.'
+    `Some assets are still live in ${from}, most likely because they need more approvals in ${to}. Limits keep both names. ` +
+    'Approve or withdraw those assets, and then run `millrace move-folder` again.'
   );
 }
 
@@ -61,12 +73,11 @@ async function hasAssetsIn(
   { db, engine }: Tx,
   folders: string[],
   except: string[] = [],
-  indexes: SearchIndex[] = ['search', 'liveSearch'],
 ): Promise<boolean> {
   const tokenOf = (value: string): string =>
     value === '/' ? EVERY_ASSET : facetToken({ key: 'folder', value });
   const unwanted = except.map((folder) => [[tokenOf(folder)]]);
-  for (const index of indexes) {
+  for (const index of ['search', 'liveSearch'] as const) {
     const hits = engine.hits(index, [folders.map(tokenOf)], unwanted);
     // The live index still has the entry of an asset that was withdrawn.
     const counts = index === 'search' ? sql`true` : sql`assets.live_revision is not null`;
@@ -86,7 +97,10 @@ export async function requireNothingExposed(
 ): Promise<void> {
   const { from, to } = move;
   for (const limit of limits) {
-    const { holder, folders } = limit;
+    const { folders } = limit;
+    // Only an admin may know who is limited to what.
+    const isTold = tx.caller?.role === 'admin';
+    const holder = isTold ? limit.holder : 'a user or a link';
     if (to === '/' && folders.includes(from))
       throw new Refusal(
         'conflict',
@@ -101,7 +115,7 @@ export async function requireNothingExposed(
     if (gained.length > 0 && (await wouldSeeMore(tx, limit, gained)))
       throw new Refusal(
         'conflict',
-        `Merging ${from} into ${to} would show ${holder} assets from outside ${folders.join(', ')}. ` +
+        `Merging ${from} into ${to} would show ${holder} assets from outside ${isTold ? folders.join(', ') : 'their folders'}. ` +
           `Choose a name that is not in use, or ${limit.share ? 'revoke that link' : 'change that limit'} first.`,
       );
   }

@@ -1,6 +1,5 @@
 import { sql, type RawBuilder, type SelectQueryBuilder } from 'kysely';
 import { ADMIN, type Caller } from '../../assets/access/caller.ts';
-import { isInside } from '../../assets/metadata/places.ts';
 import {
   asInteger,
   fullAccessScope,
@@ -48,6 +47,14 @@ const CONCERNS: Partial<Record<JobRequest['action'], RawBuilder<boolean>>> = {
   resubmit: REJECTED,
 };
 
+/** Whoever finds an asset by its live revision may have no right to see the path of its newest. */
+const PATH_IN = {
+  search: sql<string | null>`assets.path`,
+  liveSearch: sql<
+    string | null
+  >`(select path from snapshots as live where live.asset_id = assets.id)`,
+};
+
 function isAmong(ids: string[], onlyId?: string): RawBuilder<boolean> {
   return sql`assets.id in (${sql.join(['', ...ids.filter((id) => id === (onlyId ?? id))])})`;
 }
@@ -85,13 +92,16 @@ function partsOf(
     action === 'purge' ||
     (filter.deleted ?? filter.availability === 'deleted') ||
     (action === 'restore' && ![filter.status, filter.availability].includes('retired'));
-  const scopes: Pick<SearchScope, 'query' | 'order'>[] = isThorough
-    ? [false, true].map((live) =>
-        fullAccessScope(
-          source,
-          { ...filter, live: filter.live ?? live, withDeleted: true },
-          caller,
-          onlyId,
+  const folders = ('looksIn' in request && request.looksIn) || [filter.folder];
+  const scopes: Pick<SearchScope, 'query' | 'order' | 'index'>[] = isThorough
+    ? folders.flatMap((folder) =>
+        [false, true].map((live) =>
+          fullAccessScope(
+            source,
+            { ...filter, folder, live: filter.live ?? live, withDeleted: true },
+            caller,
+            onlyId,
+          ),
         ),
       )
     : scopesFor(source, { ...filter, deleted }, caller, onlyId);
@@ -101,11 +111,12 @@ function partsOf(
       .selectFrom('assets')
       .where('assets.path', 'is', null)
       .where(sql<string>`cast(assets.allowed_folders as text)`, 'like', `%"${renamed}%`);
-    scopes.push({ query, order: 'assets.seq' });
+    scopes.push({ query, order: 'assets.seq', index: 'search' });
   }
-  return scopes.map(({ query, order }) => ({
+  return scopes.map(({ query, order, index }) => ({
     query: query
-      .select([...columns, 'assets.seq as position'])
+      .select(['assets.id', 'assets.updatedAt', 'assets.seq as position'])
+      .select(PATH_IN[index].as('path'))
       .where(concern ?? sql<boolean>`true`),
     order: sql.ref(order),
   }));
@@ -141,11 +152,7 @@ export async function nextAssetsOf(
       .$if(!folderMoveOf(request), (earlier) => earlier.where(order, '<=', lastSeq))
       .orderBy(order)
       .limit(most);
-    for (const asset of await page.execute()) {
-      // A takedown reaches an asset by its live path, and the newest may be none of the caller's business.
-      if (!isInside(caller?.folders ?? null, asset.path)) asset.path = null;
-      found.set(asset.position, asset);
-    }
+    for (const asset of await page.execute()) found.set(asset.position, asset);
   }
   return [...found.values()].sort((one, other) => one.position - other.position).slice(0, most);
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Caller } from '../../assets/access/caller.ts';
-import { finishFolderMove } from '../../assets/filing/folders.ts';
+import { finishFolderMove, forgetMerge } from '../../assets/filing/folders.ts';
 import { Refusal, UnreachableError } from '../../platform/errors.ts';
 import { assetsLeftByUndo, beginUndo } from '../../sources/feeds/undo.ts';
 import { now, type Catalog, type Db, type Tx } from '../../storage/catalog/catalog.ts';
@@ -11,8 +11,7 @@ import { JOB_STATES, type JobRow } from '../../storage/catalog/tables.ts';
 import { pick } from '../../assets/records/state.ts';
 import { updateRuleSet } from '../rules/rule-sets.ts';
 import { actionSchema } from './actions.ts';
-import { folderMoveOf } from './crossing.ts';
-import { whyUnfinished } from './folder-merge.ts';
+import { folderMoveOf, requireNoCrossing, underBothNames } from './crossing.ts';
 import { countAssetsOf, nextAssetsOf } from './job-assets.ts';
 import { requesterOf, type JobRequest } from './job-request.ts';
 import { subjectOf } from './job-subject.ts';
@@ -82,10 +81,12 @@ export async function previewJob(
  */
 export async function createJob(
   catalog: Catalog,
-  request: JobRequest,
+  asked: JobRequest,
   requestedBy: string,
   { isSingle = false } = {},
 ): Promise<Job> {
+  const request = await underBothNames(catalog.db, asked);
+  await requireNoCrossing(catalog.db, request);
   const running = (db: Db): Promise<JobRow | undefined> =>
     db
       .selectFrom('jobs')
@@ -201,10 +202,9 @@ export async function finishJob(
   state: 'done' | 'failed' | 'cancelled',
   error: string | null = null,
 ): Promise<void> {
-  const move = state === 'done' && folderMoveOf(row.request);
-  const obstacle = move && (await whyUnfinished(tx, move));
-  if (obstacle) return finishJob(tx, row, 'failed', obstacle);
-  if (move) await finishFolderMove(tx, move);
+  const move = folderMoveOf(row.request);
+  if (move && state === 'done') await finishFolderMove(tx, move);
+  else if (move && row.changed === 0 && !('isResumed' in row.request)) await forgetMerge(tx, move);
   if (state === 'done' && row.request.action === 'apply')
     await updateRuleSet(tx, row.request.version, { isCaughtUp: 1 });
   await tx.db.deleteFrom('unfinishedAssets').where('jobId', '=', row.id).execute();
@@ -254,7 +254,6 @@ export async function untilJobEnds(db: Db, started: Job): Promise<void> {
     job = describeJob(await findJob(db, job.id));
   }
   if (job.state === 'done') return;
-  throw new UnreachableError(
-    `Job ${job.id} is not done: it is ${job.state}. ${job.error ?? 'Try again later.'}`,
-  );
+  const message = `Job ${job.id} is not done: it is ${job.state}. ${job.error ?? 'Try again later.'}`;
+  throw job.state === 'running' ? new UnreachableError(message) : new Refusal('conflict', message);
 }

@@ -8,7 +8,7 @@ import {
 } from '../../assets/filing/move-folder.ts';
 import { isInside } from '../../assets/metadata/places.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Db, Tx } from '../../storage/catalog/catalog.ts';
+import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Config, Services } from '../services.ts';
 import { requireNoCrossing } from './crossing.ts';
 import { allLimits, folderExists, requireNothingExposed } from './folder-merge.ts';
@@ -28,34 +28,38 @@ export async function moveFolder(
 
   const request = { action: 'move', folders, filter: { folder: folders.from } } as const;
   await requireNoCrossing(catalog.db, request);
-  await catalog.write((tx) => beginMove(tx, config, folders));
-  return createJob(catalog, request, caller.name);
+  const isResumed = await catalog.as(caller).write((tx) => beginMove(tx, config, folders));
+  return createJob(catalog, { ...request, ...(isResumed && { isResumed }) }, caller.name);
 }
 
-/** From now until `finishFolderMove`, whoever is limited to the folder reaches both of its names. */
-async function beginMove(tx: Tx, config: Config, move: FolderMove): Promise<void> {
+/** From now until `finishFolderMove`, whoever is limited to the folder reaches both of its names. Returns whether the move had begun before. */
+async function beginMove(tx: Tx, config: Config, move: FolderMove): Promise<boolean> {
   await lockFolders(tx);
-  const stopped = await stoppedMoveOf(tx.db, move);
+  const stopped = await stoppedMoveOf(tx, move);
   const limits = await allLimits(tx, config);
   if (!stopped && !(await folderExists(tx, move.from, limits)))
     throw new Refusal('not-found', `There is no folder ${move.from}.`);
   // After a move that was left unfinished, the assets at the destination are the folder's own.
   const isMerge = !stopped && (await folderExists(tx, move.to, limits));
   await requireNothingExposed(tx, move, limits, isMerge);
-  if (stopped && isSameMove(stopped, move)) return;
+  if (stopped && isSameMove(stopped, move)) return true;
   // To go back, the folder first takes the name that it is now leaving.
   await finishFolderMove(tx, stopped);
   await tx.db
     .insertInto('folderMoves')
     .values({ ...move, isMerge: isMerge ? 1 : 0 })
     .execute();
+  return false;
 }
 
 /**
  * Finds the stopped move that this one finishes or takes back. It refuses to cross any other
  * unfinished move, because a folder would then be split among more names than its limits reach.
  */
-async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | undefined> {
+async function stoppedMoveOf(
+  { db, caller }: Tx,
+  move: FolderMove,
+): Promise<FolderMove | undefined> {
   const unfinished = await db.selectFrom('folderMoves').selectAll().execute();
   const other = unfinished.find((each) => overlap(each, move));
   if (!other) return undefined;
@@ -63,10 +67,12 @@ async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | und
   const job = running.find(
     ({ request }) => request.action === 'move' && isSameMove(other, request.folders),
   );
+  const isReached = [other.from, other.to].every((each) => isInside(caller?.folders ?? null, each));
+  const named = isReached ? `${other.from} to ${other.to}` : 'a folder';
   if (job)
     throw new Refusal(
       'conflict',
-      `Job ${job.id} is still moving ${other.from} to ${other.to}. Try again when it is done.`,
+      `Job ${job.id} is still moving ${named}. Try again when it is done.`,
     );
   // Nothing tells which of the assets in a merged folder had been there before.
   if (isSameMove(other, move) || (!other.isMerge && isSameMove(other, reverseOf(move))))
@@ -74,7 +80,7 @@ async function stoppedMoveOf(db: Db, move: FolderMove): Promise<FolderMove | und
   const remedy = other.isMerge ? 'Ask for it again' : 'Ask for it again, or move the folder back,';
   throw new Refusal(
     'conflict',
-    `The move of ${other.from} to ${other.to} stopped before it was done. ${remedy} first.`,
+    `The move of ${named} stopped before it was done. ${remedy} first.`,
   );
 }
 

@@ -5,7 +5,8 @@ import type { Rules } from '../../assets/life-cycle/draft.ts';
 import { lockStates } from '../../assets/life-cycle/load.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { lockAssets, type VersionRecord } from '../../assets/records/records.ts';
-import { newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
+import { decisionsOn, newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
+import { markWithdrawn } from '../../assets/release/withdrawn-files.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import { senderName } from '../../storage/catalog/feed-of.ts';
@@ -147,12 +148,24 @@ export async function prepareUndo(
       ? { type: 'undo', importId, before, renames }
       : { type: 'undoCreation' };
     const after = await commit(tx, rules, state, event, { priority: PRIORITY.bulk });
+    if (!before) await rememberRejection(tx, state);
     const undone = undoneRecordOf({ ...item, before }, newestOf(state), after.asset);
     if (undone) await db.insertInto('undoneRecords').values(undone).execute();
     return (
       (await holdIfFilesAre(tx, rules, after.asset.id, filesBroughtBack(state, after))) ?? after
     );
   };
+}
+
+/** The asset that takes an undone one's place must not get past a person's rejection of the same file. */
+async function rememberRejection(tx: Tx, state: AssetState): Promise<void> {
+  const { asset, version } = newestOf(state);
+  const rejection = decisionsOn(state, version).findLast(
+    ({ decision, route }) => decision === 'reject' && route !== 'rule' && route !== 'step',
+  );
+  if (!rejection || version.status !== 'rejected' || version.sha256 === null) return;
+  const { approver: by, comment, decidedAt: at } = rejection;
+  await markWithdrawn(tx, asset.id, version.sha256, { by, comment, at });
 }
 
 /** A hold that was placed while a file was neither the newest nor the live one has passed that asset by. */

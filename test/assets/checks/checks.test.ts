@@ -213,6 +213,9 @@ onEachSetUp((environment) => {
       expect((await library.get('/spot-checks')).items).toMatchObject([
         { source: 'vendor', approved: 5, checked: 2, wrong: 1, isStopped: false },
       ]);
+      await library.addUser('local', 'approver', { folders: ['/elsewhere'] });
+      expect((await library.get('/spot-checks', 'local')).items).toEqual([]);
+      expect((await library.get('/spot-checks/vendor', 'local')).status).toBe(404);
 
       await judge(assets[2], 'wrong');
       expect((await library.get('/spot-checks')).items[0].isStopped).toBe(true);

@@ -53,9 +53,10 @@ onEachSetUp((environment) => {
   async function movedHalfWay(from, to, first) {
     const job = (await move(from, to)).body;
     const { services } = library;
-    await services.catalog.write((tx) =>
-      changeAsset(tx, services, first.id, { type: 'followFolder', from, to }),
-    );
+    await services.catalog.write(async (tx) => {
+      await changeAsset(tx, services, first.id, { type: 'followFolder', from, to });
+      await tx.db.updateTable('jobs').set({ changed: 1 }).where('id', '=', job.id).execute();
+    });
     expect((await move(to, from)).body.detail).toMatch('is still moving');
     await library.post('admin', `/jobs/${job.id}/cancel`);
     await library.settle();
@@ -95,6 +96,17 @@ onEachSetUp((environment) => {
     expect(await served()).toEqual([true, true]);
   });
 
+  test("a new user of a removed one's name gets neither their jobs nor their holds", async () => {
+    await library.addUser('sam', 'approver');
+    const { id } = await assetIn('/sams');
+    await library.post('sam', '/jobs', { action: 'hold', reason: 'Legal', filter: { ids: id } });
+    await library.settle();
+    await library.request('admin', 'DELETE', '/api/users/sam');
+    await library.addUser('sam', 'approver');
+    expect((await library.get('/jobs', 'sam')).items).toEqual([]);
+    expect((await library.request('sam', 'DELETE', `/api/assets/${id}/hold`)).status).toBe(403);
+  });
+
   test('folders with a comma between them are two, or are refused', async () => {
     const add = (folders) => library.post('admin', '/users', { name: 'listed', folders });
     expect((await add(['northwater, fernhill'])).body.detail).toMatch('each start with a slash');
@@ -117,10 +129,17 @@ onEachSetUp((environment) => {
     await moved('/small', '/vault');
   });
 
+  test('a merge that is cancelled before it has moved anything leaves no trace', async () => {
+    for (const folder of ['/meant', '/wrong']) await assetIn(folder);
+    await library.post('admin', `/jobs/${(await move('/meant', '/wrong')).body.id}/cancel`);
+    await moved('/meant', '/right');
+  });
+
   test('limits keep both names while a stricter rule keeps an asset live under the old one', async () => {
     await library.addUser('keeper', 'viewer', { folders: ['/lax'] });
     await library.addUser('second', 'approver');
     const asset = await assetIn('/lax');
+    await library.request('admin', 'DELETE', `/api/assets/${(await assetIn('/lax')).id}`);
     const { body } = await move('/lax', '/legal/lax');
     await library.settle();
     expect((await library.get(`/jobs/${body.id}`)).error).toMatch(/still live in \/lax/);
@@ -131,15 +150,24 @@ onEachSetUp((environment) => {
     expect(await pathsFor('keeper')).toEqual([`/legal${asset.path}`]);
   });
 
-  test('a move and a job that looks in its folder do not run side by side', async () => {
-    await assetIn('/busy/a');
-    const hold = (folder) =>
-      library.post('admin', '/jobs', { action: 'hold', reason: 'Legal', filter: { folder } });
+  test('beside a move, a takedown looks under both names, and other jobs are refused', async () => {
+    const asset = await assetIn('/busy/a');
+    const start = (action, folder) =>
+      library.post('admin', '/jobs', { action, reason: 'Legal', filter: { folder } });
     await move('/busy/a', '/busy/b');
-    const replies = [await hold('/busy/a'), await hold('/busy/b/c'), await hold('/busy')];
+    const replies = [
+      await start('delete', '/busy/a'),
+      await start('delete', '/busy/b/c'),
+      await start('lift', '/busy/'),
+    ];
     expect(replies.map(({ status }) => status)).toEqual([409, 409, 202]);
+    expect((await start('hold', '/busy/a')).status).toBe(202);
     await library.settle();
-    await hold('/busy/b');
+    expect(await library.view(asset)).toMatchObject({
+      path: `/busy/b/${asset.name}`,
+      status: 'held',
+    });
+    await start('lift', '/busy/b');
     expect((await move('/busy', '/idle')).status).toBe(409);
     await library.settle();
   });
@@ -155,7 +183,10 @@ onEachSetUp((environment) => {
     await library.addUser('local', 'approver', { folders: ['/near'] });
     await library.addUser('mover', 'contributor');
     await library.edit('mover', kept, filedIn('/merger'));
-    expect(await dryRun('local', 'hold', { ids: kept.id })).toEqual([kept.id]);
+    await library.addUser('bystander', 'contributor');
+    expect(await dryRun('local', 'hold', { ids: kept.id })).toEqual([kept.path]);
+    expect(await dryRun('bystander', 'edit', { ids: kept.id })).toEqual([kept.path]);
+    expect(JSON.stringify(await library.get('/facets?live=true', 'local'))).not.toMatch('merger');
   });
 
   test('a merge is refused if it would show a user or a grant more, from either side', async () => {

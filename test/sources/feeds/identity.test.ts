@@ -190,6 +190,14 @@ onEachSetUp((environment) => {
     ]);
   });
 
+  test('an undone file with a hash stays undone under a new attachment id', async () => {
+    const recordOf = (id, etag) => ({ id: 'sku-2', etag, url: [{ id, url: link(etag) }] });
+    library.feed = 'hashed';
+    await send(recordOf('first', 'good'));
+    await undo(await send(recordOf('second', 'bad')));
+    expect((await send(recordOf('third', 'bad'))).counts).toEqual({ unchanged: 1 });
+  });
+
   test('a deleted asset does not keep out the one new file of its record', async () => {
     const [first] = await approved({ url: [link('a'), link('b')] });
     await library.request('admin', 'DELETE', `/api/assets/${first.id}`);

@@ -40,6 +40,27 @@ onEachSetUp((environment) => {
     return [await run(record('a', { title: 'Bad', ...more })), await find('a')];
   }
 
+  test('no rule approves a file that a person had rejected before its creation was undone', async () => {
+    await library.open(withFeed({ approval: 'manual' }));
+    const first = await run(record('a'));
+    await library.decide('admin', await find('a'), 'reject', 'Offensive');
+    await undo(first);
+    await library.open(withFeed());
+    await run(record('a', { title: 'Corrected' }));
+    expect(await find('a')).toMatchObject({
+      status: 'awaiting_approval',
+      withdrawal: { comment: 'Offensive' },
+    });
+  });
+
+  test('a purge leaves nothing of what an undo would have brought back', async () => {
+    const [, { id }] = await retitle();
+    await library.request('admin', 'DELETE', `/api/assets/${id}`);
+    await library.post('admin', `/assets/${id}/purge`, {});
+    const items = library.services.catalog.db.selectFrom('importItems').select('before');
+    expect(await items.execute()).toEqual([{ before: null }, { before: null }]);
+  });
+
   test('an asset that a rejection has taken down stays down', async () => {
     const [bad, asset] = await retitle();
     await library.addUser('editor', 'contributor');

@@ -150,6 +150,12 @@ export function splitRevision({ contentRevision }: Pick<RecordHashes, 'contentRe
   return { record, attachment: record?.split(BEFORE_ATTACHMENT)[1], mark };
 }
 
+export function withoutAttachment({
+  contentRevision,
+}: Pick<RecordHashes, 'contentRevision'>): string | undefined {
+  return contentRevision?.split(BEFORE_ATTACHMENT)[0];
+}
+
 /** Whether the URL is all that suggests a new file: there is no hash, and no new date, attachment or mark. */
 export function differInUrlAlone(...both: [RecordHashes, RecordHashes]): boolean {
   const [one, other] = both.map((it) => it.contentRevision?.replace(/^(null|\S+Z) \d+/, '$1'));

@@ -4,7 +4,7 @@ import type { Db } from '../../../storage/catalog/catalog.ts';
 import type { Tables } from '../../../storage/catalog/tables.ts';
 import type { Verdict } from './classify.ts';
 import type { FileIdentifier } from './identify-files.ts';
-import type { Merged } from './merge.ts';
+import { withoutAttachment, type Merged } from './merge.ts';
 import type { Assignment } from './plan.ts';
 
 type Undone = Tables['undoneRecords'];
@@ -58,7 +58,10 @@ export class UndoneChanges {
   async #judgeFile(recordKey: string, file: Merged): Promise<Verdict | undefined> {
     const { hashes, url = '', hasHash, sidecarUrl } = file;
     const undone = await this.#find('file', recordKey, hashes.metadataHash);
-    if (undone.some((it) => it.contentRevision === hashes.contentRevision)) return PASSED_OVER;
+    // A hash says which file it is, whatever its attachment's id.
+    const signOf = (it: Pick<Undone, 'contentRevision'>): unknown =>
+      hasHash ? withoutAttachment(it) : it.contentRevision;
+    if (undone.some((it) => signOf(it) === signOf(hashes))) return PASSED_OVER;
     const digests = undone.flatMap(({ sha256 }) => sha256 ?? []);
     // Only URLs on the web have tokens. A new hash says that the file is another, and a sidecar may be what was corrected.
     if (digests.length === 0 || !/^https?:/.test(url) || hasHash || sidecarUrl) return undefined;

@@ -3,8 +3,9 @@ import { messageOf } from '../../../platform/errors.ts';
 import type { Metadata } from '../../../platform/metadata.ts';
 import { isHighDynamicRange, type CodePoints } from '../color/code-points.ts';
 import { codePointsInExif, codePointsInHeif, codePointsInPng } from '../color/declared-color.ts';
-import type { DecodeLimits, Source } from './decoder.ts';
-import { pixelsOf } from './pixels.ts';
+import { isSrgbProfile } from '../color/srgb-profile.ts';
+import type { DecodeLimits, Pixels, Size, Source } from './decoder.ts';
+import { pixelsFrom, pixelsOf } from './pixels.ts';
 
 const COLOR_SPACES: Record<string, string> = {
   srgb: 'RGB',
@@ -28,11 +29,19 @@ export async function open(
   const noLimits = { limitInputPixels: false, limitInputChannels: false };
   const header = await sharp(input, { failOn: 'none', ...noLimits }).metadata();
   const codePoints = typeof input === 'string' ? await codePointsOf(input, header) : undefined;
+  // sharp would convert from a profile before it resizes, and so on several times as many pixels.
+  const isPlainRgb = !codePoints && header.space === 'srgb' && header.depth === 'uchar';
+  const ignoreIcc = isPlainRgb || !!codePoints;
+  const profile = isPlainRgb && header.icc && !(await isSrgbProfile(header.icc)) && header.icc;
   // Some programs save a TIFF as one strip, which libtiff's own limit of 50 MB would refuse.
   // Decoding a strip holds it twice: compressed and expanded.
   const unlimited = header.format === 'tiff' && 2 * rawBytes(header) <= limits.maxDecodeMemory;
   const load = (failOn: 'warning' | 'none'): Sharp =>
-    sharp(input, { failOn, unlimited, autoOrient: true, ignoreIcc: !!codePoints, ...noLimits });
+    sharp(input, { failOn, unlimited, autoOrient: true, ignoreIcc, ...noLimits });
+  async function draw(failOn: 'warning' | 'none', size: Size): Promise<Pixels> {
+    const pixels = await toPixels(load(failOn), size, codePoints);
+    return profile ? pixelsFrom({ ...pixels, space: 'RGB', profile }, size) : pixels;
+  }
 
   return {
     ...header.autoOrient,
@@ -41,9 +50,9 @@ export async function open(
     memory: memoryFor(header),
     async draw(size, warn) {
       try {
-        return await toPixels(load('warning'), size, codePoints);
+        return await draw('warning', size);
       } catch (damage) {
-        const pixels = await toPixels(load('none'), size, codePoints);
+        const pixels = await draw('none', size);
         warn(`The file is damaged, so its preview may be incomplete: ${messageOf(damage)}`);
         return pixels;
       }

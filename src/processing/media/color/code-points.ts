@@ -6,8 +6,6 @@ export interface CodePoints {
   gamma?: number;
 }
 
-type Rgb = [red: number, green: number, blue: number];
-
 export const BT2020 = 9;
 export const DCI_P3 = 11;
 export const DISPLAY_P3 = 12;
@@ -63,6 +61,9 @@ const TO_LIGHT: Record<number, (signal: number) => number> = {
 
 const LEVELS = 2 ** 16;
 
+/** The sRGB value for each level of light. Working it out for each pixel would take longer than decoding. */
+let srgbLevels: Uint8Array | undefined;
+
 export function isHighDynamicRange({ transfer }: CodePoints): boolean {
   return transfer === PQ || transfer === HLG;
 }
@@ -79,20 +80,29 @@ export function toSrgb(samples: Buffer, channels: number, points: CodePoints): B
   const light = Float32Array.from({ length: LEVELS }, (_, level) => decode(level / (LEVELS - 1)));
   const [rr = 1, rg = 0, rb = 0, gr = 0, gg = 1, gb = 0, br = 0, bg = 0, bb = 1] =
     TO_SRGB[points.primaries] ?? [];
-  const lightAt = (index: number): number => light[samples.readUInt16LE(2 * index)] ?? 0;
+  const levels = (srgbLevels ??= Uint8Array.from({ length: LEVELS }, (_, level) =>
+    encodeSrgb(level / (LEVELS - 1)),
+  ));
+  const lightAt = (index: number): number =>
+    light[samples[2 * index]! | (samples[2 * index + 1]! << 8)]!;
+  const levelOf = (linear: number): number =>
+    levels[(Math.min(1, Math.max(0, linear)) * (LEVELS - 1) + 0.5) | 0]!;
+  const isHdr = isHighDynamicRange(points);
 
   const output = Buffer.alloc(samples.length / 2);
   for (let at = 0; at < output.length; at += channels) {
-    const [r, g, b]: Rgb = [lightAt(at), lightAt(at + 1), lightAt(at + 2)];
-    const display = transfer === HLG ? hlgGain([r, g, b]) : 1;
+    const r = lightAt(at);
+    const g = lightAt(at + 1);
+    const b = lightAt(at + 2);
+    const display = transfer === HLG ? hlgGain(r, g, b) : 1;
     const red = display * (rr * r + rg * g + rb * b);
     const green = display * (gr * r + gg * g + gb * b);
     const blue = display * (br * r + bg * g + bb * b);
     // One gain for all three channels keeps the hue.
-    const gain = isHighDynamicRange(points) ? highlightGain(Math.max(red, green, blue)) : 1;
-    output[at] = encodeSrgb(red * gain);
-    output[at + 1] = encodeSrgb(green * gain);
-    output[at + 2] = encodeSrgb(blue * gain);
+    const gain = isHdr ? highlightGain(Math.max(red, green, blue)) : 1;
+    output[at] = levelOf(red * gain);
+    output[at + 1] = levelOf(green * gain);
+    output[at + 2] = levelOf(blue * gain);
     if (channels === 4) output[at + 3] = samples.readUInt16LE(2 * (at + 3)) >> 8;
   }
   return output;
@@ -103,8 +113,7 @@ function fromSrgb(signal: number): number {
 }
 
 function encodeSrgb(light: number): number {
-  const clipped = Math.min(1, Math.max(0, light));
-  const signal = clipped <= 0.0031308 ? clipped * 12.92 : 1.055 * clipped ** (1 / 2.4) - 0.055;
+  const signal = light <= 0.0031308 ? light * 12.92 : 1.055 * light ** (1 / 2.4) - 0.055;
   return Math.round(signal * 255);
 }
 
@@ -122,7 +131,7 @@ function fromHlg(signal: number): number {
 }
 
 /** HLG records the light of the scene. This gives the light of a 1,000-nit display. */
-function hlgGain([red, green, blue]: Rgb): number {
+function hlgGain(red: number, green: number, blue: number): number {
   return (1000 / REFERENCE_WHITE) * (0.2627 * red + 0.678 * green + 0.0593 * blue) ** 0.2;
 }
 

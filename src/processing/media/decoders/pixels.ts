@@ -21,3 +21,14 @@ export async function pixelsOf(image: Sharp, size: Size, codePoints?: CodePoints
 export function pixelsFrom(samples: Samples, size: Size): Promise<Pixels> {
   return pixelsOf(sharp(asTiff(samples), { unlimited: true, limitInputPixels: false }), size);
 }
+
+/** Resizes plain CMYK as it is, and converts the result. `image` has to be loaded without its profile. */
+export async function pixelsOfCmyk(image: Sharp, size: Size, profile?: Buffer): Promise<Pixels> {
+  const data = await image
+    .pipelineColorspace('cmyk')
+    .resize(size.width, size.height, { fit: 'fill' })
+    .toColorspace('cmyk')
+    .raw()
+    .toBuffer();
+  return pixelsFrom({ ...size, space: 'CMYK', channels: 4, data, profile }, size);
+}

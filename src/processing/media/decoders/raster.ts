@@ -5,7 +5,7 @@ import { isHighDynamicRange, type CodePoints } from '../color/code-points.ts';
 import { codePointsInExif, codePointsInHeif, codePointsInPng } from '../color/declared-color.ts';
 import { isSrgbProfile } from '../color/srgb-profile.ts';
 import type { DecodeLimits, Pixels, Size, Source } from './decoder.ts';
-import { pixelsFrom, pixelsOf } from './pixels.ts';
+import { pixelsFrom, pixelsOf, pixelsOfCmyk } from './pixels.ts';
 
 const COLOR_SPACES: Record<string, string> = {
   srgb: 'RGB',
@@ -31,7 +31,8 @@ export async function open(
   const codePoints = typeof input === 'string' ? await codePointsOf(input, header) : undefined;
   // sharp would convert from a profile before it resizes, and so on several times as many pixels.
   const isPlainRgb = !codePoints && header.space === 'srgb' && header.depth === 'uchar';
-  const ignoreIcc = isPlainRgb || !!codePoints;
+  const isPlainCmyk = header.space === 'cmyk' && header.depth === 'uchar' && !header.hasAlpha;
+  const ignoreIcc = isPlainRgb || isPlainCmyk || !!codePoints;
   const profile = isPlainRgb && header.icc && !(await isSrgbProfile(header.icc)) && header.icc;
   // Some programs save a TIFF as one strip, which libtiff's own limit of 50 MB would refuse.
   // Decoding a strip holds it twice: compressed and expanded.
@@ -39,6 +40,7 @@ export async function open(
   const load = (failOn: 'warning' | 'none'): Sharp =>
     sharp(input, { failOn, unlimited, autoOrient: true, ignoreIcc, ...noLimits });
   async function draw(failOn: 'warning' | 'none', size: Size): Promise<Pixels> {
+    if (isPlainCmyk) return pixelsOfCmyk(load(failOn), size, header.icc);
     const pixels = await toPixels(load(failOn), size, codePoints);
     return profile ? pixelsFrom({ ...pixels, space: 'RGB', profile }, size) : pixels;
   }

@@ -283,4 +283,27 @@ describeInBrowser('slips, failures and stale pages, in Chromium', () => {
       createHash('sha256').update(bytes).digest('hex'),
     );
   }, 120_000);
+
+  test('a term with a comma is one tag, a group is not taught, and a limit explains no error rates', async () => {
+    const taxonomy = path.join(library.folder, 'terms.txt');
+    writeFileSync(taxonomy, 'Food, Drink\nShot > Pack\nShot > Life\n');
+    await library.apply({ taxonomy, mapping: { oneOf: ['Shot'] } });
+    await library.settle();
+    const asset = await approved('lunch.jpg');
+    const page = await open('brand', '/library?q=lunch');
+    await button(page, 'Edit all').click();
+    await page.getByLabel('Tags to add').fill('Food, Drink');
+    await page.locator('option[value="Food, Drink"]').first().waitFor({ state: 'attached' });
+    await screenshots(page, 'edit-all');
+    await submit(page, 'Save');
+    expect((await library.settled(asset)).terms).toEqual(['Food, Drink']);
+
+    await open('brand', '/terms?term=Shot');
+    await see(page, 'This only groups the terms below it');
+    await screenshots(page, 'terms-group');
+
+    await library.request('admin', 'PATCH', '/api/users/brand', { folders: ['/lunch'] });
+    await open('brand', '/review?view=sources');
+    await see(page, 'not shown to someone who is limited');
+  }, 120_000);
 });

@@ -22,11 +22,18 @@ export function termNamed(taxonomy: Taxonomy, name: string): Term {
   throw new Refusal('invalid', `"${name}" could be ${paths}. Give the full path.`);
 }
 
-/** The same, unless the model never gives that term, as it only groups the choices of a question. */
-export function teachableTerm({ taxonomy, mapping }: Vocabulary, name: string): Term {
-  const term = termNamed(taxonomy, name);
-  const isAsked = headingsIn(taxonomy, mapping.oneOf).some((heading) => isWithin(term, heading));
-  if (!isAsked || questionsIn(taxonomy, mapping.oneOf).flat().includes(term)) return term;
+/** The terms that the model never gives, as they only group the choices of a question. */
+export function groupingTerms({ taxonomy, mapping }: Vocabulary): Set<Term> {
+  const choices = new Set(questionsIn(taxonomy, mapping.oneOf).flat());
+  const asked = headingsIn(taxonomy, mapping.oneOf).flatMap((heading) =>
+    taxonomy.terms.filter((term) => isWithin(term, heading)),
+  );
+  return new Set(asked.filter((term) => !choices.has(term)));
+}
+
+export function teachableTerm(vocabulary: Vocabulary, name: string): Term {
+  const term = termNamed(vocabulary.taxonomy, name);
+  if (!groupingTerms(vocabulary).has(term)) return term;
   throw new Refusal(
     'invalid',
     `${term.path} groups the choices of a question in mapping.oneOf. Teach the terms below it.`,

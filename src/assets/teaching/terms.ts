@@ -4,6 +4,7 @@ import type { Term } from '../../processing/taxonomy/taxonomy.ts';
 import type { Caller } from '../access/caller.ts';
 import { countUpTo, fullAccessScope, scopesFor, type Source } from '../search/scopes.ts';
 import type { Services } from '../services.ts';
+import { groupingTerms } from './examples.ts';
 import type { Learner } from './learner.ts';
 import { latestModel } from './lessons.ts';
 
@@ -22,6 +23,10 @@ export const termSchema = z.object({
   counterExamples: z.int(),
   precision: estimate,
   recall: estimate,
+  isGroup: z
+    .literal(true)
+    .optional()
+    .describe('It only groups choices of `mapping.oneOf`, and cannot be taught'),
 });
 export type TermView = z.output<typeof termSchema>;
 
@@ -48,6 +53,7 @@ export async function describeTerms(
     // SQLite's queries never leave this thread, so other requests get their turn here.
     if (!isEmpty) await setImmediate();
   }
+  const groups = new Set([...groupingTerms(config)].map(({ path }) => path));
   return [...counts].map(([path, assets]) => ({
     path,
     assets,
@@ -55,6 +61,7 @@ export async function describeTerms(
     counterExamples: marked.get(`0 ${path}`) ?? 0,
     precision: lessons.get(path)?.precision ?? null,
     recall: lessons.get(path)?.recall ?? null,
+    isGroup: groups.has(path) || undefined,
   }));
 }
 

@@ -103,7 +103,7 @@ function Details({ asset }: { asset: Asset }): ReactNode {
         )}
       </div>
       <div className="asset-history">
-        <Galleries key={`${asset.revision} ${asset.availability}`} asset={asset} />
+        <Galleries key={asset.id} asset={asset} />
         <SimilarPictures key={`${asset.version} ${asset.taggedBy}`} asset={asset} />
         <Renditions asset={asset} />
         {seesHistory && <Versions asset={asset} />}

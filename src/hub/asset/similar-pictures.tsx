@@ -7,7 +7,7 @@ import { Section } from '../ui/page.tsx';
 
 export function SimilarPictures({ asset }: { asset: Asset }): ReactNode {
   const filter = new URLSearchParams({ similarTo: asset.id });
-  const { data } = useGet(`/api/assets?limit=5&${filter}`);
+  const { data } = useGet(`/api/assets?limit=5&${filter}`, 30_000);
   if (!data?.total) return null;
   const all = data.next && (
     <Link className="button quiet compact" href={`/library?${filter}`}>

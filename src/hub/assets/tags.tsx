@@ -3,9 +3,8 @@ import { useId, useState, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { Link } from 'wouter';
 import { hasRole, useSession } from '../session/session.ts';
-import { isOfferedTerm, TermOptions } from '../taxonomy/term-options.tsx';
+import { tagsIn, TermOptions } from '../taxonomy/term-options.tsx';
 import { Form } from '../ui/form.tsx';
-import { itemsOf } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { useToast } from '../ui/toasts.tsx';
 import type { Asset } from './asset.ts';
@@ -36,8 +35,7 @@ export function Tags({
   const offersTerms = hasRole(useSession().user, 'approver');
 
   function add(): void {
-    // A term may have a comma in it.
-    const addTags = isOfferedTerm(draft) ? [draft] : itemsOf(draft, ',');
+    const addTags = tagsIn(draft);
     if (addTags.length === 0) return;
     setDraft('');
     ask({ addTags });

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { SourceView } from '../../assets/checks/spot-checks.ts';
 import { useGet } from '../api/queries.ts';
+import { useSession } from '../session/session.ts';
 import { Page } from '../ui/page.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -19,7 +20,11 @@ const COLUMNS: Record<string, (source: SourceView) => ReactNode> = {
     source.isStopped ? <span className="badge bad">Stopped</span> : standingOf(source),
 };
 
+const LIMITED =
+  'Error rates cover all folders, so they are not shown to someone who is limited to some.';
+
 export function SourcesPage(): ReactNode {
+  const { user } = useSession();
   const query = useGet('/api/spot-checks', 10_000);
   return (
     <Page title="Review" tabs={<ReviewTabs />} isWide>
@@ -30,7 +35,7 @@ export function SourcesPage(): ReactNode {
             rows={items}
             keyOf={({ source }) => source}
             columns={COLUMNS}
-            empty="No rule has approved anything yet."
+            empty={user.folders ? LIMITED : 'No rule has approved anything yet.'}
           />
         )}
       </Loaded>

@@ -37,7 +37,7 @@ function endingOf(shown: Asset, latest: Asset | undefined, me: string): Entry['e
 }
 
 /** Follows what this approver and others do to the assets of one sheet. */
-export function useSheet(assets: Asset[]): SheetState {
+export function useSheet(assets: Asset[], onDecided: () => void): SheetState {
   const { user } = useSession();
   const toast = useToast();
   const ids = new URLSearchParams(assets.map(({ id }) => ['ids', id]));
@@ -59,7 +59,9 @@ export function useSheet(assets: Asset[]): SheetState {
     if (refused.length > 0) await queries.refetchQueries({ queryKey: [url] });
     setOwn((all) => new Map([...all, ...decided.map((asset) => [asset, decision] as const)]));
     setProblems(new Map(refused.map(({ asset, problem }) => [asset, problem])));
-    if (decided.length > 0) toast({ text: outcomeOfDecisions(decision, replies) });
+    if (decided.length === 0) return;
+    toast({ text: outcomeOfDecisions(decision, replies) });
+    onDecided();
   });
 
   const entries = assets.map((asset): Entry => {

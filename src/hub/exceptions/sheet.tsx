@@ -25,11 +25,11 @@ interface Choice {
 
 /** Settled tiles keep their places, so nothing moves under the approver's eyes. */
 export function Sheet({ assets, onNext }: { assets: Asset[]; onNext: () => void }): ReactNode {
-  const { entries, isBusy, send } = useSheet(assets);
+  const [comment, setComment] = useState('');
+  const { entries, isBusy, send } = useSheet(assets, () => setComment(''));
   const [marked, setMarked] = useState(new Set<Asset>());
   const [place, setPlace] = useState(0);
   const [isEnlarged, setEnlarged] = useState(false);
-  const [comment, setComment] = useState('');
   const grid = useRef<HTMLUListElement>(null);
   const input = useRef<HTMLInputElement>(null);
   const current = assets[place]!;
@@ -52,7 +52,6 @@ export function Sheet({ assets, onNext }: { assets: Asset[]; onNext: () => void 
     const chosen = chosenBy(choice);
     if (isBusy || chosen.length === 0) return;
     send(chosen, choice.decision, comment);
-    setComment('');
   }
 
   useShortcuts({

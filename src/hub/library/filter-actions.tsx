@@ -22,17 +22,17 @@ interface Props {
 export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactNode {
   const { user } = useSession();
   const filter = jobFilterOf(params);
-  if (total === 0 || !filter) return null;
+  if (!filter) return null;
   const isApprover = hasRole(user, 'approver');
   const exported = new URLSearchParams(params);
   exported.delete('sort');
-  const isNarrowed = exported.size > 0;
+  const isNarrowed = total > 0 && exported.size > 0;
   const from = params.getAll('folder').at(-1);
   const rename = (to: string): Promise<void> =>
     jobs.start('/api/folders/move', { from, to }).then(() => onRenamed(to));
   return (
     <>
-      {total < MOST_IN_A_ZIP && (
+      {total > 0 && total < MOST_IN_A_ZIP && (
         <a
           className="button quiet compact"
           href={`/api/export.zip?${exported}`}
@@ -49,7 +49,7 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
           title="Edit all that this search finds"
           apply={(edit) => jobs.start('/api/jobs', { action: 'edit', edit, filter })}
         >
-          <SearchSize filter={filter} />
+          <SearchSize action="edit" filter={filter} />
         </EditMany>
       )}
       {isNarrowed && isApprover && (
@@ -72,11 +72,12 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
               start={(job) => jobs.start('/api/jobs', { ...job, filter })}
               onStarted={close}
             >
-              <SearchSize filter={filter} />
+              <SearchSize action="teach" filter={filter} />
             </TeachForm>
           )}
         </DialogButton>
       )}
+      {/* A folder whose move is unfinished may look empty, and is moved again from here. */}
       {isApprover && from && (
         <DialogButton
           className="quiet compact"
@@ -87,7 +88,8 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
             <MoveForm label="New path" from={from} move={rename} onMoved={close}>
               <p className="muted">
                 Everything in the folder moves, whatever the other filters are. Assets keep their
-                names and approvals, and their old public addresses still work.
+                names and approvals, and their old public addresses still work. If the new path
+                exists, the two folders are merged, which cannot be taken back.
               </p>
             </MoveForm>
           )}
@@ -97,7 +99,6 @@ export function FilterActions({ params, total, jobs, onRenamed }: Props): ReactN
   );
 }
 
-/** An edit and a mark both reach all that a search finds, and a dry run of an edit needs no term. */
-function SearchSize({ filter }: { filter: object }): ReactNode {
-  return <JobSize dryRun={useDryRun('/api/jobs', { action: 'edit', filter })} />;
+function SearchSize(job: { action: string; filter: object }): ReactNode {
+  return <JobSize dryRun={useDryRun('/api/jobs', job)} />;
 }

@@ -1,12 +1,13 @@
-import { useState, type ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import { useChange } from '../api/queries.ts';
 import type { Edit } from '../assets/edits.ts';
 import { fieldCalled, FieldName, FieldValue } from '../assets/field-inputs.tsx';
 import { valueOf } from '../assets/field-text.ts';
-import { useSession } from '../session/session.ts';
+import { hasRole, useSession } from '../session/session.ts';
+import { tagsIn, TermOptions } from '../taxonomy/term-options.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, Form, Submit } from '../ui/form.tsx';
-import { itemsOf, keysOf } from '../ui/format.ts';
+import { keysOf } from '../ui/format.ts';
 
 interface Props {
   label: string;
@@ -52,7 +53,7 @@ function EditForm({
     const value = isCleared ? null : valueOf(text, field.type === 'list' ? [] : '');
     const values = field.name ? { [field.name]: value } : {};
     const lists = mayBeList ? listChange : 'add';
-    const [addTags, removeTags] = [itemsOf(added, ','), itemsOf(removed, ',')];
+    const [addTags, removeTags] = [tagsIn(added), tagsIn(removed)];
     if (field.name ? !isCleared && !text.trim() : addTags.length + removeTags.length === 0)
       throw new Error('There is nothing to save. Give a field and its value, or a tag.');
     return apply({
@@ -91,12 +92,29 @@ function EditForm({
         Remove the whole field from all of them
       </label>
       <Field label="Tags to add" hint="with commas between them">
-        <input name="added" autoComplete="off" />
+        <TagInput name="added" />
       </Field>
       <Field label="Tags to remove">
-        <input name="removed" autoComplete="off" />
+        <TagInput name="removed" />
       </Field>
       <Submit change={save} label="Save" />
     </Form>
+  );
+}
+
+function TagInput({ name }: { name: string }): ReactNode {
+  const [typed, setTyped] = useState('');
+  const options = useId();
+  const offersTerms = hasRole(useSession().user, 'approver');
+  return (
+    <>
+      <input
+        name={name}
+        list={offersTerms ? options : undefined}
+        autoComplete="off"
+        onChange={({ target }) => setTyped(target.value)}
+      />
+      {offersTerms && <TermOptions id={options} typed={typed} />}
+    </>
   );
 }

@@ -37,11 +37,15 @@ export function SelectionBar({
   const subject = countOf(assets.length, 'asset');
   const ids = assets.map(({ id }) => id);
 
-  async function startJob(job: object): Promise<void> {
+  async function startJob(job: Record<string, unknown>): Promise<void> {
     const { total } = await jobs.start('/api/jobs', { ...job, filter: { ids } });
+    const why =
+      job.action === 'teach'
+        ? 'cannot teach: rejected, with a change waiting, or gone'
+        : 'you can no longer see';
     if (total < ids.length)
       toast({
-        text: `This leaves out ${countOf(ids.length - total, 'asset')} that you can no longer see.`,
+        text: `This leaves out ${countOf(ids.length - total, 'asset')} that ${why}.`,
       });
     selection.clear();
   }

@@ -2,12 +2,12 @@ import { Images } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { GalleryView } from '../../assets/views/galleries.ts';
 import { useGet } from '../api/queries.ts';
-import { assetUrl, type Asset } from '../assets/asset.ts';
+import { assetUrl, isBusy, type Asset } from '../assets/asset.ts';
 import { countOf } from '../ui/format.ts';
 import { waitingIn, type Group } from './batch-dialog.tsx';
 
 export function useGalleries(asset: Asset): GalleryView[] {
-  return useGet(`${assetUrl(asset)}/galleries`).data?.items ?? [];
+  return useGet(`${assetUrl(asset)}/galleries`, isBusy(asset) ? 1000 : 10_000).data?.items ?? [];
 }
 
 interface ButtonProps {

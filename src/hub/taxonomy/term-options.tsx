@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { queries, useGet } from '../api/queries.ts';
 import type { List } from '../api/routes.ts';
+import { itemsOf } from '../ui/format.ts';
 import { pathsMatching } from './paths.ts';
 
 const TAXONOMY = '/api/taxonomy';
@@ -19,6 +20,10 @@ export function TermOptions({ id, typed }: { id: string; typed: string }): React
   );
 }
 
-export function isOfferedTerm(text: string): boolean {
-  return queries.getQueryData<List<string>>([TAXONOMY])?.items.includes(text) ?? false;
+/** The tags in a text, with commas between them. A term that was offered is one, though it may have a comma in it. */
+export function tagsIn(text: string): string[] {
+  const terms = queries.getQueryData<List<string>>([TAXONOMY])?.items ?? [];
+  const whole = text.trim();
+  const isTerm = terms.some((path) => path === whole || path.endsWith(` > ${whole}`));
+  return isTerm ? [whole] : itemsOf(text, ',');
 }

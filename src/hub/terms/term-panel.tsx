@@ -37,8 +37,9 @@ export function TermPanel({
                 {countOf(term.counterExamples, 'counter-example')}
               </p>
             </div>
-            {isTeachable && <Teaching term={term} />}
-            {isTeachable && (
+            {term.isGroup && <p>This only groups the terms below it. Teach those.</p>}
+            {isTeachable && !term.isGroup && <Teaching term={term} />}
+            {isTeachable && !term.isGroup && (
               <Section title="How well it works">
                 <p>{estimateOf(term)}</p>
               </Section>

@@ -118,7 +118,7 @@ export function requireComplete(
     throw new Refusal('invalid', 'A move needs a `folder`.');
   if (seen && action !== 'approve' && action !== 'reject')
     throw new Refusal('invalid', '`seen` goes only with approve and reject.');
-  if (action === 'teach') teachableTerm(config, term ?? '');
+  if (action === 'teach' && !(dryRun && term === undefined)) teachableTerm(config, term ?? '');
   if (action === 'publish' && !(target ? config.publish.has(target) : config.publish.size > 0))
     throw new Refusal('not-found', 'The configuration has no such target under `publish`.');
   checkedFields(edit?.set ?? {}, config.hub.uploadForm, config.timeZone);

@@ -2,7 +2,16 @@ import { filterSchema } from '../../assets/search/filter.ts';
 import type { JobRequest } from './job-request.ts';
 
 const LONGEST_SUBJECT = 300;
-const LABELS: Record<string, string> = { q: 'the words', meta: 'field', failedStep: 'failed in' };
+const LABELS: Record<string, string> = {
+  q: 'the words',
+  meta: 'field',
+  failedStep: 'failed in',
+  failedCheck: 'failed the check',
+  inUse: 'approved',
+  mine: 'own uploads',
+  myRejected: 'own rejected changes',
+  isTaught: 'examples',
+};
 
 /** What a job acts on, in a few words, such as "folder /spring, to /archive". */
 export function subjectOf(request: JobRequest): string {
@@ -14,9 +23,12 @@ export function subjectOf(request: JobRequest): string {
 
   const { ids, collection, batch, samePictureAs, ...others } = filter;
   const conditions = Object.entries(others).flatMap(([key, value]) => {
-    if (value === true) return key;
+    const label = LABELS[key] ?? key.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+    if (value === true) return label;
     const isText = typeof value === 'string' || Array.isArray(value);
-    return isText && key in filterSchema.shape ? `${LABELS[key] ?? key} ${String(value)}` : [];
+    if (!isText || !(key in filterSchema.shape)) return [];
+    if (key === 'expiresBy') return `${label} ${String(value).slice(0, 'YYYY-MM-DD'.length)}`;
+    return `${label} ${key === 'status' ? String(value).replace('_', ' ') : String(value)}`;
   });
   const which = [
     (ids ?? seen) && 'chosen assets',

@@ -389,6 +389,7 @@ onEachSetUp((environment) => {
       [2, 4],
     );
     expect((await mark('Shot', red)).body.detail).toContain('Teach the terms below it');
+    expect((await termOf('Shot')).isGroup).toBe(true);
     await expect(library.plan({ ...config, mapping: { oneOf: ['Angle'] } })).rejects.toThrow(
       'mapping.oneOf.0',
     );

@@ -42,7 +42,7 @@ export function learnFromCorrections(
 export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Taxonomy[]): void {
   function successorOf(label: string): Term | undefined {
     for (const before of earlier) {
-      const [term, another] = before.find(label);
+      const [term, another] = before.find(label).filter((it) => [it.name, it.path].includes(label));
       const path = term && !another && successorsOf(before, taxonomy).get(term.path);
       const successor = path ? taxonomy.get(path) : undefined;
       if (term && successor && wordsFor(successor).includes(term.name)) return successor;

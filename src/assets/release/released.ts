@@ -27,6 +27,11 @@ export function findReleased(db: Db, assetIds: string[]): Promise<Released[]> {
 
 /** A query for every asset that may leave, for the caller to narrow. */
 export function releasedAssets(db: Db): ReleasedQuery {
+  return liveAssets(db).where(isPublic());
+}
+
+/** The same for every live revision, whether or not it may leave now. */
+export function liveAssets(db: Db): ReleasedQuery {
   return db
     .selectFrom('snapshots')
     .innerJoin('assets', 'assets.id', 'snapshots.assetId')
@@ -37,7 +42,6 @@ export function releasedAssets(db: Db): ReleasedQuery {
     )
     .selectAll('snapshots')
     .select(['space', 'sha256', 'bytes', 'type', 'width', 'height'])
-    .where(isPublic())
     .$castTo<Released>();
 }
 

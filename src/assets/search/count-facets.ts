@@ -6,7 +6,7 @@ import type { Asset } from '../../storage/catalog/tables.ts';
 import { FACET_KEYS, facetsOf, type Facet, type SearchableFields } from '../indexing/facets.ts';
 import { searchableFieldsOf } from '../indexing/reindex.ts';
 import { fold } from '../indexing/words.ts';
-import { findReleased } from '../release/released.ts';
+import { liveAssets } from '../release/released.ts';
 import type { SearchScope } from './scopes.ts';
 
 /** Facets are counted over this many of the newest matches, so they cost the same at any size. */
@@ -36,7 +36,7 @@ export async function countFacets(
     const assets = await query.selectAll('assets').orderBy(order, 'desc').limit(SAMPLE).execute();
     isCapped ||= assets.length === SAMPLE;
     for (const some of chunks(assets, 250)) {
-      const findables = await (index === 'search' ? newest : released)(catalog.db, some);
+      const findables = await (index === 'search' ? newest : live)(catalog.db, some);
       for (const facet of findables.flatMap((findable) => facetsOf(findable, fields))) {
         const name = [
           facet.key,
@@ -79,9 +79,11 @@ async function newest(db: Db, assets: Asset[]): Promise<SearchableFields[]> {
   });
 }
 
-async function released(db: Db, assets: Asset[]): Promise<SearchableFields[]> {
+async function live(db: Db, assets: Asset[]): Promise<SearchableFields[]> {
   const createdAt = new Map(assets.map((asset) => [asset.id, asset.createdAt]));
-  const snapshots = await findReleased(db, [...createdAt.keys()]);
+  const snapshots = await liveAssets(db)
+    .where('snapshots.assetId', 'in', [...createdAt.keys()])
+    .execute();
   return snapshots.map((snapshot) => ({
     ...snapshot,
     createdAt: createdAt.get(snapshot.assetId) ?? '',

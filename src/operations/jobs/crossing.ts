@@ -7,6 +7,7 @@ import {
 import { folderPath } from '../../assets/filing/names.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Db } from '../../storage/catalog/catalog.ts';
+import type { JobRow } from '../../storage/catalog/tables.ts';
 import type { JobRequest } from './job-request.ts';
 
 // A job finds its assets as it goes. Beside a move of a folder that it looks in, it would miss some and still end as done.
@@ -20,8 +21,9 @@ export async function underBothNames(db: Db, request: JobRequest): Promise<JobRe
   if (request.action !== 'hold' && request.action !== 'withdraw') return request;
   const [folder, another] = foldersOf(request);
   if (folder === undefined || another !== undefined) return request;
+  const running = (await runningJobs(db)).map((job) => folderMoveOf(job.request)?.from);
   const unfinished = await db.selectFrom('folderMoves').selectAll().execute();
-  const moves = unfinished.filter((move) => crosses(move, folder));
+  const moves = unfinished.filter((move) => running.includes(move.from) && crosses(move, folder));
   if (moves.length === 0 || moves.some(({ isMerge }) => isMerge)) return request;
   const otherNameBy = (move: FolderMove): string[] => {
     if (contains(move.from, folder)) return [movedPath(move, folder)];
@@ -39,8 +41,7 @@ export async function underBothNames(db: Db, request: JobRequest): Promise<JobRe
 /** Otherwise whichever of the two comes second is refused. */
 export async function requireNoCrossing(db: Db, request: JobRequest): Promise<void> {
   if (foldersOf(request).length === 0 || 'looksIn' in request) return;
-  const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
-  const other = running.find(
+  const other = (await runningJobs(db)).find(
     (it) => movesUnder(it.request, request) || movesUnder(request, it.request),
   );
   if (!other) return;
@@ -48,6 +49,10 @@ export async function requireNoCrossing(db: Db, request: JobRequest): Promise<vo
     ? 'looks in this folder'
     : 'is moving a folder that this filter looks in';
   throw new Refusal('conflict', `Job ${other.id} ${doing}. Try again when it is done.`);
+}
+
+export function runningJobs(db: Db): Promise<JobRow[]> {
+  return db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
 }
 
 function movesUnder(moving: JobRequest, other: JobRequest): boolean {

@@ -56,7 +56,8 @@ export async function whyUnfinished(
   request: JobRequest,
 ): Promise<string | null> {
   const move = folderMoveOf(request);
-  if (!move) return null;
+  // After a move up, what is in the old folder may have come there from below.
+  if (!move || contains(move.to, move.from)) return null;
   const { from, to } = move;
   const { query } = fullAccessScope(tx, { folder: from, live: true, exceptRetired: true });
   if (!(await query.select('assets.id').limit(1).executeTakeFirst())) return null;
@@ -64,7 +65,7 @@ export async function whyUnfinished(
   if (!limits.some(({ folders }) => folders.some((each) => contains(from, each)))) return null;
   return (
     `Some assets are still live in ${from}, most likely because they need more approvals in ${to}. Limits keep both names. ` +
-    'Approve or withdraw those assets, and then run `millrace move-folder` again.'
+    `Approve or withdraw those assets, and then move ${from} to ${to} again.`
   );
 }
 

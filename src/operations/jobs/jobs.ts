@@ -45,9 +45,10 @@ export type Job = z.output<typeof jobSchema>;
 /** Counts what the job would find, and changes nothing. */
 export async function previewJob(
   catalog: Catalog,
-  request: JobRequest,
+  asked: JobRequest,
   caller?: Caller,
 ): Promise<Job> {
+  const request = await underBothNames(catalog.db, asked);
   const { total, lastSeq } = await countAssetsOf(catalog, request, caller);
   const some = await nextAssetsOf(catalog, { request, cursor: 0, lastSeq }, caller, 10);
   const left =

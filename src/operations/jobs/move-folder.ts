@@ -10,7 +10,7 @@ import { isInside } from '../../assets/metadata/places.ts';
 import { Refusal } from '../../platform/errors.ts';
 import type { Tx } from '../../storage/catalog/catalog.ts';
 import type { Config, Services } from '../services.ts';
-import { requireNoCrossing } from './crossing.ts';
+import { requireNoCrossing, runningJobs } from './crossing.ts';
 import { allLimits, folderExists, requireNothingExposed } from './folder-merge.ts';
 import { createJob, type Job } from './jobs.ts';
 
@@ -63,8 +63,7 @@ async function stoppedMoveOf(
   const unfinished = await db.selectFrom('folderMoves').selectAll().execute();
   const other = unfinished.find((each) => overlap(each, move));
   if (!other) return undefined;
-  const running = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
-  const job = running.find(
+  const job = (await runningJobs(db)).find(
     ({ request }) => request.action === 'move' && isSameMove(other, request.folders),
   );
   const isReached = [other.from, other.to].every((each) => isInside(caller?.folders ?? null, each));

@@ -3,6 +3,7 @@ import { holdIfFilesAre } from '../../assets/holds/holds.ts';
 import { commit } from '../../assets/life-cycle/commit.ts';
 import type { Rules } from '../../assets/life-cycle/draft.ts';
 import { lockStates } from '../../assets/life-cycle/load.ts';
+import { proposesNewFile } from '../../assets/life-cycle/revisions.ts';
 import type { AssetEvent } from '../../assets/life-cycle/transition.ts';
 import { lockAssets, type VersionRecord } from '../../assets/records/records.ts';
 import { decisionsOn, newestOf, recordAt, type AssetState } from '../../assets/records/state.ts';
@@ -163,7 +164,8 @@ async function rememberRejection(tx: Tx, state: AssetState): Promise<void> {
   const rejection = decisionsOn(state, version).findLast(
     ({ decision, route }) => decision === 'reject' && route !== 'rule' && route !== 'step',
   );
-  if (!rejection || version.status !== 'rejected' || version.sha256 === null) return;
+  const isOfFile = version.status === 'rejected' && proposesNewFile(state);
+  if (!rejection || !isOfFile || version.sha256 === null) return;
   const { approver: by, comment, decidedAt: at } = rejection;
   await markWithdrawn(tx, asset.id, version.sha256, { by, comment, at });
 }

@@ -144,10 +144,13 @@ onEachSetUp((environment) => {
     await library.settle();
     expect((await library.get(`/jobs/${body.id}`)).error).toMatch(/still live in \/lax/);
     expect(await pathsFor('keeper')).toEqual([asset.path]);
+    await assetIn('/legal/lax').then((other) => library.decide('second', other));
+    const takedown = { action: 'withdraw', filter: { folder: '/lax' }, dryRun: true };
+    expect((await library.post('admin', '/jobs', takedown)).body.examples).toHaveLength(2);
     await library.decide('second', asset);
     await moved('/lax', '/legal/lax');
     expect(await limitOf('keeper')).toEqual(['/legal/lax']);
-    expect(await pathsFor('keeper')).toEqual([`/legal${asset.path}`]);
+    expect(await pathsFor('keeper')).toContain(`/legal${asset.path}`);
   });
 
   test('beside a move, a takedown looks under both names, and other jobs are refused', async () => {
@@ -186,7 +189,13 @@ onEachSetUp((environment) => {
     await library.addUser('bystander', 'contributor');
     expect(await dryRun('local', 'hold', { ids: kept.id })).toEqual([kept.path]);
     expect(await dryRun('bystander', 'edit', { ids: kept.id })).toEqual([kept.path]);
-    expect(JSON.stringify(await library.get('/facets?live=true', 'local'))).not.toMatch('merger');
+    await library.post('admin', `/assets/${kept.id}/hold`, { reason: 'Legal' });
+    const facets = JSON.stringify(await library.get('/facets?live=true', 'local'));
+    expect([facets.includes('/near'), facets.includes('merger')]).toEqual([true, false]);
+    const filter = { status: 'awaiting_approval', expiresBy: '2040-01-31', myRejected: true };
+    expect(
+      (await library.post('admin', '/jobs', { action: 'edit', filter, dryRun: true })).body.subject,
+    ).toBe('status awaiting approval, own rejected changes, expires by 2040-01-31');
   });
 
   test('a merge is refused if it would show a user or a grant more, from either side', async () => {

@@ -32,16 +32,17 @@ export async function open(
   // sharp would convert from a profile before it resizes, and so on several times as many pixels.
   const isPlainRgb = !codePoints && header.space === 'srgb' && header.depth === 'uchar';
   const isPlainCmyk = header.space === 'cmyk' && header.depth === 'uchar' && !header.hasAlpha;
-  const ignoreIcc = isPlainRgb || isPlainCmyk || !!codePoints;
   const profile = isPlainRgb && header.icc && !(await isSrgbProfile(header.icc)) && header.icc;
   // Some programs save a TIFF as one strip, which libtiff's own limit of 50 MB would refuse.
   // Decoding a strip holds it twice: compressed and expanded.
   const unlimited = header.format === 'tiff' && 2 * rawBytes(header) <= limits.maxDecodeMemory;
-  const load = (failOn: 'warning' | 'none'): Sharp =>
+  const load = (failOn: 'warning' | 'none', ignoreIcc: boolean): Sharp =>
     sharp(input, { failOn, unlimited, autoOrient: true, ignoreIcc, ...noLimits });
   async function draw(failOn: 'warning' | 'none', size: Size): Promise<Pixels> {
-    if (isPlainCmyk) return pixelsOfCmyk(load(failOn), size, header.icc);
-    const pixels = await toPixels(load(failOn), size, codePoints);
+    // A JPEG this much larger is shrunk as it is decoded, which sharp does only if it converts CMYK first.
+    const shrinksOnLoad = header.format === 'jpeg' && header.autoOrient.width >= 3 * size.width;
+    if (isPlainCmyk && !shrinksOnLoad) return pixelsOfCmyk(load(failOn, true), size, header.icc);
+    const pixels = await toPixels(load(failOn, isPlainRgb || !!codePoints), size, codePoints);
     return profile ? pixelsFrom({ ...pixels, space: 'RGB', profile }, size) : pixels;
   }
 

@@ -72,8 +72,8 @@ function builtInPollersOf(queue: Queue, config: Config): Poller[] {
           maxConcurrentActivityTaskExecutions:
             parallelismOf(config, 'mapTaxonomy') + parallelismOf(config, 'approve'),
           workflowBundle: { codePath: WORKFLOW_BUNDLE },
-          // Most workflows are waiting for a person, and replaying one costs little.
-          maxCachedWorkflows: 200,
+          // Enough for the files of one upload. Beyond this, a workflow is replayed after each of its steps.
+          maxCachedWorkflows: 1000,
           // How long a workflow waits for a dead worker that had it cached.
           stickyQueueScheduleToStartTimeout: '3s',
         },

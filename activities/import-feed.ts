@@ -15,6 +15,7 @@ import {
 } from '../src/sources/feeds/imports.ts';
 import {
   adoptPlan,
+  beginReading,
   failPlanning,
   hasLostTooOften,
   makePlan,
@@ -47,7 +48,7 @@ export async function planImport(
   show: ShowProgress,
 ): Promise<Summary> {
   const { catalog, config, log } = services;
-  const { info, cancellationSignal: signal } = Context.current();
+  const { cancellationSignal: signal } = Context.current();
   const summary = await whileRunning(catalog, run);
   const row = await findImport(catalog.db, run.importId);
   if (summary.hasStopped || row.plan) return summary;
@@ -59,16 +60,17 @@ export async function planImport(
     whileRunning(catalog, run, (tx, it) => updateImport(tx, it, { recordsRead })).catch(() => {});
   }
 
+  await whileRunning(catalog, run, beginReading);
   try {
-    if (hasLostTooOften(row, info.attempt))
-      throw new PermanentError('Its worker died on every attempt.');
+    if (hasLostTooOften(row)) throw new PermanentError('Its worker died on every attempt.');
     const plan = await makePlan(services, row, signal, onRead);
     return await whileRunning(catalog, run, async (tx, it) => it.plan ?? adoptPlan(tx, it, plan));
   } catch (error) {
     if (signal.aborted) throw error;
     let failure: Failure | undefined;
     const after = await whileRunning(catalog, run, async (tx, it) => {
-      failure = await failPlanning(tx, it, error, config.steps.fetch);
+      // A newer attempt may have read the feed meanwhile.
+      if (!it.plan) failure = await failPlanning(tx, it, error, config.steps.fetch);
     });
     if (!failure) return after;
     throw reportFailure(log, failure, { feed: row.feed });

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { sql } from 'kysely';
 import { hasOnlyFailures, noCounts } from '../../src/sources/feeds/counts.ts';
+import { lockImport } from '../../src/sources/feeds/imports.ts';
+import { beginReading } from '../../src/sources/feeds/plan-import.ts';
 import { statistics } from '../../src/storage/catalog/migrations/003/statistics.ts';
 import { onEachSetUp } from '../support/backends.ts';
 import { expectTrueFailureTotals } from '../support/failure-totals.ts';
@@ -115,6 +118,23 @@ onEachSetUp((environment) => {
     expect((await library.get('/queue')).secondsLeft).toBeNull();
     await library.settle();
   });
+
+  test.each([
+    [0, 'done'],
+    [6, 'failed'],
+  ])(
+    'a late attempt to read a feed, after %i that were lost, leaves it %s',
+    async (lost, state) => {
+      writeFileSync(fileOf('other'), JSON.stringify({ id: 1, url: `${vendor.url}/200/late.txt` }));
+      const { catalog } = library.services;
+      const { id } = (await library.post('admin', '/feeds/other/imports', { dryRun: true })).body;
+      for (let count = 0; count < lost; count++)
+        await catalog.write(async (tx) => beginReading(tx, await lockImport(tx, id)));
+      await library.attempt(20, 'planImport', { importId: id, number: 1 }).catch(() => {});
+      expect((await library.get(`/imports/${id}`)).state).toBe(state);
+      await library.settle();
+    },
+  );
 
   test("a pause does not count towards a job's pace", async () => {
     const { body } = await library.post('admin', '/jobs', { action: 'reprocess', filter: {} });

@@ -42,7 +42,7 @@ export function learnFromCorrections(
 export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Taxonomy[]): void {
   function successorOf(label: string): Term | undefined {
     for (const before of earlier) {
-      const [term, another] = before.find(label).filter((it) => [it.name, it.path].includes(label));
+      const [term, another] = before.find(label);
       const path = term && !another && successorsOf(before, taxonomy).get(term.path);
       const successor = path ? taxonomy.get(path) : undefined;
       if (term && successor && wordsFor(successor).includes(term.name)) return successor;
@@ -52,9 +52,15 @@ export function followTerms({ asset, config: { taxonomy } }: Draft, earlier: Tax
   if (!asset.tagEdits) return;
   const { added, removed } = asset.tagEdits;
   const isLost = (label: string): boolean => taxonomy.find(label).length === 0;
+  const wasName = (label: string): boolean =>
+    earlier.some((before) => before.find(label).some(({ name }) => name === label));
   asset.tagEdits = {
     added: [...new Set(added.map((label) => (isLost(label) && successorOf(label)?.path) || label))],
     // The model's tag gets the new name, and other stored tags keep the old one.
-    removed: [...new Set(removed.flatMap((label) => [label, successorOf(label)?.name ?? label]))],
+    removed: [
+      ...new Set(
+        removed.flatMap((label) => [label, (wasName(label) && successorOf(label)?.name) || label]),
+      ),
+    ],
   };
 }

@@ -7,9 +7,7 @@ import {
   type Tagging,
 } from '../../processing/tagging/tagger.ts';
 import { toBytes, unit } from '../../processing/tagging/vectors.ts';
-import type { Db } from '../../storage/catalog/catalog.ts';
 import { findResult, recipeOf, saveResult } from '../../storage/catalog/results.ts';
-import type { Version } from '../../storage/catalog/tables.ts';
 import { findRendition } from '../records/records.ts';
 import { embeddingOfPreview, storeEmbedding } from '../search/pictures/embeddings.ts';
 import type { Services } from '../services.ts';

@@ -1,3 +1,4 @@
+import { lockFolders } from '../../assets/filing/folders.ts';
 import {
   contains,
   movedPath,
@@ -6,7 +7,7 @@ import {
 } from '../../assets/filing/move-folder.ts';
 import { folderPath } from '../../assets/filing/names.ts';
 import { Refusal } from '../../platform/errors.ts';
-import type { Db } from '../../storage/catalog/catalog.ts';
+import type { Db, Tx } from '../../storage/catalog/catalog.ts';
 import type { JobRow } from '../../storage/catalog/tables.ts';
 import type { JobRequest } from './job-request.ts';
 
@@ -39,9 +40,10 @@ export async function underBothNames(db: Db, request: JobRequest): Promise<JobRe
 }
 
 /** Otherwise whichever of the two comes second is refused. */
-export async function requireNoCrossing(db: Db, request: JobRequest): Promise<void> {
+export async function requireNoCrossing(tx: Tx, request: JobRequest): Promise<void> {
   if (foldersOf(request).length === 0 || 'looksIn' in request) return;
-  const other = (await runningJobs(db)).find(
+  await lockFolders(tx);
+  const other = (await runningJobs(tx.db)).find(
     (it) => movesUnder(it.request, request) || movesUnder(request, it.request),
   );
   if (!other) return;

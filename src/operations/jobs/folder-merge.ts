@@ -56,11 +56,12 @@ export async function whyUnfinished(
   request: JobRequest,
 ): Promise<string | null> {
   const move = folderMoveOf(request);
-  // After a move up, what is in the old folder may have come there from below.
-  if (!move || contains(move.to, move.from)) return null;
+  if (!move) return null;
   const { from, to } = move;
   const { query } = fullAccessScope(tx, { folder: from, live: true, exceptRetired: true });
-  if (!(await query.select('assets.id').limit(1).executeTakeFirst())) return null;
+  // After a move up, the others that are in the old folder have come there from below.
+  const waiting = query.where('proposedRevision', 'is not', null);
+  if (!(await waiting.select('assets.id').limit(1).executeTakeFirst())) return null;
   const limits = await allLimits(tx, config);
   if (!limits.some(({ folders }) => folders.some((each) => contains(from, each)))) return null;
   return (

@@ -21,13 +21,12 @@ export function subjectOf(request: JobRequest): string {
   const { filter, seen, folders, folder, term, target, steps, edit } = request;
   if (folders) return `folder ${folders.from}, to ${folders.to}`;
 
-  const { ids, collection, batch, samePictureAs, ...others } = filter;
+  const { ids, collection, batch, samePictureAs, expiresBy, ...others } = filter;
   const conditions = Object.entries(others).flatMap(([key, value]) => {
     const label = LABELS[key] ?? key.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
     if (value === true) return label;
     const isText = typeof value === 'string' || Array.isArray(value);
     if (!isText || !(key in filterSchema.shape)) return [];
-    if (key === 'expiresBy') return `${label} ${String(value).slice(0, 'YYYY-MM-DD'.length)}`;
     return `${label} ${key === 'status' ? String(value).replace('_', ' ') : String(value)}`;
   });
   const which = [
@@ -35,6 +34,7 @@ export function subjectOf(request: JobRequest): string {
     collection && 'a collection',
     batch && 'a batch',
     samePictureAs && 'copies of a picture',
+    expiresBy && 'expiring assets',
     ...conditions,
   ].filter(Boolean);
   const fields = [

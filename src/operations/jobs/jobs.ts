@@ -87,7 +87,6 @@ export async function createJob(
   { isSingle = false } = {},
 ): Promise<Job> {
   const request = await underBothNames(catalog.db, asked);
-  await requireNoCrossing(catalog.db, request);
   const running = (db: Db): Promise<JobRow | undefined> =>
     db
       .selectFrom('jobs')
@@ -102,6 +101,7 @@ export async function createJob(
   const caller = await requesterOf(catalog.db, { request, requestedBy });
   const scope = await countAssetsOf(catalog, request, caller);
   return catalog.write(async (tx) => {
+    await requireNoCrossing(tx, request);
     await tx.engine.lock(tx.db, `jobs of ${requestedBy}`);
     const other = isSingle ? await running(tx.db) : undefined;
     return other ? describeJob(other) : addJob(tx, request, requestedBy, scope);

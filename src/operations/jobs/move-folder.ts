@@ -27,8 +27,10 @@ export async function moveFolder(
   if (outside) throw new Refusal('forbidden', `${outside} is outside your folders.`);
 
   const request = { action: 'move', folders, filter: { folder: folders.from } } as const;
-  await requireNoCrossing(catalog.db, request);
-  const isResumed = await catalog.as(caller).write((tx) => beginMove(tx, config, folders));
+  const isResumed = await catalog.as(caller).write(async (tx) => {
+    await requireNoCrossing(tx, request);
+    return beginMove(tx, config, folders);
+  });
   return createJob(catalog, { ...request, ...(isResumed && { isResumed }) }, caller.name);
 }
 

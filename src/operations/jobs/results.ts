@@ -21,8 +21,8 @@ export function reachesTargets({ request }: JobRow): boolean {
 /** A job that publishes to one target does not wait for the backlog of another. */
 function targetsOf(job: JobRow, { publish }: Config): string[] {
   const { request } = job;
-  if (request.action === 'publish' && request.target) return [request.target];
-  return reachesTargets(job) ? [...publish.keys()] : [];
+  const only = request.action === 'publish' ? request.target : undefined;
+  return reachesTargets(job) ? [...publish.keys()].filter((it) => it === (only ?? it)) : [];
 }
 
 export async function awaitResults(tx: Tx, job: JobRow, assets: JobAsset[]): Promise<void> {

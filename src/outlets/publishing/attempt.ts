@@ -62,6 +62,7 @@ export class PublishAttempt {
         attempts: row.attempts + 1,
         isStale: 0,
         rechecks,
+        error: row.claim ? 'An attempt ran out of time, or its worker died.' : row.error,
       });
       return row;
     });

@@ -66,8 +66,16 @@ export async function adoptPlan(tx: Tx, row: ImportRow, plan: Plan): Promise<voi
 /** How many attempts to read a feed may be lost because their worker died. */
 const MOST_LOST_ATTEMPTS = 6;
 
-export function hasLostTooOften({ spent }: ImportRow, attempt: number): boolean {
-  return attempt - (spent?.attempts ?? 0) > MOST_LOST_ATTEMPTS;
+const NOTHING_SPENT = { failures: 0, outages: 0, unreachableSince: null };
+
+/** An attempt counts as lost until it reports. Temporal's own count includes those that a worker left to others. */
+export function beginReading(tx: Tx, row: ImportRow): Promise<void> {
+  const lost = (row.spent?.lost ?? 0) + 1;
+  return updateImport(tx, row, { spent: { ...NOTHING_SPENT, ...row.spent, lost } });
+}
+
+export function hasLostTooOften({ spent }: ImportRow): boolean {
+  return (spent?.lost ?? 0) >= MOST_LOST_ATTEMPTS;
 }
 
 /**
@@ -80,13 +88,14 @@ export async function failPlanning(
   cause: unknown,
   options: StepOptions,
 ): Promise<Failure> {
-  const before = row.spent ?? { attempts: 0, failures: 0, outages: 0, unreachableSince: null };
-  const { spent, ...charged } = countFailure(before, cause, options, Date.now());
+  const { spent, ...charged } = countFailure(
+    row.spent ?? NOTHING_SPENT,
+    cause,
+    options,
+    Date.now(),
+  );
   const reason = messageOf(cause);
-  await updateImport(tx, row, {
-    spent: { ...spent, attempts: before.attempts + 1 },
-    error: reason,
-  });
+  await updateImport(tx, row, { spent, error: reason });
   if (charged.retryInMs === undefined) await finishImport(tx, row, 'failed', reason);
   return { reason, cause, ...charged };
 }

@@ -195,7 +195,7 @@ onEachSetUp((environment) => {
     const filter = { status: 'awaiting_approval', expiresBy: '2040-01-31', myRejected: true };
     expect(
       (await library.post('admin', '/jobs', { action: 'edit', filter, dryRun: true })).body.subject,
-    ).toBe('status awaiting approval, own rejected changes, expires by 2040-01-31');
+    ).toBe('expiring assets, status awaiting approval, own rejected changes');
   });
 
   test('a merge is refused if it would show a user or a grant more, from either side', async () => {

@@ -259,14 +259,14 @@ onEachSetUp((environment) => {
     expect(await termOf('Colours > Red')).toMatchObject({ examples: 1, counterExamples: 0 });
 
     const asset = await upload('alpha');
-    await correct(asset, { addTags: ['Range > Alpha'] });
+    await correct(asset, { addTags: ['range > alpha'] });
     await upload('other', { of: asset });
     await library.apply(withTerms(terms.map((term) => term.replace('Range', 'Lines'))));
     await library.settle();
     expect(await library.view(asset)).toMatchObject({
       status: 'approved',
       terms: expect.arrayContaining(['Lines > Alpha']),
-      tags: expect.not.arrayContaining([expect.objectContaining({ label: 'Range > Alpha' })]),
+      tags: expect.not.arrayContaining([expect.objectContaining({ label: 'range > alpha' })]),
     });
   });
 

@@ -1,5 +1,4 @@
-import { execFile } from 'node:child_process';
-import { inspect, promisify } from 'node:util';
+import { inspect } from 'node:util';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import sharp from 'sharp';
 import { PermanentError, UnreachableError } from '../../../src/platform/errors.ts';

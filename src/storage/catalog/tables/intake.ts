@@ -22,10 +22,10 @@ interface ImportsTable {
   resumedAt: Timestamp;
   counts: Counts;
   /**
-   * The retry budget that this run has used to read the feed, and how many attempts reported a
-   * failure.
+   * The retry budget that this run has used to read the feed, and how many attempts in a row have
+   * not reported back.
    */
-  spent: (BudgetUsed & { attempts: number }) | null;
+  spent: (BudgetUsed & { lost?: number }) | null;
   /** The latest job that was asked to undo it. */
   undoJobId: string | null;
   createdAt: Timestamp;

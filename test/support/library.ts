@@ -54,7 +54,7 @@ export class Library {
     afterAll(async () => {
       await this.close();
       await this.#workflows.close();
-      for (const reader of this.#readers.values()) await reader.close();
+      await this.#closeReaders();
     });
   }
 
@@ -93,6 +93,11 @@ export class Library {
     this.services.media = { ...this.#readers.get(key), async close() {} };
   }
 
+  async #closeReaders() {
+    for (const reader of this.#readers.values()) await reader.close();
+    this.#readers.clear();
+  }
+
   #write(config, name = 'millrace.yaml') {
     const file = path.join(this.folder, name);
     const defaults = { tagging: { type: 'none' }, delivery: { access: 'public' } };
@@ -119,6 +124,8 @@ export class Library {
   }
 
   async close() {
+    // ExifTool's pool would start no process until the clock was back at the time of its last start.
+    if (clock.now !== realNow) await this.#closeReaders();
     clock.now = realNow;
     this.#workflows.forgetLongWork();
     await this.app?.close();

@@ -1,4 +1,5 @@
 import {
+  hasRejectedFile,
   isEqual,
   isRejected,
   metadataOf,
@@ -81,6 +82,9 @@ export class ModelWithFeed extends Model {
     // An import also retries what has failed.
     openIf(known.rerun || (known.proposal && known.proposal.work !== 'done'));
     if (isEqual(known.record, record) && !known.isRetired) return undefined;
+    // What a feed says of its own file does not land on a file of someone else's that was rejected.
+    const isOthers = known.live && hasRejectedFile(known) && known.proposal.sent.by !== 'feed';
+    if (isOthers && record.file === known.record.file) known.proposal = undefined;
     const file = record.file === known.record.file ? newestOf(known).sent.file : record.file;
     this.send(known, 'feed', file, supplied);
     if (known.isRetired) this.restore(known);
@@ -132,6 +136,12 @@ export class ModelWithFeed extends Model {
   }
 
   #takeAway(asset) {
+    const { file } = newestOf(asset).sent;
+    if (hasRejectedFile(asset)) {
+      // A copy's approvals so far do not count, but it is open when the copy shows that.
+      openIf(this.assets.some((it) => it !== asset && it.proposal?.sent.file === file));
+      this.marks.push({ key: asset.key, file });
+    }
     const proposal = { ...newestOf(asset), votes: [], state: 'cancelled', work: 'done' };
     asset.hasLostKey = !asset.isDeleted;
     Object.assign(asset, { live: undefined, proposal, isDeleted: true, isUndone: true });

@@ -48,7 +48,7 @@ export const isFiled = ({ proposal }) =>
   !proposal || (proposal.work === 'done' && proposal.state !== 'cancelled');
 const isWaiting = ({ proposal }) => proposal?.state === 'pending';
 const isStopped = (asset) => asset.isDeleted || asset.isRetired;
-const hasRejectedFile = (asset) =>
+export const hasRejectedFile = (asset) =>
   isRejected(asset) && asset.proposal.sent.version !== asset.live?.sent.version;
 const filesOf = ({ live, proposal }) => [live?.sent.file, proposal?.sent.file];
 const mayApprove = (who, { sent }) => who === 'admin' || (isApprover(who) && sent.by !== who);

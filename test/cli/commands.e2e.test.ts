@@ -47,7 +47,7 @@ test('a folder is uploaded as one batch, followed, and approved', async () => {
 
 test.each([
   [['withdraw', '--folder', '/a', '--folder', '/b'], 'only once'],
-  [['reprocess', 'missing', '--wait'], 'There is no asset missing'],
+  [['reprocess', '01a2d691-8c68-70f8-b3d0-4fb7915ea745', '--wait'], 'There is no asset'],
 ])('%j fails, and does not act on a part', async (command, message) => {
   expect(await millrace.cli(command)).toMatchObject({
     code: 1,

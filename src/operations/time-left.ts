@@ -3,6 +3,7 @@ import { inFlight } from '../sources/feeds/apply.ts';
 import { paceOf } from '../sources/feeds/describe-import.ts';
 import { now, type Db } from '../storage/catalog/catalog.ts';
 import type { OpenSteps } from './busy-work.ts';
+import { runningJobs } from './jobs/crossing.ts';
 import { describeJob } from './jobs/jobs.ts';
 
 /**
@@ -51,7 +52,7 @@ async function secondsForBulkWork(db: Db): Promise<(number | null)[]> {
     .selectAll()
     .where('state', '=', 'running')
     .execute();
-  const jobs = await db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute();
+  const jobs = await runningJobs(db);
   const paces = await Promise.all(
     imports.map(async (row) => paceOf(row, (await inFlight(db, row.id)).length)),
   );

@@ -1,6 +1,7 @@
 import { changeAsset } from '../../assets/life-cycle/commit.ts';
 import { ofVersion } from '../../assets/records/records.ts';
 import { inOpenRun } from '../../assets/runs/runs.ts';
+import { runningJobs } from '../../operations/jobs/crossing.ts';
 import { jobWorkflowId, lockJob, startJobRun } from '../../operations/jobs/jobs.ts';
 import { destinationsOf } from '../../outlets/publishing/config.ts';
 import { lockPublication } from '../../outlets/publishing/publications.ts';
@@ -88,8 +89,7 @@ export const IMPORT_RUNS: RunKind<ImportRow> = {
 };
 
 export const JOB_RUNS: RunKind<JobRow> = {
-  due: ({ catalog }) =>
-    catalog.db.selectFrom('jobs').selectAll().where('finishedAt', 'is', null).execute(),
+  due: ({ catalog }) => runningJobs(catalog.db),
   workflowIdOf: jobWorkflowId,
   lockIfOpen: async (tx, { id }) => ifIn('running', await lockJob(tx, id)),
   startNextRun: startJobRun,
